@@ -1,0 +1,145 @@
+#include "kontrak/base/arena.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 64 * 1024, EXIT_INCONCLUSIVE = 3 };
+
+struct block {
+    struct block *next;
+    max_align_t data[];
+};
+
+struct deferred {
+    struct deferred *next;
+    void (*release)(void *);
+    void *object;
+};
+
+struct arena {
+    struct block *blocks;
+    struct deferred *deferred;
+    char *spare;
+    size_t spare_size, block_size;
+    max_align_t first[];
+};
+
+void *must_have(void *pointer)
+{
+    if (!pointer) {
+        fputs("kontrak: out of memory\n", stderr);
+        exit(EXIT_INCONCLUSIVE);
+    }
+    return pointer;
+}
+
+struct arena *arena_new(void)
+{
+    struct arena *arena = must_have(malloc(sizeof *arena + FIRST_BLOCK));
+
+    *arena =
+        (struct arena){.spare = (char *)arena->first, .spare_size = FIRST_BLOCK, .block_size = FIRST_BLOCK};
+    return arena;
+}
+
+void arena_free(struct arena *arena)
+{
+    if (!arena)
+        return;
+    for (const struct deferred *each = arena->deferred; each; each = each->next)
+        each->release(each->object);
+    while (arena->blocks) {
+        struct block *block = arena->blocks;
+
+        arena->blocks = block->next;
+        free(block);
+    }
+    free(arena);
+}
+
+static void *add_block(struct arena *arena, size_t size)
+{
+    struct block *block = must_have(malloc(sizeof *block + size));
+
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->data;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+#ifdef __SANITIZE_ADDRESS__
+    /* A block for each, so that the sanitizer sees an overrun. */
+    return memset(add_block(arena, size), 0, size);
+#else
+    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (size > arena->spare_size) {
+        if (size > arena->block_size / 2)
+            return memset(add_block(arena, size), 0, size);
+        if (arena->block_size < LARGEST_BLOCK)
+            arena->block_size *= 2;
+        arena->spare = add_block(arena, arena->block_size);
+        arena->spare_size = arena->block_size;
+    }
+    arena->spare += size;
+    arena->spare_size -= size;
+    return memset(arena->spare - size, 0, size);
+#endif
+}
+
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
+{
+    /* The capacity is not stored: it is the next power of two, from 4. */
+    if (items && (count < 4 || (count & (count - 1)) != 0))
+        return items;
+
+    void *larger = arena_alloc(arena, (count < 4 ? 4 : count * 2) * item_size);
+
+    return items ? memcpy(larger, items, count * item_size) : larger;
+}
+
+void arena_defer(struct arena *arena, void (*release)(void *), void *object)
+{
+    struct deferred *deferred = ARENA_NEW(arena, struct deferred);
+
+    *deferred = (struct deferred){arena->deferred, release, object};
+    arena->deferred = deferred;
+}
+
+char *arena_copy(struct arena *arena, const char *bytes, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1);
+
+    return length ? memcpy(copy, bytes, length) : copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *string)
+{
+    return arena_copy(arena, string, strlen(string));
+}
+
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+{
+    va_list again;
+
+    va_copy(again, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char *text = arena_alloc(arena, size);
+
+    vsnprintf(text, size, format, again);
+    va_end(again);
+    return text;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+
+    va_end(arguments);
+    return text;
+}

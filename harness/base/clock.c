@@ -1,0 +1,84 @@
+#include "kontrak/base/clock.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const struct {
+    const char *suffix;
+    double seconds;
+} units[] = {{"d", 86400}, {"h", 3600}, {"m", 60}, {"s", 1}, {"ms", 0.001}, {"", 1}};
+
+static double read_clock(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double clock_monotonic(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double clock_unix(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+const char *clock_rfc3339(struct arena *arena, double unix_time)
+{
+    time_t seconds = (time_t)unix_time;
+    struct tm parts;
+    char text[32];
+
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &parts));
+    return arena_strdup(arena, text);
+}
+
+bool clock_parse_rfc3339(double *unix_time, const char *text)
+{
+    struct tm parts = {0}, zone = {0};
+    char *rest = strptime(text, "%Y-%m-%d", &parts);
+    double fraction = 0;
+
+    if (!rest || !*rest || !strchr("Tt ", *rest) || !(rest = strptime(rest + 1, "%H:%M:%S", &parts)))
+        return false;
+    if (*rest == '.')
+        fraction = strtod(rest, &rest);
+    if (*rest && (!(rest = strptime(rest, "%z", &zone)) || *rest))
+        return false;
+    *unix_time = (double)(timegm(&parts) - zone.tm_gmtoff) + fraction;
+    return true;
+}
+
+bool duration_parse(double *seconds, const char *text)
+{
+    size_t digits = strspn(text, "0123456789.");
+    char *end;
+    double number = strtod(text, &end);
+
+    if (!isdigit((unsigned char)text[0]) || end != text + digits || number > 1e9)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (strcmp(end, units[i].suffix) == 0) {
+            *seconds = number * units[i].seconds;
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *duration_text(struct arena *arena, double seconds)
+{
+    if (seconds < 1)
+        return arena_printf(arena, "%.0f ms", seconds * 1000);
+    if (seconds < 120)
+        return arena_printf(arena, "%g s", round(seconds * 100) / 100);
+    if (seconds < 7200)
+        return arena_printf(arena, "%g min", round(seconds / 6) / 10);
+    return arena_printf(arena, "%g h", round(seconds / 360) / 10);
+}

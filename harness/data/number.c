@@ -1,0 +1,113 @@
+#include "kontrak/data/number.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* 0.DIGITS times ten to `exponent`. The digits have no zero at either end, and may hold a point. */
+struct decimal {
+    int sign;
+    const char *first, *end;
+    long long exponent;
+};
+
+static size_t digits_at(struct bytes text, size_t at)
+{
+    size_t end = at;
+
+    while (end < text.length && isdigit((unsigned char)text.data[end]))
+        end++;
+    return end - at;
+}
+
+static bool has_at(struct bytes text, size_t at, const char *choices)
+{
+    return at < text.length && text.data[at] && strchr(choices, text.data[at]);
+}
+
+size_t number_span(struct bytes text)
+{
+    size_t at = has_at(text, 0, "-"), whole = digits_at(text, at);
+
+    if (whole == 0)
+        return 0;
+    at += text.data[at] == '0' ? 1 : whole;
+    if (has_at(text, at, ".") && digits_at(text, at + 1) > 0)
+        at += 1 + digits_at(text, at + 1);
+    if (has_at(text, at, "eE")) {
+        size_t start = at + 1 + has_at(text, at + 1, "+-");
+
+        if (digits_at(text, start) > 0)
+            at = start + digits_at(text, start);
+    }
+    return at;
+}
+
+bool number_is_valid(struct bytes text)
+{
+    return text.length > 0 && number_span(text) == text.length;
+}
+
+static struct decimal decimal_of(const char *text)
+{
+    struct decimal number = {.sign = *text == '-' ? -1 : 1};
+
+    text += *text == '-';
+    const char *point = text + strcspn(text, ".eE"), *end = text + strcspn(text, "eE");
+
+    number.exponent = *end ? (long long)fmax(-1e17, fmin(1e17, strtod(end + 1, NULL))) : 0;
+    number.first = text + strspn(text, "0.");
+    while (end > number.first && (end[-1] == '0' || end[-1] == '.'))
+        end--;
+    number.end = end;
+    number.exponent += point - number.first + (number.first > point);
+    if (number.first >= end)
+        number.sign = 0;
+    return number;
+}
+
+int number_compare(const char *a, const char *b)
+{
+    struct decimal x = decimal_of(a), y = decimal_of(b);
+
+    if (x.sign != y.sign || x.sign == 0)
+        return x.sign - y.sign;
+    if (x.exponent != y.exponent)
+        return x.exponent < y.exponent ? -x.sign : x.sign;
+    for (; x.first < x.end && y.first < y.end; x.first++, y.first++) {
+        x.first += *x.first == '.';
+        y.first += *y.first == '.';
+        if (*x.first != *y.first)
+            return (*x.first - *y.first) * x.sign;
+    }
+    return ((x.first < x.end) - (y.first < y.end)) * x.sign;
+}
+
+bool number_is_integer(const char *text)
+{
+    struct decimal number = decimal_of(text);
+
+    if (number.sign == 0)
+        return true;
+
+    size_t length = (size_t)(number.end - number.first);
+
+    return (long long)length - (memchr(number.first, '.', length) != NULL) <= number.exponent;
+}
+
+const char *number_plus_one(struct arena *arena, const char *text)
+{
+    const char *point = strchr(text, '.');
+
+    if (*text == '-' || strpbrk(text, "eE"))
+        return arena_printf(arena, "%.*f", point ? (int)strspn(point + 1, "0123456789") : 0,
+                            fmax(-1e300, fmin(1e300, strtod(text, NULL))) + 1);
+
+    char *sum = arena_printf(arena, "0%s", text), *digit = sum + strcspn(sum, ".") - 1;
+
+    for (; *digit == '9'; digit--)
+        *digit = '0';
+    ++*digit;
+    return sum + (*sum == '0');
+}

@@ -1,0 +1,239 @@
+#include "kontrak/data/value.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/data/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const struct value value_null = {.type = VALUE_NULL, .text = "null", .count = 4};
+const struct value value_true = {.type = VALUE_BOOLEAN, .text = "true", .count = 4};
+const struct value value_false = {.type = VALUE_BOOLEAN, .text = "false", .count = 5};
+
+static struct value *value_new(struct arena *arena, enum value_type type)
+{
+    struct value *value = ARENA_NEW(arena, struct value);
+
+    value->type = type;
+    return value;
+}
+
+struct value *value_from_bytes(struct arena *arena, struct bytes bytes)
+{
+    struct value *value = value_new(arena, VALUE_STRING);
+
+    value->text = arena_copy(arena, bytes.data, bytes.length);
+    value->count = bytes.length;
+    return value;
+}
+
+struct value *value_string(struct arena *arena, const char *string)
+{
+    return value_from_bytes(arena, bytes_of(string));
+}
+
+struct value *value_number(struct arena *arena, const char *digits)
+{
+    struct value *value = value_string(arena, digits);
+
+    value->type = VALUE_NUMBER;
+    return value;
+}
+
+struct value *value_integer(struct arena *arena, long long number)
+{
+    return value_number(arena, arena_printf(arena, "%lld", number));
+}
+
+struct value *value_list(struct arena *arena)
+{
+    return value_new(arena, VALUE_LIST);
+}
+
+struct value *value_map(struct arena *arena)
+{
+    return value_new(arena, VALUE_MAP);
+}
+
+void value_append(struct arena *arena, struct value *list, const struct value *item)
+{
+    ARENA_PUSH(arena, list->items, list->count, item);
+}
+
+void value_add(struct arena *arena, struct value *map, const struct value *key, const struct value *value)
+{
+    ARENA_PUSH(arena, map->members, map->count, ((struct member){key, value}));
+}
+
+static struct member *find_member(const struct value *map, struct bytes key)
+{
+    for (size_t i = 0; value_is(map, VALUE_MAP) && i < map->count; i++)
+        if (map->members[i].key->count == key.length && bytes_equal(value_bytes(map->members[i].key), key))
+            return &map->members[i];
+    return NULL;
+}
+
+void value_set(struct arena *arena, struct value *map, const char *key, const struct value *value)
+{
+    struct member *member = find_member(map, bytes_of(key));
+
+    if (member)
+        member->value = value;
+    else
+        value_add(arena, map, value_string(arena, key), value);
+}
+
+void value_remove(struct value *map, const char *key)
+{
+    struct member *member = find_member(map, bytes_of(key));
+
+    if (member)
+        memmove(member, member + 1, (size_t)(map->members + --map->count - member) * sizeof *member);
+}
+
+static struct value *empty_like(struct arena *arena, const struct value *value)
+{
+    struct value *copy = value_new(arena, value->type);
+
+    copy->place = value->place;
+    copy->is_template = value->is_template;
+    return copy;
+}
+
+struct value *value_clone(struct arena *arena, const struct value *value)
+{
+    struct value *clone = empty_like(arena, value);
+
+    if (value_is_scalar(value))
+        *clone = *value;
+    FOR_ITEMS (item, value)
+        value_append(arena, clone, item);
+    FOR_MEMBERS (member, value)
+        value_add(arena, clone, member->key, member->value);
+    return clone;
+}
+
+const struct value *value_copy(struct arena *arena, const struct value *value)
+{
+    struct value *copy = empty_like(arena, value);
+
+    if (value_is_scalar(value)) {
+        copy->text = arena_copy(arena, value->text, value->count);
+        copy->count = value->count;
+    }
+    FOR_ITEMS (item, value)
+        value_append(arena, copy, value_copy(arena, item));
+    FOR_MEMBERS (member, value)
+        value_add(arena, copy, value_copy(arena, member->key), value_copy(arena, member->value));
+    return copy;
+}
+
+const struct value *value_get_bytes(const struct value *map, struct bytes key)
+{
+    const struct member *member = find_member(map, key);
+
+    return member ? member->value : NULL;
+}
+
+const struct value *value_get(const struct value *map, const char *key)
+{
+    return value_get_bytes(map, bytes_of(key));
+}
+
+const struct value *value_at(const struct value *map, const char *keys)
+{
+    size_t length = strcspn(keys, ".");
+    const struct value *found = value_get_bytes(map, (struct bytes){keys, length});
+
+    return found && keys[length] ? value_at(found, keys + length + 1) : found;
+}
+
+const struct value *value_item(const struct value *list, size_t index)
+{
+    return value_is(list, VALUE_LIST) && index < list->count ? list->items[index] : NULL;
+}
+
+size_t value_count(const struct value *value)
+{
+    return value && !value_is_scalar(value) ? value->count : 0;
+}
+
+const char *value_text(const struct value *value)
+{
+    return value_is_scalar(value) ? value->text : NULL;
+}
+
+struct bytes value_bytes(const struct value *value)
+{
+    return value_is_scalar(value) ? (struct bytes){value->text, value->count} : bytes_of("");
+}
+
+bool value_is_text(const struct value *value, const char *text)
+{
+    return value_is_scalar(value) && bytes_equal(value_bytes(value), bytes_of(text));
+}
+
+bool value_is_true(const struct value *value)
+{
+    return value_is(value, VALUE_BOOLEAN) && value->text[0] == 't';
+}
+
+double value_double(const struct value *value)
+{
+    return value_is(value, VALUE_NUMBER) ? strtod(value->text, NULL) : 0;
+}
+
+size_t value_size(const struct value *value)
+{
+    double number = value_double(value);
+
+    return number <= 0 ? 0 : (size_t)(number < 1e18 ? number : 1e18);
+}
+
+double value_seconds(const struct value *value)
+{
+    double seconds;
+
+    return value_is_scalar(value) && duration_parse(&seconds, value->text) ? seconds : 0;
+}
+
+const char *value_type_name(const struct value *value)
+{
+    static const char *const names[] = {"null", "boolean", "number", "string", "array", "object"};
+
+    return names[value->type];
+}
+
+bool value_equal(const struct value *a, const struct value *b)
+{
+    if (!a || !b || a->type != b->type)
+        return false;
+    if (a->type == VALUE_NUMBER)
+        return number_compare(a->text, b->text) == 0;
+    if (value_is_scalar(a))
+        return bytes_equal(value_bytes(a), value_bytes(b));
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++) {
+        if (a->type == VALUE_LIST) {
+            if (!value_equal(a->items[i], b->items[i]))
+                return false;
+            continue;
+        }
+        struct bytes key = value_bytes(a->members[i].key);
+        bool in_step = bytes_equal(key, value_bytes(b->members[i].key));
+
+        if (!value_equal(a->members[i].value, in_step ? b->members[i].value : value_get_bytes(b, key)))
+            return false;
+    }
+    return true;
+}
+
+bool value_has_text(const struct value *values, const struct value *scalar)
+{
+    FOR_ITEMS (item, values)
+        if (value_has_text(item, scalar))
+            return true;
+    return value_is_scalar(values) && value_is_scalar(scalar) &&
+           bytes_equal(value_bytes(values), value_bytes(scalar));
+}

@@ -1,0 +1,85 @@
+#include "kontrak/model/exchange.h"
+
+#include "kontrak/data/json.h"
+
+#include <string.h>
+
+struct exchange *exchange_new(enum role role)
+{
+    struct arena *arena = arena_new();
+    struct exchange *exchange = ARENA_NEW(arena, struct exchange);
+
+    exchange->arena = arena;
+    exchange->holders = 1;
+    exchange->role = role;
+    exchange->request.body = exchange->response.body = bytes_of("");
+    return exchange;
+}
+
+void exchange_release(struct exchange *exchange)
+{
+    if (exchange && --exchange->holders == 0)
+        arena_free(exchange->arena);
+}
+
+static void release_held(void *exchange)
+{
+    exchange_release(exchange);
+}
+
+void exchange_hold(struct exchange *exchange, struct arena *holder)
+{
+    exchange->holders++;
+    arena_defer(holder, release_held, exchange);
+}
+
+const struct value *exchange_json(struct exchange *exchange)
+{
+    struct error ignored;
+
+    if (!exchange->is_parsed && exchange->response.body.length > 0 &&
+        json_read(&exchange->json, exchange->arena, exchange->response.body, &ignored) < 0)
+        exchange->json = NULL;
+    exchange->is_parsed = true;
+    return exchange->json;
+}
+
+const char *role_name(enum role role)
+{
+    static const char *const names[] = {"request", "read",  "update",  "action", "send",    "probe",
+                                        "hook",    "setup", "cleanup", "token",  "webhook", "arrival"};
+
+    return names[role];
+}
+
+void message_add_header(struct arena *arena, struct message *message, const char *name, const char *value)
+{
+    struct header header = {arena_strdup(arena, name), arena_strdup(arena, value)};
+
+    ARENA_PUSH(arena, message->headers, message->header_count, header);
+}
+
+void message_set_header(struct arena *arena, struct message *message, const char *name, const char *value)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < message->header_count; i++)
+        if (strcasecmp(message->headers[i].name, name) != 0)
+            message->headers[kept++] = message->headers[i];
+    message->header_count = kept;
+    if (value)
+        message_add_header(arena, message, name, value);
+}
+
+const char *message_header(struct arena *arena, const struct message *message, const char *name)
+{
+    const char *joined = NULL;
+
+    for (size_t i = 0; i < message->header_count; i++) {
+        const struct header *header = &message->headers[i];
+
+        if (strcasecmp(header->name, name) == 0)
+            joined = joined ? arena_printf(arena, "%s, %s", joined, header->value) : header->value;
+    }
+    return joined;
+}

@@ -1,0 +1,38 @@
+/* Memory that is freed all at once. Allocation never returns NULL: running out ends the process. */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+struct arena;
+
+struct arena *arena_new(void) __attribute__((returns_nonnull));
+void arena_free(struct arena *arena);
+
+/* Zeroed, and aligned for any type. */
+void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+#define ARENA_NEW(arena, type) ((type *)arena_alloc((arena), sizeof(type)))
+#define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc((arena), sizeof(type) * (count)))
+
+/* Room for one more item in an array that has only ever grown by this call. */
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
+    __attribute__((returns_nonnull));
+#define ARENA_PUSH(arena, items, count, item)                                                                \
+    ((items) = arena_grow((arena), (items), (count), sizeof *(items)), (items)[(count)] = (item), (count)++)
+
+/* Calls `release(object)` when the arena is freed, the latest first. */
+void arena_defer(struct arena *arena, void (*release)(void *), void *object);
+
+/* Copies end in a NUL. */
+char *arena_copy(struct arena *arena, const char *bytes, size_t length) __attribute__((returns_nonnull));
+char *arena_strdup(struct arena *arena, const char *string) __attribute__((returns_nonnull));
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3)
+    __attribute__((returns_nonnull));
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0)
+    __attribute__((returns_nonnull));
+
+/* For what a library allocates: returns `pointer`, or ends the process if it is NULL. */
+void *must_have(void *pointer) __attribute__((returns_nonnull));

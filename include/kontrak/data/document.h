@@ -1,0 +1,19 @@
+/* YAML and JSON files as trees whose nodes know their place. */
+#pragma once
+
+#include "kontrak/data/value.h"
+
+enum {
+    DOCUMENT_MAX_BYTES = 32 << 20,
+    DOCUMENT_MAX_NODES = 1000000, /* with each alias counted as all that it stands for */
+};
+
+/* Takes UTF-8 and UTF-16, with or without a BOM. An empty file gives a null. */
+int document_read(const struct value **out, struct arena *arena, const char *path, struct error *err);
+
+/* `path` only names the text in errors. */
+int document_parse(const struct value **out, struct arena *arena, const char *path, struct bytes text,
+                   struct error *err);
+
+/* A file that is compiled in, by its path in the source tree. */
+int document_embedded(const struct value **out, struct arena *arena, const char *path, struct error *err);

@@ -1,0 +1,104 @@
+/* One tree for files and for JSON from the wire. Unlike jansson's, it keeps a number's digits and a node's
+ * place. A tree lives in an arena, may share nodes with others, and is not changed once built. */
+#pragma once
+
+#include "kontrak/base/error.h"
+
+/* No tree is deeper, so recursion over one is safe. */
+enum { VALUE_MAX_DEPTH = 128 };
+
+enum value_type { VALUE_NULL, VALUE_BOOLEAN, VALUE_NUMBER, VALUE_STRING, VALUE_LIST, VALUE_MAP };
+
+struct member {
+    const struct value *key; /* a string */
+    const struct value *value;
+};
+
+struct value {
+    enum value_type type;
+    bool is_template; /* a string that a file gave, whose ${...} are still to be filled in */
+    size_t count;     /* bytes of text, items or members */
+    union {
+        const char *text; /* of any scalar, as JSON writes it but for a string's quotes; ends in a NUL */
+        const struct value **items;
+        struct member *members; /* in the order written */
+    };
+    struct place place;
+};
+
+extern const struct value value_null, value_true, value_false;
+
+struct value *value_string(struct arena *arena, const char *string);
+struct value *value_from_bytes(struct arena *arena, struct bytes bytes);
+/* `digits` follows JSON's grammar. */
+struct value *value_number(struct arena *arena, const char *digits);
+struct value *value_integer(struct arena *arena, long long number);
+struct value *value_list(struct arena *arena);
+struct value *value_map(struct arena *arena);
+void value_append(struct arena *arena, struct value *list, const struct value *item);
+/* For a key that is known to be new. */
+void value_add(struct arena *arena, struct value *map, const struct value *key, const struct value *value);
+/* Adds the member, or replaces its value. */
+void value_set(struct arena *arena, struct value *map, const char *key, const struct value *value);
+void value_remove(struct value *map, const char *key);
+/* A node of its own that shares its children with `value`. */
+struct value *value_clone(struct arena *arena, const struct value *value);
+/* Shares nothing with `value`. */
+const struct value *value_copy(struct arena *arena, const struct value *value);
+
+/* The readers below take NULL, and a value of another type, as nothing. */
+static inline bool value_is(const struct value *value, enum value_type type)
+{
+    return value && value->type == type;
+}
+
+static inline bool value_is_scalar(const struct value *value)
+{
+    return value && value->type != VALUE_LIST && value->type != VALUE_MAP;
+}
+
+const struct value *value_get(const struct value *map, const char *key);
+const struct value *value_get_bytes(const struct value *map, struct bytes key);
+/* Follows keys joined by dots, such as "limits.settle". */
+const struct value *value_at(const struct value *map, const char *keys);
+const struct value *value_item(const struct value *list, size_t index);
+/* Items of a list or members of a map. */
+size_t value_count(const struct value *value);
+/* A scalar's text; else NULL. */
+const char *value_text(const struct value *value);
+struct bytes value_bytes(const struct value *value);
+bool value_is_text(const struct value *value, const char *text);
+bool value_is_true(const struct value *value);
+double value_double(const struct value *value);
+/* A number as a count: 0 if it is negative. */
+size_t value_size(const struct value *value);
+/* A duration; 0 for anything else. */
+double value_seconds(const struct value *value);
+/* "null", "boolean", "number", "string", "array" or "object". */
+const char *value_type_name(const struct value *value);
+
+/* As JSON has it: 1.0 is 1, and the order of members does not count. */
+bool value_equal(const struct value *a, const struct value *b);
+/* Whether `values`, a list or one value alone, has a scalar with the text of `scalar`. */
+bool value_has_text(const struct value *values, const struct value *scalar);
+
+#define FOR_ITEMS(item, list)                                                                                \
+    for (const struct value *const item##_list = (list), *const *item##_at = value_first_item(item##_list),  \
+                                   *(item);                                                                  \
+         item##_at && item##_at < item##_list->items + item##_list->count && ((item) = *item##_at);          \
+         item##_at++)
+
+#define FOR_MEMBERS(entry, map)                                                                              \
+    for (const struct member *(entry) = value_first_member(map),                                             \
+                             *entry##_end = (entry) ? (entry) + (map)->count : NULL;                         \
+         (entry) && (entry) < entry##_end; (entry)++)
+
+static inline const struct value *const *value_first_item(const struct value *list)
+{
+    return value_is(list, VALUE_LIST) ? list->items : NULL;
+}
+
+static inline const struct member *value_first_member(const struct value *map)
+{
+    return value_is(map, VALUE_MAP) ? map->members : NULL;
+}

@@ -1,0 +1,11 @@
+/* An exchange as the result shows it. */
+#pragma once
+
+#include "kontrak/model/exchange.h"
+#include "kontrak/model/redact.h"
+
+/* A new, redacted item of the result's `exchanges`. `run_started` is on the monotonic clock. */
+json_t *evidence_of(const struct exchange *exchange, const struct secrets *secrets, double run_started);
+
+/* Adds a word that a POSIX shell reads back as it is. */
+void shell_quote(struct buffer *out, struct bytes word);

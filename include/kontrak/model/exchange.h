@@ -1,0 +1,75 @@
+/* One request and its answer, as they were on the wire. */
+#pragma once
+
+#include "kontrak/data/value.h"
+
+struct header {
+    const char *name, *value;
+};
+
+/* What a request and an answer have in common. */
+struct message {
+    struct header *headers;
+    size_t header_count;
+    struct bytes body; /* decoded, if it came compressed; ends in a NUL */
+};
+
+/* Why it was sent. Watchers judge the roles up to ROLE_SEND. */
+enum role {
+    ROLE_REQUEST,
+    ROLE_READ,
+    ROLE_UPDATE,
+    ROLE_ACTION,
+    ROLE_SEND,
+    ROLE_PROBE,
+    ROLE_HOOK,
+    ROLE_SETUP,
+    ROLE_CLEANUP,
+    ROLE_TOKEN,
+    ROLE_WEBHOOK,
+    ROLE_ARRIVAL, /* a request that came to kontrak's listener */
+};
+
+struct exchange {
+    struct arena *arena; /* holds the exchange itself and all that it points to */
+    size_t holders;      /* it is freed when the last one lets go */
+    size_t id;
+    enum role role;
+
+    const char *method, *url; /* a command has the method "EXEC" and its shell-quoted words as the url */
+    struct message request;
+    bool has_body;
+
+    int status; /* 0 if no whole answer came */
+    struct message response;
+    const char *failure; /* why not */
+    bool was_sent;       /* all of the request left */
+    bool lost_to_reuse;  /* a kept-alive connection turned out to be closed */
+
+    double started, sent, finished; /* monotonic; `sent` is when the last byte left */
+    double finished_unix;
+
+    const char *operation; /* its name, if an operation made the request */
+    const char *key;       /* the idempotency key, if any */
+    const char *label;     /* the step's name for it, for judges */
+
+    bool is_parsed; /* see exchange_json */
+    const struct value *json;
+};
+
+/* The caller is its one holder. */
+struct exchange *exchange_new(enum role role);
+/* Keeps it for as long as `holder` lives. */
+void exchange_hold(struct exchange *exchange, struct arena *holder);
+void exchange_release(struct exchange *exchange);
+
+/* The answer's body as JSON, read on first use; NULL if it is not JSON. */
+const struct value *exchange_json(struct exchange *exchange);
+
+const char *role_name(enum role role);
+
+void message_add_header(struct arena *arena, struct message *message, const char *name, const char *value);
+/* Replaces any header of that name; a NULL value only removes it. */
+void message_set_header(struct arena *arena, struct message *message, const char *name, const char *value);
+/* In any letter case, with repeats joined by ", "; NULL if there is none. */
+const char *message_header(struct arena *arena, const struct message *message, const char *name);

@@ -1,0 +1,20 @@
+/* Reports. Each is rendered from the redacted JSON result and nothing else. */
+#pragma once
+
+#include "kontrak/base/error.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Before anything is sent: refuses an unknown extension, and a path that cannot be written. */
+int report_check_path(const char *path, struct error *err);
+
+/* The extension picks the format. The file is written whole or not at all. */
+int report_write(const char *path, const json_t *result, struct error *err);
+
+/* Colour only on a terminal, and not under NO_COLOR. */
+void report_terminal(FILE *out, const json_t *result);
+
+/* One line that is redrawn in place, on a terminal only. `activity` is untrusted. */
+void progress_show(FILE *out, size_t done, size_t total, const char *activity);
+void progress_clear(FILE *out);

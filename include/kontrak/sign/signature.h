@@ -1,0 +1,61 @@
+/* Webhook signatures. A scheme is data (scenarios/schemes.yaml), and the same data signs and verifies. */
+#pragma once
+
+#include "kontrak/data/template.h"
+
+struct signature;
+
+/* `section` is a contract's SIGNATURE, with `secret` filled in already. `variables` gives the contract's own
+ * variables to the templates. Errors have a place. */
+int signature_load(const struct signature **out, struct arena *arena, const struct value *section,
+                   const struct scope *variables, struct error *err);
+
+struct signature_traits {
+    bool signs_body, signs_fields, signs_timestamp;
+    bool signs_anything; /* false for a constant token */
+    bool has_list;
+};
+
+struct signature_traits signature_traits(const struct signature *signature);
+
+/* A list of strings that no output may hold: the secret, and the key without its prefix. */
+const struct value *signature_secrets(struct arena *arena, const struct signature *signature);
+
+enum forgery {
+    FORGERY_NONE,
+    FORGERY_MISSING,      /* no header or member that would carry it */
+    FORGERY_EMPTY,        /* in its usual frame, as in "v1," */
+    FORGERY_BLANK,        /* the whole header is empty */
+    FORGERY_WRONG_SECRET, /* well formed, from another key */
+    FORGERY_ALTERED,      /* from the right key, over other bytes */
+    FORGERY_HALF,         /* the first half of the right one's text */
+    FORGERY_JUNK,
+    FORGERY_NON_ASCII,
+    FORGERY_GOOD_THEN_BAD, /* a list, as while a secret is rotated */
+    FORGERY_BAD_THEN_GOOD,
+};
+
+/* The names are those above, as in "wrong-secret". */
+bool forgery_named(enum forgery *out, const char *name);
+
+struct signing {
+    const char *event_id, *timestamp, *url;
+    struct bytes body;          /* as it will be sent; unused when the signature goes into the body */
+    const struct value *fields; /* the body as a tree, or NULL */
+    enum forgery forgery;
+};
+
+struct signed_event {
+    const struct value *headers; /* a map of strings */
+    const struct value *fields;  /* for a signature in the body, the tree to send; else NULL */
+};
+
+/* Whether the signature goes into the body. */
+bool signature_is_in_body(const struct signature *signature);
+
+/* Puts the signature that `signed_event` carries into another tree: an event changed after signing. */
+const struct value *signature_transplant(struct arena *arena, const struct signature *signature,
+                                         const struct signed_event *signed_event, const struct value *fields);
+
+int signature_sign(struct signed_event *out, struct arena *arena, const struct signature *signature,
+                   const struct signing *signing, struct error *err);
