@@ -1,0 +1,32 @@
+/* Contract files, merged, checked and filled with their defaults. The keys are in scenarios/contract-keys.yaml. */
+#pragma once
+
+#include "kontrak/data/template.h"
+
+/* A file that is already in memory. */
+struct contract_text {
+    const char *path;
+    struct bytes text;
+};
+
+struct contract_sources {
+    const struct contract_text *first; /* goes under the files; may be NULL */
+    const char *const *paths;
+    size_t path_count;
+    const struct value *vars; /* from --var: a map of strings, or NULL */
+    const char *base_url;     /* from --base-url, or NULL */
+};
+
+struct contract {
+    /* Settings are filled in. Requests, actions, events, edits and steps keep their templates. Each operation
+     * has its own `idempotency` and `lifecycle`, or lacks the key if that is off. */
+    const struct value *root;
+    struct scope variables; /* `vars` */
+};
+
+/* Sends and starts nothing. */
+int contract_load(struct contract *out, struct arena *arena, const struct contract_sources *sources,
+                  struct error *err);
+
+/* Checks a tree against a named shape of scenarios/contract-keys.yaml, with experimental keys allowed. */
+int contract_check_shape(struct arena *arena, const struct value *tree, const char *shape, struct error *err);
