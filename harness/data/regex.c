@@ -1,0 +1,85 @@
+#include "kontrak/data/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+enum { MATCH_LIMIT = 5000000, DEPTH_LIMIT = 250000, HEAP_LIMIT_KIB = 32 << 10, STEP_LIMIT = 100000000 };
+enum { STEPS_PER_ITEM = 4 };
+
+struct regex {
+    pcre2_code *code;
+};
+
+struct effort {
+    size_t steps, position;
+};
+
+static void release(void *code)
+{
+    pcre2_code_free(code);
+}
+
+int regex_compile(const struct regex **out, struct arena *arena, struct bytes pattern, struct error *err)
+{
+    const uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY |
+                             PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
+    PCRE2_SPTR text = (PCRE2_SPTR)(pattern.length ? pattern.data : "");
+    PCRE2_SIZE offset;
+    int problem;
+    pcre2_code *code = pcre2_compile(text, pattern.length, options, &problem, &offset, NULL);
+
+    /* JSON Schema writes \u0041 where PCRE2 writes \x{41}, and no one mode reads both. */
+    if (!code && problem == PCRE2_ERROR_UNSUPPORTED_ESCAPE_SEQUENCE)
+        code = pcre2_compile(text, pattern.length, options | PCRE2_ALT_BSUX, &problem, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR cause[160];
+
+        pcre2_get_error_message(problem, cause, sizeof cause);
+        return error_set(err, "bad regular expression at offset %zu: %s", offset, (const char *)cause);
+    }
+
+    struct regex *regex = ARENA_NEW(arena, struct regex);
+
+    regex->code = code;
+    arena_defer(arena, release, code);
+    *out = regex;
+    return 0;
+}
+
+/* PCRE2's match limit starts afresh at each position of the subject. This one is for the whole search. */
+static int count_steps(pcre2_callout_block *block, void *context)
+{
+    struct effort *effort = context;
+
+    effort->steps += STEPS_PER_ITEM;
+    if (block->current_position > effort->position)
+        effort->steps += block->current_position - effort->position;
+    effort->position = block->current_position;
+    return effort->steps > STEP_LIMIT ? PCRE2_ERROR_CALLOUT : 0;
+}
+
+enum regex_result regex_search(const struct regex *regex, struct bytes subject, struct bytes *found)
+{
+    pcre2_match_context *limits = must_have(pcre2_match_context_create(NULL));
+    pcre2_match_data *match = must_have(pcre2_match_data_create(1, NULL));
+    const char *text = subject.length ? subject.data : "";
+    struct effort effort = {0};
+
+    pcre2_set_match_limit(limits, MATCH_LIMIT);
+    pcre2_set_depth_limit(limits, DEPTH_LIMIT);
+    pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
+    pcre2_set_callout(limits, count_steps, &effort);
+
+    int rc = pcre2_match(regex->code, (PCRE2_SPTR)text, subject.length, 0, 0, match, limits);
+
+    if (rc >= 0 && found) {
+        const PCRE2_SIZE *span = pcre2_get_ovector_pointer(match);
+
+        *found = (struct bytes){text + span[0], span[1] - span[0]};
+    }
+    pcre2_match_data_free(match);
+    pcre2_match_context_free(limits);
+    if (rc >= 0)
+        return REGEX_MATCH;
+    return rc == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH : REGEX_GAVE_UP;
+}
