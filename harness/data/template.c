@@ -68,7 +68,7 @@ int template_split(struct template_parts *out, struct arena *arena, const struct
 
     *out = (struct template_parts){0};
     while (string->is_template && (mark = memmem(at, (size_t)(end - at), "${", 2))) {
-        struct template_part part = {0};
+        struct template_part part = {.occurrence = mark};
 
         if (mark > at && mark[-1] == '$') {
             add_literal(out, arena, at, mark);

@@ -9,6 +9,7 @@ enum { TEMPLATE_MAX_ARGUMENTS = 2 };
 struct template_part {
     struct bytes literal; /* set if `name` is NULL */
     const char *name;
+    const void *occurrence; /* the same each time this very ${...} is filled in */
     bool is_call;
     const char *arguments[TEMPLATE_MAX_ARGUMENTS];
     size_t argument_count;

@@ -39,11 +39,13 @@ struct exchange {
     const char *method, *url; /* a command has the method "EXEC" and its shell-quoted words as the url */
     struct message request;
     bool has_body;
+    bool is_loopback, is_at_base_url;
 
     int status; /* 0 if no whole answer came */
     struct message response;
     const char *failure; /* why not */
     bool was_sent;       /* all of the request left */
+    bool was_dropped;    /* and then the server closed the connection */
     bool lost_to_reuse;  /* a kept-alive connection turned out to be closed */
 
     double started, sent, finished; /* monotonic; `sent` is when the last byte left */

@@ -1,0 +1,223 @@
+#include "transfer.h"
+
+#include "kontrak/base/clock.h"
+
+#include <math.h>
+
+enum { MAX_IDLE_CONNECTIONS = 128 };
+
+/* A server that takes one connection at a time would never let a whole race get ready. */
+static const double LONGEST_HOLD = 2;
+
+struct http_client {
+    struct arena *arena;
+    struct http_settings settings;
+    CURLM *multi;
+    struct event *timer;
+    CURL **spare_handles;
+    size_t spare_count, handle_count;
+    bool distrusts_reuse;
+};
+
+static void finish(struct http_client *client, struct transfer *transfer, CURLcode code)
+{
+    curl_multi_remove_handle(client->multi, transfer->handle);
+    transfer_finish(transfer, code);
+    client->distrusts_reuse |= transfer->exchange->lost_to_reuse;
+    curl_easy_reset(transfer->handle);
+    client->spare_handles[client->spare_count++] = transfer->handle;
+    task_wake_all(transfer->progress);
+}
+
+static void drive(struct http_client *client, curl_socket_t socket, int events)
+{
+    int count;
+
+    curl_multi_socket_action(client->multi, socket, events, &count);
+    for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
+        void *transfer;
+
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        finish(client, transfer, message->data.result);
+    }
+}
+
+static void on_event(evutil_socket_t socket, short events, void *client)
+{
+    drive(client, events & EV_TIMEOUT ? CURL_SOCKET_TIMEOUT : socket,
+          (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static int on_socket_wanted(CURL *handle, curl_socket_t socket, int what, void *argument, void *watching)
+{
+    struct http_client *client = argument;
+    struct event *event = NULL;
+
+    (void)handle;
+    if (watching)
+        event_free(watching);
+    if (what != CURL_POLL_REMOVE) {
+        int events = (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
+
+        event = must_have(event_new(task_loop(), socket, (short)(events | EV_PERSIST), on_event, client));
+        event_add(event, NULL);
+    }
+    curl_multi_assign(client->multi, socket, event);
+    return 0;
+}
+
+static int on_timer_wanted(CURLM *multi, long milliseconds, void *argument)
+{
+    struct http_client *client = argument;
+
+    (void)multi;
+    if (milliseconds < 0)
+        return event_del(client->timer);
+    return event_add(client->timer, &(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000});
+}
+
+static void open_multi(struct http_client *client)
+{
+    client->multi = must_have(curl_multi_init());
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, on_socket_wanted);
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, on_timer_wanted);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)MAX_IDLE_CONNECTIONS);
+}
+
+static void release(void *argument)
+{
+    struct http_client *client = argument;
+
+    for (size_t i = 0; i < client->spare_count; i++)
+        curl_easy_cleanup(client->spare_handles[i]);
+    curl_multi_cleanup(client->multi);
+    event_free(client->timer);
+}
+
+struct http_client *http_client_new(struct arena *arena, const struct http_settings *settings)
+{
+    struct http_client *client = ARENA_NEW(arena, struct http_client);
+
+    client->arena = arena;
+    client->settings = *settings;
+    client->timer = must_have(evtimer_new(task_loop(), on_event, client));
+    open_multi(client);
+    arena_defer(arena, release, client);
+    return client;
+}
+
+void http_forget_connections(struct http_client *client)
+{
+    if (client->spare_count < client->handle_count) {
+        client->distrusts_reuse = true;
+        return;
+    }
+    curl_multi_cleanup(client->multi);
+    open_multi(client);
+}
+
+static void start(struct http_client *client, struct transfer *transfer)
+{
+    if (client->spare_count > 0) {
+        transfer->handle = client->spare_handles[--client->spare_count];
+    } else {
+        transfer->handle = must_have(curl_easy_init());
+        ARENA_PUSH(client->arena, client->spare_handles, client->handle_count, NULL);
+    }
+    transfer->needs_own_connection |= client->distrusts_reuse;
+    transfer->exchange->started = clock_monotonic();
+    transfer_prepare(transfer, &client->settings);
+    curl_multi_add_handle(client->multi, transfer->handle);
+}
+
+static void abandon(struct http_client *client, struct transfer *transfer, const char *why)
+{
+    transfer->exchange->failure = why;
+    finish(client, transfer, CURLE_ABORTED_BY_CALLBACK);
+}
+
+/* libcurl keeps the time limit. After an interrupt an answer gets a moment more, since it may name a
+ * resource to clean up. */
+static void await_all(struct http_client *client, struct transfer *transfers, size_t count)
+{
+    const double grace = 1;
+    double give_up = INFINITY;
+
+    for (struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {
+        while (!transfer->is_done && clock_monotonic() < give_up) {
+            if (task_is_interrupted())
+                give_up = fmin(give_up, clock_monotonic() + grace);
+            bool was_shielded = task_shield(true);
+
+            task_shield(was_shielded || isfinite(give_up));
+            task_wait(transfer->progress, give_up - clock_monotonic());
+            task_shield(was_shielded);
+        }
+        if (!transfer->is_done)
+            abandon(client, transfer, "the run was interrupted");
+    }
+}
+
+void http_send(struct http_client *client, struct exchange *exchange)
+{
+    struct waiters progress = {0};
+    struct transfer transfer = {.exchange = exchange, .progress = &progress};
+
+    start(client, &transfer);
+    await_all(client, &transfer, 1);
+}
+
+void http_send_and_hang_up(struct http_client *client, struct exchange *exchange)
+{
+    struct waiters progress = {0};
+    struct transfer transfer = {.exchange = exchange, .progress = &progress, .needs_own_connection = true};
+
+    start(client, &transfer);
+    while (!transfer.is_done && !transfer_has_left(&transfer) && !task_is_interrupted())
+        task_wait(&progress, transfer.is_ready ? 0.001 : INFINITY);
+    if (!transfer.is_done)
+        abandon(client, &transfer, "kontrak hung up on purpose");
+}
+
+/* The last bytes gather in corked sockets, so that only one system call for each lies between them. */
+static void release_all(struct http_client *client, struct transfer *transfers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        transfers[i].is_held = false;
+        if (transfers[i].is_ready && !transfers[i].is_done) {
+            transfer_cork(&transfers[i], true);
+            curl_easy_pause(transfers[i].handle, CURLPAUSE_CONT);
+        }
+    }
+    drive(client, CURL_SOCKET_TIMEOUT, 0);
+    for (size_t i = 0; i < count; i++) {
+        transfer_cork(&transfers[i], false);
+        if (transfers[i].is_ready && !transfers[i].is_done)
+            transfers[i].exchange->sent = clock_monotonic();
+    }
+}
+
+void http_race(struct http_client *client, struct exchange *const *exchanges, size_t count)
+{
+    struct arena *arena = arena_new();
+    struct transfer *transfers = ARENA_ARRAY(arena, struct transfer, count);
+    struct waiters progress = {0};
+    double deadline = clock_monotonic() + fmin(LONGEST_HOLD, client->settings.timeout / 2);
+
+    for (size_t i = 0; i < count; i++) {
+        transfers[i] = (struct transfer){
+            .exchange = exchanges[i], .progress = &progress, .needs_own_connection = true, .is_held = true};
+        start(client, &transfers[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        while (!transfers[i].is_ready && !transfers[i].is_done &&
+               task_wait(&progress, deadline - clock_monotonic()))
+            continue;
+    /* Lets the server take in what it has so far, or it would meet the copies one by one. */
+    task_sleep(0.02);
+    release_all(client, transfers, count);
+    await_all(client, transfers, count);
+    arena_free(arena);
+}

@@ -1,0 +1,234 @@
+#include "kontrak/io/task.h"
+
+#include "kontrak/base/arena.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/queue.h>
+#include <ucontext.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+enum { STACK_BYTES = 2 << 20 };
+#else
+#define __sanitizer_start_switch_fiber(...) ((void)0)  // NOLINT: stands in for the sanitizer's own name
+#define __sanitizer_finish_switch_fiber(...) ((void)0) // NOLINT
+enum { STACK_BYTES = 512 << 10 };
+#endif
+
+enum { GUARD_BYTES = 64 << 10 };
+
+struct task {
+    ucontext_t context;
+    char *stack;
+    struct event *resume;
+    task_function *function;
+    void *argument;
+    struct task_group *group;
+    struct waiters *waiting_in;
+    struct task *next_waiter;
+    bool was_woken, is_timed, is_shielded, has_ended;
+    LIST_ENTRY(task) siblings;
+};
+
+static struct {
+    struct event_base *loop;
+    ucontext_t context;
+    const void *stack;
+    size_t stack_size;
+    struct task *current;
+    LIST_HEAD(, task) tasks;
+    bool is_interrupted;
+} scheduler;
+
+struct event_base *task_loop(void)
+{
+    return scheduler.loop;
+}
+
+static void leave_queue(struct task *task)
+{
+    struct waiters *waiters = task->waiting_in;
+    struct task **link = &waiters->first, *previous = NULL;
+
+    while (*link != task) {
+        previous = *link;
+        link = &previous->next_waiter;
+    }
+    *link = task->next_waiter;
+    if (waiters->last == task)
+        waiters->last = previous;
+    task->waiting_in = NULL;
+}
+
+static void wake(struct task *task)
+{
+    leave_queue(task);
+    task->was_woken = true;
+    event_active(task->resume, EV_TIMEOUT, 0);
+}
+
+void task_wake_all(struct waiters *waiters)
+{
+    while (waiters->first)
+        wake(waiters->first);
+}
+
+static void start(void)
+{
+    struct task *task = scheduler.current;
+
+    __sanitizer_finish_switch_fiber(NULL, &scheduler.stack, &scheduler.stack_size);
+    task->function(task->argument);
+    task->has_ended = true;
+    __sanitizer_start_switch_fiber(NULL, scheduler.stack, scheduler.stack_size);
+}
+
+static void destroy(struct task *task)
+{
+    task->group->running--;
+    task_wake_all(&task->group->changed);
+    LIST_REMOVE(task, siblings);
+    event_free(task->resume);
+    munmap(task->stack, GUARD_BYTES + STACK_BYTES);
+    free(task);
+}
+
+static void on_resume(evutil_socket_t unused, short events, void *argument)
+{
+    struct task *task = argument;
+    void *frames __attribute__((unused)) = NULL;
+
+    (void)unused, (void)events;
+    if (task->waiting_in)
+        leave_queue(task);
+    scheduler.current = task;
+    __sanitizer_start_switch_fiber(&frames, task->stack + GUARD_BYTES, STACK_BYTES);
+    swapcontext(&scheduler.context, &task->context);
+    __sanitizer_finish_switch_fiber(frames, NULL, NULL);
+    scheduler.current = NULL;
+    if (task->has_ended)
+        destroy(task);
+}
+
+void task_spawn(struct task_group *group, task_function *function, void *argument)
+{
+    struct task *task = must_have(calloc(1, sizeof *task));
+    void *stack = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+
+    task->stack = must_have(stack == MAP_FAILED ? NULL : stack); // NOLINT(performance-no-int-to-ptr)
+    mprotect(task->stack, GUARD_BYTES, PROT_NONE);
+    task->function = function;
+    task->argument = argument;
+    task->group = group;
+    task->is_shielded = scheduler.current && scheduler.current->is_shielded;
+    task->resume = must_have(event_new(scheduler.loop, -1, 0, on_resume, task));
+    getcontext(&task->context);
+    task->context.uc_stack = (stack_t){.ss_sp = task->stack + GUARD_BYTES, .ss_size = STACK_BYTES};
+    task->context.uc_link = &scheduler.context;
+    makecontext(&task->context, start, 0);
+    LIST_INSERT_HEAD(&scheduler.tasks, task, siblings);
+    group->running++;
+    event_active(task->resume, EV_TIMEOUT, 0);
+}
+
+static bool suspend(struct waiters *waiters, const struct timeval *limit)
+{
+    struct task *task = scheduler.current;
+    void *frames __attribute__((unused)) = NULL;
+
+    task->waiting_in = waiters;
+    task->next_waiter = NULL;
+    task->was_woken = false;
+    task->is_timed = limit != NULL;
+    *(waiters->last ? &waiters->last->next_waiter : &waiters->first) = task;
+    waiters->last = task;
+    if (limit)
+        event_add(task->resume, limit);
+    __sanitizer_start_switch_fiber(&frames, scheduler.stack, scheduler.stack_size);
+    swapcontext(&task->context, &scheduler.context);
+    __sanitizer_finish_switch_fiber(frames, NULL, NULL);
+    return task->was_woken;
+}
+
+bool task_wait(struct waiters *waiters, double seconds)
+{
+    double whole, fraction = modf(fmin(fmax(seconds, 0), 1e9), &whole);
+
+    return !task_is_interrupted() &&
+           suspend(waiters, &(struct timeval){(time_t)whole, (suseconds_t)(fraction * 1e6)});
+}
+
+bool task_sleep(double seconds)
+{
+    struct waiters nobody = {0};
+
+    if (seconds > 0)
+        task_wait(&nobody, seconds);
+    return !task_is_interrupted();
+}
+
+void task_group_wait(struct task_group *group, size_t at_most)
+{
+    while (group->running > at_most)
+        suspend(&group->changed, NULL);
+}
+
+void gate_enter(struct gate *gate)
+{
+    if (gate->inside < gate->capacity)
+        gate->inside++;
+    else
+        suspend(&gate->queue, NULL);
+}
+
+void gate_leave(struct gate *gate)
+{
+    /* The place is handed over, so that no newcomer can jump the queue. */
+    if (gate->queue.first)
+        wake(gate->queue.first);
+    else
+        gate->inside--;
+}
+
+void tasks_interrupt(void)
+{
+    struct task *task;
+
+    scheduler.is_interrupted = true;
+    LIST_FOREACH (task, &scheduler.tasks, siblings)
+        if (task->waiting_in && task->is_timed && !task->is_shielded)
+            event_active(task->resume, EV_TIMEOUT, 0);
+}
+
+bool task_is_interrupted(void)
+{
+    return scheduler.is_interrupted && !scheduler.current->is_shielded;
+}
+
+bool task_shield(bool shielded)
+{
+    bool was = scheduler.current->is_shielded;
+
+    scheduler.current->is_shielded = shielded;
+    return was;
+}
+
+void tasks_run(task_function *function, void *argument)
+{
+    struct event_config *config = must_have(event_config_new());
+    struct task_group group = {0};
+
+    /* The default clock is coarse and cached, so a wait could end early. */
+    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NO_CACHE_TIME);
+    scheduler.loop = must_have(event_base_new_with_config(config));
+    scheduler.is_interrupted = false;
+    event_config_free(config);
+    task_spawn(&group, function, argument);
+    while (group.running > 0)
+        event_base_loop(scheduler.loop, EVLOOP_ONCE);
+    event_base_free(scheduler.loop);
+    scheduler.loop = NULL;
+}

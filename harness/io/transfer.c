@@ -1,0 +1,257 @@
+#include "transfer.h"
+
+#include "kontrak/base/clock.h"
+
+#include <math.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <string.h>
+
+void transfer_cork(const struct transfer *transfer, bool corked)
+{
+    int on = corked;
+
+    if (!transfer->is_done && transfer->socket != CURL_SOCKET_BAD)
+        setsockopt(transfer->socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
+}
+
+static void become_ready(struct transfer *transfer)
+{
+    transfer->is_ready = true;
+    if (transfer->needs_own_connection)
+        task_wake_all(transfer->progress);
+}
+
+static int on_socket_made(void *argument, curl_socket_t socket, curlsocktype purpose)
+{
+    struct transfer *transfer = argument;
+
+    (void)purpose;
+    transfer->socket = socket;
+    return CURL_SOCKOPT_OK;
+}
+
+/* A second call means that libcurl is about to send the request again, unasked. */
+static int on_connected(void *argument, char *peer, char *local, int peer_port, int local_port)
+{
+    struct transfer *transfer = argument;
+    struct exchange *exchange = transfer->exchange;
+
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    if (exchange->sent > 0) {
+        exchange->lost_to_reuse = true;
+        return CURL_PREREQFUNC_ABORT;
+    }
+    exchange->sent = clock_monotonic();
+    if (transfer->is_held && exchange->request.body.length > 0)
+        return CURL_PREREQFUNC_OK;
+    if (transfer->is_held)
+        transfer_cork(transfer, true);
+    become_ready(transfer);
+    return CURL_PREREQFUNC_OK;
+}
+
+static size_t on_body_wanted(char *into, size_t size, size_t count, void *argument)
+{
+    struct transfer *transfer = argument;
+    struct bytes body = transfer->exchange->request.body;
+    size_t length = body.length - transfer->body_offset - (transfer->is_held ? 1 : 0);
+
+    if (length == 0 && transfer->is_held) {
+        become_ready(transfer);
+        return CURL_READFUNC_PAUSE;
+    }
+    length = length < size * count ? length : size * count;
+    memcpy(into, body.data + transfer->body_offset, length);
+    transfer->body_offset += length;
+    return length;
+}
+
+static char *trimmed(struct arena *arena, const char *from, const char *to)
+{
+    while (from < to && (*from == ' ' || *from == '\t'))
+        from++;
+    while (to > from && strchr(" \t\r\n", to[-1]))
+        to--;
+    return arena_copy(arena, from, (size_t)(to - from));
+}
+
+static size_t on_header(char *line, size_t size, size_t count, void *argument)
+{
+    struct transfer *transfer = argument;
+    struct arena *arena = transfer->exchange->arena;
+    struct message *response = &transfer->exchange->response;
+    size_t length = size * count;
+    const char *end = line + length, *colon = memchr(line, ':', length);
+
+    if ((transfer->header_bytes += length) > HTTP_MAX_HEADER_BYTES) {
+        transfer->exchange->failure =
+            arena_printf(arena, "the answer's headers are over %d KiB", HTTP_MAX_HEADER_BYTES >> 10);
+        return 0;
+    }
+    if (length > 5 && memcmp(line, "HTTP/", 5) == 0) {
+        response->header_count = 0; /* those so far belonged to an interim answer */
+    } else if (colon && *line != ' ' && *line != '\t') {
+        struct header header = {trimmed(arena, line, colon), trimmed(arena, colon + 1, end)};
+
+        ARENA_PUSH(arena, response->headers, response->header_count, header);
+    }
+    return length;
+}
+
+static size_t on_body(char *data, size_t size, size_t count, void *argument)
+{
+    struct transfer *transfer = argument;
+
+    if (evbuffer_get_length(transfer->body) + size * count > HTTP_MAX_BODY_BYTES) {
+        transfer->exchange->failure = arena_printf(
+            transfer->exchange->arena, "the answer's body is over %d MiB", HTTP_MAX_BODY_BYTES >> 20);
+        return 0;
+    }
+    return evbuffer_add(transfer->body, data, size * count) == 0 ? size * count : 0;
+}
+
+static void add_header_line(struct transfer *transfer, const char *line)
+{
+    transfer->headers = must_have(curl_slist_append(transfer->headers, line));
+}
+
+/* To libcurl, "Name;" is an empty header, and "Name:" keeps it from adding its own. */
+static void set_headers(struct transfer *transfer)
+{
+    static const char *const unasked[] = {"Expect", "Content-Type", "Accept-Encoding"};
+    struct arena *arena = transfer->exchange->arena;
+    const struct message *request = &transfer->exchange->request;
+
+    for (size_t i = 0; i < request->header_count; i++) {
+        struct header header = request->headers[i];
+
+        add_header_line(transfer,
+                        arena_printf(arena, *header.value ? "%s: %s" : "%s;%s", header.name, header.value));
+    }
+    for (size_t i = 0; i < COUNT_OF(unasked); i++)
+        if (!message_header(arena, request, unasked[i]))
+            add_header_line(transfer, arena_printf(arena, "%s:", unasked[i]));
+    curl_easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, transfer->headers);
+}
+
+static void set_method_and_body(struct transfer *transfer)
+{
+    const struct exchange *exchange = transfer->exchange;
+    const char *method = exchange->method;
+    CURL *handle = transfer->handle;
+
+    if (strcmp(method, "HEAD") == 0) {
+        curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
+    } else if (exchange->has_body || !strcmp(method, "POST") || !strcmp(method, "PUT") ||
+               !strcmp(method, "PATCH")) {
+        curl_easy_setopt(handle, CURLOPT_POST, 1L);
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)exchange->request.body.length);
+        if (transfer->is_held && exchange->request.body.length > 0) {
+            curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_body_wanted);
+            curl_easy_setopt(handle, CURLOPT_READDATA, transfer);
+        } else {
+            curl_easy_setopt(handle, CURLOPT_POSTFIELDS, exchange->request.body.data);
+        }
+    }
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, method);
+}
+
+static void set_tls(CURL *handle, const struct http_settings *settings)
+{
+    if (settings->ca) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, settings->ca);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    }
+    if (settings->cert)
+        curl_easy_setopt(handle, CURLOPT_SSLCERT, settings->cert);
+    if (settings->key)
+        curl_easy_setopt(handle, CURLOPT_SSLKEY, settings->key);
+    if (settings->insecure) {
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+}
+
+void transfer_prepare(struct transfer *transfer, const struct http_settings *settings)
+{
+    CURL *handle = transfer->handle;
+
+    transfer->socket = CURL_SOCKET_BAD;
+    transfer->body = must_have(evbuffer_new());
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(handle, CURLOPT_URL, transfer->exchange->url);
+    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    /* Races and hang-ups need a connection for each request. */
+    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)fmin(ceil(settings->timeout * 1000), 2e9));
+    /* A server is most likely to close a connection under us when it has long been idle. */
+    curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, 1L);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->problem);
+    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
+    curl_easy_setopt(handle, CURLOPT_PREREQDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
+    if (transfer->exchange->is_loopback)
+        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    if (transfer->needs_own_connection) {
+        curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, 1L);
+        curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, 1L);
+        curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, on_socket_made);
+        curl_easy_setopt(handle, CURLOPT_SOCKOPTDATA, transfer);
+    }
+    set_tls(handle, settings);
+    set_method_and_body(transfer);
+    set_headers(transfer);
+}
+
+bool transfer_has_left(const struct transfer *transfer)
+{
+    curl_off_t uploaded = 0;
+
+    curl_easy_getinfo(transfer->handle, CURLINFO_SIZE_UPLOAD_T, &uploaded);
+    return transfer->exchange->sent > 0 && (size_t)uploaded >= transfer->exchange->request.body.length;
+}
+
+static void keep_answer(struct transfer *transfer)
+{
+    struct exchange *exchange = transfer->exchange;
+    size_t length = evbuffer_get_length(transfer->body);
+    char *body = arena_alloc(exchange->arena, length + 1);
+    long status = 0;
+
+    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
+    evbuffer_remove(transfer->body, body, length);
+    exchange->response.body = (struct bytes){body, length};
+    exchange->status = (int)status;
+    if (status < 200) {
+        exchange->status = 0;
+        exchange->failure = "the answer had no final status";
+    }
+}
+
+void transfer_finish(struct transfer *transfer, CURLcode code)
+{
+    struct exchange *exchange = transfer->exchange;
+
+    exchange->finished = clock_monotonic();
+    exchange->finished_unix = clock_unix();
+    exchange->was_sent = transfer_has_left(transfer);
+    exchange->was_dropped = exchange->was_sent && (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR);
+    if (code == CURLE_OK)
+        keep_answer(transfer);
+    else if (exchange->lost_to_reuse)
+        exchange->failure = "the server closed a kept-alive connection without answering";
+    else if (!exchange->failure)
+        exchange->failure =
+            arena_strdup(exchange->arena, *transfer->problem ? transfer->problem : curl_easy_strerror(code));
+    transfer->is_done = true;
+    evbuffer_free(transfer->body);
+    curl_slist_free_all(transfer->headers);
+}

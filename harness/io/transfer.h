@@ -1,0 +1,31 @@
+/* One request as a libcurl handle. */
+#pragma once
+
+#include "kontrak/io/http.h"
+#include "kontrak/io/task.h"
+
+#include <curl/curl.h>
+#include <event2/buffer.h>
+
+struct transfer {
+    struct exchange *exchange;
+    CURL *handle;
+    struct waiters *progress; /* woken when it is ready or done */
+    bool needs_own_connection;
+    bool is_held;  /* in a race that has not been released */
+    bool is_ready; /* all that may leave has been handed over */
+    bool is_done;
+    curl_socket_t socket;
+
+    size_t body_offset, header_bytes;
+    struct curl_slist *headers;
+    struct evbuffer *body;
+    char problem[CURL_ERROR_SIZE];
+};
+
+void transfer_prepare(struct transfer *transfer, const struct http_settings *settings);
+bool transfer_has_left(const struct transfer *transfer);
+/* While corked, the kernel keeps what is written to the socket, for up to 200 ms. */
+void transfer_cork(const struct transfer *transfer, bool corked);
+/* Writes the outcome into the exchange. The caller still owns the handle. */
+void transfer_finish(struct transfer *transfer, CURLcode code);

@@ -1,0 +1,220 @@
+#include "kontrak/model/answer.h"
+
+#include "kontrak/data/json.h"
+#include "kontrak/data/jsonpath.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+const struct value *location_read(struct arena *arena, const struct value *location,
+                                  const struct message *message, const struct value *body)
+{
+    const char *header = value_text(value_get(location, "header"));
+    const struct value *found = NULL;
+    const struct jsonpath *path;
+    struct error ignored;
+
+    FOR_ITEMS (each, location)
+        if (!found)
+            found = location_read(arena, each, message, body);
+    if (header && (header = message_header(arena, message, header)))
+        return value_string(arena, header);
+    if (body && value_is(location, VALUE_STRING) &&
+        jsonpath_parse(&path, arena, value_bytes(location), &ignored) == 0)
+        found = value_item(jsonpath_select(arena, path, body), 0);
+    return value_is(found, VALUE_NULL) ? NULL : found;
+}
+
+const struct value *answer_read(struct exchange *exchange, const struct value *location)
+{
+    if (!location)
+        return NULL;
+    return location_read(exchange->arena, location, &exchange->response,
+                         value_is(location, VALUE_MAP) ? NULL : exchange_json(exchange));
+}
+
+static const char *alternatives(struct arena *arena, const struct value *list,
+                                const char *(*describe)(struct arena *, const struct value *))
+{
+    struct buffer text = buffer_new(arena);
+
+    FOR_ITEMS (item, list)
+        buffer_printf(&text, "%s%s", text.length ? " or " : "", describe(arena, item));
+    return text.data;
+}
+
+const char *location_describe(struct arena *arena, const struct value *location)
+{
+    if (value_is(location, VALUE_LIST))
+        return alternatives(arena, location, location_describe);
+    FOR_MEMBERS (member, location)
+        return arena_printf(arena, "the %s %s", member->key->text, value_text(member->value));
+    return location ? value_text(location) : "nowhere";
+}
+
+bool status_matches(const struct value *statuses, int status)
+{
+    const char *text = value_text(statuses);
+
+    FOR_ITEMS (each, statuses)
+        if (status_matches(each, status))
+            return true;
+    if (!text || strlen(text) != 3)
+        return false;
+    return strcasecmp(text + 1, "xx") == 0 ? text[0] - '0' == status / 100 : strtol(text, NULL, 10) == status;
+}
+
+const char *statuses_describe(struct arena *arena, const struct value *statuses)
+{
+    return value_is_scalar(statuses) ? statuses->text : alternatives(arena, statuses, statuses_describe);
+}
+
+static enum match test(struct mismatch *out, struct arena *arena, const struct value *matcher,
+                       const struct value *subject, enum subject_kind kind)
+{
+    enum match match = matcher_test(&out->expected, arena, matcher, subject, kind);
+
+    if (match != MATCH_YES)
+        out->actual = json_describe(arena, subject);
+    return match;
+}
+
+static enum match json_meets(struct mismatch *out, struct exchange *exchange, const struct member *rule)
+{
+    const struct value *body = exchange_json(exchange), *found;
+    const struct jsonpath *path;
+    struct error err;
+
+    *out = (struct mismatch){rule->key->text, "a JSON body", "a body that is not JSON"};
+    if (!body)
+        return MATCH_NO;
+    if (jsonpath_parse(&path, exchange->arena, value_bytes(rule->key), &err) < 0) {
+        out->expected = arena_strdup(exchange->arena, err.cause);
+        return MATCH_UNKNOWN;
+    }
+    if (!(found = jsonpath_select(exchange->arena, path, body))) {
+        out->expected = "the JSONPath took too much work on this body";
+        return MATCH_UNKNOWN;
+    }
+    if (jsonpath_is_singular(path))
+        return test(out, exchange->arena, rule->value, value_item(found, 0), SUBJECT_JSON);
+    return test(out, exchange->arena, rule->value, found, SUBJECT_MATCHES);
+}
+
+enum match answer_meets(struct mismatch *out, struct exchange *exchange, const struct value *expect)
+{
+    struct arena *arena = exchange->arena;
+    const struct value *statuses = value_get(expect, "status"), *body = value_get(expect, "body");
+    const struct value *headers = value_get(expect, "headers"), *json = value_get(expect, "json");
+    enum match match = MATCH_YES;
+
+    if (statuses && !status_matches(statuses, exchange->status)) {
+        *out = (struct mismatch){"the status", statuses_describe(arena, statuses),
+                                 arena_printf(arena, "%d", exchange->status)};
+        return MATCH_NO;
+    }
+    FOR_MEMBERS (rule, headers) {
+        const char *text = message_header(arena, &exchange->response, rule->key->text);
+
+        match = test(out, arena, rule->value, text ? value_string(arena, text) : NULL, SUBJECT_TEXT);
+        if (match != MATCH_YES) {
+            out->what = arena_printf(arena, "the header %s", rule->key->text);
+            return match;
+        }
+    }
+    FOR_MEMBERS (rule, json)
+        if ((match = json_meets(out, exchange, rule)) != MATCH_YES)
+            return match;
+    out->what = "the body";
+    return body ? test(out, arena, body, value_from_bytes(arena, exchange->response.body), SUBJECT_TEXT) : match;
+}
+
+bool answer_is(struct exchange *exchange, const struct value *outcome, const struct value *contract)
+{
+    const struct value *codes = value_get(outcome, "code");
+    struct mismatch ignored;
+
+    if (!outcome || exchange->status == 0)
+        return false;
+    FOR_ITEMS (each, outcome)
+        if (answer_is(exchange, each, contract))
+            return true;
+    if (outcome->type != VALUE_MAP)
+        return status_matches(outcome, exchange->status);
+    return answer_meets(&ignored, exchange, outcome) == MATCH_YES &&
+           (!codes || value_has_text(codes, answer_read(exchange, value_at(contract, "errors.code"))));
+}
+
+bool answer_is_error(struct exchange *exchange, const struct value *contract)
+{
+    return answer_is(exchange, value_at(contract, "errors.when"), contract);
+}
+
+bool answer_is_throttled(struct exchange *exchange, const struct value *contract)
+{
+    return exchange->status == 429 || answer_is(exchange, value_at(contract, "rate_limit.limited"), contract);
+}
+
+const char *outcome_describe(struct arena *arena, const struct value *outcome)
+{
+    struct buffer text = buffer_new(arena);
+
+    if (value_is(outcome, VALUE_LIST))
+        return alternatives(arena, outcome, outcome_describe);
+    if (value_is_scalar(outcome))
+        return outcome->text;
+    FOR_MEMBERS (member, outcome) {
+        buffer_add_string(&text, text.length ? ", " : "");
+        if (!value_is_text(member->key, "status"))
+            buffer_printf(&text, "%s ", member->key->text);
+        buffer_add_string(&text, member->value->type == VALUE_MAP ? json_text(arena, member->value)
+                                                                  : statuses_describe(arena, member->value));
+    }
+    return text.data;
+}
+
+const char *answer_describe(struct arena *arena, struct exchange *exchange, const struct value *contract)
+{
+    if (exchange->status == 0)
+        return arena_printf(arena, "no answer: %s", exchange->failure);
+    const char *code = value_text(answer_read(exchange, value_at(contract, "errors.code")));
+
+    return code ? arena_printf(arena, "%d, code %s", exchange->status, code)
+                : arena_printf(arena, "%d", exchange->status);
+}
+
+/* The three forms of RFC 9110, section 5.6.7. */
+static bool parse_http_date(double *unix_time, const char *text)
+{
+    static const char *const formats[] = {"%a, %d %b %Y %T GMT", "%A, %d-%b-%y %T GMT", "%a %b %e %T %Y"};
+
+    for (size_t i = 0; text && i < COUNT_OF(formats); i++) {
+        struct tm parts = {0};
+        const char *end = strptime(text, formats[i], &parts);
+
+        if (end && !*end) {
+            *unix_time = (double)timegm(&parts);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool answer_retry_after(double *seconds, struct exchange *exchange)
+{
+    const char *text = message_header(exchange->arena, &exchange->response, "Retry-After");
+    double then, now = exchange->finished_unix;
+
+    if (text && *text && !text[strspn(text, "0123456789")]) {
+        *seconds = strtod(text, NULL);
+        return true;
+    }
+    if (!parse_http_date(&then, text))
+        return false;
+    /* The server's clock decides, since ours may differ. */
+    parse_http_date(&now, message_header(exchange->arena, &exchange->response, "Date"));
+    *seconds = fmax(then - now, 0);
+    return true;
+}

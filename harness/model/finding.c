@@ -1,0 +1,61 @@
+#include "kontrak/model/finding.h"
+
+struct finding finding_new(struct arena *arena)
+{
+    return (struct finding){.arena = arena, .verdict = VERDICT_PASS};
+}
+
+void finding_set(struct finding *finding, enum verdict verdict, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    finding->verdict = verdict;
+    finding->message = arena_vprintf(finding->arena, format, arguments);
+    va_end(arguments);
+}
+
+int finding_error(struct finding *finding, const struct error *err)
+{
+    if (!err->place.source)
+        return finding_unsure(finding, "%s", err->cause);
+    return finding_unsure(finding, "%s:%u:%u: %s", err->place.source->path, err->place.line,
+                          err->place.column, err->cause);
+}
+
+static const char *copy_of(struct arena *arena, const char *text)
+{
+    return text ? arena_strdup(arena, text) : NULL;
+}
+
+void finding_compare(struct finding *finding, const char *expected, const char *actual)
+{
+    finding->expected = copy_of(finding->arena, expected);
+    finding->actual = copy_of(finding->arena, actual);
+}
+
+void finding_cite(struct finding *finding, struct exchange *exchange)
+{
+    for (size_t i = 0; i < finding->evidence_count; i++)
+        if (finding->evidence[i] == exchange)
+            return;
+    if (!exchange)
+        return;
+    exchange_hold(exchange, finding->arena);
+    ARENA_PUSH(finding->arena, finding->evidence, finding->evidence_count, exchange);
+}
+
+void finding_copy(struct finding *into, const struct finding *from)
+{
+    struct arena *arena = into->arena;
+
+    *into = *from;
+    into->arena = arena;
+    into->message = copy_of(arena, from->message);
+    into->missing = copy_of(arena, from->missing);
+    into->evidence = NULL;
+    into->evidence_count = 0;
+    finding_compare(into, from->expected, from->actual);
+    for (size_t i = 0; i < from->evidence_count; i++)
+        finding_cite(into, from->evidence[i]);
+}

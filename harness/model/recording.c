@@ -1,0 +1,29 @@
+#include "kontrak/model/recording.h"
+
+#include <string.h>
+
+void recording_add(struct recording *recording, struct entry entry)
+{
+    exchange_hold(entry.exchange, recording->arena);
+    entry.ref = arena_strdup(recording->arena, entry.ref ? entry.ref : "");
+    ARENA_PUSH(recording->arena, recording->entries, recording->count, entry);
+}
+
+void recording_add_all(struct recording *recording, const struct recording *other)
+{
+    FOR_ENTRIES (entry, other)
+        recording_add(recording, *entry);
+}
+
+bool entry_is_named(const struct entry *entry, const char *label)
+{
+    return entry->exchange->label && strcmp(entry->exchange->label, label) == 0;
+}
+
+const struct entry *recording_find(const struct recording *recording, const char *label)
+{
+    FOR_ENTRIES (entry, recording)
+        if (entry_is_named(entry, label))
+            return entry;
+    return NULL;
+}

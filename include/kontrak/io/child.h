@@ -1,0 +1,42 @@
+/* Programs that kontrak starts: no shell, a process group each, capped output. */
+#pragma once
+
+#include "kontrak/base/error.h"
+#include "kontrak/io/task.h"
+
+enum { CHILD_MAX_OUTPUT_BYTES = 8 << 20 };
+
+struct child_command {
+    char *const *words; /* ends in NULL */
+    const char *folder;
+    char *const *environment; /* ends in NULL; kontrak's own if NULL */
+};
+
+struct child_stream {
+    struct buffer text;
+    bool overflowed;
+    struct event *reader;
+};
+
+struct child {
+    struct child_stream out, err;
+    bool has_exited;
+    int exit_status; /* 128 and the number of a signal that ended it */
+    struct waiters exit;
+
+    pid_t pid;
+    struct child *next;
+};
+
+/* When the arena is freed, the child and all that it started are ended. */
+int child_start(struct child **out, struct arena *arena, const struct child_command *command,
+                struct error *err);
+
+/* False if it is still running. */
+bool child_wait(struct child *child, double seconds);
+
+/* Kills its whole process group. */
+void child_end(struct child *child);
+
+/* The same for every child, before an abrupt exit. */
+void children_kill(void);

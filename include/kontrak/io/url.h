@@ -1,0 +1,14 @@
+/* What kontrak needs to know of an address. */
+#pragma once
+
+#include "kontrak/base/arena.h"
+
+#include <stdbool.h>
+
+struct origin {
+    const char *text; /* scheme://host:port, in lower case and with the port spelled out */
+    bool is_loopback;
+};
+
+/* False unless it is an http or https URL. */
+bool url_origin(struct origin *out, struct arena *arena, const char *url);

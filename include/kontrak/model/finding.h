@@ -1,0 +1,37 @@
+/* What a step, a judge or a whole check found. Functions that take one return 0, or -1 once it is decided. */
+#pragma once
+
+#include "kontrak/model/exchange.h"
+
+/* From the mildest: of several cases, the last in this order stands. */
+enum verdict { VERDICT_SKIP, VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_FAIL };
+
+struct finding {
+    struct arena *arena;
+    enum verdict verdict;
+    const char *message, *expected, *actual;
+    const char *missing; /* on a skip, the contract key to add; NULL if the check does not apply */
+    bool is_worth_another_try; /* with fresh intents; the verdict stands if the tries run out */
+    bool is_of_control;
+    bool lacked_probe;
+    struct exchange **evidence;
+    size_t evidence_count;
+};
+
+struct finding finding_new(struct arena *arena);
+
+void finding_set(struct finding *finding, enum verdict verdict, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Macros, so that static analysis sees the -1. */
+#define finding_fail(finding, ...) (finding_set((finding), VERDICT_FAIL, __VA_ARGS__), -1)
+#define finding_unsure(finding, ...) (finding_set((finding), VERDICT_INCONCLUSIVE, __VA_ARGS__), -1)
+#define finding_skip(finding, ...) (finding_set((finding), VERDICT_SKIP, __VA_ARGS__), -1)
+
+/* Inconclusive, because of an error that showed only once the run was under way. */
+int finding_error(struct finding *finding, const struct error *err);
+
+void finding_compare(struct finding *finding, const char *expected, const char *actual);
+void finding_cite(struct finding *finding, struct exchange *exchange);
+
+/* Makes `into` a copy in its own arena. */
+void finding_copy(struct finding *into, const struct finding *from);

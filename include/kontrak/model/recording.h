@@ -1,0 +1,29 @@
+/* What a check's steps caused, in order. It is all that a judge gets to see. */
+#pragma once
+
+#include "kontrak/model/exchange.h"
+
+struct entry {
+    struct exchange *exchange;
+    const char *ref;                          /* of its intent */
+    bool is_admitted;                         /* a success or a replay */
+    const struct value *id, *state, *version; /* of the resource that it shows; they live in the exchange */
+};
+
+struct recording {
+    struct arena *arena;
+    struct entry *entries;
+    size_t count;
+};
+
+/* Holds the exchange. */
+void recording_add(struct recording *recording, struct entry entry);
+void recording_add_all(struct recording *recording, const struct recording *other);
+
+bool entry_is_named(const struct entry *entry, const char *label);
+/* The first with that label, or NULL. */
+const struct entry *recording_find(const struct recording *recording, const char *label);
+
+#define FOR_ENTRIES(each, recording)                                                                         \
+    for (const struct entry *(each) = (recording)->entries;                                                  \
+         (each) && (each) < (recording)->entries + (recording)->count; (each)++)
