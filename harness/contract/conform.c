@@ -1,0 +1,288 @@
+#include "conform.h"
+
+#include "reach.h"
+#include "scalar.h"
+#include "shape.h"
+
+/* What a node takes over from those around it. */
+struct spot {
+    const char *where;
+    const struct reach *reach;
+    bool is_late, is_lenient;
+    bool is_whole; /* no layer merges here, so a null is a value and removes nothing */
+};
+
+static int conform(const struct value **out, struct conformer *conformer, const struct value *value,
+                   const struct value *shape, struct spot spot);
+
+static const char *name_of(struct spot spot)
+{
+    return *spot.where ? spot.where : "a contract";
+}
+
+static int check_names(bool *needs_run, struct conformer *conformer, const struct value *tree,
+                       struct spot spot)
+{
+    *needs_run = spot.is_lenient;
+    if (spot.is_lenient)
+        return 0;
+    return reach_check(needs_run, conformer->arena, tree, spot.is_late ? spot.reach : NULL,
+                       conformer->variables.variables, conformer->err);
+}
+
+static int conform_anything(const struct value **out, struct conformer *conformer, const struct value *tree,
+                            struct spot spot)
+{
+    bool needs_run;
+
+    *out = tree;
+    if (check_names(&needs_run, conformer, tree, spot) < 0)
+        return -1;
+    if (spot.is_late || needs_run)
+        return 0;
+    return template_fill(out, conformer->arena, tree, &conformer->variables, conformer->err);
+}
+
+/* A stand-in for a template that only the run can fill in: each name in it becomes a digit. */
+static int check_outline(struct conformer *conformer, const struct value *string, const struct value *shape,
+                         struct spot spot)
+{
+    struct buffer text = buffer_new(conformer->arena);
+    struct template_parts parts;
+    const struct value *unused;
+
+    if (!shape_admits(shape, string))
+        return error_at(conformer->err, string->place, "%s must be %s", spot.where,
+                        shape_wants(conformer->arena, shape));
+    if (template_split(&parts, conformer->arena, string, conformer->err) < 0)
+        return -1;
+    if (parts.items[0].name || shape_get(shape, "format") || !shape_get(shape, "pattern"))
+        return 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        struct bytes piece = parts.items[i].name ? bytes_of("0") : parts.items[i].literal;
+
+        buffer_add(&text, piece.data, piece.length);
+    }
+
+    struct value *outline = value_from_bytes(conformer->arena, buffer_bytes(&text));
+
+    outline->place = string->place;
+    return scalar_conform(&unused, conformer->arena, outline, shape, spot.where, conformer->err);
+}
+
+static int conform_template(const struct value **out, struct conformer *conformer, const struct value *string,
+                            const struct value *shape, struct spot spot)
+{
+    const struct value *chosen = shape_choose(shape, string), *filled;
+    bool needs_run;
+
+    *out = string;
+    if (check_names(&needs_run, conformer, string, spot) < 0)
+        return -1;
+    if (needs_run)
+        return spot.is_lenient ? 0 : check_outline(conformer, string, chosen, spot);
+    if (template_fill(&filled, conformer->arena, string, &conformer->variables, conformer->err) < 0 ||
+        shape_check_keys(conformer->arena, filled, shape, spot.where, conformer->err) < 0 ||
+        conform(&filled, conformer, filled, shape, spot) < 0)
+        return -1;
+    /* Late text keeps its template: the run escapes each value, and an identity may have other vars. */
+    if (!spot.is_late || !value_is_scalar(filled) || shape_has(chosen, "fixed"))
+        *out = filled;
+    return 0;
+}
+
+static int conform_items(struct value *list, struct conformer *conformer, const struct value *shape,
+                         struct spot spot)
+{
+    struct spot inner = spot;
+
+    inner.is_whole = true;
+    for (size_t i = 0; i < list->count; i++) {
+        inner.where = where_item(conformer->arena, spot.where, i);
+        if (conform(&list->items[i], conformer, list->items[i], shape_get(shape, "list"), inner) < 0)
+            return -1;
+        if (shape_has(shape, "in_order"))
+            inner.reach =
+                reach_with_keys(conformer->arena, inner.reach, value_get(list->items[i], "capture"));
+    }
+    return 0;
+}
+
+/* A neighbour is a list of steps that capture, a receiver's states, or itself a mapping of variables. */
+static const struct reach *see_neighbour(struct arena *arena, const struct reach *reach,
+                                         const struct value *map, const struct value *key)
+{
+    const struct value *neighbour = value_get(map, key->text);
+
+    FOR_ITEMS (step, neighbour)
+        reach = reach_with_keys(arena, reach, value_get(step, "capture"));
+    if (!value_is_text(key, "states"))
+        return reach_with_keys(arena, reach, neighbour);
+    FOR_MEMBERS (state, neighbour)
+        reach = reach_with_keys(arena, reach, value_get(state->value, "vars"));
+    return reach;
+}
+
+/* An operation's other requests go as the identity of its `request`. */
+static const struct reach *see_identity(struct conformer *conformer, const struct reach *reach,
+                                        const struct value *map)
+{
+    const struct value *name = value_get(map, "as") ? value_get(map, "as") : value_at(map, "request.as");
+    struct error ignored; /* it comes up again when `as` is checked */
+
+    if (!name || template_fill(&name, conformer->arena, name, &conformer->variables, &ignored) < 0)
+        return reach;
+    return reach_with_keys(conformer->arena, reach,
+                           value_get(value_get_bytes(conformer->identities, value_bytes(name)), "vars"));
+}
+
+static int conform_key(const struct value **key, struct conformer *conformer, const struct value *names,
+                       struct spot spot)
+{
+    spot.where = arena_printf(conformer->arena, "a key of %s", spot.where);
+    if (conform(key, conformer, *key, names ? names : shape_named("text"), spot) < 0)
+        return -1;
+
+    struct value *string = value_clone(conformer->arena, *key);
+
+    string->type = VALUE_STRING;
+    *key = string;
+    return 0;
+}
+
+static int conform_member(struct member *member, struct conformer *conformer, const struct value *map,
+                          const struct value *map_shape, struct spot spot)
+{
+    const struct value *shape = shape_member(map_shape, member->key), *needs = shape_get(shape, "needs");
+    struct place place = member->key->place;
+
+    if (shape_get(map_shape, "each") &&
+        conform_key(&member->key, conformer, shape_get(map_shape, "names"), spot) < 0)
+        return -1;
+    spot.where = where_member(conformer->arena, spot.where, member->key);
+    if (shape_has(shape, "unbuilt"))
+        return error_at(conformer->err, place, "%s is not built yet in this version of kontrak", spot.where);
+    if (shape_has(shape, "experimental") && !conformer->allows_experimental)
+        return error_at(conformer->err, place, "%s needs \"experimental: true\" at the top of the contract",
+                        spot.where);
+    if (needs && !value_get(map, needs->text))
+        return error_at(conformer->err, place, "%s needs \"%s\" beside it", spot.where, needs->text);
+    FOR_ITEMS (key, shape_get(shape, "sees"))
+        spot.reach = see_neighbour(conformer->arena, spot.reach, map, key);
+    return conform(&member->value, conformer, member->value, shape, spot);
+}
+
+static int check_group(struct conformer *conformer, const struct value *map, const struct value *group,
+                       bool needs_one, struct spot spot)
+{
+    const struct value *first = NULL;
+
+    FOR_MEMBERS (member, map) {
+        if (!value_has_text(group, member->key))
+            continue;
+        if (first)
+            return error_at(conformer->err, member->key->place, "%s has both \"%s\" and \"%s\"; keep one",
+                            name_of(spot), first->text, member->key->text);
+        first = member->key;
+    }
+    if (group && needs_one && !first)
+        return error_at(conformer->err, map->place, "%s needs %s%s", name_of(spot),
+                        group->count > 1 ? "one of " : "", words_or(conformer->arena, group));
+    return 0;
+}
+
+static int complete_keys(struct value *map, struct conformer *conformer, const struct value *keys,
+                         struct spot spot)
+{
+    FOR_MEMBERS (known, keys) {
+        const struct value *value = shape_get(known->value, "default");
+        struct spot inner = spot;
+
+        if (value_get(map, known->key->text))
+            continue;
+        if (shape_has(known->value, "required"))
+            return error_at(conformer->err, map->place, "%s needs \"%s%s\"", name_of(spot), known->key->text,
+                            value_is_text(known->key, "kontrak") ? ": 1" : "");
+        if (!value)
+            continue;
+        inner.where = where_member(conformer->arena, spot.where, known->key);
+        if (conform(&value, conformer, value, known->value, inner) < 0)
+            return -1;
+        value_add(conformer->arena, map, known->key, value);
+    }
+    return 0;
+}
+
+static void drop_nulls(struct value *map)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < map->count; i++)
+        if (map->members[i].value->type != VALUE_NULL)
+            map->members[kept++] = map->members[i];
+    map->count = kept;
+}
+
+static int conform_members(struct value *map, struct conformer *conformer, const struct value *shape,
+                           struct spot spot)
+{
+    if (!spot.is_whole)
+        drop_nulls(map);
+    if (shape_get(shape, "keys"))
+        spot.reach = see_identity(conformer, spot.reach, map);
+    for (size_t i = 0; i < map->count; i++)
+        if (conform_member(&map->members[i], conformer, map, shape, spot) < 0)
+            return -1;
+    for (; shape; shape = shape_base(shape))
+        if (check_group(conformer, map, value_get(shape, "exactly_one"), true, spot) < 0 ||
+            check_group(conformer, map, value_get(shape, "at_most_one"), false, spot) < 0 ||
+            complete_keys(map, conformer, value_get(shape, "keys"), spot) < 0)
+            return -1;
+    return 0;
+}
+
+static int conform_collection(const struct value **out, struct conformer *conformer,
+                              const struct value *value, const struct value *shape, struct spot spot)
+{
+    struct value *node = value_clone(conformer->arena, value);
+    const char *rule = value_text(shape_get(shape, "rule"));
+
+    *out = node;
+    if ((node->type == VALUE_LIST ? conform_items : conform_members)(node, conformer, shape, spot) < 0)
+        return -1;
+    if (node->count == 0 && shape_has(shape, "not_empty"))
+        return error_at(conformer->err, node->place, "%s must not be empty", spot.where);
+    if (rule && !spot.is_lenient)
+        ARENA_PUSH(conformer->arena, conformer->ruled, conformer->ruled_count,
+                   ((struct ruled_node){rule, spot.where, node}));
+    return 0;
+}
+
+static int conform(const struct value **out, struct conformer *conformer, const struct value *value,
+                   const struct value *shape, struct spot spot)
+{
+    const struct value *late = shape_get(shape, "late"), *chosen = shape_choose(shape, value);
+
+    spot.reach = reach_with_names(conformer->arena, spot.reach, late);
+    spot.is_late = spot.is_late || late;
+    spot.is_whole = spot.is_whole || shape_has(shape, "whole");
+    spot.is_lenient =
+        spot.is_lenient || (shape_has(shape, "lenient") && shape_uses_experimental(value, shape));
+    if (value_is_text(shape_get(chosen, "type"), "any"))
+        return conform_anything(out, conformer, value, spot);
+    if (value->is_template)
+        return conform_template(out, conformer, value, shape, spot);
+    if (!shape_admits(chosen, value))
+        return error_at(conformer->err, value->place, "%s must be %s", name_of(spot),
+                        shape_wants(conformer->arena, shape));
+    if (value_is_scalar(value))
+        return scalar_conform(out, conformer->arena, value, chosen, spot.where, conformer->err);
+    return conform_collection(out, conformer, value, chosen, spot);
+}
+
+int conform_tree(const struct value **out, struct conformer *conformer, const struct value *tree,
+                 const struct value *shape, const char *where)
+{
+    return conform(out, conformer, tree, shape,
+                   (struct spot){.where = where, .is_lenient = conformer->is_lenient});
+}

@@ -1,0 +1,25 @@
+/* A merged tree against its shape: settings filled in, values checked, defaults added. */
+#pragma once
+
+#include "kontrak/data/template.h"
+
+/* A node whose shape names a rule. Rules wait until the whole contract is there. */
+struct ruled_node {
+    const char *rule, *where;
+    struct value *node;
+};
+
+struct conformer {
+    struct arena *arena;
+    struct error *err;
+    struct scope variables;
+    const struct value *identities;
+    bool allows_experimental;
+    bool is_lenient;          /* no template is looked into, and no rule is noted */
+    struct ruled_node *ruled; /* a node comes after those inside it */
+    size_t ruled_count;
+};
+
+/* The tree's keys must be known ones. */
+int conform_tree(const struct value **out, struct conformer *conformer, const struct value *tree,
+                 const struct value *shape, const char *where);

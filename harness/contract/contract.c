@@ -1,0 +1,168 @@
+#include "kontrak/contract/contract.h"
+
+#include "conform.h"
+#include "kontrak/data/document.h"
+#include "mask.h"
+#include "rules.h"
+#include "shape.h"
+
+#include <string.h>
+
+static const struct value *key_shape(const char *shape, const char *key)
+{
+    return value_get(value_get(shape_named(shape), "keys"), key);
+}
+
+static const struct value *without_extensions(struct arena *arena, const struct value *file)
+{
+    struct value *layer = value_map(arena);
+
+    layer->place = file->place;
+    FOR_MEMBERS (member, file)
+        if (strncmp(member->key->text, "x-", 2) != 0)
+            value_add(arena, layer, member->key, member->value);
+    return layer;
+}
+
+/* A later layer may replace a value, but that excuses no unknown key and no other version of the format. */
+static int add_layer(const struct value **merged, struct arena *arena, const struct value *file,
+                     struct error *err)
+{
+    const struct value *layer = without_extensions(arena, file), *version = value_get(layer, "kontrak");
+    struct conformer conformer = {.arena = arena, .err = err};
+
+    if (file->type != VALUE_MAP && file->type != VALUE_NULL)
+        return error_at(err, file->place, "a contract must be a mapping that starts with \"kontrak: 1\"");
+    if (version &&
+        conform_tree(&version, &conformer, version, key_shape("contract", "kontrak"), "kontrak") < 0)
+        return -1;
+    if (shape_check_keys(arena, layer, shape_named("contract"), "", err) < 0)
+        return -1;
+    *merged = shape_merge(arena, *merged, layer, shape_named("contract"));
+    return 0;
+}
+
+static int merge_files(const struct value **merged, struct arena *arena,
+                       const struct contract_sources *sources, struct error *err)
+{
+    const struct contract_text *first = sources->first;
+    const struct value *file;
+
+    *merged = NULL;
+    if (first && (document_parse(&file, arena, first->path, first->text, err) < 0 ||
+                  add_layer(merged, arena, file, err) < 0))
+        return -1;
+    for (size_t i = 0; i < sources->path_count; i++)
+        if (document_read(&file, arena, sources->paths[i], err) < 0 ||
+            add_layer(merged, arena, file, err) < 0)
+            return -1;
+    return *merged ? 0 : error_set(err, "no contract file was given");
+}
+
+static const struct value *flag_layer(struct arena *arena, const struct contract_sources *sources)
+{
+    struct value *layer = value_map(arena);
+
+    if (value_count(sources->vars) > 0)
+        value_set(arena, layer, "vars", sources->vars);
+    if (sources->base_url)
+        value_set(arena, layer, "base_url", value_string(arena, sources->base_url));
+    return layer;
+}
+
+static bool is_set(const struct value *value)
+{
+    return value && value->type != VALUE_NULL;
+}
+
+static const struct value *inherit(struct arena *arena, const struct value *root, const struct value *given)
+{
+    const struct value *shared = value_get(root, "idempotency"), *own = value_get(given, "idempotency");
+    struct value *operation = value_clone(arena, given);
+
+    if (is_set(own))
+        shared = shape_merge(arena, shared, own, shape_named("idempotency"));
+    value_set(arena, operation, "idempotency", is_set(shared) ? shared : value_map(arena));
+    if (!is_set(value_get(given, "lifecycle")) && value_get(root, "lifecycle"))
+        value_set(arena, operation, "lifecycle", value_get(root, "lifecycle"));
+    return operation;
+}
+
+/* Gives each operation the top-level sections that apply to it. The operations go last, so that a fault in
+ * such a section is named where it was written. */
+static const struct value *hand_down(struct arena *arena, const struct value *merged)
+{
+    if (!value_is(value_get(merged, "operations"), VALUE_MAP))
+        return merged;
+
+    struct value *root = value_clone(arena, merged);
+    struct value *operations = value_clone(arena, value_get(merged, "operations"));
+
+    for (size_t i = 0; i < operations->count; i++)
+        if (value_is(operations->members[i].value, VALUE_MAP))
+            operations->members[i].value = inherit(arena, merged, operations->members[i].value);
+    value_remove(root, "operations");
+    value_set(arena, root, "operations", operations);
+    return root;
+}
+
+/* The variables keep their templates, so one that is made from another follows an identity's own value. */
+static int load_variables(struct conformer *conformer, const struct value *merged)
+{
+    const struct value *given = value_get(merged, "vars"), *filled;
+    struct value *vars = value_map(conformer->arena);
+
+    FOR_MEMBERS (member, given)
+        if (is_set(member->value))
+            value_add(conformer->arena, vars, member->key, member->value);
+    conformer->variables.variables = vars;
+    return is_set(given) ? conform_tree(&filled, conformer, given, shape_named("vars"), "vars") : 0;
+}
+
+static int load(struct contract *out, struct arena *arena, const struct contract_sources *sources,
+                struct error *err)
+{
+    struct conformer conformer = {.arena = arena, .err = err};
+    const struct value *merged, *experimental;
+
+    if (shapes_load(err) < 0 || merge_files(&merged, arena, sources, err) < 0)
+        return -1;
+    /* A preset goes here, merged under the files that name it. Defaults come last and only fill gaps. */
+    merged =
+        hand_down(arena, shape_merge(arena, merged, flag_layer(arena, sources), shape_named("contract")));
+    if (load_variables(&conformer, merged) < 0)
+        return -1;
+    if (is_set(experimental = value_get(merged, "experimental")) &&
+        conform_tree(&experimental, &conformer, experimental, shape_named("boolean"), "experimental") < 0)
+        return -1;
+    conformer.allows_experimental = value_is_true(experimental);
+    conformer.identities = value_get(merged, "identities");
+    if (conform_tree(&out->root, &conformer, merged, shape_named("contract"), "") < 0)
+        return -1;
+    out->variables = conformer.variables;
+    return rules_apply(&conformer, out->root);
+}
+
+int contract_load(struct contract *out, struct arena *arena, const struct contract_sources *sources,
+                  struct error *err)
+{
+    if (load(out, arena, sources, err) == 0)
+        return 0;
+    mask_error_line(arena, err);
+    return -1;
+}
+
+int contract_check_shape(struct arena *arena, const struct value *tree, const char *shape, struct error *err)
+{
+    struct conformer conformer = {
+        .arena = arena, .err = err, .allows_experimental = true, .is_lenient = true};
+    const struct value *conformed;
+
+    if (shapes_load(err) < 0)
+        return -1;
+    if (!shape_named(shape))
+        return error_set(err, "there is no shape \"%s\"", shape);
+    if (shape_check_keys(arena, tree, shape_named(shape), shape, err) < 0)
+        return -1;
+    return conform_tree(&conformed, &conformer, tree, shape_named(shape), shape);
+}

@@ -1,0 +1,334 @@
+#include "rules.h"
+
+#include "kontrak/data/jsonpath.h"
+#include "kontrak/sign/signature.h"
+#include "shape.h"
+
+#include <string.h>
+
+struct ruling {
+    struct arena *arena;
+    struct error *err;
+    const struct scope *variables;
+    const struct value *root;
+    const char *where;
+};
+
+static struct place key_place(const struct value *map, const char *key)
+{
+    FOR_MEMBERS (member, map)
+        if (value_is_text(member->key, key))
+            return member->key->place;
+    return map->place;
+}
+
+static int refuse_key(const struct ruling *ruling, const struct value *map, const char *key, const char *why)
+{
+    return error_at(ruling->err, key_place(map, key), "%s.%s %s", ruling->where, key, why);
+}
+
+/* Refuses each key of the mapping but those in `allowed`, a list that ends in NULL. */
+static int allow_only(const struct ruling *ruling, const struct value *map, const char *const *allowed,
+                      const char *why)
+{
+    FOR_MEMBERS (member, map) {
+        const char *const *key = allowed;
+
+        while (*key && !value_is_text(member->key, *key))
+            key++;
+        if (!*key)
+            return refuse_key(ruling, map, member->key->text, why);
+    }
+    return 0;
+}
+
+/* `names` is one name, a list or NULL; `known` is a mapping. */
+static int check_known(const struct ruling *ruling, const struct value *names, const struct value *known,
+                       const char *what)
+{
+    FOR_ITEMS (name, names)
+        if (check_known(ruling, name, known, what) < 0)
+            return -1;
+    if (!value_is_scalar(names) || value_get(known, names->text))
+        return 0;
+    return error_at(ruling->err, names->place, "\"%s\" is not %s%s", names->text, what,
+                    hint_among(ruling->arena, names->text, known));
+}
+
+static int rule_request(const struct ruling *ruling, struct value *request)
+{
+    static const char *const with_command[] = {"command", "capture", "count", "items", "value", NULL};
+    const struct value *identities = value_get(ruling->root, "identities");
+    struct value *senders = identities ? value_clone(ruling->arena, identities) : value_map(ruling->arena);
+
+    if (value_get(request, "command"))
+        return allow_only(ruling, request, with_command, "belongs to a request, not to a command");
+    if (value_get(request, "path") && !value_get(ruling->root, "base_url"))
+        return refuse_key(ruling, request, "path", "needs base_url; set that, or give a full url");
+    value_set(ruling->arena, senders, "nobody", &value_true);
+    return check_known(ruling, value_get(request, "as"), senders, "one of the identities, or nobody");
+}
+
+static int rule_outcome(const struct ruling *ruling, struct value *outcome)
+{
+    if (value_get(outcome, "code") && !value_at(ruling->root, "errors.code"))
+        return refuse_key(ruling, outcome, "code",
+                          "needs errors.code, which says where an answer has its code");
+    return 0;
+}
+
+static void add_keys(struct arena *arena, struct value *set, const struct value *names)
+{
+    FOR_ITEMS (name, names)
+        if (!value_get(set, name->text))
+            value_add(arena, set, value_string(arena, name->text), name);
+}
+
+/* A mapping from each state of the transitions to a node that names it. */
+static struct value *linked_states(struct arena *arena, const struct value *lifecycle)
+{
+    const struct value *transitions = value_get(lifecycle, "transitions");
+    struct value *states = value_map(arena);
+
+    FOR_MEMBERS (from, transitions) {
+        value_set(arena, states, from->key->text, from->key);
+        add_keys(arena, states, from->value);
+    }
+    return states;
+}
+
+static int rule_lifecycle(const struct ruling *ruling, struct value *lifecycle)
+{
+    struct value *states = linked_states(ruling->arena, lifecycle), *final = value_list(ruling->arena);
+    const struct value *initial = value_get(lifecycle, "initial"), *declared = value_get(lifecycle, "final");
+
+    /* A resource may be born in a state that it never leaves, so only a near miss is refused. */
+    FOR_ITEMS (state, initial)
+        if (!value_has_text(declared, state) && *hint_among(ruling->arena, state->text, states) &&
+            check_known(ruling, state, states, "a state in transitions") < 0)
+            return -1;
+    add_keys(ruling->arena, states, initial);
+    if (declared)
+        return check_known(ruling, declared, states, "a state in initial or transitions");
+    FOR_MEMBERS (state, states)
+        if (value_count(value_get(value_get(lifecycle, "transitions"), state->key->text)) == 0)
+            value_append(ruling->arena, final, state->value);
+    value_set(ruling->arena, lifecycle, "final", final);
+    return 0;
+}
+
+static int check_action_states(const struct ruling *ruling, const struct value *operation)
+{
+    const struct value *lifecycle = value_get(operation, "lifecycle");
+    const struct value *actions = lifecycle ? value_get(operation, "actions") : NULL;
+    struct value *states = linked_states(ruling->arena, lifecycle);
+
+    add_keys(ruling->arena, states, value_get(lifecycle, "initial"));
+    FOR_MEMBERS (action, actions)
+        if (check_known(ruling, value_get(action->value, "from"), states, "a state of the lifecycle") < 0 ||
+            check_known(ruling, value_get(action->value, "to"), states, "a state of the lifecycle") < 0)
+            return -1;
+    return 0;
+}
+
+static int check_body_edits(const struct ruling *ruling, const struct value *operation)
+{
+    const struct value *key = value_at(operation, "idempotency.key");
+    bool has_fields = value_at(operation, "request.json") || value_at(operation, "request.form");
+    const struct jsonpath *path;
+
+    if (!has_fields && value_get(operation, "vary"))
+        return refuse_key(ruling, operation, "vary", "needs a request with json or form");
+    if (!value_is_scalar(key))
+        return 0;
+    if (!has_fields)
+        return refuse_key(ruling, operation, "request",
+                          "needs json or form, since its idempotency key is in the body");
+    if (jsonpath_parse(&path, ruling->arena, value_bytes(key), ruling->err) < 0 ||
+        !jsonpath_is_singular(path))
+        return error_at(ruling->err, key->place, "an idempotency key's JSONPath must name one member");
+    return 0;
+}
+
+static bool is_given(const struct ruling *ruling, const struct value *operation, const char *variable)
+{
+    FOR_ITEMS (step, value_get(operation, "setup"))
+        if (value_get(value_get(step, "capture"), variable))
+            return true;
+    return value_get(value_get(operation, "capture"), variable) ||
+           value_get(ruling->variables->variables, variable);
+}
+
+static int check_version_use(const struct ruling *ruling, const struct value *operation)
+{
+    static const char *const users[] = {"read", "update", "cleanup", "actions"};
+
+    if (value_get(operation, "version") || is_given(ruling, operation, "version"))
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(users); i++)
+        if (template_mentions(value_get(operation, users[i]), "version"))
+            return refuse_key(ruling, operation, users[i],
+                              "uses ${version}, so the operation needs \"version\" to say where that is");
+    return 0;
+}
+
+static int rule_contract(const struct ruling *ruling, struct value *section)
+{
+    (void)ruling;
+    if (value_is(value_get(section, "idempotency"), VALUE_BOOLEAN))
+        value_remove(section, "idempotency");
+    if (value_is(value_get(section, "lifecycle"), VALUE_BOOLEAN))
+        value_remove(section, "lifecycle");
+    return 0;
+}
+
+static int rule_operation(const struct ruling *ruling, struct value *operation)
+{
+    if (rule_contract(ruling, operation) < 0 || check_body_edits(ruling, operation) < 0 ||
+        check_version_use(ruling, operation) < 0)
+        return -1;
+    return check_action_states(ruling, operation);
+}
+
+static int rule_rate_limit(const struct ruling *ruling, struct value *limit)
+{
+    return check_known(ruling, value_get(limit, "operation"), value_get(ruling->root, "operations"),
+                       "one of the operations");
+}
+
+static const struct value *complete_state(struct arena *arena, const struct value *given,
+                                          const struct value *name)
+{
+    struct value *state = given ? value_clone(arena, given) : value_map(arena);
+
+    if (!value_get(state, "type"))
+        value_set(arena, state, "type", name);
+    if (!value_get(state, "stored"))
+        value_set(arena, state, "stored", name);
+    if (!value_get(state, "vars"))
+        value_set(arena, state, "vars", value_map(arena));
+    return state;
+}
+
+/* A variable that one state gives to the event must be there for each of the others. */
+static int check_state_vars(const struct ruling *ruling, const struct value *receiver,
+                            const struct value *vars)
+{
+    const struct value *states = value_get(receiver, "states");
+
+    FOR_MEMBERS (variable, vars) {
+        const char *name = variable->key->text;
+
+        if (is_given(ruling, receiver, name) || (!template_mentions(value_get(receiver, "event"), name) &&
+                                                 !template_mentions(value_get(receiver, "routes"), name)))
+            continue;
+        FOR_MEMBERS (state, states)
+            if (!value_get(value_get(state->value, "vars"), name))
+                return error_at(ruling->err, variable->key->place,
+                                "the variable \"%s\" is not set for the state \"%s\"", name,
+                                state->key->text);
+    }
+    return 0;
+}
+
+static int rule_receiver(const struct ruling *ruling, struct value *receiver)
+{
+    const struct value *given = value_get(receiver, "states");
+    struct value *states = value_map(ruling->arena);
+    const struct signature *signature;
+
+    FOR_ITEMS (name, value_get(receiver, "sequence")) {
+        if (value_get(states, name->text))
+            return error_at(ruling->err, name->place, "the state \"%s\" is in sequence twice", name->text);
+        value_set(ruling->arena, states, name->text,
+                  complete_state(ruling->arena, value_get(given, name->text), name));
+    }
+    value_set(ruling->arena, receiver, "states", states);
+    FOR_MEMBERS (state, given)
+        if (check_known(ruling, state->key, states, "a state in receiver.sequence") < 0 ||
+            check_state_vars(ruling, receiver, value_get(state->value, "vars")) < 0)
+            return -1;
+    if (rule_request(ruling, receiver) < 0)
+        return -1;
+    return signature_load(&signature, ruling->arena, value_get(receiver, "signature"), ruling->variables,
+                          ruling->err);
+}
+
+static bool is_on(const struct value *step, const char *key)
+{
+    return value_get(step, key) && !value_is_text(value_get(step, key), "false");
+}
+
+static int rule_step(const struct ruling *ruling, struct value *step)
+{
+    static const char *const with_wait[] = {"wait", NULL};
+    static const struct {
+        const char *key, *other;
+        bool needs_it;
+    } pairs[] = {
+        {"together", "concurrency", false}, {"together", "until", false},    {"together", "hold", false},
+        {"together", "repeat", true},       {"concurrency", "repeat", true}, {"until", "repeat", false},
+        {"hold", "repeat", false},          {"until", "expect", true},       {"hold", "expect", true},
+    };
+
+    if (value_get(step, "wait"))
+        return allow_only(ruling, step, with_wait, "needs \"send\"; a wait is a step of its own");
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (is_on(step, pairs[i].key) && is_on(step, pairs[i].other) != pairs[i].needs_it)
+            return refuse_key(ruling, step, pairs[i].key,
+                              arena_printf(ruling->arena, "%s \"%s\"",
+                                           pairs[i].needs_it ? "needs" : "cannot go with", pairs[i].other));
+    return 0;
+}
+
+static int rule_check(const struct ruling *ruling, struct value *check)
+{
+    FOR_ITEMS (step, value_get(check, "steps"))
+        if (value_get(step, "expect"))
+            return 0;
+    return error_at(ruling->err, check->place,
+                    "the check \"%s\" has nothing to expect; give a step an \"expect\"",
+                    value_text(value_get(check, "id")));
+}
+
+static int rule_checks(const struct ruling *ruling, struct value *checks)
+{
+    struct value *ids = value_map(ruling->arena);
+
+    for (size_t i = 0; i < checks->count; i++) {
+        struct value *check = value_clone(ruling->arena, checks->items[i]);
+        const struct value *id = value_get(check, "id"), *first = value_get(ids, id->text);
+
+        if (first)
+            return error_at(ruling->err, id->place, "there is already a check \"%s\", at %s:%u", id->text,
+                            first->place.source->path, first->place.line);
+        value_set(ruling->arena, ids, id->text, id);
+        if (!value_get(check, "title"))
+            value_set(ruling->arena, check, "title", id);
+        checks->items[i] = check;
+    }
+    return 0;
+}
+
+static const struct {
+    const char *name;
+    int (*apply)(const struct ruling *ruling, struct value *node);
+} rules[] = {
+    {"request", rule_request},       {"outcome", rule_outcome},   {"lifecycle", rule_lifecycle},
+    {"operation", rule_operation},   {"receiver", rule_receiver}, {"step", rule_step},
+    {"rate_limit", rule_rate_limit}, {"check", rule_check},       {"checks", rule_checks},
+    {"contract", rule_contract},
+};
+
+int rules_apply(const struct conformer *conformer, const struct value *root)
+{
+    for (size_t i = 0; i < conformer->ruled_count; i++) {
+        const struct ruled_node *ruled = &conformer->ruled[i];
+        struct ruling ruling = {conformer->arena, conformer->err, &conformer->variables, root, ruled->where};
+
+        for (size_t j = 0; j < COUNT_OF(rules); j++)
+            if (strcmp(rules[j].name, ruled->rule) == 0 && rules[j].apply(&ruling, ruled->node) < 0)
+                return -1;
+    }
+    return 0;
+}
