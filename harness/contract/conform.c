@@ -43,23 +43,25 @@ static int conform_anything(const struct value **out, struct conformer *conforme
     return template_fill(out, conformer->arena, tree, &conformer->variables, conformer->err);
 }
 
-/* A stand-in for a template that only the run can fill in: each name in it becomes a digit. */
+/* Checks a template that only the run can fill in: each name becomes harmless text. */
 static int check_outline(struct conformer *conformer, const struct value *string, const struct value *shape,
                          struct spot spot)
 {
     struct buffer text = buffer_new(conformer->arena);
     struct template_parts parts;
     const struct value *unused;
+    bool is_path = shape_base(shape) == shape_named("path");
 
     if (!shape_admits(shape, string))
         return error_at(conformer->err, string->place, "%s must be %s", spot.where,
                         shape_wants(conformer->arena, shape));
     if (template_split(&parts, conformer->arena, string, conformer->err) < 0)
         return -1;
-    if (parts.items[0].name || shape_get(shape, "format") || !shape_get(shape, "pattern"))
+    if (shape_has(shape, "fixed") || shape_get(shape, "format") || !shape_get(shape, "pattern"))
         return 0;
     for (size_t i = 0; i < parts.count; i++) {
-        struct bytes piece = parts.items[i].name ? bytes_of("0") : parts.items[i].literal;
+        struct bytes piece =
+            parts.items[i].name ? bytes_of(i == 0 && is_path ? "/" : "a") : parts.items[i].literal;
 
         buffer_add(&text, piece.data, piece.length);
     }

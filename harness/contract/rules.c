@@ -172,20 +172,25 @@ static int check_version_use(const struct ruling *ruling, const struct value *op
     return 0;
 }
 
-static int rule_contract(const struct ruling *ruling, struct value *section)
+static void drop_disabled(struct value *section)
 {
-    (void)ruling;
     if (value_is(value_get(section, "idempotency"), VALUE_BOOLEAN))
         value_remove(section, "idempotency");
     if (value_is(value_get(section, "lifecycle"), VALUE_BOOLEAN))
         value_remove(section, "lifecycle");
+}
+
+static int rule_contract(const struct ruling *ruling, struct value *root)
+{
+    (void)ruling;
+    drop_disabled(root);
     return 0;
 }
 
 static int rule_operation(const struct ruling *ruling, struct value *operation)
 {
-    if (rule_contract(ruling, operation) < 0 || check_body_edits(ruling, operation) < 0 ||
-        check_version_use(ruling, operation) < 0)
+    drop_disabled(operation);
+    if (check_body_edits(ruling, operation) < 0 || check_version_use(ruling, operation) < 0)
         return -1;
     return check_action_states(ruling, operation);
 }
