@@ -214,7 +214,7 @@ static const struct {
     {STEP("expect: {}"), "5:13: checks[1].steps[0].expect must not be empty"},
     {STEP("expect: {status: }"), "expect.status must be a status"},
     {STEP("expect: {body: {matchs: a}}"),
-     "5:21: unknown key \"matchs\" in checks[1].steps[0].expect.body; did you mean \"matches\"?"},
+     "5:21: unknown key \"matchs\" in checks[0].steps[0].expect.body; did you mean \"matches\"?"},
     {STEP("expect: {json: {$: {amount: 1}}}"), "put it under \"equals\""},
     {STEP("expect: {body: {matches: (}}"),
      "5:30: checks[1].steps[0].expect.body.matches must be a regular expression: "},
