@@ -7,5 +7,6 @@
 /* A new, redacted item of the result's `exchanges`. `run_started` is on the monotonic clock. */
 json_t *evidence_of(const struct exchange *exchange, const struct secrets *secrets, double run_started);
 
-/* Adds a word that a POSIX shell reads back as it is. */
+/* Adds a word that a POSIX shell reads back as it is, on one line with no control character. No word can hold
+ * a NUL. */
 void shell_quote(struct buffer *out, struct bytes word);

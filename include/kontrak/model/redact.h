@@ -8,13 +8,19 @@
 struct secrets;
 
 struct secrets *secrets_new(struct arena *arena);
+/* Keeps no pointer to it. An empty one is ignored. */
 void secrets_add(struct secrets *secrets, struct bytes secret);
 
-/* Whether the text holds a secret in any form. One too short to tell from chance is not looked for. */
+/* False for one that ordinary text may hold by chance, such as "test" or "expired_token". It is redacted, but
+ * secrets_found_in never reports it, so a check that looks only for such secrets has seen nothing. */
+bool secret_is_distinctive(struct bytes secret);
+
+/* Whether the text holds a secret in any form. Only distinctive ones are looked for. */
 bool secrets_found_in(const struct secrets *secrets, struct bytes text);
 
 /* The text with each secret replaced by [redacted]. Ends in a NUL. */
 struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, struct bytes text);
 
-/* A new JSON string: redacted, then made valid UTF-8, then cut to about `max_length` bytes. */
+/* A new JSON string: redacted, then made valid UTF-8, then cut to about `max_length` bytes.
+ * A NUL becomes U+FFFD, and a cut ends in an ellipsis. */
 json_t *secrets_json_string(const struct secrets *secrets, struct bytes text, size_t max_length);

@@ -1,0 +1,118 @@
+#include "kontrak/model/evidence.h"
+
+#include "curl_line.h"
+#include "utf8.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LONGEST_TEXT = 16 * 1024 };
+
+static const char *redact_string(struct arena *arena, const struct secrets *secrets, const char *text)
+{
+    return secrets_redact(arena, secrets, bytes_of(text ? text : "")).data;
+}
+
+/* A session cookie is a credential that no contract names. Its name and attributes stay. */
+static const char *redact_cookie(struct arena *arena, const char *cookie)
+{
+    size_t name = strcspn(cookie, "=;"), kept = cookie[name] == '=' ? name + 1 : 0;
+
+    return arena_printf(arena, "%.*s[redacted]%s", (int)kept, cookie, cookie + strcspn(cookie, ";"));
+}
+
+static struct message redact_message(struct arena *arena, const struct secrets *secrets,
+                                     const struct message *message)
+{
+    struct message redacted = {.body = secrets_redact(arena, secrets, message->body)};
+
+    for (size_t i = 0; i < message->header_count; i++) {
+        const struct header *header = &message->headers[i];
+        const char *value = redact_string(arena, secrets, header->value);
+
+        if (strcasecmp(header->name, "Set-Cookie") == 0)
+            value = redact_cookie(arena, value);
+        message_add_header(arena, &redacted, redact_string(arena, secrets, header->name), value);
+    }
+    return redacted;
+}
+
+static void set_text(struct arena *arena, json_t *object, const char *key, const char *redacted)
+{
+    struct buffer text = buffer_new(arena);
+
+    if (!utf8_add_repaired(&text, bytes_of(redacted), LONGEST_TEXT))
+        buffer_add_string(&text, "…");
+    json_object_set_new(object, key, json_string(text.data));
+}
+
+static void set_message(struct arena *arena, json_t *object, const struct message *redacted, size_t size)
+{
+    json_t *headers = json_array();
+    struct buffer body = buffer_new(arena);
+    bool is_whole = utf8_add_repaired(&body, redacted->body, LONGEST_TEXT);
+
+    for (size_t i = 0; i < redacted->header_count; i++) {
+        json_t *header = json_object();
+
+        set_text(arena, header, "name", redacted->headers[i].name);
+        set_text(arena, header, "value", redacted->headers[i].value);
+        json_array_append_new(headers, header);
+    }
+    json_object_set_new(object, "headers", headers);
+    json_object_set_new(object, "body", json_string(body.data));
+    if (!is_whole) {
+        json_object_set_new(object, "truncated", json_true());
+        json_object_set_new(object, "size", json_integer((json_int_t)size));
+    }
+}
+
+/* To the microsecond, since racing requests leave within a millisecond of each other. */
+static void set_time(json_t *item, const char *key, double time, double run_started)
+{
+    json_object_set_new(item, key, json_real(round(fmax(time - run_started, 0) * 1e6) / 1e3));
+}
+
+static void set_request(struct arena *arena, json_t *item, const struct exchange *exchange,
+                        const struct secrets *secrets)
+{
+    const char *method = redact_string(arena, secrets, exchange->method);
+    const char *url = redact_string(arena, secrets, exchange->url);
+    struct message message = redact_message(arena, secrets, &exchange->request);
+    json_t *request = json_object();
+
+    set_text(arena, request, "method", method);
+    set_text(arena, request, "url", url);
+    set_message(arena, request, &message, exchange->request.body.length);
+    json_object_set_new(item, "request", request);
+    if (strcmp(method, "EXEC") == 0) {
+        set_text(arena, item, "curl", url);
+    } else {
+        bool has_body = exchange->has_body || message.body.length > 0;
+
+        json_object_set_new(item, "curl", json_string(curl_line(arena, method, url, &message, has_body)));
+    }
+}
+
+json_t *evidence_of(const struct exchange *exchange, const struct secrets *secrets, double run_started)
+{
+    struct arena *arena = arena_new();
+    struct message answer = redact_message(arena, secrets, &exchange->response);
+    json_t *response = json_pack("{s:i}", "status", exchange->status);
+    json_t *item =
+        must_have(json_pack("{s:I, s:s}", "id", (json_int_t)exchange->id, "role", role_name(exchange->role)));
+
+    if (exchange->label)
+        set_text(arena, item, "label", redact_string(arena, secrets, exchange->label));
+    set_time(item, "started_ms", exchange->started, run_started);
+    if (exchange->was_sent || exchange->sent > 0)
+        set_time(item, "sent_ms", exchange->sent, run_started);
+    set_time(item, "finished_ms", exchange->finished, run_started);
+    set_request(arena, item, exchange, secrets);
+    set_message(arena, response, &answer, exchange->response.body.length);
+    json_object_set_new(item, "response", response);
+    if (exchange->failure)
+        set_text(arena, item, "error", redact_string(arena, secrets, exchange->failure));
+    arena_free(arena);
+    return item;
+}

@@ -1,0 +1,149 @@
+#include "result.h"
+
+#include <string.h>
+
+const char *field_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text ? text : "";
+}
+
+bool field_is(const json_t *object, const char *key, const char *text)
+{
+    return strcmp(field_text(object, key), text) == 0;
+}
+
+double field_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+const char *verdict_of(const json_t *check_or_result)
+{
+    static const char *const verdicts[] = {"pass", "fail", "warn", "skip", "waived"};
+
+    for (size_t i = 0; i < COUNT_OF(verdicts); i++)
+        if (field_is(check_or_result, "verdict", verdicts[i]))
+            return verdicts[i];
+    return "inconclusive";
+}
+
+size_t result_count(const json_t *result, const char *verdict)
+{
+    const json_t *checks = json_object_get(result, "checks");
+    size_t count = 0;
+
+    for (size_t i = 0; i < json_array_size(checks); i++)
+        count += strcmp(verdict_of(json_array_get(checks, i)), verdict) == 0;
+    return count;
+}
+
+bool result_judged_nothing(const json_t *result)
+{
+    return result_count(result, "skip") + result_count(result, "inconclusive") ==
+           json_array_size(json_object_get(result, "checks"));
+}
+
+const json_t *check_last_exchange(const json_t *result, const json_t *check)
+{
+    const json_t *evidence = json_object_get(check, "evidence"),
+                 *exchanges = json_object_get(result, "exchanges");
+    const json_t *id = json_array_get(evidence, json_array_size(evidence) - 1);
+
+    for (size_t i = 0; id && i < json_array_size(exchanges); i++)
+        if (json_equal(json_object_get(json_array_get(exchanges, i), "id"), id))
+            return json_array_get(exchanges, i);
+    return NULL;
+}
+
+const char *check_source(struct arena *arena, const json_t *check)
+{
+    const json_t *source = json_object_get(check, "source");
+    const char *file = field_text(source, "file");
+    double line = field_number(source, "line");
+
+    return *file && line > 0 ? arena_printf(arena, "%s:%.0f", file, line) : file;
+}
+
+/* An indented body would spend the line on white space. */
+static void add_squeezed(struct buffer *out, const char *text)
+{
+    static const char space[] = " \t\r\n";
+
+    while (*(text += strspn(text, space))) {
+        size_t length = strcspn(text, space);
+
+        buffer_add_char(out, ' ');
+        buffer_add(out, text, length);
+        text += length;
+    }
+}
+
+const char *exchange_summary(struct arena *arena, const json_t *exchange)
+{
+    const json_t *request = json_object_get(exchange, "request"),
+                 *response = json_object_get(exchange, "response");
+    struct buffer out = buffer_new(arena);
+    double status = field_number(response, "status");
+    const char *error = field_text(exchange, "error");
+
+    if (!exchange)
+        return "";
+    buffer_printf(&out, "#%.0f", field_number(exchange, "id"));
+    add_squeezed(&out, field_text(request, "method"));
+    add_squeezed(&out, field_text(request, "url"));
+    buffer_add_string(&out, " ->");
+    if (status > 0)
+        buffer_printf(&out, " %.0f", status);
+    else if (!*error && !field_is(request, "method", "EXEC"))
+        error = "no answer";
+    add_squeezed(&out, *error ? error : field_text(response, "body"));
+    return out.data;
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+static json_t *scratch_object(struct arena *arena)
+{
+    json_t *object = must_have(json_object());
+
+    arena_defer(arena, release_json, object);
+    return object;
+}
+
+json_t *checks_grouped(struct arena *arena, const json_t *checks, group_key *key_of)
+{
+    json_t *groups = scratch_object(arena);
+
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        json_t *check = json_array_get(checks, i);
+        const char *key = key_of(arena, check);
+
+        if (!key)
+            continue;
+        if (!json_object_get(groups, key))
+            json_object_set_new_nocheck(groups, key, json_array());
+        json_array_append(json_object_get(groups, key), check);
+    }
+    return groups;
+}
+
+const char *checks_joined(struct arena *arena, const json_t *checks, const char *key)
+{
+    json_t *seen = scratch_object(arena);
+    struct buffer out = buffer_new(arena);
+
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        const char *text = field_text(json_array_get(checks, i), key);
+
+        if (!*text || json_object_get(seen, text))
+            continue;
+        json_object_set_new_nocheck(seen, text, json_null());
+        buffer_printf(&out, "%s%s", out.length ? ", " : "", text);
+    }
+    return out.data;
+}

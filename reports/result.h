@@ -1,0 +1,32 @@
+/* Reading a result, for every renderer. Any field may be absent, or of the wrong type. */
+#pragma once
+
+#include "kontrak/base/buffer.h"
+
+#include <jansson.h>
+
+/* "" if there is no such string. */
+const char *field_text(const json_t *object, const char *key);
+bool field_is(const json_t *object, const char *key, const char *text);
+/* 0 if there is no such number. */
+double field_number(const json_t *object, const char *key);
+
+/* One that is absent or unknown reads as "inconclusive", never as a pass. */
+const char *verdict_of(const json_t *check_or_result);
+size_t result_count(const json_t *result, const char *verdict);
+bool result_judged_nothing(const json_t *result);
+
+/* The last exchange of the check's evidence; NULL if it has none. */
+const json_t *check_last_exchange(const json_t *result, const json_t *check);
+/* Such as "api.yaml:14", or "". */
+const char *check_source(struct arena *arena, const json_t *check);
+/* Such as "#42 POST http://localhost/payments -> 201 {...}", or "" for NULL. */
+const char *exchange_summary(struct arena *arena, const json_t *exchange);
+
+/* `key_of` gives a check's group, or NULL to leave it out. */
+typedef const char *group_key(struct arena *arena, const json_t *check);
+
+/* An object with an array of checks for each key, in the order first seen. It lives as long as the arena. */
+json_t *checks_grouped(struct arena *arena, const json_t *checks, group_key *key_of);
+/* The different values of a field, joined by commas. */
+const char *checks_joined(struct arena *arena, const json_t *checks, const char *key);
