@@ -1,49 +1,9 @@
 #include "text.h"
 
-#include <locale.h>
+#include "kontrak/base/character.h"
+
 #include <stdint.h>
 #include <string.h>
-#include <wchar.h>
-
-struct character {
-    size_t length;
-    unsigned code;
-    int width; /* negative if it is not printable */
-};
-
-/* Reports are UTF-8 whatever the user's locale is. */
-static struct character character_at(const char *text)
-{
-    static locale_t utf8;
-    mbstate_t state = {0};
-    wchar_t code;
-
-    if (*text >= ' ' && *text <= '~')
-        return (struct character){1, (unsigned)*text, 1};
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-
-    locale_t before = uselocale(utf8);
-    size_t length = mbrtowc(&code, text, strnlen(text, 4), &state);
-    struct character character = {1, 0xfffd, -1};
-
-    if (length <= 4)
-        character = (struct character){length, (unsigned)code, wcwidth(code)};
-    uselocale(before);
-    return character;
-}
-
-static bool reorders_or_hides(unsigned code)
-{
-    static const unsigned ranges[][2] = {{0x61c, 0x61c},    {0x200b, 0x200f}, {0x2028, 0x202e},
-                                         {0x2060, 0x206f},  {0xfeff, 0xfeff}, {0xfff9, 0xfffb},
-                                         {0xe0000, 0xe007f}};
-
-    for (size_t i = 0; i < COUNT_OF(ranges); i++)
-        if (code >= ranges[i][0] && code <= ranges[i][1])
-            return true;
-    return false;
-}
 
 /* Runners obey ##[, ##vso[ and ##teamcity[ anywhere in a line. */
 static bool opens_ci_command(const char *text, const char *at)
@@ -59,14 +19,15 @@ const char *text_visible(struct arena *arena, const char *text)
 {
     static const char controls[] = "\n\r\t", letters[] = "nrt";
     struct buffer out = buffer_new(arena);
+    struct bytes whole = bytes_of(text);
 
     for (const char *at = text; *at;) {
-        struct character character = character_at(at);
+        struct character character = character_at(whole, (size_t)(at - text));
         const char *control = strchr(controls, *at);
 
         if (control)
             buffer_printf(&out, "\\%c", letters[control - controls]);
-        else if (character.width < 0 || reorders_or_hides(character.code))
+        else if (!character.is_showable)
             buffer_printf(&out, character.code > 0xffff ? "\\U%08x" : "\\u%04x", character.code);
         else if (opens_ci_command(text, at))
             buffer_add_string(&out, "\\[");
@@ -80,15 +41,15 @@ const char *text_visible(struct arena *arena, const char *text)
 /* Returns the bytes that fit, and takes their width from `columns`. */
 static size_t take_columns(const char *text, size_t *columns)
 {
+    struct bytes whole = bytes_of(text);
     size_t length = 0;
 
-    while (text[length]) {
-        struct character character = character_at(text + length);
-        size_t width = character.width < 0 ? 1 : (size_t)character.width;
+    while (length < whole.length) {
+        struct character character = character_at(whole, length);
 
-        if (width > *columns)
+        if (character.columns > *columns)
             break;
-        *columns -= width;
+        *columns -= character.columns;
         length += character.length;
     }
     return length;

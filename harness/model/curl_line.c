@@ -1,7 +1,7 @@
 #include "curl_line.h"
 
+#include "kontrak/base/character.h"
 #include "kontrak/model/evidence.h"
-#include "utf8.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -11,15 +11,10 @@ enum { LONGEST_BODY = 64 * 1024 };
 /* The length of the character at `at` if it can be shown as it is, else 0. */
 static size_t showable_length(struct bytes text, size_t at)
 {
-    uint32_t code;
-    size_t length = utf8_read(&code, text, at);
-    bool is_control = code < ' ' || (code >= 0x7f && code <= 0x9f) || code == 0xfffe || code == 0xffff;
-    bool moves_text = code == 0x61c || (code >= 0x200b && code <= 0x200f) ||
-                      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2060 && code <= 0x206f) ||
-                      code == 0xfeff;
-    bool may_command_ci = code == '#' && at > 0 && text.data[at - 1] == '#';
+    struct character character = character_at(text, at);
+    bool may_command_ci = character.code == '#' && at > 0 && text.data[at - 1] == '#';
 
-    return is_control || moves_text || may_command_ci ? 0 : length;
+    return character.is_showable && !may_command_ci ? character.length : 0;
 }
 
 static bool is_showable(struct bytes text)

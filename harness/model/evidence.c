@@ -1,7 +1,7 @@
 #include "kontrak/model/evidence.h"
 
 #include "curl_line.h"
-#include "utf8.h"
+#include "kontrak/base/character.h"
 
 #include <math.h>
 #include <string.h>
@@ -41,7 +41,7 @@ static void set_text(struct arena *arena, json_t *object, const char *key, const
 {
     struct buffer text = buffer_new(arena);
 
-    if (!utf8_add_repaired(&text, bytes_of(redacted), LONGEST_TEXT))
+    if (!characters_add(&text, bytes_of(redacted), LONGEST_TEXT))
         buffer_add_string(&text, "…");
     json_object_set_new(object, key, json_string(text.data));
 }
@@ -50,7 +50,7 @@ static void set_message(struct arena *arena, json_t *object, const struct messag
 {
     json_t *headers = json_array();
     struct buffer body = buffer_new(arena);
-    bool is_whole = utf8_add_repaired(&body, redacted->body, LONGEST_TEXT);
+    bool is_whole = characters_add(&body, redacted->body, LONGEST_TEXT);
 
     for (size_t i = 0; i < redacted->header_count; i++) {
         json_t *header = json_object();

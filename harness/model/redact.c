@@ -2,14 +2,13 @@
  * found is carried back to the bytes that it came from. So any mix of escapes costs the same few passes. */
 #include "kontrak/model/redact.h"
 
+#include "kontrak/base/character.h"
 #include "secret_kind.h"
 #include "unescape.h"
-#include "utf8.h"
 
-#include <stdlib.h>
+#include <ctype.h>
+#include <stdint.h>
 #include <string.h>
-
-#define REDACTED "[redacted]"
 
 enum { MOST_LAYERS = 3, BASE64 = 'b' };
 
@@ -18,60 +17,107 @@ enum { MOST_LAYERS = 3, BASE64 = 'b' };
 static const char *const layerings[] = {"\\\\\\", "\\\\%", "\\\\b", "\\%b", "\\b%",
                                         "%%",     "%\\",   "%b",    "b%",   "b\\"};
 
+struct secret {
+    struct bytes text;
+    bool is_distinctive, is_wordlike;
+};
+
 struct secrets {
-    struct secret_trie *trie;
+    struct arena *arena;
+    struct secret *items;
+    size_t count;
     size_t shortest; /* SIZE_MAX while there is none */
 };
 
 struct search {
-    struct secret_trie *trie;
-    size_t shortest;
+    const struct secrets *secrets;
+    bool only_distinctive;
     char layers[MOST_LAYERS + 1]; /* taken off so far */
-    bool only_asks;               /* stop at the first distinctive secret, and cover nothing */
-    bool has_found;
 };
 
 struct secrets *secrets_new(struct arena *arena)
 {
     struct secrets *secrets = ARENA_NEW(arena, struct secrets);
 
-    *secrets = (struct secrets){secret_trie_new(arena), SIZE_MAX};
+    *secrets = (struct secrets){.arena = arena, .shortest = SIZE_MAX};
     return secrets;
 }
 
-/* A command's words are already quoted when they come to be redacted. */
-static void add_shell_quoted(struct secrets *secrets, struct bytes secret)
+static void add_respelled(struct secrets *secrets, struct secret secret, char from, const char *to)
 {
-    struct arena *scratch = arena_new();
-    struct buffer quoted = buffer_new(scratch);
+    struct buffer text = buffer_new(secrets->arena);
 
-    for (size_t i = 0; i < secret.length; i++) {
-        if (secret.data[i] == '\'')
-            buffer_add_string(&quoted, "'\\'");
-        buffer_add_char(&quoted, secret.data[i]);
+    for (size_t i = 0; i < secret.text.length; i++) {
+        if (secret.text.data[i] == from)
+            buffer_add_string(&text, to);
+        else
+            buffer_add_char(&text, secret.text.data[i]);
     }
-    secret_trie_add(secrets->trie, buffer_bytes(&quoted));
-    arena_free(scratch);
+    if (bytes_equal(buffer_bytes(&text), secret.text))
+        return;
+    secret.text = buffer_bytes(&text);
+    ARENA_PUSH(secrets->arena, secrets->items, secrets->count, secret);
 }
 
 void secrets_add(struct secrets *secrets, struct bytes secret)
 {
     if (secret.length == 0)
         return;
-    secret_trie_add(secrets->trie, secret);
-    if (memchr(secret.data, '\'', secret.length))
-        add_shell_quoted(secrets, secret);
+    for (size_t i = 0; i < secrets->count; i++)
+        if (bytes_equal(secrets->items[i].text, secret))
+            return;
+
+    struct secret kept = {{arena_copy(secrets->arena, secret.data, secret.length), secret.length},
+                          secret_is_distinctive(secret),
+                          secret_is_wordlike(secret)};
+
+    ARENA_PUSH(secrets->arena, secrets->items, secrets->count, kept);
+    /* A form turns a space into a plus and back. A command's words are quoted before they are redacted. */
+    add_respelled(secrets, kept, ' ', "+");
+    add_respelled(secrets, kept, '+', " ");
+    add_respelled(secrets, kept, '\'', "'\\''");
     if (secret.length < secrets->shortest)
         secrets->shortest = secret.length;
 }
 
-static void search_text(struct search *search, struct cover *cover, struct bytes text);
+/* Base64 is decoded on a guess and may give noise, so only a printable character ends a word there. */
+static bool is_word_edge(const struct search *search, char inside, char outside)
+{
+    if (strchr(search->layers, BASE64) && !isprint((unsigned char)outside) &&
+        !isspace((unsigned char)outside))
+        return false;
+    return !isalnum((unsigned char)inside) || !isalnum((unsigned char)outside);
+}
+
+static bool is_whole_word(const struct search *search, struct bytes text, size_t start, size_t end)
+{
+    return (start == 0 || is_word_edge(search, text.data[start], text.data[start - 1])) &&
+           (end == text.length || is_word_edge(search, text.data[end - 1], text.data[end]));
+}
+
+static void mask_secret(const struct search *search, bool *mask, struct bytes text,
+                        const struct secret *secret)
+{
+    const char *found;
+
+    for (size_t at = 0;
+         (found = memmem(text.data + at, text.length - at, secret->text.data, secret->text.length));) {
+        size_t start = (size_t)(found - text.data), end = start + secret->text.length;
+        bool counts = !secret->is_wordlike || is_whole_word(search, text, start, end);
+
+        if (counts)
+            memset(mask + start, true, end - start);
+        at = counts ? end : start + 1;
+    }
+}
+
+static bool *mask_of(struct arena *arena, struct search search, struct bytes text);
 
 static bool enter_layer(struct search *search, char layer)
 {
     size_t depth = strlen(search->layers);
 
-    for (size_t i = 0; i < COUNT_OF(layerings) && !search->has_found; i++) {
+    for (size_t i = 0; i < COUNT_OF(layerings); i++) {
         if (strncmp(layerings[i], search->layers, depth) == 0 && layerings[i][depth] == layer) {
             search->layers[depth] = layer;
             return true;
@@ -80,108 +126,81 @@ static bool enter_layer(struct search *search, char layer)
     return false;
 }
 
-static void leave_layer(struct search *search)
+static void mask_escaped(struct search search, bool *mask, struct bytes text, char mark)
 {
-    search->layers[strlen(search->layers) - 1] = '\0';
-}
-
-static void search_escaped(struct search *search, struct cover *cover, struct bytes text, char mark)
-{
-    if (!memchr(text.data, mark, text.length) || !enter_layer(search, mark))
+    if (!memchr(text.data, mark, text.length) || !enter_layer(&search, mark))
         return;
 
-    char *decoded = must_have(malloc(text.length));
-    struct cover inner = {.length = unescape(decoded, text, mark)};
+    struct arena *scratch = arena_new();
+    struct bytes decoded = unescape(scratch, text, mark);
+    const bool *inner = decoded.length < text.length ? mask_of(scratch, search, decoded) : NULL;
 
-    if (inner.length < text.length)
-        search_text(search, &inner, (struct bytes){decoded, inner.length});
-    if (inner.ends)
-        unescape_cover(cover, text, mark, &inner);
-    free(inner.ends);
-    free(decoded);
-    leave_layer(search);
+    if (inner)
+        unescape_mask(mask, text, mark, inner);
+    arena_free(scratch);
 }
 
-static void search_base64(struct search *search, struct cover *cover, struct bytes text)
+static void mask_base64(struct search search, bool *mask, struct bytes text)
 {
-    if (!enter_layer(search, BASE64))
+    if (!enter_layer(&search, BASE64))
         return;
+    for (size_t run = 0, end; run < text.length; run = end + 1) {
+        end = run + base64_run_length((struct bytes){text.data + run, text.length - run});
+        /* The encoding may begin anywhere in the run, as in a path, so each of four places is tried. */
+        for (size_t at = run; at < run + 4 && (end - at) * 3 / 4 >= search.secrets->shortest; at++) {
+            struct arena *scratch = arena_new();
+            struct bytes decoded = base64_run_decode(scratch, (struct bytes){text.data + at, end - at});
+            const bool *inner = mask_of(scratch, search, decoded);
 
-    char *decoded = must_have(malloc(text.length));
-
-    for (size_t run = 0, end; run < text.length && !search->has_found; run = end + 1) {
-        end = base64_run_end(text, run);
-        /* The encoding may begin anywhere in the run, as in a path, so each of a group's four places is
-         * tried. */
-        for (size_t at = run; at < run + 4 && (end - at) * 3 / 4 >= search->shortest; at++) {
-            struct cover inner = {.length =
-                                      base64_run_decode(decoded, (struct bytes){text.data + at, end - at})};
-
-            search_text(search, &inner, (struct bytes){decoded, inner.length});
-            if (inner.ends)
-                base64_run_cover(cover, text, at, end, &inner);
-            free(inner.ends);
+            if (inner)
+                base64_run_mask(mask + at, (struct bytes){text.data + at, text.length - at}, end - at, inner);
+            arena_free(scratch);
         }
     }
-    free(decoded);
-    leave_layer(search);
 }
 
-static void search_text(struct search *search, struct cover *cover, struct bytes text)
+/* A flag for each byte that is part of a secret, or NULL if none is. */
+static bool *mask_of(struct arena *arena, struct search search, struct bytes text)
 {
-    if (text.length < search->shortest || search->has_found)
-        return;
-    if (search->only_asks)
-        search->has_found = secret_trie_finds_distinctive(search->trie, text);
-    else
-        secret_trie_cover(cover, search->trie, text, strchr(search->layers, BASE64) != NULL);
-    search_escaped(search, cover, text, '\\');
-    search_escaped(search, cover, text, '%');
-    search_base64(search, cover, text);
+    if (text.length < search.secrets->shortest)
+        return NULL;
+
+    bool *mask = arena_alloc(arena, text.length);
+
+    for (size_t i = 0; i < search.secrets->count; i++)
+        if (!search.only_distinctive || search.secrets->items[i].is_distinctive)
+            mask_secret(&search, mask, text, &search.secrets->items[i]);
+    mask_escaped(search, mask, text, '\\');
+    mask_escaped(search, mask, text, '%');
+    mask_base64(search, mask, text);
+    return memchr(mask, true, text.length) ? mask : NULL;
 }
 
 bool secrets_found_in(const struct secrets *secrets, struct bytes text)
 {
-    size_t shortest = secrets->shortest > SECRET_LONG ? secrets->shortest : SECRET_LONG;
-    struct search search = {.trie = secrets->trie, .shortest = shortest, .only_asks = true};
-    struct cover unused = {.length = text.length};
+    struct arena *scratch = arena_new();
+    bool found =
+        mask_of(scratch, (struct search){.secrets = secrets, .only_distinctive = true}, text) != NULL;
 
-    search_text(&search, &unused, text);
-    return search.has_found;
-}
-
-/* Parts that touch or overlap become one mark. */
-static struct bytes replace_covered(struct arena *arena, struct bytes text, const uint32_t *ends)
-{
-    struct buffer out = buffer_new(arena);
-    size_t reach = 0;
-
-    for (size_t at = 0; at < text.length; at++) {
-        if (ends[at] <= reach)
-            continue;
-        if (at > reach || at == 0) {
-            buffer_add(&out, text.data + reach, at - reach);
-            buffer_add_string(&out, REDACTED);
-        }
-        reach = ends[at];
-    }
-    buffer_add(&out, text.data + reach, text.length - reach);
-    return buffer_bytes(&out);
+    arena_free(scratch);
+    return found;
 }
 
 struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, struct bytes text)
 {
-    struct search search = {.trie = secrets->trie, .shortest = secrets->shortest};
-    struct cover cover = {.length = text.length};
+    struct arena *scratch = arena_new();
+    const bool *mask = mask_of(scratch, (struct search){.secrets = secrets}, text);
+    struct buffer out = buffer_new(arena);
 
-    search_text(&search, &cover, text);
-    if (!cover.ends)
-        return (struct bytes){arena_copy(arena, text.data, text.length), text.length};
-
-    struct bytes redacted = replace_covered(arena, text, cover.ends);
-
-    free(cover.ends);
-    return redacted;
+    /* Secrets that touch or overlap become one mark. */
+    for (size_t at = 0; at < text.length; at++) {
+        if (!mask || !mask[at])
+            buffer_add_char(&out, text.data[at]);
+        else if (at == 0 || !mask[at - 1])
+            buffer_add_string(&out, "[redacted]");
+    }
+    arena_free(scratch);
+    return buffer_bytes(&out);
 }
 
 json_t *secrets_json_string(const struct secrets *secrets, struct bytes text, size_t max_length)
@@ -189,7 +208,7 @@ json_t *secrets_json_string(const struct secrets *secrets, struct bytes text, si
     struct arena *scratch = arena_new();
     struct buffer out = buffer_new(scratch);
 
-    if (!utf8_add_repaired(&out, secrets_redact(scratch, secrets, text), max_length))
+    if (!characters_add(&out, secrets_redact(scratch, secrets, text), max_length))
         buffer_add_string(&out, "…");
 
     json_t *string = must_have(json_stringn(out.data, out.length));

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+/* Shorter secrets are never distinctive, and longer ones are never wordlike. */
+enum { SECRET_LONG = 8 };
 enum { TINY = 3, LONGER_THAN_WORDS = 16, FEWEST_DIFFERENT_BYTES = 5 };
 
 /* What APIs build their field names and error codes from, and people their stand-in credentials. */

@@ -1,5 +1,11 @@
 #include "unescape.h"
 
+#include "kontrak/base/encoding.h"
+
+#include <ctype.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SHORTEST_WRAPPED_LINE = 60 };
@@ -10,132 +16,95 @@ struct unit {
     char bytes[4];
 };
 
-/* -1 unless all the digits are there. */
-static long number_at(struct bytes text, size_t at, size_t digits, int base)
+/* A mark and then a byte in digits, as in %2f and \057. */
+static bool read_number(struct unit *out, struct bytes rest, size_t count, int base)
 {
-    long number = 0;
+    char digits[4] = "", *end;
 
-    if (at + digits > text.length)
-        return -1;
-    for (size_t i = at; i < at + digits; i++) {
-        int c = (unsigned char)text.data[i], lower = c | 0x20;
-        int digit = c >= '0' && c <= '9' ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : base;
+    if (rest.length <= count || !isxdigit((unsigned char)rest.data[1]))
+        return false;
+    memcpy(digits, rest.data + 1, count);
+    *out = (struct unit){count + 1, 1, {(char)strtol(digits, &end, base)}};
+    return end == digits + count;
+}
 
-        if (digit >= base)
-            return -1;
-        number = number * base + digit;
+/* Whether the first `taken` bytes are one character of a JSON string. */
+static bool read_json(struct unit *out, struct bytes rest, size_t taken)
+{
+    char quoted[sizeof "\"\\ud83d\\ude00\""];
+
+    if (rest.length < taken)
+        return false;
+    snprintf(quoted, sizeof quoted, "\"%.*s\"", (int)taken, rest.data);
+
+    json_t *string = json_loads(quoted, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    size_t length = json_string_length(string);
+    bool is_one = length > 0 && length <= sizeof out->bytes;
+
+    if (is_one) {
+        *out = (struct unit){.taken = taken, .length = length};
+        memcpy(out->bytes, json_string_value(string), length);
     }
-    return number;
+    json_decref(string);
+    return is_one;
 }
 
-static struct unit byte_unit(size_t taken, long byte)
+static bool read_escape(struct unit *out, struct bytes rest)
 {
-    return (struct unit){taken, 1, {(char)byte}};
+    if (rest.data[0] == '%')
+        return read_number(out, rest, 2, 16);
+    if (rest.length > 1 && rest.data[1] == 'u')
+        return read_json(out, rest, strlen("\\u00e9")) || read_json(out, rest, strlen("\\ud83d\\ude00"));
+    return read_number(out, rest, 3, 8) || read_json(out, rest, strlen("\\n"));
 }
 
-static struct unit character_unit(size_t taken, long code)
+static struct unit unit_at(struct bytes text, size_t at, char mark)
 {
-    static const unsigned char leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    struct unit unit = {taken, code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4, {0}};
+    struct unit escape;
 
-    for (size_t i = unit.length - 1; i > 0; i--, code >>= 6)
-        unit.bytes[i] = (char)(0x80 | (code & 0x3f));
-    unit.bytes[0] = (char)(leads[unit.length] | code);
-    return unit;
+    if (text.data[at] == mark && read_escape(&escape, (struct bytes){text.data + at, text.length - at}))
+        return escape;
+    return (struct unit){1, 1, {text.data[at]}};
 }
 
-static long utf16_at(struct bytes text, size_t at)
+struct bytes unescape(struct arena *arena, struct bytes text, char mark)
 {
-    return at + 1 < text.length && memcmp(text.data + at, "\\u", 2) == 0 ? number_at(text, at + 2, 4, 16)
-                                                                         : -1;
-}
-
-static struct unit backslash_unit(struct bytes text, size_t at)
-{
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = at + 1 < text.length ? memchr(letters, text.data[at + 1], sizeof letters - 1) : NULL;
-
-    if (letter)
-        return byte_unit(2, meanings[letter - letters]);
-
-    long code = utf16_at(text, at), low = code >> 10 == 0xd800 >> 10 ? utf16_at(text, at + 6) : -1;
-
-    if (low >= 0xdc00 && low <= 0xdfff)
-        return character_unit(12, 0x10000 + ((code & 0x3ff) << 10) + (low & 0x3ff));
-    if (code >= 0)
-        return character_unit(6, code);
-    code = number_at(text, at + 1, 3, 8);
-    return code >= 0 && code <= 0xff ? byte_unit(4, code) : byte_unit(1, '\\');
-}
-
-static struct unit escape_at(struct bytes text, size_t at)
-{
-    if (text.data[at] == '\\')
-        return backslash_unit(text, at);
-
-    long byte = number_at(text, at + 1, 2, 16);
-
-    return byte >= 0 ? byte_unit(3, byte) : byte_unit(1, '%');
-}
-
-size_t unescape(char *out, struct bytes text, char mark)
-{
+    char *decoded = arena_alloc(arena, text.length);
     size_t length = 0;
 
     for (size_t at = 0; at < text.length;) {
-        if (text.data[at] != mark) {
-            out[length++] = text.data[at++];
-            continue;
-        }
+        struct unit unit = unit_at(text, at, mark);
 
-        struct unit unit = escape_at(text, at);
-
-        for (size_t i = 0; i < unit.length; i++)
-            out[length++] = unit.bytes[i];
+        memcpy(decoded + length, unit.bytes, unit.length);
+        length += unit.length;
         at += unit.taken;
     }
-    return length;
+    return (struct bytes){decoded, length};
 }
 
-/* Asked for each offset in turn; `reach` starts at 0. */
-static bool is_covered(const struct cover *cover, size_t offset, size_t *reach)
+void unescape_mask(bool *mask, struct bytes text, char mark, const bool *decoded)
 {
-    if (cover->ends[offset] > *reach)
-        *reach = cover->ends[offset];
-    return offset < *reach;
-}
-
-void unescape_cover(struct cover *cover, struct bytes text, char mark, const struct cover *decoded)
-{
-    size_t offset = 0, reach = 0;
-
     for (size_t at = 0; at < text.length;) {
-        struct unit unit = text.data[at] == mark ? escape_at(text, at) : byte_unit(1, text.data[at]);
+        struct unit unit = unit_at(text, at, mark);
 
-        for (size_t i = 0; i < unit.length; i++)
-            if (is_covered(decoded, offset++, &reach))
-                cover_add(cover, at, at + unit.taken);
+        if (memchr(decoded, true, unit.length))
+            memset(mask + at, true, unit.taken);
+        decoded += unit.length;
         at += unit.taken;
     }
 }
 
-static int base64_digit(char c)
+static bool is_base64_digit(char c)
 {
-    if (c >= 'a' && c <= 'z')
-        return c - 'a' + 26;
-    if (c >= 'A' && c <= 'Z')
-        return c - 'A';
-    if (c >= '0' && c <= '9')
-        return c - '0' + 52;
-    return c == '+' || c == '-' ? 62 : c == '/' || c == '_' ? 63 : -1;
+    return isalnum((unsigned char)c) || c == '+' || c == '-' || c == '/' || c == '_';
 }
 
-size_t base64_run_end(struct bytes text, size_t at)
+size_t base64_run_length(struct bytes text)
 {
-    for (;;) {
+    for (size_t at = 0;;) {
         size_t line = at;
 
-        while (at < text.length && base64_digit(text.data[at]) >= 0)
+        while (at < text.length && is_base64_digit(text.data[at]))
             at++;
 
         size_t newline = at < text.length && text.data[at] == '\r' ? at + 1 : at;
@@ -146,39 +115,32 @@ size_t base64_run_end(struct bytes text, size_t at)
     }
 }
 
-size_t base64_run_decode(char *out, struct bytes run)
+struct bytes base64_run_decode(struct arena *arena, struct bytes run)
 {
-    size_t length = 0;
-    unsigned bits = 0, bit_count = 0;
+    char *digits = arena_alloc(arena, run.length + 1);
+    struct bytes decoded;
+    size_t count = 0;
 
-    for (size_t i = 0; i < run.length; i++) {
-        int digit = base64_digit(run.data[i]);
-
-        if (digit < 0)
-            continue;
-        bits = bits << 6 | (unsigned)digit;
-        bit_count += 6;
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            out[length++] = (char)(bits >> bit_count & 0xff);
-        }
-    }
-    return length;
+    for (size_t i = 0; i < run.length; i++)
+        if (is_base64_digit(run.data[i]))
+            digits[count++] = run.data[i];
+    /* A lone last digit holds no whole byte. */
+    digits[count - (count % 4 == 1)] = '\0';
+    return base64_decode(&decoded, arena, digits) ? decoded : bytes_of("");
 }
 
-void base64_run_cover(struct cover *cover, struct bytes text, size_t start, size_t end,
-                      const struct cover *decoded)
+void base64_run_mask(bool *mask, struct bytes text, size_t run_length, const bool *decoded)
 {
-    size_t digits = 0, offset = 0, reach = 0, previous = start, padded = end;
+    size_t digits = 0, previous = 0;
 
-    while (padded < text.length && padded < end + 2 && text.data[padded] == '=')
-        padded++;
-    for (size_t at = start; at < end; at++) {
-        if (base64_digit(text.data[at]) < 0)
+    for (size_t at = 0; at < run_length; at++) {
+        if (!is_base64_digit(text.data[at]))
             continue;
         /* Each digit but the first of four ends a byte that the one before it began. */
-        if (digits++ % 4 != 0 && is_covered(decoded, offset++, &reach))
-            cover_add(cover, previous, at + 1 == end ? padded : at + 1);
+        if (digits++ % 4 != 0 && *decoded++)
+            memset(mask + previous, true, at + 1 - previous);
         previous = at;
     }
+    for (size_t at = run_length; at < text.length && at < run_length + 2 && text.data[at] == '='; at++)
+        mask[at] |= mask[at - 1];
 }

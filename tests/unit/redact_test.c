@@ -63,6 +63,7 @@ TEST(escapes_are_found_in_any_mix)
     assert_hidden(KEY);
     assert_hidden(in_percent(KEY));
     assert_hidden("%6b3y%2fwi%2Bh+sp\"ace%3F>~%c3%A9😀");
+    assert_hidden("k3y/wi h sp\"ace?>~é😀");
     assert_hidden(mixed);
     assert_hidden(in_json(mixed));
     assert_hidden(in_json(in_json(mixed)));
@@ -108,7 +109,7 @@ TEST(overlapping_secrets_leave_nothing)
     secrets_add(secrets, bytes_of("cd123"));
     assert_string_equal(secrets_redact(test_arena, secrets, bytes_of("<abcd1234efgh56%378> abcd123")).data,
                         "<[redacted]> ab[redacted]");
-    assert_string_equal(redacted("a1a1a1a1", "a1a1a1a1a1a1a!"), "[redacted]a!");
+    assert_string_equal(redacted("a1a1a1a1", "a1a1a1a1a1a1a1a1!"), "[redacted]!");
 }
 
 TEST(a_secret_added_after_a_search_is_found)
@@ -157,6 +158,7 @@ TEST(json_strings_are_redacted_then_repaired_then_cut)
     assert_json_string(bytes_of("aéé"), 4, "aé…");
     assert_json_string((struct bytes){"a\0\xff\xed\xa0\x80z\xc3", 8}, 99,
                        "a\ufffd\ufffd\ufffd\ufffd\ufffdz\ufffd");
+    assert_json_string(bytes_of("\xf4\x90\x80\x80\xc0\xaf"), 99, "\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd");
     assert_json_string((struct bytes){0}, 9, "");
 }
 
