@@ -17,7 +17,7 @@ extern const struct demo_fault demo_faults[];
 struct demo;
 
 /* Listens on a free port of 127.0.0.1, and serves while the caller runs `loop`. An unknown fault is an error.
- */
+ * Ignores SIGPIPE from then on, since callers may hang up. Call it after any fork. */
 int demo_start(struct demo **out, struct event_base *loop, const char *const *faults, size_t fault_count,
                struct error *err);
 void demo_stop(struct demo *demo);

@@ -1,0 +1,189 @@
+/* What the demo's files share. A request becomes a call, and passes through steps until one answers it. */
+#pragma once
+
+#include "faults.h"
+
+#include <event2/http.h>
+#include <jansson.h>
+#include <sys/queue.h>
+
+/* In seconds: how long the two race faults leave between a look-up and its insert. */
+#define RACE_WINDOW 0.001
+
+enum tenant { TENANT_MAIN, TENANT_OTHER, TENANT_COUNT };
+
+struct quota {
+    double ends;
+    unsigned asked; /* in this window, refused requests too */
+};
+
+struct demo {
+    struct arena *arena;
+    struct evhttp *http;
+    unsigned port;
+    bool faults[FAULT_COUNT];
+    struct event *timer;
+    TAILQ_HEAD(call_queue, call) held; /* the soonest due first */
+    struct quota quotas[TENANT_COUNT];
+    /* Hash tables, as JSON objects. */
+    json_t *keys, *payments, *ledger, *seen_events, *orders, *planned_failures;
+};
+
+struct answer {
+    int status;   /* 0 while the call is held */
+    json_t *body; /* owned, or NULL */
+    const char *location;
+};
+
+struct call;
+typedef struct answer call_step(struct call *call);
+
+enum route_trait {
+    ROUTE_PUBLIC = 1,  /* needs no token */
+    ROUTE_KEYED = 2,   /* takes a JSON body and an idempotency key */
+    ROUTE_LIMITED = 4, /* keyed, and counts against the tenant's quota */
+};
+
+struct route {
+    enum evhttp_cmd_type method;
+    unsigned traits;
+    const char *pattern; /* a star stands for one segment, which becomes a parameter */
+    call_step *handle;
+};
+
+/* What a provider says about an order, whichever scheme carried it. */
+struct order_event {
+    const char *id, *order, *state;
+    const char *identity; /* the same in its duplicates */
+    json_int_t version;
+    bool final;
+};
+
+struct call {
+    struct arena *arena;
+    struct demo *demo;
+    struct evhttp_request *request;
+    const char *request_id, *path;
+    const struct route *route;
+    const char *parameters[2];
+    enum tenant tenant;
+    struct bytes body;
+    json_t *json;                   /* set by demo_parse_body */
+    const char *slot, *fingerprint; /* its place among the keys, and what it asks for */
+    struct order_event event;
+    TAILQ_ENTRY(call) queue;
+    double due;
+    call_step *resume;
+};
+
+static inline bool faulty(const struct call *call, enum fault fault)
+{
+    return call->demo->faults[fault];
+}
+
+/* NULL unless `object` has a string of that name. */
+static inline const char *text_at(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
+}
+
+/* A name may be any bytes. Takes over `value`. */
+static inline void table_put(json_t *table, const char *name, json_t *value)
+{
+    json_object_set_new_nocheck(table, name, must_have(value));
+}
+
+/* call.c */
+struct call *demo_call_new(struct demo *demo, struct evhttp_request *request);
+const char *demo_header(const struct call *call, const char *name);
+void demo_add_header(const struct call *call, const char *name, const char *value);
+const char *demo_new_id(const struct call *call, const char *prefix);
+/* False unless the body is a JSON object. */
+bool demo_parse_body(struct call *call);
+/* The parsed body as compact JSON, written with jansson's `flags`. */
+struct bytes demo_encode_body(const struct call *call, size_t flags);
+bool demo_caller_left(const struct call *call);
+/* Sends the answer and frees the call, unless it is held. */
+void demo_finish(struct call *call, struct answer answer);
+
+/* problems.c */
+enum problem {
+    PROBLEM_MALFORMED,
+    PROBLEM_KEY_MISSING,
+    PROBLEM_KEY_TOO_LONG,
+    PROBLEM_UNAUTHENTICATED,
+    PROBLEM_BAD_SIGNATURE,
+    PROBLEM_BAD_TIMESTAMP,
+    PROBLEM_NOT_FOUND,
+    PROBLEM_KEY_IN_FLIGHT,
+    PROBLEM_WRONG_STATE,
+    PROBLEM_STALE_VERSION,
+    PROBLEM_KEY_REUSED,
+    PROBLEM_INVALID,
+    PROBLEM_LIMITED,
+    PROBLEM_INTERNAL,
+    PROBLEM_STOPPING,
+};
+struct answer demo_refuse(const struct call *call, enum problem problem);
+/* PROBLEM_INVALID, with a message that says why. */
+struct answer demo_invalid(const struct call *call, const char *message);
+
+/* hold.c */
+int demo_hold_start(struct demo *demo, struct event_base *loop, struct error *err);
+void demo_hold_stop(struct demo *demo);
+/* Runs `resume` later, and serves other calls meanwhile. The step returns what this returns. */
+struct answer demo_hold(struct call *call, double seconds, call_step *resume);
+
+/* router.c */
+void demo_route(struct evhttp_request *request, void *demo);
+
+/* auth.c: sets the tenant. */
+bool demo_authenticate(struct call *call);
+
+/* writes.c: runs a keyed route at most once for each key. */
+call_step demo_write;
+bool demo_is_repeat(struct call *call);
+
+/* keys.c */
+enum key_state { KEY_NEW, KEY_IN_FLIGHT, KEY_ANSWERED, KEY_MISMATCH };
+/* Comes before the others. The body has been parsed. */
+enum key_state demo_key_look_up(struct call *call, const char *key);
+void demo_key_claim(const struct call *call);
+void demo_key_release(const struct call *call);
+void demo_key_store(const struct call *call, struct answer answer);
+struct answer demo_key_answer(const struct call *call);
+
+/* limiter.c */
+bool demo_admit(const struct call *call);
+call_step demo_throttle;
+
+/* ledger.c: counts effects, for the contract's probes. */
+void demo_book(const struct call *call, const char *kind, const char *reference);
+call_step demo_read_ledger;
+
+/* hooks.c */
+call_step demo_restart, demo_fail_next;
+/* True once for each time that a failure was planned. `reference` may be NULL. */
+bool demo_must_fail(const struct call *call, const char *reference);
+
+/* charges.c: what payments, refunds and quotes have in common. */
+struct charge_kind {
+    const char *name, *id_prefix;
+};
+/* Checks the body's reference and amount, books them, and answers 201 with a new resource. */
+struct answer demo_create_charge(const struct call *call, struct charge_kind kind);
+call_step demo_create_refund, demo_create_quote;
+
+/* payments.c */
+call_step demo_create_payment, demo_read_payment, demo_update_payment, demo_cancel_payment,
+    demo_delete_payment;
+bool demo_has_payment(const struct call *call, const char *id);
+
+/* receiver.c and midtrans.c */
+call_step demo_receive_webhook, demo_receive_midtrans;
+
+/* orders.c */
+/* Applies the call's `event`, unless it has been seen. */
+call_step demo_take_event, demo_read_order;
+void demo_remember_event(const struct call *call);
+struct answer demo_acknowledge(const char *outcome);

@@ -1,0 +1,109 @@
+/* The listener, and the life of the demo's state. */
+#include "kontrak/demo/demo.h"
+
+#include "parts.h"
+
+#include "kontrak/base/embedded.h"
+
+#include <errno.h>
+#include <event2/listener.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <signal.h>
+#include <string.h>
+
+enum { BACKLOG = 1024, MAX_BODY = 64 * 1024, MAX_HEADERS = 16 * 1024 };
+
+static void free_table(void *table)
+{
+    json_decref(table);
+}
+
+static struct demo *demo_new(void)
+{
+    struct arena *arena = arena_new();
+    struct demo *demo = ARENA_NEW(arena, struct demo);
+    json_t **tables[] = {&demo->keys,        &demo->payments, &demo->ledger,
+                         &demo->seen_events, &demo->orders,   &demo->planned_failures};
+
+    demo->arena = arena;
+    TAILQ_INIT(&demo->held);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        *tables[i] = must_have(json_object());
+        arena_defer(arena, free_table, *tables[i]);
+    }
+    return demo;
+}
+
+static int turn_on(struct demo *demo, const char *const *faults, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        enum fault fault;
+
+        if (demo_fault_named(&fault, demo->arena, faults[i], err) < 0)
+            return -1;
+        demo->faults[fault] = true;
+    }
+    return 0;
+}
+
+static int serve(struct demo *demo, struct event_base *loop, struct error *err)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    struct evconnlistener *listener =
+        evconnlistener_new_bind(loop, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, BACKLOG,
+                                (struct sockaddr *)&address, (int)size);
+
+    if (!listener)
+        return error_set(err, "the demo cannot listen on 127.0.0.1: %s", strerror(errno));
+    demo->http = must_have(evhttp_new(loop));
+    must_have(evhttp_bind_listener(demo->http, listener));
+    evhttp_set_allowed_methods(demo->http, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_PUT |
+                                               EVHTTP_REQ_PATCH | EVHTTP_REQ_DELETE);
+    evhttp_set_max_body_size(demo->http, MAX_BODY);
+    evhttp_set_max_headers_size(demo->http, MAX_HEADERS);
+    evhttp_set_default_content_type(demo->http, "application/json");
+    evhttp_set_gencb(demo->http, demo_route, demo);
+
+    int fd = evconnlistener_get_fd(listener), on = 1;
+
+    /* Accepted sockets inherit the option. */
+    if (setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) < 0)
+        return error_set(err, "the demo cannot set up its socket: %s", strerror(errno));
+    demo->port = ntohs(address.sin_port);
+    return 0;
+}
+
+int demo_start(struct demo **out, struct event_base *loop, const char *const *faults, size_t fault_count,
+               struct error *err)
+{
+    struct demo *demo = demo_new();
+
+    if (turn_on(demo, faults, fault_count, err) < 0 || demo_hold_start(demo, loop, err) < 0 ||
+        serve(demo, loop, err) < 0) {
+        demo_stop(demo);
+        return -1;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    *out = demo;
+    return 0;
+}
+
+void demo_stop(struct demo *demo)
+{
+    demo_hold_stop(demo);
+    if (demo->http)
+        evhttp_free(demo->http);
+    arena_free(demo->arena);
+}
+
+const char *demo_contract(struct arena *arena, const struct demo *demo)
+{
+    static const char placeholder[] = "${env.DEMO_URL}";
+    const char *text = embedded_find("harness/demo/contract.yaml")->text, *at = strstr(text, placeholder);
+
+    return arena_printf(arena, "%.*shttp://127.0.0.1:%u%s", (int)(at - text), text, demo->port,
+                        at + strlen(placeholder));
+}

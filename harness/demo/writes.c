@@ -1,0 +1,101 @@
+/* A keyed write: claim the key, take as long as a database might, then store the answer or give the key back.
+ */
+#include "parts.h"
+
+#include <string.h>
+
+enum { MAX_KEY_LENGTH = 64 };
+
+static const double write_time = 0.003;
+/* Long enough for a caller on a busy machine to hang up first. */
+static const double slow_write_time = 0.1;
+
+static const char *key_of(const struct call *call)
+{
+    const char *key = demo_header(call, "Idempotency-Key");
+
+    return key && *key ? key : NULL;
+}
+
+static struct answer commit(struct call *call)
+{
+    if (demo_must_fail(call, text_at(call->json, "reference"))) {
+        if (!faulty(call, FAULT_KEY_STUCK))
+            demo_key_release(call);
+        return demo_refuse(call, PROBLEM_INTERNAL);
+    }
+
+    struct answer answer = call->route->handle(call);
+    bool succeeded = answer.status < 300;
+
+    if (succeeded && faulty(call, FAULT_ERROR_IN_SUCCESS))
+        json_object_set_new(answer.body, "error", json_pack("{s:s}", "code", "issuer_unavailable"));
+    if (succeeded && !(faulty(call, FAULT_HANGUP_FORGETS) && demo_caller_left(call)))
+        demo_key_store(call, answer);
+    else
+        demo_key_release(call);
+    return answer;
+}
+
+static struct answer turn_away(struct call *call)
+{
+    if (faulty(call, FAULT_LIMIT_AFTER_WRITE))
+        json_decref(commit(call).body);
+    if (faulty(call, FAULT_STORED_429))
+        demo_key_store(call, (struct answer){.status = 429});
+    return demo_throttle(call);
+}
+
+/* Only new work counts against the quota: a replay costs nothing, and a caller needs it most when busy. */
+static struct answer begin(struct call *call)
+{
+    if ((call->route->traits & ROUTE_LIMITED) && !demo_admit(call))
+        return turn_away(call);
+    if (faulty(call, FAULT_RACE))
+        return demo_hold(call, RACE_WINDOW, commit);
+    demo_key_claim(call);
+    return demo_hold(call, faulty(call, FAULT_HANGUP_FORGETS) ? slow_write_time : write_time, commit);
+}
+
+static struct answer replay(struct call *call)
+{
+    struct answer answer = demo_key_answer(call);
+
+    if (answer.status == 429)
+        return demo_throttle(call);
+    if (!faulty(call, FAULT_UNMARKED_REPLAY))
+        demo_add_header(call, "Idempotent-Replayed", "true");
+    return answer;
+}
+
+struct answer demo_write(struct call *call)
+{
+    const char *key = key_of(call);
+
+    if (!key && !faulty(call, FAULT_KEY_OPTIONAL))
+        return demo_refuse(call, PROBLEM_KEY_MISSING);
+    if (key && strlen(key) > MAX_KEY_LENGTH && !faulty(call, FAULT_KEY_UNBOUNDED))
+        return demo_refuse(call, PROBLEM_KEY_TOO_LONG);
+    if (!demo_parse_body(call))
+        return demo_refuse(call, PROBLEM_MALFORMED);
+    if (!key || faulty(call, FAULT_KEY_IGNORED))
+        key = demo_new_id(call, "key");
+
+    switch (demo_key_look_up(call, key)) {
+    case KEY_MISMATCH:
+        return demo_refuse(call, PROBLEM_KEY_REUSED);
+    case KEY_IN_FLIGHT:
+        return demo_refuse(call, PROBLEM_KEY_IN_FLIGHT);
+    case KEY_ANSWERED:
+        return replay(call);
+    default:
+        return begin(call);
+    }
+}
+
+bool demo_is_repeat(struct call *call)
+{
+    const char *key = key_of(call);
+
+    return key && demo_parse_body(call) && demo_key_look_up(call, key) == KEY_ANSWERED;
+}
