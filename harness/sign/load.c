@@ -1,0 +1,359 @@
+#include "scheme.h"
+
+#include "kontrak/base/encoding.h"
+#include "kontrak/base/suggest.h"
+#include "kontrak/data/document.h"
+
+#include <string.h>
+
+enum key_format { KEY_TEXT, KEY_HEX, KEY_BASE64 };
+
+/* In the order of their enums. The first of each is the default. */
+static const char *const algorithms[] = {"hmac-sha256", "hmac-sha1", "hmac-sha512", "sha512",
+                                         "ed25519",     "token",     NULL};
+static const char *const key_formats[] = {"text", "hex", "base64", NULL};
+static const char *const encodings[] = {"hex", "base64", NULL};
+
+static const char *const section_keys[] = {"secret",   "scheme",  "algorithm", "key",  "key_prefix", "signed",
+                                           "encoding", "headers", "into",      "list", NULL};
+static const char *const list_keys[] = {"item", "separator", NULL};
+
+struct loader {
+    struct arena *arena;
+    const struct value *section, *scheme; /* the first is written over the second, which may be NULL */
+    const struct scope *variables;
+    struct signature *signature;
+    struct error *err;
+};
+
+/* NULL if it is unset, or set to null. */
+static const struct value *setting(const struct loader *loader, const char *key)
+{
+    const struct value *value = value_get(loader->section, key);
+
+    if (!value)
+        value = value_get(loader->scheme, key);
+    return value_is(value, VALUE_NULL) ? NULL : value;
+}
+
+/* Always in the user's file, even for a setting that the named scheme gave. */
+static struct place place_of(const struct loader *loader, const char *key)
+{
+    const struct value *value = value_get(loader->section, key);
+
+    return value && value->place.source ? value->place : loader->section->place;
+}
+
+static int index_of(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return -1;
+}
+
+static int refuse_name(const struct loader *loader, struct place place, const char *kind, const char *typed,
+                       const char *const *names)
+{
+    struct suggestion suggestion = {.typed = typed};
+    struct buffer all = buffer_new(loader->arena);
+
+    for (size_t i = 0; names[i]; i++) {
+        suggestion_offer(&suggestion, names[i]);
+        buffer_printf(&all, "%s%s", i == 0 ? "; expected one of " : ", ", names[i]);
+    }
+    return error_at(loader->err, place, "unknown %s \"%s\"%s", kind, typed,
+                    suggestion.best ? suggestion_hint(loader->arena, &suggestion) : all.data);
+}
+
+static int check_keys(const struct loader *loader, const struct value *map, const char *const *keys)
+{
+    if (map->type != VALUE_MAP)
+        return error_at(loader->err, map->place, "expected a mapping with \"%s\" and \"%s\"", keys[0],
+                        keys[1]);
+    FOR_MEMBERS (member, map)
+        if (index_of(keys, member->key->text) < 0)
+            return refuse_name(loader, member->key->place, "key", member->key->text, keys);
+    return 0;
+}
+
+/* Leaves *out as it is if there is no value. */
+static int read_text(struct bytes *out, const struct loader *loader, const struct value *value)
+{
+    if (value && !value_is_scalar(value))
+        return error_at(loader->err, value->place, "expected text, not %s", value_type_name(value));
+    return value ? template_text(out, loader->arena, value, loader->variables, NULL, loader->err) : 0;
+}
+
+/* The index of the name that is chosen, or -1. */
+static int read_choice(const struct loader *loader, const char *key, const char *kind,
+                       const char *const *names)
+{
+    struct bytes name = bytes_of(names[0]);
+
+    if (read_text(&name, loader, setting(loader, key)) < 0)
+        return -1;
+
+    int index = index_of(names, name.data);
+
+    return index >= 0 ? index : refuse_name(loader, place_of(loader, key), kind, name.data, names);
+}
+
+static int load_named_scheme(struct loader *loader)
+{
+    const struct value *schemes;
+
+    if (!setting(loader, "scheme"))
+        return 0;
+    if (document_embedded(&schemes, loader->arena, "scenarios/schemes.yaml", loader->err) < 0)
+        return -1;
+
+    const char **names = ARENA_ARRAY(loader->arena, const char *, schemes->count + 1);
+
+    for (size_t i = 0; i < schemes->count; i++)
+        names[i] = schemes->members[i].key->text;
+
+    int index = read_choice(loader, "scheme", "signature scheme", names);
+
+    if (index < 0)
+        return -1;
+
+    struct value *scheme = value_clone(loader->arena, schemes->members[index].value);
+
+    if (setting(loader, "headers") || setting(loader, "into")) {
+        value_remove(scheme, "headers");
+        value_remove(scheme, "into");
+    }
+    loader->scheme = scheme;
+    return 0;
+}
+
+static int load_method(const struct loader *loader)
+{
+    int algorithm = read_choice(loader, "algorithm", "algorithm", algorithms);
+    int encoding = algorithm < 0 ? -1 : read_choice(loader, "encoding", "encoding", encodings);
+
+    if (encoding < 0)
+        return -1;
+    loader->signature->algorithm = (enum algorithm)algorithm;
+    loader->signature->is_base64 = strcmp(encodings[encoding], "base64") == 0;
+    return 0;
+}
+
+static int decode_key(const struct loader *loader, enum key_format format)
+{
+    struct signature *signature = loader->signature;
+    struct bytes *key = &signature->credentials.key;
+    struct place place = place_of(loader, "secret");
+
+    if (format == KEY_HEX && !hex_decode(key, loader->arena, signature->key_text))
+        return error_at(loader->err, place, "this scheme needs the secret in hex: pairs of 0-9 and a-f");
+    if (format == KEY_BASE64 && !base64_decode(key, loader->arena, signature->key_text))
+        return error_at(loader->err, place, "this scheme needs the secret in base64");
+    if (key->length == 0)
+        return error_at(loader->err, place, "the secret is empty, or holds only its prefix");
+    if (signature->algorithm == ED25519 && key->length < ED25519_SEED_BYTES)
+        return error_at(loader->err, place, "an ed25519 key needs %d bytes, and this one has %zu",
+                        ED25519_SEED_BYTES, key->length);
+    return 0;
+}
+
+static int load_key(const struct loader *loader)
+{
+    const struct value *given = setting(loader, "secret");
+    struct bytes secret = value_bytes(given), prefix = bytes_of("");
+    int format = read_choice(loader, "key", "key format", key_formats);
+
+    if (format < 0 || read_text(&prefix, loader, setting(loader, "key_prefix")) < 0)
+        return -1;
+    if (!value_is_scalar(given))
+        return error_at(loader->err, place_of(loader, "secret"), "a signature needs a \"secret\", as text");
+
+    size_t dropped = secret.length >= prefix.length && memcmp(secret.data, prefix.data, prefix.length) == 0
+                         ? prefix.length
+                         : 0;
+
+    loader->signature->key_text = secret.data + dropped;
+    loader->signature->credentials =
+        (struct credentials){secret, {secret.data + dropped, secret.length - dropped}};
+    return decode_key(loader, (enum key_format)format);
+}
+
+static int load_signed(const struct loader *loader)
+{
+    const struct value *text = setting(loader, "signed");
+    struct signature *signature = loader->signature;
+
+    if (signature->algorithm == TOKEN)
+        return 0;
+    if (!text)
+        return error_at(loader->err, loader->section->place, "a signature needs a \"scheme\", or \"signed\"");
+    if (layout_load(&signature->signed_text, loader->arena, text, SLOT_SECRET, loader->variables,
+                    loader->err) < 0)
+        return -1;
+    if (signature->algorithm == PLAIN_SHA512 && !signature->signed_text.uses[SLOT_SECRET])
+        return error_at(loader->err, place_of(loader, "signed"),
+                        "sha512 has no key, so \"signed\" must hold ${secret}; or use hmac-sha512");
+    return 0;
+}
+
+/* A token's ${secret} is its signature, and has to be forged with it. */
+static int load_carrier(struct layout *out, const struct loader *loader, const struct value *text,
+                        enum slot last)
+{
+    if (layout_load(out, loader->arena, text, last, loader->variables, loader->err) < 0)
+        return -1;
+    for (size_t i = 0; loader->signature->algorithm == TOKEN && i < out->count; i++) {
+        if (out->pieces[i].slot == SLOT_SECRET) {
+            out->pieces[i].slot = SLOT_SIGNATURE;
+            out->uses[SLOT_SIGNATURE] = true;
+        }
+    }
+    return 0;
+}
+
+static int load_list(const struct loader *loader)
+{
+    const struct value *list = setting(loader, "list"), *item = value_get(list, "item");
+    struct signature *signature = loader->signature;
+
+    if (!list)
+        return 0;
+    if (check_keys(loader, list, list_keys) < 0 ||
+        read_text(&signature->list_separator, loader, value_get(list, "separator")) < 0)
+        return -1;
+    if (!item || signature->list_separator.length == 0)
+        return error_at(loader->err, list->place, "a list needs an \"item\" and a \"separator\"");
+    if (load_carrier(&signature->list_item, loader, item, SLOT_SIGNATURE) < 0)
+        return -1;
+    if (!layout_has_signature(&signature->list_item))
+        return error_at(loader->err, item->place, "a list's item must hold ${signature}");
+    return 0;
+}
+
+static bool is_header_name(struct bytes name)
+{
+    for (size_t i = 0; i < name.length; i++)
+        if (name.data[i] <= ' ' || name.data[i] > '~' || strchr("\"(),/:;<=>?@[\\]{}", name.data[i]))
+            return false;
+    return name.length > 0;
+}
+
+static int load_header(const struct loader *loader, const struct member *member)
+{
+    struct signature *signature = loader->signature;
+    enum slot last = setting(loader, "list") ? SLOT_SIGNATURES : SLOT_SIGNATURE;
+    struct header_layout header;
+    struct bytes name = {0};
+
+    if (read_text(&name, loader, member->key) < 0)
+        return -1;
+    if (!is_header_name(name))
+        return error_at(loader->err, member->key->place, "this is not a valid header name");
+    header.name = value_from_bytes(loader->arena, name);
+    if (load_carrier(&header.layout, loader, member->value, last) < 0)
+        return -1;
+    ARENA_PUSH(loader->arena, signature->headers, signature->header_count, header);
+    return 0;
+}
+
+static int load_headers(const struct loader *loader)
+{
+    const struct value *headers = setting(loader, "headers");
+
+    if (headers && headers->type != VALUE_MAP)
+        return error_at(loader->err, headers->place, "expected a mapping from header names to text");
+    FOR_MEMBERS (member, headers) {
+        if (load_header(loader, member) == 0)
+            continue;
+        /* A named scheme's header fails only through what the user wrote over the scheme. */
+        if (headers != value_get(loader->section, "headers"))
+            loader->err->place = place_of(loader, "list");
+        return -1;
+    }
+    return 0;
+}
+
+static int load_into(const struct loader *loader)
+{
+    struct signature *signature = loader->signature;
+    struct place place = place_of(loader, "into");
+    struct bytes path = {0};
+
+    if (!setting(loader, "into"))
+        return 0;
+    if (read_text(&path, loader, setting(loader, "into")) < 0 ||
+        layout_path(&signature->into, loader->arena, path, place, loader->err) < 0)
+        return -1;
+    if (signature->signed_text.uses[SLOT_BODY])
+        return error_at(
+            loader->err, place,
+            "a signature inside the body cannot sign ${body}; sign its parts with ${field('$.path')}");
+    return 0;
+}
+
+static int check_carried(const struct loader *loader)
+{
+    const struct signature *signature = loader->signature;
+
+    for (size_t i = 0; i < signature->header_count; i++)
+        if (layout_has_signature(&signature->headers[i].layout))
+            return 0;
+    if (signature->into)
+        return 0;
+    return error_at(
+        loader->err, place_of(loader, "headers"),
+        "nothing carries the signature: put ${signature} in one of \"headers\", or give \"into\"");
+}
+
+/* Stars from `from` to the end of its line. */
+static void mask_line(char *text, size_t length, struct place from)
+{
+    unsigned line = 1, column = 0;
+
+    for (size_t i = 0; i < length && line <= from.line; i++) {
+        if (text[i] == '\n')
+            line++;
+        else if (line == from.line && text[i] != '\r' && (column += (text[i] & 0xc0) != 0x80) >= from.column)
+            text[i] = '*';
+    }
+}
+
+/* An error is shown with its line, which may hold the secret, under its own key or under a misspelt one. */
+static void hide_secret(const struct loader *loader)
+{
+    const struct source *source = loader->err->place.source;
+
+    if (!source)
+        return;
+
+    struct source *masked = ARENA_NEW(loader->arena, struct source);
+    char *text = arena_copy(loader->arena, source->text.data, source->text.length);
+
+    if (value_is_scalar(loader->section))
+        mask_line(text, source->text.length, loader->section->place);
+    FOR_MEMBERS (member, loader->section) {
+        bool is_on_its_line = member->value->place.line >= member->key->place.line;
+
+        if (value_is_text(member->key, "secret") || index_of(section_keys, member->key->text) < 0)
+            mask_line(text, source->text.length, is_on_its_line ? member->value->place : member->key->place);
+    }
+    *masked = (struct source){source->path, {text, source->text.length}};
+    loader->err->place.source = masked;
+}
+
+int signature_load(const struct signature **out, struct arena *arena, const struct value *section,
+                   const struct scope *variables, struct error *err)
+{
+    struct loader loader = {arena, section, NULL, variables, ARENA_NEW(arena, struct signature), err};
+
+    if (check_keys(&loader, section, section_keys) < 0 || load_named_scheme(&loader) < 0 ||
+        load_method(&loader) < 0 || load_key(&loader) < 0 || load_signed(&loader) < 0 ||
+        load_list(&loader) < 0 || load_headers(&loader) < 0 || load_into(&loader) < 0 ||
+        check_carried(&loader) < 0) {
+        hide_secret(&loader);
+        return -1;
+    }
+    *out = loader.signature;
+    return 0;
+}

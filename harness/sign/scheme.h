@@ -1,0 +1,77 @@
+/* A signature scheme, once it is loaded. */
+#pragma once
+
+#include "kontrak/data/jsonpath.h"
+#include "kontrak/sign/signature.h"
+
+enum { ED25519_SEED_BYTES = 32 };
+
+enum algorithm { HMAC_SHA256, HMAC_SHA1, HMAC_SHA512, PLAIN_SHA512, ED25519, TOKEN };
+
+enum slot {
+    SLOT_TEXT,
+    SLOT_FIELD,
+    SLOT_BODY,
+    SLOT_TIMESTAMP,
+    SLOT_EVENT_ID,
+    SLOT_URL,
+    SLOT_SECRET,
+    SLOT_SIGNATURE,
+    SLOT_SIGNATURES,
+    SLOT_COUNT,
+};
+
+struct piece {
+    enum slot slot;
+    struct bytes text;
+    const struct jsonpath *field;
+};
+
+/* A template whose contract variables are filled in, so that only the event's slots are left. */
+struct layout {
+    struct piece *pieces;
+    size_t count;
+    bool uses[SLOT_COUNT];
+};
+
+struct header_layout {
+    const struct value *name;
+    struct layout layout;
+};
+
+struct credentials {
+    struct bytes secret; /* as written */
+    struct bytes key;    /* without its prefix, and decoded */
+};
+
+struct signature {
+    enum algorithm algorithm;
+    struct credentials credentials;
+    const char *key_text; /* the secret without its prefix */
+    bool is_base64;
+    struct layout signed_text, list_item;
+    struct bytes list_separator;
+    struct header_layout *headers;
+    size_t header_count;
+    const struct jsonpath *into;
+};
+
+/* The slots from SLOT_FIELD to `last` may be used. */
+int layout_load(struct layout *out, struct arena *arena, const struct value *scalar, enum slot last,
+                const struct scope *variables, struct error *err);
+
+/* A path to one member or item. */
+int layout_path(const struct jsonpath **out, struct arena *arena, struct bytes text, struct place place,
+                struct error *err);
+
+struct bytes layout_fill(struct arena *arena, const struct layout *layout,
+                         const struct bytes slots[SLOT_COUNT], const struct value *fields);
+
+static inline bool layout_has_signature(const struct layout *layout)
+{
+    return layout->uses[SLOT_SIGNATURE] || layout->uses[SLOT_SIGNATURES];
+}
+
+/* The signature of `message`, encoded. */
+int signature_compute(struct bytes *out, struct arena *arena, const struct signature *signature,
+                      const struct credentials *credentials, struct bytes message, struct error *err);

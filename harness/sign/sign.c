@@ -1,0 +1,264 @@
+#include "scheme.h"
+
+#include "kontrak/base/random.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Half of a token this short would blot out ordinary text if it were redacted. */
+enum { SHORTEST_SECRET_HALF = 4 };
+
+struct signer {
+    struct arena *arena;
+    const struct signature *signature;
+    const struct signing *signing;
+    struct bytes slots[SLOT_COUNT];
+    struct error *err;
+};
+
+bool forgery_named(enum forgery *out, const char *name)
+{
+    static const char *const names[] = {
+        [FORGERY_NONE] = "none",
+        [FORGERY_MISSING] = "missing",
+        [FORGERY_EMPTY] = "empty",
+        [FORGERY_BLANK] = "blank",
+        [FORGERY_WRONG_SECRET] = "wrong-secret",
+        [FORGERY_ALTERED] = "altered",
+        [FORGERY_HALF] = "half",
+        [FORGERY_JUNK] = "junk",
+        [FORGERY_NON_ASCII] = "non-ascii",
+        [FORGERY_GOOD_THEN_BAD] = "good-then-bad",
+        [FORGERY_BAD_THEN_GOOD] = "bad-then-good",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(name, names[i]) == 0) {
+            *out = (enum forgery)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct signature_traits signature_traits(const struct signature *signature)
+{
+    const bool *uses = signature->signed_text.uses;
+    struct signature_traits traits = {
+        .signs_body = uses[SLOT_BODY],
+        .signs_fields = uses[SLOT_FIELD],
+        .signs_timestamp = uses[SLOT_TIMESTAMP],
+        .signs_anything = signature->algorithm != TOKEN,
+    };
+
+    for (size_t i = 0; i < signature->header_count; i++)
+        traits.has_list = traits.has_list || signature->headers[i].layout.uses[SLOT_SIGNATURES];
+    return traits;
+}
+
+bool signature_is_in_body(const struct signature *signature)
+{
+    return signature->into != NULL;
+}
+
+/* Never ends inside a character, since it may go into JSON. */
+static struct bytes first_half(struct bytes text)
+{
+    size_t length = text.length / 2;
+
+    while (length > 0 && (text.data[length] & 0xc0) == 0x80)
+        length--;
+    return (struct bytes){text.data, length};
+}
+
+const struct value *signature_secrets(struct arena *arena, const struct signature *signature)
+{
+    struct bytes secret = signature->credentials.secret;
+    struct value *secrets = value_list(arena);
+
+    value_append(arena, secrets, value_from_bytes(arena, secret));
+    if (signature->key_text != secret.data)
+        value_append(arena, secrets, value_string(arena, signature->key_text));
+    /* FORGERY_HALF sends it. */
+    if (signature->algorithm == TOKEN && first_half(secret).length >= SHORTEST_SECRET_HALF)
+        value_append(arena, secrets, value_from_bytes(arena, first_half(secret)));
+    return secrets;
+}
+
+/* As long as the real one, and unlike it even to a receiver that ignores case. */
+static struct bytes another(struct arena *arena, struct bytes real)
+{
+    char *text = random_alphanumeric(arena, real.length);
+
+    if (tolower((unsigned char)text[0]) == tolower((unsigned char)real.data[0]))
+        text[0] = text[0] == '0' ? '1' : '0';
+    return (struct bytes){text, real.length};
+}
+
+static int sign_with(struct bytes *out, const struct signer *signer, const struct credentials *credentials,
+                     bool alter)
+{
+    struct bytes slots[SLOT_COUNT];
+
+    memcpy(slots, signer->slots, sizeof slots);
+    slots[SLOT_SECRET] = credentials->secret;
+
+    struct bytes message =
+        layout_fill(signer->arena, &signer->signature->signed_text, slots, signer->signing->fields);
+
+    if (alter) {
+        struct buffer altered = buffer_new(signer->arena);
+
+        buffer_add(&altered, message.data, message.length);
+        buffer_add_char(&altered, '0');
+        message = buffer_bytes(&altered);
+    }
+    return signature_compute(out, signer->arena, signer->signature, credentials, message, signer->err);
+}
+
+static int sign_with_wrong_secret(struct bytes *out, const struct signer *signer)
+{
+    const struct credentials *real = &signer->signature->credentials;
+    const struct credentials wrong = {another(signer->arena, real->secret),
+                                      another(signer->arena, real->key)};
+
+    return sign_with(out, signer, &wrong, false);
+}
+
+/* It has the right one's size, to get past a check of length, but nothing of its text: a lenient decoder
+ * would drop the strange bytes and accept what was left. */
+static struct bytes non_ascii(struct arena *arena, size_t length)
+{
+    struct buffer text = buffer_new(arena);
+
+    do
+        buffer_add_string(&text, "\xc3\xa9");
+    while (text.length + 2 <= length);
+    if (text.length < length)
+        buffer_add_char(&text, '!');
+    return buffer_bytes(&text);
+}
+
+/* The text that stands for ${signature}. */
+static int forge(struct bytes *out, const struct signer *signer)
+{
+    const struct signature *signature = signer->signature;
+    enum forgery forgery = signer->signing->forgery;
+
+    /* A token signs no bytes that could be altered. */
+    if (forgery == FORGERY_WRONG_SECRET || (forgery == FORGERY_ALTERED && signature->algorithm == TOKEN))
+        return sign_with_wrong_secret(out, signer);
+    if (sign_with(out, signer, &signature->credentials, forgery == FORGERY_ALTERED) < 0)
+        return -1;
+    if (forgery == FORGERY_EMPTY || forgery == FORGERY_BLANK)
+        *out = bytes_of("");
+    else if (forgery == FORGERY_HALF)
+        *out = first_half(*out);
+    else if (forgery == FORGERY_JUNK)
+        *out = bytes_of("!not*a*signature!");
+    else if (forgery == FORGERY_NON_ASCII)
+        *out = non_ascii(signer->arena, out->length);
+    return 0;
+}
+
+static struct bytes list_item(const struct signer *signer, struct bytes text)
+{
+    struct bytes slots[SLOT_COUNT];
+
+    memcpy(slots, signer->slots, sizeof slots);
+    slots[SLOT_SIGNATURE] = text;
+    return layout_fill(signer->arena, &signer->signature->list_item, slots, signer->signing->fields);
+}
+
+/* The text that stands for ${signatures}. */
+static int make_list(struct bytes *out, const struct signer *signer)
+{
+    enum forgery forgery = signer->signing->forgery;
+    struct bytes good = list_item(signer, signer->slots[SLOT_SIGNATURE]), bad;
+
+    *out = good;
+    if (forgery != FORGERY_GOOD_THEN_BAD && forgery != FORGERY_BAD_THEN_GOOD)
+        return 0;
+    if (!signature_traits(signer->signature).has_list)
+        return error_set(signer->err, "this signature scheme has no list, so it cannot carry two signatures");
+    if (sign_with_wrong_secret(&bad, signer) < 0)
+        return -1;
+    bad = list_item(signer, bad);
+
+    bool good_first = forgery == FORGERY_GOOD_THEN_BAD;
+
+    *out = bytes_of(arena_printf(signer->arena, "%s%s%s", good_first ? good.data : bad.data,
+                                 signer->signature->list_separator.data, good_first ? bad.data : good.data));
+    return 0;
+}
+
+static int add_header(struct value *headers, const struct signer *signer, const struct header_layout *header)
+{
+    enum forgery forgery = layout_has_signature(&header->layout) ? signer->signing->forgery : FORGERY_NONE;
+    struct bytes text = bytes_of("");
+
+    if (forgery == FORGERY_MISSING)
+        return 0;
+    if (forgery != FORGERY_BLANK)
+        text = layout_fill(signer->arena, &header->layout, signer->slots, signer->signing->fields);
+    if (strcspn(text.data, "\r\n") < text.length)
+        return error_set(signer->err, "the header %s would hold a line break or a NUL", header->name->text);
+    value_add(signer->arena, headers, header->name, value_from_bytes(signer->arena, text));
+    return 0;
+}
+
+static int put_in_body(const struct value **out, const struct signer *signer)
+{
+    const struct value *fields = signer->signing->fields, *text = NULL;
+
+    if (!fields)
+        return error_set(signer->err, "this signature goes into the body, so the event needs json or form");
+    if (signer->signing->forgery != FORGERY_MISSING)
+        text = value_from_bytes(signer->arena, signer->slots[SLOT_SIGNATURE]);
+    *out = jsonpath_edit(signer->arena, signer->signature->into, fields, text);
+    if (!*out && text)
+        return error_set(signer->err,
+                         "the event's body has no place for the signature at the scheme's \"into\"");
+    if (!*out)
+        *out = fields;
+    return 0;
+}
+
+static struct bytes text_or_empty(const char *text)
+{
+    return bytes_of(text ? text : "");
+}
+
+int signature_sign(struct signed_event *out, struct arena *arena, const struct signature *signature,
+                   const struct signing *signing, struct error *err)
+{
+    struct signer signer = {arena, signature, signing, .err = err};
+    struct value *headers = value_map(arena);
+
+    signer.slots[SLOT_BODY] = signing->body;
+    signer.slots[SLOT_TIMESTAMP] = text_or_empty(signing->timestamp);
+    signer.slots[SLOT_EVENT_ID] = text_or_empty(signing->event_id);
+    signer.slots[SLOT_URL] = text_or_empty(signing->url);
+    signer.slots[SLOT_SECRET] = signature->credentials.secret;
+    *out = (struct signed_event){.headers = headers};
+    if (forge(&signer.slots[SLOT_SIGNATURE], &signer) < 0 ||
+        make_list(&signer.slots[SLOT_SIGNATURES], &signer) < 0)
+        return -1;
+    for (size_t i = 0; i < signature->header_count; i++)
+        if (add_header(headers, &signer, &signature->headers[i]) < 0)
+            return -1;
+    return signature->into ? put_in_body(&out->fields, &signer) : 0;
+}
+
+const struct value *signature_transplant(struct arena *arena, const struct signature *signature,
+                                         const struct signed_event *signed_event, const struct value *fields)
+{
+    if (!signature->into)
+        return fields;
+
+    const struct value *carried =
+        value_item(jsonpath_select(arena, signature->into, signed_event->fields), 0);
+    const struct value *edited = jsonpath_edit(arena, signature->into, fields, carried);
+
+    return edited ? edited : fields;
+}

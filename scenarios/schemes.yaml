@@ -1,0 +1,93 @@
+# The named signature schemes, in the form that docs/signatures.md describes.
+# Unless one says otherwise, it uses hmac-sha256, takes the secret as text and writes hex.
+
+standard-webhooks: &standard-webhooks
+  key: base64
+  key_prefix: whsec_
+  signed: ${event_id}.${timestamp}.${body}
+  encoding: base64
+  list: {item: "v1,${signature}", separator: " "}
+  headers:
+    webhook-id: ${event_id}
+    webhook-timestamp: ${timestamp}
+    webhook-signature: ${signatures}
+
+svix:
+  <<: *standard-webhooks
+  headers:
+    svix-id: ${event_id}
+    svix-timestamp: ${timestamp}
+    svix-signature: ${signatures}
+
+stripe:
+  signed: ${timestamp}.${body}
+  list: {item: "v1=${signature}", separator: ","}
+  headers:
+    Stripe-Signature: t=${timestamp},${signatures}
+
+github:
+  signed: ${body}
+  headers:
+    X-GitHub-Delivery: ${event_id}
+    X-Hub-Signature-256: sha256=${signature}
+
+slack:
+  signed: v0:${timestamp}:${body}
+  headers:
+    X-Slack-Request-Timestamp: ${timestamp}
+    X-Slack-Signature: v0=${signature}
+
+shopify:
+  signed: ${body}
+  encoding: base64
+  headers:
+    X-Shopify-Webhook-Id: ${event_id}
+    X-Shopify-Hmac-Sha256: ${signature}
+
+paddle:
+  signed: ${timestamp}:${body}
+  headers:
+    Paddle-Signature: ts=${timestamp};h1=${signature}
+
+square:
+  signed: ${url}${body}
+  encoding: base64
+  headers:
+    x-square-hmacsha256-signature: ${signature}
+
+adyen:
+  key: hex
+  signed: "${field('$.notificationItems[0].NotificationRequestItem.pspReference')}:\
+    ${field('$.notificationItems[0].NotificationRequestItem.originalReference')}:\
+    ${field('$.notificationItems[0].NotificationRequestItem.merchantAccountCode')}:\
+    ${field('$.notificationItems[0].NotificationRequestItem.merchantReference')}:\
+    ${field('$.notificationItems[0].NotificationRequestItem.amount.value')}:\
+    ${field('$.notificationItems[0].NotificationRequestItem.amount.currency')}:\
+    ${field('$.notificationItems[0].NotificationRequestItem.eventCode')}:\
+    ${field('$.notificationItems[0].NotificationRequestItem.success')}"
+  encoding: base64
+  into: $.notificationItems[0].NotificationRequestItem.additionalData.hmacSignature
+
+midtrans:
+  algorithm: sha512
+  signed: ${field('$.order_id')}${field('$.status_code')}${field('$.gross_amount')}${secret}
+  into: $.signature_key
+
+xendit:
+  algorithm: token
+  headers:
+    x-callback-token: ${signature}
+
+discord:
+  algorithm: ed25519
+  key: hex
+  signed: ${timestamp}${body}
+  headers:
+    X-Signature-Timestamp: ${timestamp}
+    X-Signature-Ed25519: ${signature}
+
+x-signature:
+  signed: ${timestamp}.${body}
+  headers:
+    X-Timestamp: ${timestamp}
+    X-Signature: sha256=${signature}

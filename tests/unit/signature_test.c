@@ -1,0 +1,320 @@
+#include "../support/testing.h"
+
+#include "kontrak/data/document.h"
+#include "kontrak/data/json.h"
+#include "kontrak/sign/signature.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* Valid as text, as hex and as base64. */
+#define SECRET "5ec2e75ec2e7a1b2c3d4e5f60718293a4b5c6d7e8f9000112233445566778899"
+
+static const char event[] = "{order_id: o1, status_code: '200', gross_amount: 10.00,"
+                            " notificationItems: [{NotificationRequestItem: {pspReference: p1}}]}";
+
+static const struct signature *loaded_from(const struct value *section)
+{
+    const struct signature *signature = NULL;
+    struct error err;
+
+    if (signature_load(&signature, test_arena, section, &(struct scope){.variables = yaml("shop: s1")},
+                       &err) < 0)
+        fail_msg("%s", error_render(test_arena, &err));
+    return signature;
+}
+
+static const struct signature *loaded(const char *text)
+{
+    return loaded_from(yaml(text));
+}
+
+static const struct signature *named(const char *scheme)
+{
+    return loaded(arena_printf(test_arena, "{scheme: %s, secret: " SECRET "}", scheme));
+}
+
+static const char *error_of(const char *text)
+{
+    const struct signature *signature;
+    struct error err;
+
+    assert_int_equal(signature_load(&signature, test_arena, yaml(text), NULL, &err), -1);
+
+    const char *message = error_render(test_arena, &err);
+
+    assert_contains(message, "test.yaml:");
+    assert_null(strstr(message, "hunter"));
+    return message;
+}
+
+static struct signed_event sign_as(const struct signature *signature, const struct signing *signing)
+{
+    struct signed_event out = {0};
+    struct error err;
+
+    if (signature_sign(&out, test_arena, signature, signing, &err) < 0)
+        fail_msg("%s", err.cause);
+    return out;
+}
+
+static struct signed_event sign(const struct signature *signature, enum forgery forgery)
+{
+    return sign_as(signature, &(struct signing){"e1", "1700000000", "http://127.0.0.1/in", bytes_of("{}"),
+                                                yaml(event), forgery});
+}
+
+static const char *header(const char *scheme, enum forgery forgery, const char *name)
+{
+    return value_text(value_get(sign(named(scheme), forgery).headers, name));
+}
+
+static const char *all_of(struct signed_event sent)
+{
+    return arena_printf(test_arena, "%s %s", json_text(test_arena, sent.headers),
+                        json_describe(test_arena, sent.fields));
+}
+
+/* The signature alone: what the genuine event has and the one with an empty signature lacks. */
+static const char *genuine_text(const struct signature *signature)
+{
+    const char *genuine = all_of(sign(signature, FORGERY_NONE)),
+               *empty = all_of(sign(signature, FORGERY_EMPTY));
+    size_t start = 0;
+
+    while (genuine[start] && genuine[start] == empty[start])
+        start++;
+    return arena_copy(test_arena, genuine + start, strlen(genuine) - strlen(empty));
+}
+
+/* The inputs are those of test case 2 in RFC 2202 and RFC 4231. */
+TEST(each_hmac_gives_its_known_answer)
+{
+    static const char *const answers[][2] = {{"hmac-sha1", "effcdf6ae5eb2fa2d274"},
+                                             {"hmac-sha256", "5bdcc146bf60754e6a04"},
+                                             {"hmac-sha512", "164b7a7bfcf819e2e395"}};
+
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        const char *section = arena_printf(
+            test_arena, "{secret: Jefe, algorithm: %s, into: $.s, signed: 'what do ya want for nothing?'}",
+            answers[i][0]);
+
+        assert_contains(genuine_text(loaded(section)), answers[i][1]);
+    }
+}
+
+TEST(no_forgery_of_any_scheme_holds_the_genuine_signature)
+{
+    const struct value *schemes = NULL;
+    struct error err;
+
+    assert_int_equal(document_embedded(&schemes, test_arena, "scenarios/schemes.yaml", &err), 0);
+    assert_int_equal(value_count(schemes), 13);
+    FOR_MEMBERS (scheme, schemes) {
+        const struct signature *signature = named(scheme->key->text);
+        const char *genuine = genuine_text(signature);
+        const char *most = arena_copy(test_arena, genuine, strlen(genuine) / 2 + 1);
+
+        assert_true(strlen(genuine) >= 44);
+        for (enum forgery forgery = FORGERY_MISSING; forgery <= FORGERY_NON_ASCII; forgery++)
+            assert_null(strstr(all_of(sign(signature, forgery)), most));
+        assert_int_equal(strlen(all_of(sign(signature, FORGERY_WRONG_SECRET))),
+                         strlen(all_of(sign(signature, FORGERY_NONE))));
+    }
+}
+
+TEST(forgeries_keep_their_frame_and_the_other_headers)
+{
+    enum forgery forgery = FORGERY_NONE;
+
+    assert_true(forgery_named(&forgery, "missing"));
+    assert_false(forgery_named(&forgery, "absent"));
+    assert_json(sign(named("svix"), forgery).headers,
+                "{\"svix-id\":\"e1\",\"svix-timestamp\":\"1700000000\"}");
+    assert_string_equal(header("svix", FORGERY_EMPTY, "svix-signature"), "v1,");
+    assert_string_equal(header("stripe", FORGERY_EMPTY, "Stripe-Signature"), "t=1700000000,v1=");
+    assert_string_equal(header("stripe", FORGERY_BLANK, "Stripe-Signature"), "");
+}
+
+TEST(a_rotation_has_the_good_signature_first_or_last)
+{
+    const char *good = header("svix", FORGERY_NONE, "svix-signature");
+    const char *last = header("svix", FORGERY_BAD_THEN_GOOD, "svix-signature");
+    struct signed_event out;
+    struct error err;
+
+    assert_contains(header("svix", FORGERY_GOOD_THEN_BAD, "svix-signature"),
+                    arena_printf(test_arena, "%s v1,", good));
+    assert_ptr_equal(strstr(last, good), last + strlen(good) + 1);
+    assert_int_equal(signature_sign(&out, test_arena, named("github"),
+                                    &(struct signing){.forgery = FORGERY_GOOD_THEN_BAD}, &err),
+                     -1);
+}
+
+TEST(a_token_is_forged_even_when_short_or_written_as_the_secret)
+{
+    const struct signature *signature = loaded("{algorithm: token, secret: '0', headers: {T: '${secret}'}}");
+
+    assert_json(sign(signature, FORGERY_NONE).headers, "{\"T\":\"0\"}");
+    for (int i = 0; i < 500; i++)
+        assert_false(value_is_text(value_get(sign(signature, FORGERY_ALTERED).headers, "T"), "0"));
+}
+
+TEST(a_signature_in_the_body_is_added_removed_and_transplanted)
+{
+    const struct signature *signature = named("midtrans");
+    struct signed_event sent = sign(signature, FORGERY_NONE);
+    const struct value *moved = signature_transplant(test_arena, signature, &sent, yaml("order_id: o2"));
+
+    assert_true(signature_is_in_body(signature));
+    assert_true(value_equal(value_get(moved, "signature_key"), value_get(sent.fields, "signature_key")));
+    assert_json(value_get(moved, "order_id"), "\"o2\"");
+    sent = sign_as(signature, &(struct signing){.fields = moved, .forgery = FORGERY_MISSING});
+    assert_json(sent.fields, "{\"order_id\":\"o2\"}");
+}
+
+TEST(settings_are_written_over_a_scheme)
+{
+    const struct signature *signature =
+        loaded("{scheme: midtrans, secret: k, algorithm: token, headers: {A: '${shop}:${signature}',"
+               " B: \"${field('$.gross_amount')}${field('$.none')}\"}}");
+
+    assert_false(signature_is_in_body(signature));
+    assert_json(sign(signature, FORGERY_NONE).headers, "{\"A\":\"s1:k\",\"B\":\"10.00\"}");
+    assert_false(
+        signature_traits(loaded("{scheme: stripe, secret: k, headers: {A: '${signature}'}}")).has_list);
+}
+
+TEST(traits_and_secrets_follow_the_scheme)
+{
+    struct signature_traits stripe = signature_traits(named("stripe")),
+                            adyen = signature_traits(named("adyen"));
+
+    assert_true(stripe.signs_body && stripe.signs_timestamp && stripe.has_list && !stripe.signs_fields);
+    assert_true(adyen.signs_fields && adyen.signs_anything && !adyen.signs_body && !adyen.signs_timestamp);
+    assert_false(signature_traits(named("xendit")).signs_anything);
+    assert_json(signature_secrets(test_arena, loaded("{scheme: svix, secret: whsec_YWJj}")),
+                "[\"whsec_YWJj\",\"YWJj\"]");
+    assert_json(signature_secrets(test_arena, loaded("{scheme: xendit, secret: abcdefgh}")),
+                "[\"abcdefgh\",\"abcd\"]");
+}
+
+TEST(a_line_break_never_reaches_a_header)
+{
+    struct signed_event out;
+    struct error err;
+
+    assert_int_equal(
+        signature_sign(&out, test_arena, named("github"), &(struct signing){.event_id = "a\r\nb: c"}, &err),
+        -1);
+    assert_contains(err.cause, "X-GitHub-Delivery would hold a line break");
+}
+
+TEST(errors_have_a_place_and_a_hint_but_never_the_secret)
+{
+    static const char *const examples[][2] = {
+        {"{scheme: strpe, secret: hunter2}",
+         "1:10: unknown signature scheme \"strpe\"; did you mean \"stripe\"?"},
+        {"{scheme: stripe, secrt: hunter2}", "did you mean \"secret\"?"},
+        {"scheme: adyen\nsecret: \"hunter\\x32\"", "2:9: this scheme needs the secret in hex"},
+        {"{scheme: svix, secret: whsec_hunter!}", "in base64"},
+        {"{scheme: svix, secret: whsec_}", "only its prefix"},
+        {"{scheme: discord, secret: abcd}", "needs 32 bytes"},
+        {"{scheme: github}", "needs a \"secret\""},
+        {"hunter2", "expected a mapping"},
+        {"{secret: hunter2, algorithm: md5}", "expected one of hmac-sha256, hmac-sha1"},
+        {"{secret: hunter2, signed: '${timestmap}'}", "did you mean \"timestamp\"?"},
+        {"{secret: hunter2, signed: '${feild(\"$.a\")}'}", "did you mean \"field\"?"},
+        {"{secret: hunter2, signed: '${field(\"a\")}'}", "bad JSONPath"},
+        {"{secret: hunter2, signed: '${signature}'}", "only be used in a header"},
+        {"{secret: hunter2, scheme: github, algorithm: sha512}", "must hold ${secret}"},
+        {"{secret: hunter2, scheme: github, into: $.s}", "cannot sign ${body}"},
+        {"{secret: hunter2, scheme: github, headers: {A: b}}", "nothing carries the signature"},
+        {"{secret: hunter2, scheme: github, headers: {A B: c}}", "not a valid header name"},
+        {"{secret: hunter2, scheme: stripe, list: null}", "has a \"list\""},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(examples); i++)
+        assert_contains(error_of(examples[i][0]), examples[i][1]);
+}
+
+/* Two vectors are variants of a named scheme. */
+static const struct value *section_for(const struct value *vector)
+{
+    const struct value *sections =
+        yaml("standard-webhooks-v1: {scheme: standard-webhooks}\n"
+             "standard-webhooks-v1a: {scheme: standard-webhooks, algorithm: ed25519, key_prefix: whsk_,"
+             " list: {item: 'v1a,${signature}', separator: ' '}}\n"
+             "adyen-fields: {scheme: adyen}\n"
+             "adyen-body: {scheme: adyen, signed: '${body}', headers: {HmacSignature: '${signature}'}}");
+    const struct value *name = value_get(vector, "name"), *known = value_get(sections, value_text(name));
+    struct value *section = known ? value_clone(test_arena, known) : value_map(test_arena);
+
+    if (!known)
+        value_set(test_arena, section, "scheme", name);
+    value_set(test_arena, section, "secret", value_get(vector, "secret"));
+    return section;
+}
+
+static void check_vector(const struct value *vector)
+{
+    const char *signed_text = value_text(value_get(vector, "signed_string"));
+    const char *digits = signed_text + strcspn(signed_text, "0123456789");
+    const struct value *headers = value_get(vector, "headers"), *expected = value_get(vector, "signature");
+    struct signing signing = {.event_id = value_text(value_get(headers, "webhook-id")),
+                              .timestamp = value_text(value_get(headers, "webhook-timestamp")),
+                              .url = value_text(value_get(vector, "url")),
+                              .body = value_bytes(value_get(vector, "body")),
+                              .fields = value_get(vector, "fields")};
+
+    /* A vector has no member for its timestamp, which is the first long run of digits that it signs. */
+    while (*digits && strspn(digits, "0123456789") < 10)
+        digits++;
+    if (!signing.timestamp)
+        signing.timestamp = arena_copy(test_arena, digits, strspn(digits, "0123456789"));
+    if (value_is_text(value_get(vector, "name"), "adyen-fields"))
+        signing.fields = yaml(arena_printf(test_arena, "notificationItems: [NotificationRequestItem: %s]",
+                                           json_text(test_arena, signing.fields)));
+
+    struct signed_event sent = sign_as(loaded_from(section_for(vector)), &signing);
+
+    assert_contains(all_of(sent), json_text(test_arena, expected) + 1);
+    FOR_MEMBERS (each, headers)
+        assert_json(value_get(sent.headers, each->key->text), json_text(test_arena, each->value));
+}
+
+TEST(the_shared_vectors_pass)
+{
+    static const char file[] = "../shared/suites/signatures.json";
+    const struct value *suite = NULL;
+    struct error err;
+
+    if (access(file, R_OK) != 0) {
+        print_message("skipped: there is no %s\n", file);
+        skip();
+    }
+    assert_int_equal(document_read(&suite, test_arena, file, &err), 0);
+    assert_true(value_count(value_get(suite, "vectors")) > 0);
+    FOR_ITEMS (vector, value_get(suite, "vectors"))
+        check_vector(vector);
+    print_message("signature vectors: %zu passed\n", value_count(value_get(suite, "vectors")));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(each_hmac_gives_its_known_answer),
+        CASE(no_forgery_of_any_scheme_holds_the_genuine_signature),
+        CASE(forgeries_keep_their_frame_and_the_other_headers),
+        CASE(a_rotation_has_the_good_signature_first_or_last),
+        CASE(a_token_is_forged_even_when_short_or_written_as_the_secret),
+        CASE(a_signature_in_the_body_is_added_removed_and_transplanted),
+        CASE(settings_are_written_over_a_scheme),
+        CASE(traits_and_secrets_follow_the_scheme),
+        CASE(a_line_break_never_reaches_a_header),
+        CASE(errors_have_a_place_and_a_hint_but_never_the_secret),
+        CASE(the_shared_vectors_pass),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
