@@ -39,6 +39,15 @@ const char *clock_rfc3339(struct arena *arena, double unix_time)
     return arena_strdup(arena, text);
 }
 
+/* strptime takes 31 February, which timegm moves into March. */
+static bool day_exists(const struct tm *parts)
+{
+    struct tm day = {.tm_year = parts->tm_year, .tm_mon = parts->tm_mon, .tm_mday = parts->tm_mday};
+
+    timegm(&day);
+    return day.tm_mon == parts->tm_mon;
+}
+
 bool clock_parse_rfc3339(double *unix_time, const char *text)
 {
     struct tm parts = {0}, zone = {0};
@@ -47,9 +56,16 @@ bool clock_parse_rfc3339(double *unix_time, const char *text)
 
     if (!rest || !*rest || !strchr("Tt ", *rest) || !(rest = strptime(rest + 1, "%H:%M:%S", &parts)))
         return false;
-    if (*rest == '.')
+    if (*rest == '.') {
+        const char *end = rest + 1 + strspn(rest + 1, "0123456789");
+
         fraction = strtod(rest, &rest);
-    if (*rest && (!(rest = strptime(rest, "%z", &zone)) || *rest))
+        if (rest != end)
+            return false;
+    }
+    if (*rest && strcmp(rest, "z") != 0 && (!(rest = strptime(rest, "%z", &zone)) || *rest))
+        return false;
+    if (!day_exists(&parts))
         return false;
     *unix_time = (double)(timegm(&parts) - zone.tm_gmtoff) + fraction;
     return true;

@@ -63,7 +63,8 @@ bool base64_decode(struct bytes *out, struct arena *arena, const char *text)
 
     replace_char(padded, '-', '+');
     replace_char(padded, '_', '/');
-    if (digits % 4 == 1 || text[digits + strspn(text + digits, "=")] != '\0' ||
+    /* OpenSSL would skip blanks at the start, and the length would then be wrong. */
+    if (digits % 4 == 1 || strpbrk(padded, " \t\r\n") || text[digits + strspn(text + digits, "=")] != '\0' ||
         EVP_DecodeBlock(data, (const unsigned char *)padded, (int)padded_length) < 0)
         return false;
     *out = (struct bytes){(const char *)data, digits * 3 / 4};
@@ -81,9 +82,17 @@ void percent_encode(struct buffer *out, struct bytes data)
 
 struct bytes percent_decode(struct arena *arena, struct bytes text)
 {
-    size_t length;
-    char *data = must_have(evhttp_uridecode(arena_copy(arena, text.data, text.length), 1, &length));
+    const char *copy = arena_copy(arena, text.data, text.length);
+    struct buffer out = buffer_new(arena);
 
-    arena_defer(arena, free, data);
-    return (struct bytes){data, length};
+    /* libevent stops at a NUL, so it gets the runs between them. */
+    for (size_t at = 0, length; at <= text.length; at += strlen(copy + at) + 1) {
+        char *data = must_have(evhttp_uridecode(copy + at, 1, &length));
+
+        if (at > 0)
+            buffer_add_char(&out, '\0');
+        buffer_add(&out, data, length);
+        free(data);
+    }
+    return buffer_bytes(&out);
 }

@@ -11,6 +11,11 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+static bool alike(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
 /* Edits between two names, where swapping two neighbours is one and letter case is free. */
 static size_t distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
@@ -22,10 +27,10 @@ static size_t distance(const char *a, size_t a_length, const char *b, size_t b_l
                 cost[i][j] = i + j;
                 continue;
             }
-            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            bool differ = !alike(a[i - 1], b[j - 1]);
 
             cost[i][j] = least(least(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + differ);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+            if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
                 cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }

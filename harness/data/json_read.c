@@ -37,6 +37,9 @@ static int number_offsets(struct buffer *out, struct bytes text, struct error *e
 
         if (c == '"') {
             at = string_end(text, at);
+        } else if (c == '\0') {
+            /* jansson would pass over one that follows a word. */
+            return error_at(err, place_at(text, at), "a NUL byte is not JSON");
         } else if (c == ']' || c == '}') {
             depth--;
         } else if (c == '[' || c == '{' || c == ',') {

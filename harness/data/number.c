@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_SHIFT = 4096 };
+
 /* 0.DIGITS times ten to `exponent`. The digits have no zero at either end, and may hold a point. */
 struct decimal {
     int sign;
@@ -96,18 +98,60 @@ bool number_is_integer(const char *text)
     return (long long)length - (memchr(number.first, '.', length) != NULL) <= number.exponent;
 }
 
+/* The digits without sign or exponent, after one spare zero. NULL if they would be too many. */
+static char *written_out(struct arena *arena, const char *text)
+{
+    text += *text == '-';
+    long whole = (long)strcspn(text, ".eE"), end = (long)strcspn(text, "eE"), count = end - (whole < end);
+    long shift = text[end] ? strtol(text + end + 1, NULL, 10) : 0;
+    struct buffer out = buffer_new(arena);
+
+    if (shift > LONGEST_SHIFT || shift < -LONGEST_SHIFT)
+        return NULL;
+
+    long point = whole + shift;
+
+    for (long i = point < 0 ? point - 1 : -1; i < count || i < point; i++) {
+        if (i == point)
+            buffer_add_char(&out, '.');
+        buffer_add(&out, i < 0 || i >= count ? "0" : &text[i + (i >= whole)], 1);
+    }
+    return out.data;
+}
+
+/* 0.25 becomes 0.75. It must not be zero. */
+static void subtract_from_one(char *fraction)
+{
+    char *digit = fraction + strlen(fraction) - 1;
+
+    while (*digit == '0')
+        digit--;
+    *digit = (char)('0' + 10 - (*digit - '0'));
+    while (*--digit != '.')
+        *digit = (char)('9' - (*digit - '0'));
+}
+
 const char *number_plus_one(struct arena *arena, const char *text)
 {
-    const char *point = strchr(text, '.');
+    char *sum = written_out(arena, text);
 
-    if (*text == '-' || strpbrk(text, "eE"))
-        return arena_printf(arena, "%.*f", point ? (int)strspn(point + 1, "0123456789") : 0,
-                            fmax(-1e300, fmin(1e300, strtod(text, NULL))) + 1);
+    if (!sum)
+        return "1";
 
-    char *sum = arena_printf(arena, "0%s", text), *digit = sum + strcspn(sum, ".") - 1;
+    char *digit = sum + strcspn(sum, ".") - 1;
 
-    for (; *digit == '9'; digit--)
-        *digit = '0';
-    ++*digit;
-    return sum + (*sum == '0');
+    if (number_compare(text, "0") >= 0) {
+        for (; *digit == '9'; digit--)
+            *digit = '0';
+        ++*digit;
+    } else if (number_compare(text, "-1") <= 0) {
+        for (; *digit == '0'; digit--)
+            *digit = '9';
+        --*digit;
+    } else {
+        subtract_from_one(sum);
+    }
+    while (sum[0] == '0' && isdigit((unsigned char)sum[1]))
+        sum++;
+    return number_compare(text, "-1") < 0 ? arena_printf(arena, "-%s", sum) : sum;
 }

@@ -219,6 +219,14 @@ static int fill_string(const struct value **out, const struct value *string, boo
     return 0;
 }
 
+static bool has_twin_key(const struct value *map, size_t index)
+{
+    for (size_t i = 0; i < map->count; i++)
+        if (i != index && value_equal(map->members[i].key, map->members[index].key))
+            return true;
+    return false;
+}
+
 static int fill(const struct value **out, const struct value *tree, struct filling *filling)
 {
     if (value_is_scalar(tree) || !has_template(tree))
@@ -234,6 +242,10 @@ static int fill(const struct value **out, const struct value *tree, struct filli
         if (fill_string(&filled->members[i].key, tree->members[i].key, false, filling) < 0 ||
             fill(&filled->members[i].value, tree->members[i].value, filling) < 0)
             return -1;
+    for (size_t i = 0; tree->type == VALUE_MAP && i < tree->count; i++)
+        if (tree->members[i].key->is_template && has_twin_key(filled, i))
+            return error_at(filling->err, tree->members[i].key->place,
+                            "once it is filled in, this key is the same as another");
     return 0;
 }
 

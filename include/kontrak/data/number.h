@@ -11,5 +11,5 @@ bool number_is_valid(struct bytes text);
 int number_compare(const char *a, const char *b);
 bool number_is_integer(const char *text);
 
-/* Keeps the decimals: 10.00 gives 11.00. */
+/* Exact, and keeps the decimals: 10.00 gives 11.00. An exponent too large to write out gives 1. */
 const char *number_plus_one(struct arena *arena, const char *text);
