@@ -1,0 +1,27 @@
+/* When a request may go: the contract's pace, and the target's throttling. */
+#pragma once
+
+#include "kontrak/traffic/target.h"
+
+/* NULL if the contract sets no pace. */
+struct pace *pace_new(const struct target *target);
+/* Waits until `count` requests may go at once. */
+void pace_wait(struct pace *pace, size_t count);
+
+struct throttle *throttle_new(struct arena *arena);
+
+/* One request's way past the target's rate limit. */
+struct persistence {
+    struct lane *lane;
+    const void *route;    /* the same for requests that are likely to share a limit */
+    bool goes_on_its_own; /* it is sent on behalf of a request that may hold the turn */
+    bool has_turn;
+    size_t repeats;
+    double waited, resume_at;
+};
+
+/* Before each attempt. Requests on a route that is being throttled go one at a time, so that none starves. */
+void throttle_wait(struct persistence *persistence);
+/* After a throttled attempt. Fails once the request has had its share of repeats. */
+int throttle_refused(struct persistence *persistence, struct exchange *refusal);
+void throttle_leave(struct persistence *persistence, bool got_through);

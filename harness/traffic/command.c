@@ -1,0 +1,112 @@
+#include "kontrak/base/clock.h"
+#include "kontrak/base/file.h"
+#include "kontrak/io/child.h"
+#include "kontrak/model/evidence.h"
+#include "kontrak/traffic/action.h"
+
+#include <ctype.h>
+
+static struct bytes trimmed(struct arena *arena, struct bytes text)
+{
+    while (text.length > 0 && isspace((unsigned char)text.data[text.length - 1]))
+        text.length--;
+    while (text.length > 0 && isspace((unsigned char)*text.data))
+        text.data++, text.length--;
+    return (struct bytes){arena_copy(arena, text.data, text.length), text.length};
+}
+
+static int spell(struct child_command *out, struct exchange *exchange, const struct value *command,
+                 const struct scope *scope, struct error *err)
+{
+    struct arena *arena = exchange->arena;
+    char **words = ARENA_ARRAY(arena, char *, command->count + 1);
+    struct buffer line = buffer_new(arena);
+
+    for (size_t i = 0; i < command->count; i++) {
+        struct bytes word;
+
+        if (template_text(&word, arena, command->items[i], scope, NULL, err) < 0)
+            return -1;
+        words[i] = arena_copy(arena, word.data, word.length);
+        buffer_add_string(&line, i ? " " : "");
+        shell_quote(&line, word);
+    }
+    exchange->method = "EXEC";
+    exchange->url = line.data;
+    *out = (struct child_command){
+        words, command->place.source ? file_folder(arena, command->place.source->path) : ".", NULL};
+    return 0;
+}
+
+static void await(struct exchange *exchange, struct child *child, double max_wait)
+{
+    struct arena *arena = exchange->arena;
+
+    if (!child_wait(child, max_wait)) {
+        child_end(child);
+        exchange->failure = task_is_interrupted() ? "the run was interrupted"
+                                                  : "it was still running after limits.max_wait";
+    } else if (child->exit_status != 0) {
+        /* What a failed auth command prints may be a token that nothing knows to redact. */
+        const char *said =
+            exchange->role == ROLE_TOKEN ? "" : trimmed(arena, buffer_bytes(&child->err.text)).data;
+
+        exchange->failure =
+            arena_printf(arena, "it exited with %d%s%s", child->exit_status, *said ? ": " : "", said);
+    } else if (child->out.overflowed) {
+        exchange->failure = arena_printf(arena, "its output is over %d MiB", CHILD_MAX_OUTPUT_BYTES >> 20);
+    } else {
+        exchange->status = 200;
+        exchange->response.body = trimmed(arena, buffer_bytes(&child->out.text));
+        if (!exchange_json(exchange) && exchange->response.body.length > 0)
+            exchange->json = value_from_bytes(arena, exchange->response.body);
+    }
+}
+
+static void execute(struct exchange *exchange, struct target *target, const struct child_command *command)
+{
+    /* What a hook leaves running, such as the restarted target, lives until the run ends. */
+    struct arena *lifetime = exchange->role == ROLE_HOOK ? target->arena : arena_new();
+    struct child *child;
+    struct error err;
+
+    target_number(target, exchange);
+    exchange->started = exchange->sent = clock_monotonic();
+    if (child_start(&child, lifetime, command, &err) < 0)
+        exchange->failure = arena_strdup(exchange->arena, err.cause);
+    else
+        await(exchange, child, target->limits.max_wait);
+    exchange->finished = clock_monotonic();
+    if (lifetime != target->arena)
+        arena_free(lifetime);
+}
+
+int command_run(struct exchange **out, struct lane *lane, enum role role, const struct value *command,
+                const struct scope *scope)
+{
+    struct exchange *exchange = exchange_new(role);
+    struct child_command spelled;
+    struct error err = {0};
+    double before = clock_monotonic();
+
+    gate_enter(&lane->target->commands);
+    lane->excused += clock_monotonic() - before;
+    int rc = spell(&spelled, exchange, command, scope, &err) < 0 ? finding_error(&lane->finding, &err)
+                                                                 : lane_interrupted(lane);
+
+    if (rc == 0) {
+        execute(exchange, lane->target, &spelled);
+        if (exchange->status)
+            *out = exchange;
+    }
+    gate_leave(&lane->target->commands);
+    if (exchange->status)
+        return 0;
+    if (rc == 0) {
+        finding_cite(&lane->finding, exchange);
+        finding_set(&lane->finding, VERDICT_INCONCLUSIVE, "the %s command failed: %s", role_name(role),
+                    exchange->failure);
+    }
+    exchange_release(exchange);
+    return -1;
+}

@@ -1,0 +1,48 @@
+#include "kontrak/base/clock.h"
+#include "kontrak/traffic/target.h"
+
+#include <math.h>
+
+struct lane lane_new(struct target *target)
+{
+    struct arena *arena = arena_new();
+
+    return (struct lane){.target = target, .arena = arena, .finding = finding_new(arena)};
+}
+
+double lane_clock(const struct lane *lane)
+{
+    return clock_monotonic() - lane->excused;
+}
+
+int lane_interrupted(struct lane *lane)
+{
+    return task_is_interrupted() ? finding_unsure(&lane->finding, "the run was interrupted") : 0;
+}
+
+int lane_sleep(struct lane *lane, double seconds)
+{
+    double max_wait = lane->target->limits.max_wait;
+
+    if (seconds > max_wait)
+        return finding_unsure(&lane->finding, "it would have to wait %s, and limits.max_wait is %s",
+                              duration_text(lane->arena, seconds), duration_text(lane->arena, max_wait));
+    task_sleep(seconds);
+    return lane_interrupted(lane);
+}
+
+struct polling polling_start(struct lane *lane, double seconds)
+{
+    seconds = fmin(seconds, lane->target->limits.max_wait);
+    return (struct polling){lane, lane_clock(lane) + seconds, 0.02, fmax(0.25, seconds / 60)};
+}
+
+bool polling_goes_on(struct polling *polling)
+{
+    double left = polling->deadline - lane_clock(polling->lane);
+
+    if (left <= 0 || !task_sleep(fmin(polling->pause, left)))
+        return false;
+    polling->pause = fmin(polling->pause * 1.5, polling->longest_pause);
+    return true;
+}

@@ -1,0 +1,112 @@
+#include "kontrak/traffic/target.h"
+
+#include "admission.h"
+#include "kontrak/sign/signature.h"
+#include "kontrak/traffic/cleanup.h"
+#include "kontrak/traffic/identity.h"
+#include "kontrak/traffic/provider.h"
+
+#include <string.h>
+
+enum { MAX_REQUESTS_IN_FLIGHT = 16, MAX_COMMANDS_AT_ONCE = 4 };
+
+static void read_limits(struct target *target)
+{
+    const struct value *limits = value_get(target->contract, "limits");
+
+    target->limits = (struct limits){
+        .timeout = value_seconds(value_get(limits, "timeout")),
+        .settle = value_seconds(value_get(limits, "settle")),
+        .quiet = value_seconds(value_get(limits, "quiet")),
+        .max_wait = value_seconds(value_get(limits, "max_wait")),
+        .max_requests = value_size(value_get(limits, "max_requests")),
+    };
+}
+
+static int read_base_url(struct target *target, struct error *err)
+{
+    const struct value *url = value_get(target->contract, "base_url");
+    size_t length = value_bytes(url).length;
+
+    if (!url)
+        return 0;
+    while (length > 0 && url->text[length - 1] == '/')
+        length--;
+    target->base_url = arena_copy(target->arena, url->text, length);
+    if (!url_origin(&target->origin, target->arena, target->base_url))
+        return error_at(err, url->place, "base_url is not a URL that can be reached over HTTP");
+    return 0;
+}
+
+static int load_signature(const struct signature **out, struct target *target, const char *keys,
+                          struct error *err)
+{
+    const struct value *section = value_at(target->contract, keys);
+
+    if (!section)
+        return 0;
+    if (signature_load(out, target->arena, section, target->variables, err) < 0)
+        return -1;
+    FOR_ITEMS (secret, signature_secrets(target->arena, *out))
+        secrets_add(target->secrets, value_bytes(secret));
+    return 0;
+}
+
+static struct http_client *open_http(const struct target *target)
+{
+    const struct value *tls = value_get(target->contract, "tls");
+
+    return http_client_new(target->arena, &(struct http_settings){
+                                              .ca = value_text(value_get(tls, "ca")),
+                                              .cert = value_text(value_get(tls, "cert")),
+                                              .key = value_text(value_get(tls, "key")),
+                                              .insecure = value_is_true(value_get(tls, "insecure")),
+                                              .timeout = target->limits.timeout,
+                                          });
+}
+
+int target_open(struct target **out, struct arena *arena, const struct contract *contract, struct error *err)
+{
+    struct target *target = *out = ARENA_NEW(arena, struct target);
+
+    *target = (struct target){
+        .arena = arena,
+        .contract = contract->root,
+        .variables = &contract->variables,
+        .secrets = secrets_new(arena),
+        .credentials = secrets_new(arena),
+        .notes = value_list(arena),
+        .requests = {.capacity = MAX_REQUESTS_IN_FLIGHT},
+        .races = {.capacity = 1},
+        .commands = {.capacity = MAX_COMMANDS_AT_ONCE},
+    };
+    read_limits(target);
+    FOR_ITEMS (secret, value_get(target->contract, "secrets"))
+        secrets_add(target->secrets, value_bytes(secret));
+    target->http = open_http(target);
+    target->pace = pace_new(target);
+    target->throttle = throttle_new(arena);
+    target->identities = identities_new(target);
+    target->leftovers = leftovers_new(arena);
+    if (read_base_url(target, err) < 0 ||
+        load_signature(&target->receiver_signature, target, "receiver.signature", err) < 0)
+        return -1;
+    return provider_open(target, err);
+}
+
+void target_note(struct target *target, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    const struct value *note = value_string(target->arena, arena_vprintf(target->arena, format, arguments));
+
+    va_end(arguments);
+    if (!value_has_text(target->notes, note))
+        value_append(target->arena, target->notes, note);
+}
+
+void target_number(struct target *target, struct exchange *exchange)
+{
+    exchange->id = ++target->exchange_count;
+}

@@ -1,0 +1,28 @@
+/* Actions: the requests and commands that support a check and are not themselves under test. */
+#pragma once
+
+#include "kontrak/traffic/request.h"
+
+/* Runs `command`, a list of words, from its file's folder. On success the caller holds *out, whose body is
+ * the trimmed output. */
+int command_run(struct exchange **out, struct lane *lane, enum role role, const struct value *command,
+                const struct scope *scope);
+
+/* Runs `outgoing->request`, a request or a command, whatever status it gets. The lane holds *out. */
+int action_try(struct exchange **out, struct lane *lane, const struct outgoing *outgoing);
+/* The same, but anything other than a 2xx is inconclusive. */
+int action_run(struct exchange **out, struct lane *lane, const struct outgoing *outgoing);
+
+/* Runs a list of actions, and sets their captures in the intent. */
+int actions_run(struct lane *lane, struct intent *intent, const struct value *actions);
+
+struct reading {
+    struct exchange *exchange; /* the lane holds it */
+    const struct value *value; /* NULL for no value; a number unless the probe has `value` */
+};
+
+int probe_read(struct reading *out, struct lane *lane, const struct intent *intent, const struct scope *scope,
+               const struct value *probe);
+
+/* A value that is no number counts as one. */
+double reading_count(const struct reading *reading);

@@ -1,0 +1,49 @@
+/* From a contract's request to the wire. */
+#pragma once
+
+#include "kontrak/traffic/intent.h"
+
+enum encoding {
+    ENCODING_PLAIN,
+    ENCODING_REORDERED, /* members in reverse, at every depth */
+    ENCODING_SPACED,
+    ENCODING_ODD, /* spaced, with needless escapes */
+    ENCODING_BROKEN,
+};
+
+struct outgoing {
+    enum role role;
+    const char *label;
+    const struct value *request;
+    const struct intent *intent;
+    const struct scope *scope; /* inside the intent's; NULL for the intent's own */
+    const char *as;            /* other credentials, for the same intent */
+
+    bool sets_key;           /* at the operation's location for it */
+    const struct value *key; /* NULL leaves it out */
+    const struct value *edits, *removals;
+    enum encoding encoding;
+
+    bool is_raw;       /* a throttled answer is the answer */
+    bool is_storm;     /* nor does the pace hold it back */
+    bool is_unbounded; /* its caller limits how many are in flight */
+    bool hangs_up;
+    bool takes_drop; /* a connection that closes with no answer is an outcome, not a lack of one */
+
+    /* Stands in for request_compose. It is called anew for each attempt. */
+    int (*compose)(struct exchange *exchange, struct lane *lane, const struct outgoing *outgoing);
+    const void *context;
+};
+
+/* Takes the names above in lower case; NULL is plain. */
+enum encoding encoding_named(const char *name);
+
+struct bytes request_encode(struct arena *arena, const struct value *body, bool is_form,
+                            enum encoding encoding);
+
+/* A `path`, or a `url`, with each value escaped for where it lands. */
+int request_address(const char **out, struct arena *arena, const struct value *address,
+                    const struct scope *scope, struct error *err);
+
+/* Fills in the exchange's method, URL, headers and body. */
+int request_compose(struct exchange *exchange, struct lane *lane, const struct outgoing *outgoing);

@@ -1,0 +1,76 @@
+/* The system under audit, and what all checks share on the way to it. */
+#pragma once
+
+#include "kontrak/contract/contract.h"
+#include "kontrak/io/http.h"
+#include "kontrak/io/task.h"
+#include "kontrak/io/url.h"
+#include "kontrak/model/finding.h"
+#include "kontrak/model/redact.h"
+
+struct limits {
+    double timeout, settle, quiet, max_wait;
+    size_t max_requests;
+};
+
+struct target {
+    struct arena *arena;
+    const struct value *contract;
+    const struct scope *variables;
+    struct limits limits;
+    const char *base_url; /* with no final slash; NULL if there is none */
+    struct origin origin;
+    const struct signature *receiver_signature;
+    const char *callback_url; /* set if the listener is open */
+
+    struct secrets *secrets;     /* all that no output may hold */
+    struct secrets *credentials; /* those of them that kontrak authenticates with */
+    struct value *notes;         /* sentences about the run as a whole */
+
+    /* Sees each exchange once it is over. */
+    void (*observe)(struct exchange *exchange, void *observer);
+    void *observer;
+
+    struct http_client *http;
+    struct gate requests, races, commands;
+    size_t exchange_count, sent;
+    size_t reserved; /* requests kept back from max_requests for clean-up */
+    double last_answered;
+    struct pace *pace;
+    struct throttle *throttle;
+    struct identities *identities;
+    struct leftovers *leftovers;
+    struct provider *provider;
+};
+
+/* One thread of traffic, such as a case of a check. Whatever stops it is left in its finding. */
+struct lane {
+    struct target *target;
+    struct arena *arena;
+    struct finding finding;
+    double excused; /* time spent on throttling and pacing, which counts against no deadline */
+};
+
+/* Call it inside a task. It opens the listener if the contract needs one, and sends nothing. */
+int target_open(struct target **out, struct arena *arena, const struct contract *contract, struct error *err);
+void target_note(struct target *target, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Gives the exchange its id. */
+void target_number(struct target *target, struct exchange *exchange);
+
+/* The caller frees lane.arena. */
+struct lane lane_new(struct target *target);
+/* The monotonic clock, less the time excused. */
+double lane_clock(const struct lane *lane);
+int lane_sleep(struct lane *lane, double seconds);
+int lane_interrupted(struct lane *lane);
+
+/* Asking again and again, less often as time goes by. */
+struct polling {
+    struct lane *lane;
+    double deadline, pause, longest_pause;
+};
+
+/* It lasts for `max_wait` at most. */
+struct polling polling_start(struct lane *lane, double seconds);
+/* Pauses, and is true if there is time to ask again. The last pause ends at the deadline. */
+bool polling_goes_on(struct polling *polling);
