@@ -1,0 +1,59 @@
+"""The built-in checks against the demo: no false alarm when it is correct, and each fault is caught."""
+
+import subprocess
+
+from support import KONTRAK, ROOT, each
+
+MIDTRANS = ROOT / "tests/e2e/contracts/midtrans.yaml"
+MIDTRANS_ONLY = "receiver.unsigned-state"
+
+
+def list_faults():
+    usage = subprocess.run([KONTRAK, "demo", "--help"], capture_output=True, text=True, check=True).stdout
+    rows = [line.split() for line in usage.partition("Faults:\n")[2].splitlines()]
+    return {row[0]: (row[0], row[1]) for row in rows if row}
+
+
+FAULTS = list_faults()
+
+
+def test_clean_demo_passes_everything(bench):
+    run = bench.kontrak("demo", "--strict", "--report", "result.json").exits(0)
+    assert run.result["verdict"] == "pass"
+    assert [check for check in run.result["checks"] if check["verdict"] not in ("pass", "skip")] == []
+    assert run.selected() == {check for _, check in FAULTS.values()} - {MIDTRANS_ONLY}
+    assert len(run.result["checklist"]) == 20
+
+
+def test_clean_midtrans_receiver_passes(bench):
+    run = bench.run(MIDTRANS, "--strict", env={"DEMO_URL": bench.serve_demo().url})
+    run.exits(0).finds({MIDTRANS_ONLY: "pass"})
+
+
+@each(FAULTS)
+def test_fault_is_caught(bench, case):
+    fault, check_id = case
+    if check_id == MIDTRANS_ONLY:
+        run = bench.run(MIDTRANS, "--only", check_id, env={"DEMO_URL": bench.serve_demo("--fault", fault).url})
+    else:
+        run = bench.kontrak("demo", "--fault", fault, "--only", check_id, "--report", "result.json")
+
+    must = run.checks(check_id)[0]["level"] == "must"
+    findings = [check for check in run.checks(check_id) if check["verdict"] == ("fail" if must else "warn")]
+    assert findings, run.checks(check_id)
+    for finding in findings:
+        assert finding["message"] and finding["why"] and finding["fix"] and finding["evidence"], finding
+        assert set(finding["evidence"]) <= {exchange["id"] for exchange in run.result["exchanges"]}
+    run.exits(1 if must else 0)
+
+
+def test_served_contract_audits_the_served_demo(bench):
+    demo = bench.serve_demo()
+    run = bench.run(bench.write("demo.yaml", demo.contract), "--only", "idempotency.replay")
+    run.exits(0).finds({"idempotency.replay": "pass"})
+    demo.process.child.terminate()
+    assert demo.process.finish().status in (0, 143)
+
+
+def test_unknown_fault_gets_a_suggestion(bench):
+    bench.kontrak("demo", "--fault", "key-ignord").refuses("key-ignord", 'did you mean "key-ignored"')

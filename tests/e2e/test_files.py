@@ -1,0 +1,84 @@
+"""Contract files: wrong ones, ones as editors save them, and the examples."""
+
+import codecs
+import re
+
+from support import ROOT, each
+from support.bench import own_check
+
+GOOD_CHECK = own_check("- {send: {path: /, json: {city: Málaga}}, expect: {status: 200}}")
+
+
+# Each case is the file's text from line 3, the line and column of the mistake, and words of the cause.
+@each({
+    "near miss": ("operations:\n  pay:\n    request: {path: /}\n    efects: {}", 6, 5, 'did you mean "effects"'),
+    "unknown top key": ("limitz: {}", 3, 1, 'did you mean "limits"'),
+    "repeated key": ("name: one\nname: two", 4, 1, "name"),
+    "bad duration": ("limits:\n  timeout: soon", 4, 12, "duration"),
+    "wrong type": ("limits:\n  duplicates: [1]", 4, 15, "duplicates"),
+    "unset variable": ("headers:\n  X-Shop: ${shop}", 4, 11, "shop"),
+    "unset environment": ("auth:\n  bearer: ${env.NOT_SET}", 4, 11, "NOT_SET"),
+    "bad JSONPath": ("request_id: $.a[", 3, None, ""),
+    "unquoted template": ("headers: {X-Ref: ${ref}}", 3, None, "quot"),
+    "tab": ("limits:\n\ttimeout: 1s", 4, 1, ""),
+    "unknown scheme": ("receiver:\n  path: /\n  event: {json: {}}\n  signature:\n    secret: abcdef\n    scheme: strpe",
+                       8, 13, 'did you mean "stripe"'),
+})
+def test_mistake_is_shown_in_place(bench, case):
+    text, line, column, cause = case
+    server = bench.serve()
+    contract = bench.contract(server.url, text, GOOD_CHECK)
+    for command in ("validate", "run"):
+        heading, shown, caret = bench.kontrak(command, contract).refuses(cause).stderr.splitlines()[:3]
+        place = re.match(rf"api\.yaml:{line}:(\d+): \S", heading)
+        assert place and column in (None, int(place[1])), heading
+        source = text.splitlines()[line - 3]
+        assert shown.endswith(source.strip()) and caret.endswith("^")
+        assert len(shown) - len(caret) == len(source) - int(place[1]), "the caret is under another column"
+    assert server.requests == []
+
+
+def test_check_that_expects_nothing_is_refused(bench):
+    server = bench.serve()
+    bench.scenario(server.url, "- send: {path: /}").refuses("api.yaml:", "expect")
+    assert server.requests == []
+
+
+def test_mistake_in_a_later_file_names_that_file(bench):
+    contract = bench.contract(bench.serve().url, GOOD_CHECK)
+    bench.run(contract, bench.write("staging.yaml", "kontrak: 1\nlimitz: {}\n")).refuses("staging.yaml:2:1: ")
+
+
+@each({"empty": b"", "a list": b"- kontrak\n", "binary": bytes(range(256))})
+def test_file_that_is_no_contract_is_refused(bench, content):
+    bench.run(bench.write("api.yaml", content)).refuses("api.yaml")
+
+
+@each({
+    "BOM": lambda text: codecs.BOM_UTF8 + text.encode(),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "UTF-16LE": lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
+    "UTF-16BE": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+})
+def test_saved_file_works_like_a_clean_one(bench, save):
+    server = bench.serve()
+    clean = bench.read(bench.contract(server.url, GOOD_CHECK))
+    bench.run(bench.write("saved.yaml", save(clean))).exits(0)
+    assert server.requests[0].json() == {"city": "Málaga"}
+
+    wrong = bench.write("wrong.yaml", save("kontrak: 1\nlimitz: {}\n"))
+    bench.kontrak("validate", wrong).refuses("wrong.yaml:2:1: ", "limitz: {}\n")
+
+
+def test_anchors_merge_and_x_keys_are_ignored(bench):
+    server = bench.serve()
+    top = "x-common: &common {X-One: a, X-Two: b}\nheaders: {<<: *common, X-Two: c}"
+    bench.run(bench.contract(server.url, top, GOOD_CHECK)).exits(0)
+    assert [server.requests[0].headers[name] for name in ("X-One", "X-Two")] == ["a", "c"]
+
+
+@each({file.name: file for file in sorted((ROOT / "scenarios/examples").glob("*.yaml"))})
+def test_example_is_valid(bench, file):
+    names = re.findall(r"\$\{env\.(\w+)\}", file.read_text())
+    env = {name: bench.serve().url if name.endswith("_URL") else "c2VjcmV0LXZhbHVl" for name in names}
+    bench.kontrak("validate", file, env=env).exits(0)

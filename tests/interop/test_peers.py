@@ -1,0 +1,94 @@
+"""Audits of software that others wrote, with the verdicts that its known behaviour calls for."""
+
+import socket
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+WEBHOOK_ENV = {"WEBHOOK_SECRET": "whsec_aW50ZXJvcC13ZWJob29rLXNlY3JldA=="}
+
+# limit_req acts after `return` would have answered, so the location serves a file.
+NGINX_CONF = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {}
+http {
+    access_log off;
+    client_body_temp_path tmp;
+    proxy_temp_path tmp;
+    fastcgi_temp_path tmp;
+    uwsgi_temp_path tmp;
+    scgi_temp_path tmp;
+    limit_req_zone $binary_remote_addr zone=api:1m rate=10r/s;
+    limit_req_status 429;
+    server {
+        listen 127.0.0.1:PORT;
+        root www;
+        limit_req zone=api burst=9 nodelay;
+    }
+}
+"""
+
+ORDERS = """
+auth: {bearer: token-of-north}
+identities:
+  other_tenant: {bearer: token-of-south}
+idempotency: {mismatch: 417}
+operations:
+  create_order:
+    request:
+      path: /orders
+      json: {reference: "${ref}", quantity: 2}
+    effects: {path: /orders, query: {reference: "${ref}"}, items: "$[*]"}
+"""
+
+RECEIVER = """
+receiver:
+  path: /webhooks
+  signature: {scheme: SCHEME, secret: "${env.WEBHOOK_SECRET}"}
+  event:
+    json: {id: "${event_id}", object: event, type: "${event_type}"}
+  effects: {path: "/counts/${event_id}", count: $.count}
+"""
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def start_nginx(bench):
+    port = bench.reserve_port()
+    bench.write("www/rates.json", "{}")
+    conf = bench.write("nginx.conf", NGINX_CONF.replace("PORT", str(port)))
+    nginx = bench.start("nginx", "-p", bench.folder, "-c", conf, "-e", "stderr")
+    nginx.wait_for(lambda: listens(port), "nginx listened")
+    return f"http://127.0.0.1:{port}"
+
+
+def start_node(bench, script, *arguments):
+    return bench.start("node", HERE / script, *arguments, env=WEBHOOK_ENV).output_through("\n").strip()
+
+
+def audit(bench, url, contract, verdicts):
+    bench.run(bench.contract(url, contract), env=WEBHOOK_ENV).finds(verdicts).exits(1)
+
+
+def test_nginx_limit_req(bench):
+    audit(bench, start_nginx(bench), "rate_limit: {request: {path: /rates.json}, limit: 10, window: 1s}",
+          {"rate.enforced": "pass", "rate.recovers": "pass", "rate.retry-after": "fail"})
+
+
+def test_express_idempotency(bench):
+    audit(bench, start_node(bench, "orders.js"), ORDERS,
+          {"idempotency.replay": "pass", "idempotency.concurrent": "pass", "idempotency.tenant-scope": "fail"})
+
+
+def test_standardwebhooks(bench):
+    audit(bench, start_node(bench, "receiver.js", "standardwebhooks"), RECEIVER.replace("SCHEME", "standard-webhooks"),
+          {"receiver.forged": "pass", "receiver.stale": "pass", "receiver.duplicate": "fail"})
+
+
+def test_stripe(bench):
+    audit(bench, start_node(bench, "receiver.js", "stripe"), RECEIVER.replace("SCHEME", "stripe"),
+          {"receiver.forged": "pass", "receiver.rotation": "pass", "receiver.future": "warn"})
