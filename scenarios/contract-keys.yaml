@@ -230,7 +230,7 @@ operation:
     version: {is: location, doc: "Where an answer has the resource's version."}
     capture: {is: captures, doc: "More variables, from the answers to request and read."}
     vary: {is: edits, late: [*intent, key], sees: [setup], doc: "Other valid values for the body, tried one at a time."}
-    effects: {is: probe, late: [*intent, key], sees: [setup], doc: "Counts how often an intent took effect."}
+    effects: {is: probe, late: [*intent, key, id], sees: [setup, capture], doc: "Counts how often an intent took effect."}
     read: {<<: *about_resource, is: request, doc: "Fetches the resource."}
     update: {<<: *about_resource, is: request, doc: "Changes the resource, if its version is current."}
     cleanup: {<<: *about_resource, is: action, doc: "Removes a resource that the run made."}
@@ -369,7 +369,7 @@ expect:
 step:
   rule: step
   late: [*intent, n]
-  exactly_one: [send, wait]
+  exactly_one: [send, wait, call, deliver, probe, hook, prepare, follow, reach, storm, wait_for]
   keys:
     send: {is: request, doc: "A request to send."}
     wait: {is: duration, doc: "A pause."}
@@ -380,7 +380,48 @@ step:
     hold: {is: duration, doc: "How long expect must then go on holding."}
     expect: {is: expect, doc: "What each answer must be like."}
     capture: {is: captures, doc: "Variables to take from the answer."}
+    call: {is: trial_word, one_of: [request, read, update, action], doc: "One of the operation's requests."}
+    deliver: {is: trial_value, doc: "Signed events: earlier, first, last, late, or a list of places in sequence."}
+    probe: {is: trial_word, one_of: [effects, state], doc: "A probe to read."}
+    hook: {is: trial_word, one_of: [restart, drain, fail_next], doc: "A hook to run."}
+    prepare: {is: trial_word, doc: "An intent whose set-up runs now."}
+    follow: {is: trial_value, doc: "Polls read for: final, new-version, unchanged, or {to: STATE}."}
+    reach: {is: trial_value, doc: "States to bring the resource to, by waiting or by actions."}
+    storm: {is: trial_word, one_of: [full, until-refused], doc: "A storm at the rate limit."}
+    wait_for: {is: trial_word, one_of: [retry-after], doc: "Waits as long as the last refusal asked."}
+    intent: {is: trial_word, doc: "The intent that it acts on; main unless given."}
+    name: {is: trial_word, doc: "A label for its exchanges."}
+    gets: {is: trial_value, doc: "The outcomes that fit, by name."}
+    says: {is: trial_word, doc: "The message if it fails."}
+    otherwise: {is: trial_word, one_of: [inconclusive, stop], doc: "What its failure means, if not a failed check."}
+    action: {is: trial_word, doc: "The action that is called."}
+    as: {is: trial_word, doc: "Other credentials for the same intent."}
+    key: {is: trial_word, one_of: [none, empty], doc: "What stands in for the intent's key."}
+    id: {is: trial_word, one_of: [unknown], doc: "What stands in for the resource's id."}
+    version: {is: trial_value, doc: "stale for the version that the last update used, or the first event's version."}
+    edits: {is: trial_value, doc: "Changes to the body."}
+    encode: {is: trial_word, one_of: [reordered, spaced, odd, broken], doc: "Another way to write the body."}
+    hangup: {is: trial_flag, doc: "Whether the connection is closed once the request has left."}
+    raw: {is: trial_flag, doc: "Whether a throttled answer stands."}
+    unless_moved: {is: trial_flag, doc: "Whether to try again if the resource moved on by itself."}
+    not_after: {is: duration, experimental: true, doc: "How long after the first request a failure still counts."}
+    forge: {is: trial_word, doc: "What is wrong with the signature."}
+    age: {is: number, experimental: true, doc: "How many seconds old the signed timestamp is."}
+    timestamp: {is: trial_word, doc: "What stands in for the signed timestamp."}
+    change: {is: trial_word, one_of: [unknown-type, extra-fields, promoted], doc: "A change to the event."}
+    rank: {is: natural, experimental: true, doc: "The place in sequence of a late event's state."}
+    redeliver: {is: trial_flag, doc: "Whether refused events are delivered once more."}
+    shows: {is: trial_value, doc: "The probe gets to at least this."}
+    becomes: {is: trial_value, doc: "The probe gets to exactly this."}
+    stays: {is: trial_value, doc: "The probe gets to this, and is proved to go no further."}
+    at_most: {is: trial_value, doc: "The probe is proved to stay within this."}
+    without_probe: {is: trial_value, doc: "The outcomes that fit the last answer if there is no probe."}
+    beside: {is: trial_word, doc: "An identity that must be admitted during the storm."}
 steps: {list: step, in_order: true}
+
+trial_value: {is: value, experimental: true}
+trial_word: {is: word, experimental: true}
+trial_flag: {is: boolean, experimental: true}
 check:
   rule: check
   lenient: true
@@ -389,7 +430,20 @@ check:
     title: {is: word, doc: "What it shows; its id unless given."}
     level: {is: level, default: must, doc: "Whether a failure fails the run or warns."}
     checklist: {list: checklist_item, doc: "The checklist items that it counts for."}
-    steps: {is: steps, required: true, doc: "What it does, in order."}
+    why: {is: text, doc: "Why it matters, for reports."}
+    fix: {is: text, doc: "How to mend a failure, for reports."}
+    saw: {is: trial_word, doc: "The message when it passes."}
+    for: {is: trial_word, one_of: [operation, operations, rate_limit, receiver], doc: "What it is about."}
+    with: {is: trial_word, doc: "The section that an operation must have."}
+    needs: {is: words, experimental: true, doc: "What the contract must give."}
+    alone: {is: trial_flag, doc: "Whether nothing else runs beside it."}
+    control: {is: trial_word, doc: "The recording that must pass first, and that is its witness."}
+    uses: {is: words, experimental: true, doc: "Recordings to judge."}
+    cases: {is: trial_value, doc: "A generator, {rounds: N}, or a list."}
+    intents: {is: trial_value, doc: "How its named intents differ from fresh ones."}
+    judge: {is: trial_value, doc: "A judge and its parameters."}
+    watch: {is: trial_value, doc: "A watcher and its parameters."}
+    steps: {is: steps, doc: "What it does, in order."}
     finally: {is: steps, sees: [steps], doc: "Steps that run whatever happened."}
 checks: {list: check, append: true, rule: checks}
 

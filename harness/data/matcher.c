@@ -201,8 +201,8 @@ enum match matcher_test(const char **why, struct arena *arena, const struct valu
     if (!is_operator_map(matcher))
         return apply(why, &operations[0], (struct trial){arena, subject, matcher, kind, NULL});
     FOR_MEMBERS (member, matcher) {
-        enum match match =
-            apply(why, operation_named(member->key), (struct trial){arena, subject, member->value, kind, NULL});
+        enum match match = apply(why, operation_named(member->key),
+                                 (struct trial){arena, subject, member->value, kind, NULL});
 
         if (match != MATCH_YES)
             return match;

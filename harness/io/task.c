@@ -14,10 +14,10 @@ enum { STACK_BYTES = 2 << 20 };
 #else
 #define __sanitizer_start_switch_fiber(...) ((void)0)  // NOLINT: stands in for the sanitizer's own name
 #define __sanitizer_finish_switch_fiber(...) ((void)0) // NOLINT
-enum { STACK_BYTES = 512 << 10 };
+enum { STACK_BYTES = 256 << 10 };
 #endif
 
-enum { GUARD_BYTES = 64 << 10 };
+enum { GUARD_BYTES = 32 << 10 };
 
 struct task {
     ucontext_t context;

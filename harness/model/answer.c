@@ -128,7 +128,8 @@ enum match answer_meets(struct mismatch *out, struct exchange *exchange, const s
         if ((match = json_meets(out, exchange, rule)) != MATCH_YES)
             return match;
     out->what = "the body";
-    return body ? test(out, arena, body, value_from_bytes(arena, exchange->response.body), SUBJECT_TEXT) : match;
+    return body ? test(out, arena, body, value_from_bytes(arena, exchange->response.body), SUBJECT_TEXT)
+                : match;
 }
 
 bool answer_is(struct exchange *exchange, const struct value *outcome, const struct value *contract)

@@ -12,8 +12,8 @@ int action_try(struct exchange **out, struct lane *lane, const struct outgoing *
     const struct value *command = value_get(outgoing->request, "command");
     const struct scope *scope = outgoing->scope ? outgoing->scope : &outgoing->intent->scope;
 
-    if ((command ? command_run(out, lane, outgoing->role, command, scope) : traffic_send(out, lane, outgoing)) <
-        0)
+    if ((command ? command_run(out, lane, outgoing->role, command, scope)
+                 : traffic_send(out, lane, outgoing)) < 0)
         return -1;
     exchange_hold(*out, lane->arena);
     exchange_release(*out);
@@ -26,7 +26,8 @@ static int require_success(struct lane *lane, struct exchange *exchange)
         return 0;
     finding_cite(&lane->finding, exchange);
     finding_compare(&lane->finding, "2xx", answer_describe(lane->arena, exchange, lane->target->contract));
-    return finding_unsure(&lane->finding, "the %s request got %d", role_name(exchange->role), exchange->status);
+    return finding_unsure(&lane->finding, "the %s request got %d", role_name(exchange->role),
+                          exchange->status);
 }
 
 int action_run(struct exchange **out, struct lane *lane, const struct outgoing *outgoing)

@@ -26,7 +26,8 @@ struct leftovers *leftovers_new(struct arena *arena)
     return leftovers;
 }
 
-static struct intent *lasting_copy(struct target *target, const struct intent *intent, struct exchange *answer)
+static struct intent *lasting_copy(struct target *target, const struct intent *intent,
+                                   struct exchange *answer)
 {
     const struct value *operation = intent->subject.section, *captures = value_get(operation, "capture");
     struct intent *copy = intent_new(target->arena, target, intent->subject,

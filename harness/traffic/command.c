@@ -44,8 +44,8 @@ static void await(struct exchange *exchange, struct child *child, double max_wai
 
     if (!child_wait(child, max_wait)) {
         child_end(child);
-        exchange->failure = task_is_interrupted() ? "the run was interrupted"
-                                                  : "it was still running after limits.max_wait";
+        exchange->failure =
+            task_is_interrupted() ? "the run was interrupted" : "it was still running after limits.max_wait";
     } else if (child->exit_status != 0) {
         /* What a failed auth command prints may be a token that nothing knows to redact. */
         const char *said =
@@ -84,6 +84,9 @@ static void execute(struct exchange *exchange, struct target *target, const stru
 int command_run(struct exchange **out, struct lane *lane, enum role role, const struct value *command,
                 const struct scope *scope)
 {
+    if (!lane->target->may_execute)
+        return finding_unsure(&lane->finding, "the %s is a command, which needs --allow-exec",
+                              role_name(role));
     struct exchange *exchange = exchange_new(role);
     struct child_command spelled;
     struct error err = {0};

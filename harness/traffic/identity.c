@@ -96,8 +96,8 @@ static int run_token_command(struct identity *identity, struct lane *lane)
 {
     struct exchange *exchange;
 
-    if (command_run(&exchange, lane, ROLE_TOKEN, value_get(identity->auth, "command"), lane->target->variables) <
-        0)
+    if (command_run(&exchange, lane, ROLE_TOKEN, value_get(identity->auth, "command"),
+                    lane->target->variables) < 0)
         return -1;
     struct bytes token = exchange->response.body;
     bool is_one_line = token.length > 0 && strcspn(token.data, "\r\n") == token.length;
@@ -105,7 +105,8 @@ static int run_token_command(struct identity *identity, struct lane *lane)
     if (is_one_line)
         set_authorization(lane->target, identity, "Bearer", token.data);
     exchange_release(exchange);
-    return is_one_line ? 0 : finding_unsure(&lane->finding, "the auth command must print a token on one line");
+    return is_one_line ? 0
+                       : finding_unsure(&lane->finding, "the auth command must print a token on one line");
 }
 
 int identity_authorize(struct exchange *exchange, struct lane *lane, const char *name)

@@ -87,7 +87,7 @@ static bool mentions_capture(const struct value *action, const struct value *cap
 }
 
 bool intent_is_mentioned(const struct value *action, const struct value *subject_section,
-                         const struct target *target)
+                         const struct scope *variables)
 {
     static const char *const own_names[] = {"ref", "key", "id", "event_id", "resource_id", "uuid"};
 
@@ -97,9 +97,9 @@ bool intent_is_mentioned(const struct value *action, const struct value *subject
     FOR_ITEMS (step, value_get(subject_section, "setup"))
         if (mentions_capture(action, step))
             return true;
-    FOR_MEMBERS (variable, target->variables->variables)
+    FOR_MEMBERS (variable, variables->variables)
         if (template_mentions(action, variable->key->text) &&
-            intent_is_mentioned(variable->value, subject_section, target))
+            intent_is_mentioned(variable->value, subject_section, variables))
             return true;
     return mentions_capture(action, subject_section);
 }

@@ -33,8 +33,10 @@ int lane_sleep(struct lane *lane, double seconds)
 
 struct polling polling_start(struct lane *lane, double seconds)
 {
-    seconds = fmin(seconds, lane->target->limits.max_wait);
-    return (struct polling){lane, lane_clock(lane) + seconds, 0.02, fmax(0.25, seconds / 60)};
+    double allowed = fmin(seconds, lane->target->limits.max_wait);
+
+    return (struct polling){lane, lane_clock(lane) + allowed, 0.02, fmax(0.25, allowed / 60),
+                            allowed < seconds};
 }
 
 bool polling_goes_on(struct polling *polling)
@@ -45,4 +47,12 @@ bool polling_goes_on(struct polling *polling)
         return false;
     polling->pause = fmin(polling->pause * 1.5, polling->longest_pause);
     return true;
+}
+
+int polling_ran_in_full(struct polling *polling)
+{
+    if (polling->is_cut_short)
+        return finding_unsure(&polling->lane->finding,
+                              "limits.max_wait ended the wait before its time was up");
+    return lane_interrupted(polling->lane);
 }

@@ -65,7 +65,8 @@ static void on_arrival(struct exchange *arrival, void *context)
     LIST_FOREACH (resource, &provider->resources, others)
         if (serve(provider, arrival, path, &resource->furthest->scope))
             return;
-    if (!serve(provider, arrival, path, &(struct scope){provider->target->variables, NULL, draws_resolve, &draws}))
+    if (!serve(provider, arrival, path,
+               &(struct scope){provider->target->variables, NULL, draws_resolve, &draws}))
         arrival->status = is_callback && *path != '/' ? 200 : 404;
 }
 
@@ -74,7 +75,8 @@ int provider_open(struct target *target, struct error *err)
     const struct value *address = value_at(target->contract, "listen.address");
     const char *public_url = value_text(value_at(target->contract, "listen.public_url")), *url;
 
-    if (!value_at(target->contract, "receiver.routes") && !template_mentions(target->contract, "callback_url"))
+    if (!value_at(target->contract, "receiver.routes") &&
+        !template_mentions(target->contract, "callback_url"))
         return 0;
     struct provider *provider = target->provider = ARENA_NEW(target->arena, struct provider);
 
@@ -86,7 +88,8 @@ int provider_open(struct target *target, struct error *err)
         return -1;
     }
     url = public_url ? public_url : url;
-    target->callback_url = arena_printf(target->arena, "%.*s%s", (int)strlen(url) - (url[strlen(url) - 1] == '/'),
-                                        url, provider->callback_path);
+    target->callback_url =
+        arena_printf(target->arena, "%.*s%s", (int)strlen(url) - (url[strlen(url) - 1] == '/'), url,
+                     provider->callback_path);
     return 0;
 }

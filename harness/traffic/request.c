@@ -275,8 +275,8 @@ int request_compose(struct exchange *exchange, struct lane *lane, const struct o
     if (set_headers(&draft, value_get(outgoing->request, "headers")) < 0)
         return finding_error(&lane->finding, &err);
     if (value_get(draft.key_location, "header"))
-        message_set_header(draft.arena, &exchange->request, value_text(value_get(draft.key_location, "header")),
-                           value_text(draft.key));
+        message_set_header(draft.arena, &exchange->request,
+                           value_text(value_get(draft.key_location, "header")), value_text(draft.key));
     exchange->method = arena_strdup(draft.arena, method ? method : exchange->has_body ? "POST" : "GET");
     return 0;
 }

@@ -72,13 +72,15 @@ static int attempt(struct exchange **out, struct lane *lane, const struct outgoi
                    struct persistence *persistence)
 {
     struct target *target = lane->target;
+    bool is_follow_up = outgoing->role >= ROLE_READ && outgoing->role <= ROLE_ACTION;
+    struct gate *slots = is_follow_up ? &target->follow_ups : &target->requests;
     bool takes_slot = !outgoing->is_storm && !outgoing->is_unbounded && outgoing->role != ROLE_TOKEN;
     double before = clock_monotonic();
 
     if (!outgoing->is_raw)
         throttle_wait(persistence);
     if (takes_slot)
-        gate_enter(&target->requests);
+        gate_enter(slots);
     if (!outgoing->is_storm)
         pace_wait(target->pace, 1);
     lane->excused += clock_monotonic() - before;
@@ -90,7 +92,7 @@ static int attempt(struct exchange **out, struct lane *lane, const struct outgoi
         conclude(lane, outgoing, *out);
     }
     if (takes_slot)
-        gate_leave(&target->requests);
+        gate_leave(slots);
     return rc;
 }
 
@@ -107,7 +109,8 @@ static bool may_resend(const struct exchange *exchange)
 
 int traffic_send(struct exchange **out, struct lane *lane, const struct outgoing *outgoing)
 {
-    struct persistence persistence = {lane, outgoing->request, .goes_on_its_own = outgoing->role == ROLE_TOKEN};
+    struct persistence persistence = {lane, outgoing->request,
+                                      .goes_on_its_own = outgoing->role == ROLE_TOKEN};
     int rc;
 
     while ((rc = attempt(out, lane, outgoing, &persistence)) == 0) {
@@ -132,6 +135,7 @@ static int run_race(struct exchange **exchanges, struct lane *lane, const struct
     for (size_t i = 0; i < count; i++) {
         int rc = compose(&exchanges[i], lane, &outgoings[i]);
 
+        exchanges[i]->place_in_race = i;
         exchange_hold(exchanges[i], lane->arena);
         exchange_release(exchanges[i]);
         if (rc < 0)
@@ -167,11 +171,12 @@ static int sift(struct exchange **exchanges, size_t *kept, const struct outgoing
         return -1;
     finding_cite(&lane->finding, refusal);
     lane->finding.is_worth_another_try = true;
-    return finding_unsure(&lane->finding, "the target throttled the race, and fewer than 2 copies got through");
+    return finding_unsure(&lane->finding,
+                          "the target throttled the race, and fewer than 2 copies got through");
 }
 
-int traffic_race(struct exchange ***out, size_t *out_count, struct lane *lane, const struct outgoing *outgoings,
-                 size_t count)
+int traffic_race(struct exchange ***out, size_t *out_count, struct lane *lane,
+                 const struct outgoing *outgoings, size_t count)
 {
     struct target *target = lane->target;
     struct persistence persistence = {.lane = lane, .route = outgoings->request};

@@ -77,6 +77,7 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         .credentials = secrets_new(arena),
         .notes = value_list(arena),
         .requests = {.capacity = MAX_REQUESTS_IN_FLIGHT},
+        .follow_ups = {.capacity = MAX_REQUESTS_IN_FLIGHT},
         .races = {.capacity = 1},
         .commands = {.capacity = MAX_COMMANDS_AT_ONCE},
     };

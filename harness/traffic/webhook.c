@@ -8,11 +8,12 @@
 #include <string.h>
 #include <time.h>
 
-static const struct value *format_time(struct arena *arena, double unix_time, const struct template_part *call)
+static const struct value *format_time(struct arena *arena, double unix_time,
+                                       const struct template_part *call)
 {
     const char *offset = call->argument_count > 1 ? call->arguments[1] : "Z";
-    long seconds = strlen(offset) == 6 ? strtol(offset + 1, NULL, 10) * 3600 + strtol(offset + 4, NULL, 10) * 60
-                                       : 0;
+    long seconds =
+        strlen(offset) == 6 ? strtol(offset + 1, NULL, 10) * 3600 + strtol(offset + 4, NULL, 10) * 60 : 0;
     time_t shifted = (time_t)unix_time + (*offset == '-' ? -seconds : seconds);
     struct tm parts;
     char text[256];
@@ -58,7 +59,8 @@ struct webhook *webhook_new(const struct intent *intent, size_t rank, long long 
     struct value *variables = value_map(arena);
     const struct value *receiver = intent->subject.section;
 
-    *webhook = (struct webhook){intent, rank, variables, .draws = {.arena = arena}, .occurred = floor(occurred)};
+    *webhook =
+        (struct webhook){intent, rank, variables, .draws = {.arena = arena}, .occurred = floor(occurred)};
     webhook->state_scope =
         (struct scope){&intent->scope, value_get(webhook_state(receiver, rank), "vars"), NULL, NULL};
     webhook->scope = (struct scope){&webhook->state_scope, variables, resolve, webhook};
@@ -145,8 +147,8 @@ static int sign(struct value *request, struct arena *arena, const struct target 
         return -1;
     bool is_form = value_get(event, "form") != NULL;
 
-    signing.fields =
-        delivery->change == WEBHOOK_EXTRA_FIELDS ? with_extra_fields(arena, fields_of(event)) : fields_of(event);
+    signing.fields = delivery->change == WEBHOOK_EXTRA_FIELDS ? with_extra_fields(arena, fields_of(event))
+                                                              : fields_of(event);
     signing.body = request_encode(arena, signing.fields, is_form, outgoing->encoding);
     if (signature_sign(&made, arena, signature, &signing, err) < 0)
         return -1;

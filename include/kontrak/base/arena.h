@@ -32,7 +32,7 @@ char *arena_strdup(struct arena *arena, const char *string) __attribute__((retur
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3)
     __attribute__((returns_nonnull));
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0)
-    __attribute__((returns_nonnull));
+    __attribute__((returns_nonnull, nonnull(2)));
 
 /* For what a library allocates: returns `pointer`, or ends the process if it is NULL. */
 void *must_have(void *pointer) __attribute__((returns_nonnull));

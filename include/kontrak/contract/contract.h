@@ -1,4 +1,5 @@
-/* Contract files, merged, checked and filled with their defaults. The keys are in scenarios/contract-keys.yaml. */
+/* Contract files, merged, checked and filled with their defaults. The keys are in
+ * scenarios/contract-keys.yaml. */
 #pragma once
 
 #include "kontrak/data/template.h"

@@ -33,7 +33,7 @@ enum role {
 struct exchange {
     struct arena *arena; /* holds the exchange itself and all that it points to */
     size_t holders;      /* it is freed when the last one lets go */
-    size_t id;
+    size_t id, place_in_race;
     enum role role;
 
     const char *method, *url; /* a command has the method "EXEC" and its shell-quoted words as the url */

@@ -10,7 +10,7 @@ struct finding {
     struct arena *arena;
     enum verdict verdict;
     const char *message, *expected, *actual;
-    const char *missing; /* on a skip, the contract key to add; NULL if the check does not apply */
+    const char *missing;       /* on a skip, the contract key to add; NULL if the check does not apply */
     bool is_worth_another_try; /* with fresh intents; the verdict stands if the tries run out */
     bool is_of_control;
     bool lacked_probe;

@@ -52,4 +52,4 @@ int draws_resolve(const struct value **out, struct arena *arena, const struct te
 
 /* Whether a probe or a hook can tell one intent of the subject from another. */
 bool intent_is_mentioned(const struct value *action, const struct value *subject_section,
-                         const struct target *target);
+                         const struct scope *variables);

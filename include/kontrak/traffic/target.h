@@ -22,6 +22,7 @@ struct target {
     struct origin origin;
     const struct signature *receiver_signature;
     const char *callback_url; /* set if the listener is open */
+    bool may_execute;
 
     struct secrets *secrets;     /* all that no output may hold */
     struct secrets *credentials; /* those of them that kontrak authenticates with */
@@ -33,6 +34,7 @@ struct target {
 
     struct http_client *http;
     struct gate requests, races, commands;
+    struct gate follow_ups; /* reads, updates and actions, which a resource will not wait for */
     size_t exchange_count, sent;
     size_t reserved; /* requests kept back from max_requests for clean-up */
     double last_answered;
@@ -68,9 +70,12 @@ int lane_interrupted(struct lane *lane);
 struct polling {
     struct lane *lane;
     double deadline, pause, longest_pause;
+    bool is_cut_short;
 };
 
 /* It lasts for `max_wait` at most. */
 struct polling polling_start(struct lane *lane, double seconds);
 /* Pauses, and is true if there is time to ask again. The last pause ends at the deadline. */
 bool polling_goes_on(struct polling *polling);
+/* Once it is over: inconclusive unless it really ran for all of its time. */
+int polling_ran_in_full(struct polling *polling);

@@ -1,0 +1,61 @@
+#include "generators.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    void (*generate)(struct casting *casting);
+} generators[] = {
+    {"vary", cases_vary},
+    {"encodings", cases_encodings},
+    {"key-lengths", cases_key_lengths},
+    {"overlong-key", cases_overlong_key},
+    {"other-operation", cases_other_operation},
+    {"retention", cases_retention},
+    {"allowed-actions", cases_allowed_actions},
+    {"actions", cases_actions},
+    {"forgeries", cases_forgeries},
+    {"stale", cases_stale},
+    {"orders", cases_orders},
+    {"earlier-states", cases_earlier_states},
+    {"novelties", cases_novelties},
+};
+
+bool cases_generate(struct casting *casting, const char *generator)
+{
+    for (size_t i = 0; i < COUNT_OF(generators); i++) {
+        if (strcmp(generators[i].name, generator) == 0) {
+            generators[i].generate(casting);
+            return true;
+        }
+    }
+    return false;
+}
+
+struct value *case_add(struct casting *casting, const char *title_format, ...)
+{
+    struct value *the_case = value_map(casting->arena);
+    va_list arguments;
+
+    va_start(arguments, title_format);
+    case_set_text(casting, the_case, "title", arena_vprintf(casting->arena, title_format, arguments));
+    va_end(arguments);
+    value_append(casting->arena, casting->cases, the_case);
+    return the_case;
+}
+
+void case_set(struct casting *casting, struct value *the_case, const char *key, const struct value *value)
+{
+    value_set(casting->arena, the_case, key, value ? value : &value_null);
+}
+
+void case_set_text(struct casting *casting, struct value *the_case, const char *key, const char *text)
+{
+    case_set(casting, the_case, key, text ? value_string(casting->arena, text) : NULL);
+}
+
+void case_set_number(struct casting *casting, struct value *the_case, const char *key, double number)
+{
+    case_set(casting, the_case, key,
+             value_number(casting->arena, arena_printf(casting->arena, "%.15g", number)));
+}

@@ -1,0 +1,100 @@
+/* Cases for a webhook receiver. */
+#include "generators.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/base/random.h"
+
+#include <string.h>
+
+enum { MAX_ORDERS = 24, MOST_STATES_FOR_ALL_ORDERS = 4 };
+
+void cases_forgeries(struct casting *casting)
+{
+    static const char *const forgeries[][2] = {
+        {"missing", "no signature"},
+        {"empty", "an empty signature"},
+        {"blank", "a blank in place of the signature"},
+        {"wrong-secret", "the wrong secret"},
+        {"altered", "altered signed bytes"},
+        {"half", "the first half of the signature"},
+        {"junk", "junk for a signature"},
+        {"non-ascii", "a signature that is not ASCII"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(forgeries); i++)
+        if (casting->signature.signs_anything || strcmp(forgeries[i][0], "altered") != 0)
+            case_set_text(casting, case_add(casting, "%s", forgeries[i][1]), "forge", forgeries[i][0]);
+}
+
+void cases_stale(struct casting *casting)
+{
+    double age = 2 * value_seconds(value_get(casting->section, "tolerance")) + 60;
+
+    case_set_number(casting, case_add(casting, "%s old", duration_text(casting->arena, age)), "age", age);
+}
+
+static const struct value *shuffled(struct arena *arena, size_t count, size_t seed, bool is_random)
+{
+    struct value *order = value_list(arena);
+
+    /* Each digit of the seed, in the factorial base, says where the next state goes. Seed 0 is the reverse.
+     */
+    for (size_t i = 0; i < count; seed /= ++i) {
+        size_t at = is_random ? random_below(i + 1) : seed % (i + 1);
+        const struct value *rank = value_integer(arena, (long long)i);
+
+        value_append(arena, order, rank);
+        memmove(&order->items[at + 1], &order->items[at], (i - at) * sizeof *order->items);
+        order->items[at] = rank;
+    }
+    return order;
+}
+
+static void add_order(struct casting *casting, const struct value *order, size_t first_version)
+{
+    const struct value *sequence = value_get(casting->section, "sequence");
+    struct buffer title = buffer_new(casting->arena);
+
+    FOR_ITEMS (rank, order)
+        buffer_printf(&title, "%s%s", title.length ? ", " : "", value_item(sequence, value_size(rank))->text);
+    if (first_version > 1)
+        buffer_printf(&title, ", with versions from %zu", first_version);
+    struct value *the_case = case_add(casting, "%s", title.data);
+
+    case_set(casting, the_case, "order", order);
+    case_set_number(casting, the_case, "version", (double)first_version);
+}
+
+void cases_orders(struct casting *casting)
+{
+    size_t count = value_count(value_get(casting->section, "sequence")), orders = 1;
+    bool has_versions = template_mentions(casting->section, "version");
+
+    for (size_t i = 2; i <= count && orders < MAX_ORDERS; i++)
+        orders *= i;
+    for (size_t seed = 0; seed < orders; seed++) {
+        const struct value *order =
+            shuffled(casting->arena, count, seed, seed > 0 && count > MOST_STATES_FOR_ALL_ORDERS);
+
+        add_order(casting, order, 1);
+        /* The last is then 10, which sorts as text before all the others. */
+        if (has_versions && count < 10)
+            add_order(casting, order, 11 - count);
+    }
+}
+
+void cases_earlier_states(struct casting *casting)
+{
+    const struct value *sequence = value_get(casting->section, "sequence");
+
+    for (size_t rank = 0; rank + 1 < value_count(sequence); rank++)
+        case_set_number(casting, case_add(casting, "back to %s", sequence->items[rank]->text), "rank",
+                        (double)rank);
+}
+
+void cases_novelties(struct casting *casting)
+{
+    if (template_mentions(value_get(casting->section, "event"), "event_type"))
+        case_set_text(casting, case_add(casting, "an unknown type"), "change", "unknown-type");
+    case_set_text(casting, case_add(casting, "unknown extra fields"), "change", "extra-fields");
+}

@@ -1,0 +1,29 @@
+/* Each has a row in the table in cases.c. */
+#pragma once
+
+#include "kontrak/cases/cases.h"
+
+struct value *case_add(struct casting *casting, const char *title_format, ...) PRINTF_LIKE(2, 3);
+/* NULL sets a null, which a step takes as not given. */
+void case_set(struct casting *casting, struct value *the_case, const char *key, const struct value *value);
+void case_set_text(struct casting *casting, struct value *the_case, const char *key, const char *text);
+void case_set_number(struct casting *casting, struct value *the_case, const char *key, double number);
+
+/* keys.c */
+void cases_vary(struct casting *casting);
+void cases_encodings(struct casting *casting);
+void cases_key_lengths(struct casting *casting);
+void cases_overlong_key(struct casting *casting);
+void cases_other_operation(struct casting *casting);
+void cases_retention(struct casting *casting);
+
+/* actions.c */
+void cases_allowed_actions(struct casting *casting);
+void cases_actions(struct casting *casting);
+
+/* events.c */
+void cases_forgeries(struct casting *casting);
+void cases_stale(struct casting *casting);
+void cases_orders(struct casting *casting);
+void cases_earlier_states(struct casting *casting);
+void cases_novelties(struct casting *casting);

@@ -1,0 +1,53 @@
+/* The command line. Each command has a file, and a row in the table in main.c. */
+#pragma once
+
+#include "kontrak/engine/plan.h"
+
+/* Each flag has a row in the table in flags.c. */
+enum flag {
+    FLAG_REPORT,
+    FLAG_ONLY,
+    FLAG_SKIP,
+    FLAG_VAR,
+    FLAG_BASE_URL,
+    FLAG_STRICT,
+    FLAG_ALLOW_EXEC,
+    FLAG_ALLOW_STORM,
+    FLAG_FAULT,
+    FLAG_SERVE,
+    FLAG_HELP,
+    FLAG_COUNT,
+};
+
+#define FLAG_BIT(flag) (1U << (flag))
+
+struct invocation {
+    struct arena *arena;
+    const char *const *operands;
+    size_t operand_count;
+    struct value *flags[FLAG_COUNT]; /* a list of what each was given, or NULL */
+    struct error err;
+};
+
+struct command {
+    const char *name, *operands, *summary;
+    size_t least_operands, most_operands;
+    unsigned flags;
+    /* Returns the exit status, or -1 with the invocation's error filled in. */
+    int (*run)(struct invocation *invocation);
+    void (*print_more_help)(void);
+};
+
+int flags_parse(struct invocation *invocation, const struct command *command, int count, char **words);
+void flags_print_help(const struct command *command);
+/* The last that it was given, or NULL. */
+const char *flag_text(const struct invocation *invocation, enum flag flag);
+
+/* The operands are its files, which go over `first` if that is not NULL. */
+int cli_load_contract(struct contract *out, struct invocation *invocation, const struct contract_text *first);
+int cli_audit(struct invocation *invocation, const struct contract_text *first);
+
+int command_run_files(struct invocation *invocation);
+int command_validate(struct invocation *invocation);
+int command_demo(struct invocation *invocation);
+void command_demo_help(void);

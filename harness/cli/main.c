@@ -1,0 +1,109 @@
+#include "cli.h"
+
+#include "kontrak/base/suggest.h"
+#include "kontrak/engine/verdict.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#define LOADING_FLAGS (FLAG_BIT(FLAG_VAR) | FLAG_BIT(FLAG_BASE_URL))
+#define RUN_FLAGS                                                                                            \
+    (LOADING_FLAGS | FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_ONLY) | FLAG_BIT(FLAG_SKIP) |                     \
+     FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_ALLOW_EXEC) | FLAG_BIT(FLAG_ALLOW_STORM))
+
+static const struct command commands[] = {
+    {"run", "FILE...", "Audit what the contract describes. Later files merge over earlier ones.", 1, SIZE_MAX,
+     RUN_FLAGS, command_run_files, NULL},
+    {"demo", "[FILE...]", "Start the built-in payments API on loopback, and audit it.", 0, SIZE_MAX,
+     RUN_FLAGS | FLAG_BIT(FLAG_FAULT) | FLAG_BIT(FLAG_SERVE), command_demo, command_demo_help},
+    {"validate", "FILE...", "Load the contract, and send and start nothing.", 1, SIZE_MAX, LOADING_FLAGS,
+     command_validate, NULL},
+};
+
+static void print_help(FILE *out)
+{
+    fputs(
+        "kontrak tests how an API, a webhook receiver, a sender or a client copes with real-world noise.\n\n"
+        "Usage: kontrak COMMAND [FLAG...]\n\n",
+        out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        int width = fprintf(out, "  %s %s", commands[i].name, commands[i].operands);
+
+        fprintf(out, "%*s%s\n", 25 - width, "", commands[i].summary);
+    }
+    fputs("\nkontrak COMMAND --help lists its flags, and kontrak --version gives the version.\n"
+          "To see a pass and a failure: kontrak demo, then kontrak demo --fault race\n",
+          out);
+}
+
+static int print_command_help(const struct command *command)
+{
+    printf("Usage: kontrak %s %s\n\n%s\n\nFlags:\n", command->name, command->operands, command->summary);
+    flags_print_help(command);
+    if (command->print_more_help)
+        command->print_more_help();
+    return 0;
+}
+
+static int dispatch(struct invocation *invocation, int count, char **words)
+{
+    struct suggestion suggestion = {.typed = words[0]};
+
+    if (strcmp(words[0], "--version") == 0 || strcmp(words[0], "-V") == 0) {
+        puts("kontrak " KONTRAK_VERSION);
+        return 0;
+    }
+    if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 || strcmp(words[0], "help") == 0) {
+        print_help(stdout);
+        return 0;
+    }
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
+        suggestion_offer(&suggestion, command->name);
+        if (strcmp(words[0], command->name) != 0)
+            continue;
+        if (flags_parse(invocation, command, count - 1, words + 1) < 0)
+            return -1;
+        return invocation->flags[FLAG_HELP] ? print_command_help(command) : command->run(invocation);
+    }
+    const char *hint = suggestion_hint(invocation->arena, &suggestion);
+
+    return error_set(&invocation->err, "there is no command \"%s\"%s", words[0],
+                     *hint ? hint : "; see kontrak --help");
+}
+
+/* A race takes a descriptor for each copy. */
+static void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int main(int count, char **words)
+{
+    if (count < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    struct invocation invocation = {.arena = arena_new()};
+
+    signal(SIGPIPE, SIG_IGN);
+    allow_many_descriptors();
+    int status = dispatch(&invocation, count - 1, words + 1);
+
+    /* A reader that has seen enough is no error, but a full disk is. */
+    if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+        status = error_set(&invocation.err, "cannot write to standard output: %s", strerror(errno));
+    if (status < 0)
+        fprintf(stderr, "%s%s", invocation.err.place.source ? "" : "kontrak: ",
+                error_render(invocation.arena, &invocation.err));
+    arena_free(invocation.arena);
+    return status < 0 ? EXIT_USAGE : status;
+}

@@ -1,0 +1,237 @@
+#include "kontrak/engine/audit.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/engine/verdict.h"
+#include "kontrak/io/child.h"
+#include "kontrak/model/evidence.h"
+#include "kontrak/traffic/cleanup.h"
+#include "perform.h"
+#include "result.h"
+
+#include <curl/curl.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { JOBS_AT_ONCE = 512, PARTS_AT_ONCE = 16 };
+
+struct audit {
+    struct plan *plan;
+    const struct audit_settings *settings;
+    struct arena *arena;
+    struct performer performer;
+    struct run_facts facts;
+    struct watcher **watchers;
+    size_t watcher_count;
+    json_t *result;
+    struct error *err;
+};
+
+struct assignment {
+    struct audit *audit;
+    struct job *job;
+    size_t next_part, failed_controls;
+};
+
+static void work_on_parts(void *argument)
+{
+    struct assignment *assignment = argument;
+    struct job *job = assignment->job;
+
+    while (assignment->next_part < job->part_count) {
+        struct performance performance = {.performer = &assignment->audit->performer,
+                                          .script = job->check,
+                                          .subject = job->parts[assignment->next_part++],
+                                          .is_alone = job->is_alone,
+                                          .activity = &job->activity,
+                                          .finding = finding_new(arena_new())};
+        struct finding *finding = &performance.finding;
+
+        if (performance.subject.section || !job->watcher)
+            perform(&performance);
+        if (job->part_count > 1 && finding->verdict > VERDICT_PASS && !finding->is_of_control)
+            finding->message =
+                arena_printf(finding->arena, "%s: %s", performance.subject.name, finding->message);
+        assignment->failed_controls += finding->is_of_control ? 1 : 0;
+        finding_merge(&job->finding, finding);
+        arena_free(finding->arena);
+    }
+}
+
+static void run_job(void *argument)
+{
+    struct assignment *assignment = argument;
+    struct job *job = assignment->job;
+    struct task_group helpers = {0};
+    double started = clock_monotonic();
+
+    job->finding.verdict = VERDICT_SKIP;
+    for (size_t i = 1; i < job->part_count && i < PARTS_AT_ONCE && !job->is_alone; i++)
+        task_spawn(&helpers, work_on_parts, assignment);
+    work_on_parts(assignment);
+    task_group_wait(&helpers, 0);
+    /* With no request that works, what a watcher saw may not even be the API. */
+    if (job->watcher && assignment->failed_controls == job->part_count)
+        job->watcher = NULL;
+    job->seconds = clock_monotonic() - started;
+    job->activity = NULL;
+    job->is_done = !task_is_interrupted();
+}
+
+static void run_jobs(struct audit *audit, bool alone)
+{
+    struct task_group running = {0};
+
+    for (size_t i = 0; i < audit->plan->job_count && !task_is_interrupted(); i++) {
+        struct job *job = &audit->plan->jobs[i];
+
+        if (job->is_done || job->is_alone != alone)
+            continue;
+        struct assignment *assignment = ARENA_NEW(audit->arena, struct assignment);
+
+        *assignment = (struct assignment){.audit = audit, .job = job};
+        task_spawn(&running, run_job, assignment);
+        task_group_wait(&running, alone ? 0 : JOBS_AT_ONCE - 1);
+    }
+    task_group_wait(&running, 0);
+}
+
+static void observe(struct exchange *exchange, void *argument)
+{
+    struct audit *audit = argument;
+
+    for (size_t i = 0; i < audit->watcher_count; i++)
+        watcher_see(audit->watchers[i], exchange);
+    if (audit->settings->show_exchange) {
+        json_t *shown = evidence_of(exchange, audit->performer.target->secrets, audit->facts.started);
+
+        audit->settings->show_exchange(shown);
+        json_decref(shown);
+    }
+}
+
+static void start_watchers(struct audit *audit, struct target *target)
+{
+    for (size_t i = 0; i < audit->plan->job_count; i++) {
+        struct job *job = &audit->plan->jobs[i];
+
+        if (job->is_done || !value_get(job->check, "watch"))
+            continue;
+        job->watcher = ARENA_NEW(audit->arena, struct watcher);
+        *job->watcher = (struct watcher){.contract = target->contract,
+                                         .credentials = target->credentials,
+                                         .finding = finding_new(audit->arena)};
+        watcher_start(job->watcher, value_get(job->check, "watch"));
+        ARENA_PUSH(audit->arena, audit->watchers, audit->watcher_count, job->watcher);
+    }
+    target->observe = observe;
+    target->observer = audit;
+}
+
+/* The job's own finding so far is that of its sample. */
+static void conclude_watcher(struct job *job)
+{
+    struct watcher *watcher = job->watcher;
+    struct finding *finding = &watcher->finding;
+
+    if (finding->verdict == VERDICT_PASS && job->finding.verdict == VERDICT_INCONCLUSIVE)
+        return;
+    if (finding->verdict == VERDICT_PASS && watcher->judged == 0)
+        finding_set(finding, job->parts[0].section ? VERDICT_INCONCLUSIVE : VERDICT_SKIP,
+                    "no answer came that its rule applies to");
+    finding_copy(&job->finding, finding);
+}
+
+static void conclude_jobs(struct audit *audit)
+{
+    for (size_t i = 0; i < audit->plan->job_count; i++) {
+        struct job *job = &audit->plan->jobs[i];
+
+        if (job->watcher) {
+            conclude_watcher(job);
+            job->is_done = !task_is_interrupted() || job->finding.verdict == VERDICT_FAIL;
+        }
+        if (job->is_done)
+            continue;
+        job->finding = finding_new(audit->plan->arena);
+        finding_set(&job->finding, VERDICT_INCONCLUSIVE, "the run was interrupted");
+    }
+}
+
+static void on_signal(evutil_socket_t signal_number, short events, void *argument)
+{
+    struct audit *audit = argument;
+
+    (void)events;
+    if (audit->facts.signal_number) {
+        children_kill();
+        _exit(EXIT_SIGNAL_BASE + signal_number);
+    }
+    audit->facts.signal_number = signal_number;
+    tasks_interrupt();
+}
+
+static void on_tick(evutil_socket_t unused, short events, void *argument)
+{
+    const struct audit *audit = argument;
+    const struct job *busy = NULL;
+    struct arena *arena = arena_new();
+    size_t done = 0, total = 0;
+
+    (void)unused, (void)events;
+    for (const struct job *job = audit->plan->jobs; job < audit->plan->jobs + audit->plan->job_count; job++) {
+        total += job->part_count > 0 ? 1 : 0;
+        done += job->part_count > 0 && job->is_done ? 1 : 0;
+        busy = !busy && job->activity ? job : busy;
+    }
+    audit->settings->show_progress(done, total,
+                                   busy ? arena_printf(arena, "%s: %s", check_id(busy->check), busy->activity)
+                                        : "cleaning up");
+    arena_free(arena);
+}
+
+static void release_event(void *event)
+{
+    event_free(event);
+}
+
+static void keep_watch(struct audit *audit, struct event *event, const struct timeval *period)
+{
+    event_add(must_have(event), period);
+    arena_defer(audit->arena, release_event, event);
+}
+
+static void conduct(void *argument)
+{
+    struct audit *audit = argument;
+    struct target *target;
+
+    audit->arena = arena_new();
+    keep_watch(audit, evsignal_new(task_loop(), SIGINT, on_signal, audit), NULL);
+    keep_watch(audit, evsignal_new(task_loop(), SIGTERM, on_signal, audit), NULL);
+    if (audit->settings->show_progress)
+        keep_watch(audit, event_new(task_loop(), -1, EV_PERSIST, on_tick, audit),
+                   &(struct timeval){0, 125000});
+    if (target_open(&target, audit->arena, audit->plan->contract, audit->err) == 0) {
+        target->may_execute = audit->plan->selection->allows_exec;
+        performer_init(&audit->performer, audit->plan, target);
+        start_watchers(audit, target);
+        run_jobs(audit, false);
+        run_jobs(audit, true);
+        conclude_jobs(audit);
+        leftovers_remove(target);
+        audit->result = result_build(audit->plan, target, &audit->facts);
+    }
+    arena_free(audit->arena);
+}
+
+int audit_run(json_t **result, struct plan *plan, const struct audit_settings *settings, struct error *err)
+{
+    struct audit audit = {.plan = plan, .settings = settings, .err = err};
+
+    audit.facts = (struct run_facts){clock_monotonic(), clock_unix(), settings->is_strict, 0};
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    tasks_run(conduct, &audit);
+    curl_global_cleanup();
+    *result = audit.result;
+    return audit.result ? 0 : -1;
+}

@@ -1,0 +1,174 @@
+/* A script's `needs` are contract keys, such as hooks.restart or subject.read, with | between alternatives,
+ * or the names of the conditions below. */
+#include "script.h"
+
+#include "kontrak/cases/cases.h"
+
+#include <string.h>
+
+struct inquiry {
+    const struct plan *plan;
+    const struct value *contract, *script;
+    struct subject subject;
+    struct arena *arena;
+};
+
+const struct value *script_cases(struct arena *arena, const struct plan *plan, const struct value *script,
+                                 struct subject subject)
+{
+    const struct value *cases = value_get(script, "cases");
+    struct casting casting = {arena,
+                              plan->contract->root,
+                              subject.section,
+                              &plan->contract->variables,
+                              plan->receiver_signature,
+                              value_list(arena)};
+
+    if (value_is(cases, VALUE_LIST))
+        return cases;
+    if (value_is_scalar(cases))
+        return cases_generate(&casting, cases->text) ? casting.cases : NULL;
+    for (size_t round = 0; round < (cases ? value_size(value_get(cases, "rounds")) : 1); round++)
+        value_append(arena, casting.cases, value_map(arena));
+    return casting.cases;
+}
+
+static bool has_cases(const struct inquiry *inquiry)
+{
+    return value_count(script_cases(inquiry->arena, inquiry->plan, inquiry->script, inquiry->subject)) > 0;
+}
+
+static bool has_json_body(const struct inquiry *inquiry)
+{
+    return value_at(inquiry->subject.section, "request.json") != NULL;
+}
+
+static bool has_two_states(const struct inquiry *inquiry)
+{
+    return value_count(value_get(inquiry->subject.section, "sequence")) > 1;
+}
+
+static bool is_per_tenant(const struct inquiry *inquiry)
+{
+    return value_is_text(value_at(inquiry->contract, "rate_limit.per"), "tenant");
+}
+
+static bool may_storm(const struct inquiry *inquiry)
+{
+    const struct value *url = value_at(inquiry->subject.section, "request.url");
+    const struct value *address = url ? url : value_get(inquiry->contract, "base_url");
+    struct error ignored = {0};
+    struct origin origin;
+    struct bytes text;
+
+    return inquiry->plan->selection->allows_storm ||
+           (address &&
+            template_text(&text, inquiry->arena, address, &inquiry->plan->contract->variables, NULL,
+                          &ignored) == 0 &&
+            url_origin(&origin, inquiry->arena, text.data) && origin.is_loopback);
+}
+
+static bool signs_timestamp(const struct inquiry *inquiry)
+{
+    return inquiry->plan->receiver_signature.signs_timestamp;
+}
+
+static bool signs_body(const struct inquiry *inquiry)
+{
+    return inquiry->plan->receiver_signature.signs_body;
+}
+
+static bool signs_some_fields(const struct inquiry *inquiry)
+{
+    return inquiry->plan->receiver_signature.signs_fields && !signs_body(inquiry);
+}
+
+static bool lists_signatures(const struct inquiry *inquiry)
+{
+    return inquiry->plan->receiver_signature.has_list;
+}
+
+static const struct condition {
+    const char *name;
+    bool (*holds)(const struct inquiry *inquiry);
+    const char *missing; /* NULL if the check then does not apply */
+    const char *message;
+} conditions[] = {
+    {"edits", has_cases, "subject.vary", NULL},
+    {"other-operation", has_cases, "operations", "add a second operation that takes keys"},
+    {"short-ttl", has_cases, NULL, "80% of idempotency.ttl is longer than limits.max_wait"},
+    {"fields", has_cases, NULL, "the request has no body that can be written in another way"},
+    {"json-body", has_json_body, NULL, "no request has a JSON body"},
+    {"two-states", has_two_states, "receiver.sequence", "add two or more states to receiver.sequence"},
+    {"per-tenant", is_per_tenant, NULL, "the limit is not per tenant"},
+    {"storm-allowed", may_storm, "--allow-storm", "the target is not on loopback; add --allow-storm"},
+    {"signed-timestamp", signs_timestamp, NULL, "the scheme signs no timestamp"},
+    {"signed-body", signs_body, NULL, "the scheme does not sign the body"},
+    {"signed-fields", signs_some_fields, NULL, "the scheme is not one that signs only some fields"},
+    {"signature-list", lists_signatures, NULL, "the scheme carries only one signature"},
+};
+
+static const char subject_prefix[] = "subject.";
+
+static const char *within_subject(const char *keys)
+{
+    return strncmp(keys, subject_prefix, strlen(subject_prefix)) == 0 ? keys + strlen(subject_prefix) : NULL;
+}
+
+static int lack(struct finding *finding, const struct inquiry *inquiry, const char *keys, const char *message)
+{
+    const char *inner = within_subject(keys), *name = inquiry->subject.name;
+    const char *owner = name ? arena_printf(finding->arena, "operations.%s", name)
+                             : value_text(value_get(inquiry->script, "for"));
+
+    /* What is said once at the top holds for every operation. */
+    if (inner && strncmp(inner, "idempotency.", strlen("idempotency.")) == 0)
+        keys = inner;
+    else if (inner)
+        keys = arena_printf(finding->arena, "%s.%s", owner, inner);
+    finding->missing = arena_strdup(finding->arena, keys);
+    return message ? finding_skip(finding, "%s", message)
+                   : finding_skip(finding, "add %s to the contract", keys);
+}
+
+static int check_keys(struct finding *finding, const struct inquiry *inquiry, const char *need)
+{
+    char *rest = arena_strdup(inquiry->arena, need), *first = rest;
+
+    for (const char *keys; (keys = strsep(&rest, "|"));) {
+        const struct value *found = within_subject(keys)
+                                        ? value_at(inquiry->subject.section, within_subject(keys))
+                                        : value_at(inquiry->contract, keys);
+
+        if (found && !(found->type == VALUE_BOOLEAN && !value_is_true(found)) &&
+            (value_is_scalar(found) || found->count > 0))
+            return 0;
+    }
+    return lack(finding, inquiry, first, NULL);
+}
+
+static int check_need(struct finding *finding, const struct inquiry *inquiry, const struct value *need)
+{
+    for (const struct condition *each = conditions; each < conditions + COUNT_OF(conditions); each++) {
+        if (!value_is_text(need, each->name))
+            continue;
+        if (each->holds(inquiry))
+            return 0;
+        return each->missing ? lack(finding, inquiry, each->missing, each->message)
+                             : finding_skip(finding, "%s", each->message);
+    }
+    return check_keys(finding, inquiry, need->text);
+}
+
+int script_check_needs(struct finding *finding, const struct plan *plan, const struct value *script,
+                       struct subject subject)
+{
+    struct inquiry inquiry = {plan, plan->contract->root, script, subject, arena_new()};
+    int rc = 0;
+
+    FOR_ITEMS (need, value_get(script, "needs"))
+        if ((rc = check_need(finding, &inquiry, need)) < 0)
+            break;
+    arena_free(inquiry.arena);
+    return rc;
+}

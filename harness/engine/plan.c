@@ -1,0 +1,181 @@
+#include "script.h"
+
+#include "kontrak/base/suggest.h"
+
+#include <fnmatch.h>
+
+static bool matches_any(const struct value *globs, const char *id)
+{
+    FOR_ITEMS (glob, globs)
+        if (fnmatch(glob->text, id, 0) == 0)
+            return true;
+    return false;
+}
+
+static int check_globs(const struct plan *plan, const struct value *checks, const struct value *globs,
+                       const char *flag, struct error *err)
+{
+    FOR_ITEMS (glob, globs) {
+        struct suggestion suggestion = {.typed = glob->text};
+        bool matches = false;
+
+        FOR_ITEMS (check, checks) {
+            matches |= fnmatch(glob->text, check_id(check), 0) == 0;
+            suggestion_offer(&suggestion, check_id(check));
+        }
+        if (!matches)
+            return error_set(err, "%s \"%s\" matches no check%s", flag, glob->text,
+                             suggestion_hint(plan->arena, &suggestion));
+    }
+    return 0;
+}
+
+static struct job *add_job(struct plan *plan, const struct value *check, const char *subject)
+{
+    const struct selection *selection = plan->selection;
+    struct job job = {.check = check, .subject = subject, .finding = finding_new(plan->arena)};
+
+    job.is_deselected = matches_any(selection->skip, check_id(check)) ||
+                        (value_count(selection->only) > 0 && !matches_any(selection->only, check_id(check)));
+    job.is_done = job.is_deselected;
+    if (job.is_deselected)
+        finding_set(&job.finding, VERDICT_SKIP, "it was not selected");
+    ARENA_PUSH(plan->arena, plan->jobs, plan->job_count, job);
+    return &plan->jobs[plan->job_count - 1];
+}
+
+/* The job is skipped if it ends up with no part, for the reason that the first had. */
+static void offer_part(struct plan *plan, struct job *job, struct subject subject)
+{
+    struct finding lack = finding_new(plan->arena);
+
+    if (job->is_deselected)
+        return;
+    if (script_check_needs(&lack, plan, job->check, subject) == 0) {
+        ARENA_PUSH(plan->arena, job->parts, job->part_count, subject);
+        job->is_alone |= script_runs_alone(plan, job->check, subject);
+        job->finding = lack;
+    } else if (job->part_count == 0 && !job->is_done) {
+        job->finding = lack;
+    }
+    job->is_done = job->part_count == 0;
+}
+
+static void lack_section(struct job *job, const char *key)
+{
+    if (job->is_deselected)
+        return;
+    job->is_done = true;
+    job->finding.missing = key;
+    finding_set(&job->finding, VERDICT_SKIP, "add %s to the contract", key);
+}
+
+static void plan_each_operation(struct plan *plan, const struct value *check)
+{
+    const struct value *operations = value_get(plan->contract->root, "operations");
+    const char *section = value_text(value_get(check, "with"));
+    size_t before = plan->job_count;
+
+    FOR_MEMBERS (operation, operations)
+        if (!section || value_get(operation->value, section))
+            offer_part(plan, add_job(plan, check, operation->key->text),
+                       (struct subject){operation->key->text, operation->value});
+    if (plan->job_count == before)
+        lack_section(add_job(plan, check, ""), value_count(operations) > 0 ? section : "operations");
+}
+
+static void plan_all_operations(struct plan *plan, const struct value *check)
+{
+    const struct value *contract = plan->contract->root, *operations = value_get(contract, "operations");
+    struct job *job = add_job(plan, check, "");
+    bool has_other_answers =
+        value_get(contract, "rate_limit") || value_count(value_get(contract, "checks")) > 0;
+
+    FOR_MEMBERS (operation, operations)
+        offer_part(plan, job, (struct subject){operation->key->text, operation->value});
+    if (value_count(operations) == 0 && value_get(check, "watch") && has_other_answers)
+        offer_part(plan, job, (struct subject){0});
+    else if (value_count(operations) == 0)
+        lack_section(job, "operations");
+}
+
+/* A section that names an operation is about that operation. */
+static void plan_section(struct plan *plan, const struct value *check, const char *key)
+{
+    const struct value *contract = plan->contract->root, *section = value_get(contract, key);
+    const char *name = value_text(value_get(section, "operation"));
+    struct job *job = add_job(plan, check, "");
+
+    if (!section)
+        lack_section(job, key);
+    else
+        offer_part(
+            plan, job,
+            (struct subject){name, name ? value_get(value_get(contract, "operations"), name) : section});
+}
+
+static void plan_check(struct plan *plan, const struct value *check)
+{
+    const struct value *about = value_get(check, "for");
+
+    if (!about)
+        offer_part(plan, add_job(plan, check, ""), (struct subject){0});
+    else if (value_is_text(about, "operation"))
+        plan_each_operation(plan, check);
+    else if (value_is_text(about, "operations"))
+        plan_all_operations(plan, check);
+    else
+        plan_section(plan, check, about->text);
+}
+
+static int check_commands(const struct plan *plan, const struct job *job, struct error *err)
+{
+    for (size_t i = 0; i < job->part_count && !plan->selection->allows_exec; i++) {
+        struct arena *arena = arena_new();
+        const struct value *command = NULL;
+
+        FOR_ITEMS (action, script_actions(arena, plan, job->check, job->parts[i]))
+            command = command ? command : value_get(action, "command");
+        arena_free(arena);
+        if (command)
+            return error_at(err, command->place, "%s would run this command; add --allow-exec to let it",
+                            check_id(job->check));
+    }
+    return 0;
+}
+
+static int gather_checks(struct value **out, struct plan *plan, struct error *err)
+{
+    *out = value_clone(plan->arena, plan->catalogue.checks);
+    FOR_ITEMS (check, value_get(plan->contract->root, "checks")) {
+        if (check_named(plan->catalogue.checks, check_id(check)))
+            return error_at(err, value_get(check, "id")->place, "\"%s\" is the id of a built-in check",
+                            check_id(check));
+        value_append(plan->arena, *out, check);
+    }
+    return 0;
+}
+
+int plan_make(struct plan *out, struct arena *arena, const struct contract *contract,
+              const struct selection *selection, struct error *err)
+{
+    const struct value *signing = value_at(contract->root, "receiver.signature");
+    const struct signature *signature;
+    struct value *checks;
+
+    *out = (struct plan){.arena = arena, .contract = contract, .selection = selection};
+    if (signing && signature_load(&signature, arena, signing, &contract->variables, err) < 0)
+        return -1;
+    if (signing)
+        out->receiver_signature = signature_traits(signature);
+    if (catalogue_load(&out->catalogue, arena, err) < 0 || gather_checks(&checks, out, err) < 0 ||
+        check_globs(out, checks, selection->only, "--only", err) < 0 ||
+        check_globs(out, checks, selection->skip, "--skip", err) < 0)
+        return -1;
+    FOR_ITEMS (check, checks)
+        plan_check(out, check);
+    for (size_t i = 0; i < out->job_count; i++)
+        if (check_commands(out, &out->jobs[i], err) < 0)
+            return -1;
+    return 0;
+}

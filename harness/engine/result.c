@@ -1,0 +1,186 @@
+#include "result.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/engine/verdict.h"
+#include "kontrak/model/evidence.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MAX_TEXT_BYTES = 2000 };
+
+struct builder {
+    struct arena *arena;
+    const struct plan *plan;
+    const struct secrets *secrets;
+    struct exchange **cited;
+    size_t cited_count;
+};
+
+static void set_text(const struct builder *builder, json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key,
+                            secrets_json_string(builder->secrets, bytes_of(text), MAX_TEXT_BYTES));
+}
+
+static json_t *milliseconds(double seconds)
+{
+    return json_integer(llround(seconds * 1000));
+}
+
+static int by_id(const void *a, const void *b)
+{
+    size_t first = (*(struct exchange *const *)a)->id, second = (*(struct exchange *const *)b)->id;
+
+    return (first > second) - (first < second);
+}
+
+static json_t *evidence_ids(struct builder *builder, const struct finding *finding)
+{
+    json_t *ids = json_array();
+
+    if (finding->evidence_count > 0)
+        qsort(finding->evidence, finding->evidence_count, sizeof *finding->evidence, by_id);
+    for (size_t i = 0; i < finding->evidence_count; i++) {
+        json_array_append_new(ids, json_integer((json_int_t)finding->evidence[i]->id));
+        ARENA_PUSH(builder->arena, builder->cited, builder->cited_count, finding->evidence[i]);
+    }
+    return ids;
+}
+
+static const char *level_of(const struct job *job)
+{
+    const char *level = value_text(value_get(job->check, "level"));
+
+    return level ? level : "must";
+}
+
+static const char *verdict_name(const struct job *job)
+{
+    static const char *const names[] = {"skip", "pass", "inconclusive", "fail"};
+
+    if (job->finding.verdict == VERDICT_FAIL && value_is_text(value_get(job->check, "level"), "should"))
+        return "warn";
+    return names[job->finding.verdict];
+}
+
+static const char *message_of(struct arena *arena, const struct job *job)
+{
+    const char *saw = value_text(value_get(job->check, "saw"));
+    const char *message = job->finding.message ? job->finding.message : saw ? saw : "every expectation held";
+
+    if (!job->finding.lacked_probe || job->finding.verdict != VERDICT_PASS)
+        return message;
+    return arena_printf(arena, "%s; with no probe for effects, ids and statuses decided", message);
+}
+
+/* The operation or the section that it is about, or a user's own check. */
+static void set_source(const struct builder *builder, json_t *item, const struct job *job)
+{
+    const struct value *about =
+        job->part_count > 0 && job->parts[0].section ? job->parts[0].section : job->check;
+    bool is_built_in = about == job->check && check_named(builder->plan->catalogue.checks, check_id(about));
+
+    if (is_built_in || !about->place.source)
+        return;
+    json_t *source = json_object();
+
+    set_text(builder, source, "file", about->place.source->path);
+    json_object_set_new(source, "line", json_integer(about->place.line));
+    json_object_set_new(item, "source", source);
+}
+
+static json_t *check_item(struct builder *builder, const struct job *job)
+{
+    const struct finding *finding = &job->finding;
+    json_t *item = json_pack("{ss ss ss ss}", "id", check_id(job->check), "subject", job->subject, "level",
+                             level_of(job), "verdict", verdict_name(job));
+    const char *title = value_text(value_get(job->check, "title"));
+
+    set_text(builder, item, "title", title ? title : check_id(job->check));
+    if (finding->verdict == VERDICT_SKIP)
+        json_object_set_new(item, "reason",
+                            json_string(job->is_deselected ? "deselected"
+                                        : finding->missing ? "missing"
+                                                           : "not-applicable"));
+    set_text(builder, item, "missing", finding->missing);
+    set_text(builder, item, "message", message_of(builder->arena, job));
+    set_text(builder, item, "expected", finding->expected);
+    set_text(builder, item, "actual", finding->actual);
+    if (finding->verdict != VERDICT_SKIP) {
+        set_text(builder, item, "why", value_text(value_get(job->check, "why")));
+        set_text(builder, item, "fix", value_text(value_get(job->check, "fix")));
+    }
+    if (finding->is_of_control)
+        json_object_set_new(item, "control", json_true());
+    json_object_set_new(item, "evidence", evidence_ids(builder, finding));
+    set_source(builder, item, job);
+    json_object_set_new(item, "duration_ms", milliseconds(job->seconds));
+    return item;
+}
+
+static json_t *checklist_item(const struct plan *plan, const struct value *item)
+{
+    json_t *ids = json_array();
+
+    FOR_ITEMS (id, value_get(item, "checks"))
+        json_array_append_new(ids, json_string(id->text));
+    FOR_ITEMS (check, value_get(plan->contract->root, "checks"))
+        if (value_has_text(value_get(check, "checklist"), value_get(item, "id")))
+            json_array_append_new(ids, json_string(check_id(check)));
+    return json_pack("{ss ss ss so}", "id", check_id(item), "title", value_text(value_get(item, "title")),
+                     "status", "untested", "checks", ids);
+}
+
+static json_t *exchanges(struct builder *builder, double run_started)
+{
+    json_t *list = json_array();
+
+    if (builder->cited_count > 0)
+        qsort(builder->cited, builder->cited_count, sizeof *builder->cited, by_id);
+    for (size_t i = 0; i < builder->cited_count; i++)
+        if (i == 0 || builder->cited[i] != builder->cited[i - 1])
+            json_array_append_new(list, evidence_of(builder->cited[i], builder->secrets, run_started));
+    return list;
+}
+
+static void set_facts(const struct builder *builder, json_t *result, const struct target *target,
+                      const struct run_facts *facts)
+{
+    const char *name = value_text(value_get(target->contract, "name"));
+    json_t *notes = json_array();
+
+    set_text(builder, result, "name", name ? name : "");
+    set_text(builder, result, "target", target->base_url ? target->base_url : "");
+    json_object_set_new(result, "started", json_string(clock_rfc3339(builder->arena, facts->started_unix)));
+    json_object_set_new(result, "duration_ms", milliseconds(clock_monotonic() - facts->started));
+    json_object_set_new(result, "verdict", json_null());
+    json_object_set_new(result, "strict", json_boolean(facts->is_strict));
+    if (facts->signal_number)
+        json_object_set_new(result, "interrupted", json_integer(facts->signal_number));
+    json_object_set_new(result, "requests", json_integer((json_int_t)target->sent));
+    FOR_ITEMS (note, target->notes)
+        json_array_append_new(notes,
+                              secrets_json_string(builder->secrets, value_bytes(note), MAX_TEXT_BYTES));
+    json_object_set_new(result, "notes", notes);
+}
+
+json_t *result_build(const struct plan *plan, const struct target *target, const struct run_facts *facts)
+{
+    struct builder builder = {.arena = arena_new(), .plan = plan, .secrets = target->secrets};
+    json_t *result = json_pack("{si ss}", "kontrak", 1, "version", KONTRAK_VERSION);
+    json_t *checks = json_array(), *checklist = json_array();
+
+    set_facts(&builder, result, target, facts);
+    for (size_t i = 0; i < plan->job_count; i++)
+        json_array_append_new(checks, check_item(&builder, &plan->jobs[i]));
+    FOR_ITEMS (item, plan->catalogue.checklist)
+        json_array_append_new(checklist, checklist_item(plan, item));
+    json_object_set_new(result, "checks", checks);
+    json_object_set_new(result, "checklist", checklist);
+    json_object_set_new(result, "exchanges", exchanges(&builder, facts->started));
+    verdicts_conclude(result);
+    arena_free(builder.arena);
+    return result;
+}

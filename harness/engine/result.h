@@ -1,0 +1,12 @@
+/* From finished jobs to the JSON result. This is where secrets are redacted. */
+#pragma once
+
+#include "kontrak/engine/plan.h"
+
+struct run_facts {
+    double started, started_unix;
+    bool is_strict;
+    int signal_number; /* 0 unless it was interrupted */
+};
+
+json_t *result_build(const struct plan *plan, const struct target *target, const struct run_facts *facts);

@@ -1,0 +1,118 @@
+/* identity: how many resources the answers name.
+ *   one        the requests of an intent all name the same
+ *   separate   each intent has its own; a probe, where there is one, has already said so
+ *   read       `read` names the one that the request made */
+#include "judges.h"
+
+#include "kontrak/data/json.h"
+#include "kontrak/model/answer.h"
+
+#include <string.h>
+
+static bool is_resource(const struct entry *entry)
+{
+    return entry->is_admitted && entry->exchange->role == ROLE_REQUEST;
+}
+
+static int lacks_id(struct hearing *hearing, const struct entry *entry)
+{
+    finding_cite(hearing->finding, entry->exchange);
+    return finding_unsure(hearing->finding,
+                          "an answer has no id at %s, and there is no effects probe to go by",
+                          location_describe(hearing->finding->arena, value_get(hearing->section, "id")));
+}
+
+/* With no id, only an answer that the contract sets apart as a replay shows that nothing new was made. */
+static bool is_marked_replay(const struct hearing *hearing, struct exchange *exchange)
+{
+    return answer_read(exchange, value_at(hearing->section, "idempotency.marker")) ||
+           (answer_is(exchange, value_at(hearing->section, "idempotency.replay"), hearing->contract) &&
+            !answer_is(exchange, value_get(hearing->section, "success"), hearing->contract));
+}
+
+static int judge_intent(struct hearing *hearing, const char *ref)
+{
+    struct arena *arena = hearing->finding->arena;
+    struct value *ids = value_list(arena);
+    struct buffer named = buffer_new(arena);
+    const struct entry *nameless = NULL;
+    size_t answers = 0, unmarked = 0;
+
+    FOR_ENTRIES (entry, hearing->recording) {
+        if (!is_resource(entry) || strcmp(entry->ref, ref) != 0)
+            continue;
+        answers++;
+        unmarked += is_marked_replay(hearing, entry->exchange) ? 0 : 1;
+        nameless = entry->id ? nameless : entry;
+        if (!value_is_scalar(entry->id) || value_has_text(ids, entry->id))
+            continue;
+        value_append(arena, ids, entry->id);
+        buffer_printf(&named, "%s%s (exchange %zu)", named.length ? ", " : "", entry->id->text,
+                      entry->exchange->id);
+    }
+    if (ids->count > 1) {
+        finding_compare(hearing->finding, "1 id", arena_printf(arena, "%zu ids: %s", ids->count, named.data));
+        return finding_fail(hearing->finding, "%zu answers to one request named %zu resources", answers,
+                            ids->count);
+    }
+    return nameless && unmarked > 1 && hearing->finding->lacked_probe ? lacks_id(hearing, nameless) : 0;
+}
+
+static int judge_one(struct hearing *hearing)
+{
+    const char *judged = NULL;
+
+    FOR_ENTRIES (entry, hearing->recording) {
+        if (!is_resource(entry) || (judged && strcmp(judged, entry->ref) == 0))
+            continue;
+        if (judge_intent(hearing, judged = entry->ref) < 0)
+            return -1;
+    }
+    return judged ? 0 : finding_unsure(hearing->finding, "no request succeeded");
+}
+
+static int judge_separate(struct hearing *hearing)
+{
+    const struct entry *first = recording_find(hearing->recording, "first");
+    const struct entry *second = recording_find(hearing->recording, "second");
+
+    if (!first || !second)
+        return finding_unsure(hearing->finding, "there are no two answers to compare");
+    if (!hearing->finding->lacked_probe)
+        return 0;
+    if (!first->id || !second->id)
+        return lacks_id(hearing, first->id ? second : first);
+    if (!value_equal(first->id, second->id))
+        return 0;
+    finding_compare(
+        hearing->finding, "2 ids",
+        arena_printf(hearing->finding->arena, "%s twice", json_describe(hearing->finding->arena, first->id)));
+    return finding_fail(hearing->finding, "the second intent got the first one's resource");
+}
+
+static int judge_read(struct hearing *hearing)
+{
+    const struct entry *made = recording_find(hearing->recording, "first");
+    const struct entry *read = recording_find(hearing->recording, "second");
+    struct arena *arena = hearing->finding->arena;
+
+    if (!made || !read)
+        return finding_unsure(hearing->finding, "there are no two answers to compare");
+    if (made->id && read->id && !value_has_text(made->id, read->id)) {
+        finding_compare(hearing->finding, json_describe(arena, made->id), json_describe(arena, read->id));
+        return finding_fail(hearing->finding, "read returned another resource");
+    }
+    struct bytes body = read->exchange->response.body;
+
+    if ((made->id && (read->id || bytes_contain(body, value_bytes(made->id)))) ||
+        bytes_contain(body, bytes_of(made->ref)))
+        return 0;
+    return finding_unsure(hearing->finding, "read's answer holds neither the resource's id nor its ${ref}");
+}
+
+int judge_identity(struct hearing *hearing)
+{
+    if (value_is_text(hearing->rule, "separate"))
+        return judge_separate(hearing);
+    return value_is_text(hearing->rule, "read") ? judge_read(hearing) : judge_one(hearing);
+}

@@ -1,0 +1,24 @@
+/* Each has a row in the table in judge.c or in watcher.c. */
+#pragma once
+
+#include "kontrak/judges/judge.h"
+#include "kontrak/judges/watcher.h"
+
+int judge_identity(struct hearing *hearing);
+int judge_same_answer(struct hearing *hearing);
+int judge_states(struct hearing *hearing);
+int judge_storm(struct hearing *hearing);
+
+/* A fold returns whether its rule applied to the answer, or -1 once it has failed. */
+
+/* watch_errors.c */
+int watch_envelope(struct watcher *watcher, struct exchange *exchange);
+int watch_mapping(struct watcher *watcher, struct exchange *exchange);
+int watch_code_in_success(struct watcher *watcher, struct exchange *exchange);
+int watch_retryable(struct watcher *watcher, struct exchange *exchange);
+int watch_pattern(struct watcher *watcher, struct exchange *exchange);
+
+/* watch_ids.c */
+int watch_present(struct watcher *watcher, struct exchange *exchange);
+int watch_unique(struct watcher *watcher, struct exchange *exchange);
+int watch_same_id(struct watcher *watcher, struct exchange *exchange);

@@ -1,0 +1,143 @@
+/* storm: the answers to a storm, by the rule `enforced`, `quota`, `retry-after` or `isolation`. */
+#include "judges.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/model/answer.h"
+
+#include <math.h>
+
+struct census {
+    size_t sent, admitted, limited, quota;
+    double elapsed;
+    struct exchange *stray; /* neither admitted nor limited */
+};
+
+static const struct value *limit_key(const struct hearing *hearing, const char *key)
+{
+    return value_get(value_get(hearing->contract, "rate_limit"), key);
+}
+
+static bool is_limited(const struct hearing *hearing, const struct entry *entry)
+{
+    return answer_is(entry->exchange, limit_key(hearing, "limited"), hearing->contract);
+}
+
+static struct census count(const struct hearing *hearing, const char *label)
+{
+    struct census census = {0};
+    double began = INFINITY, ended = 0;
+
+    FOR_ENTRIES (entry, hearing->recording) {
+        if (!entry_is_named(entry, label))
+            continue;
+        census.sent++;
+        if (is_limited(hearing, entry))
+            census.limited++;
+        else if (entry->is_admitted)
+            census.admitted++;
+        else if (!census.stray)
+            census.stray = entry->exchange;
+        began = fmin(began, entry->exchange->started);
+        ended = fmax(ended, entry->exchange->finished);
+    }
+    census.elapsed = fmax(ended - began, 0);
+    census.quota = value_size(limit_key(hearing, "limit")) *
+                   (size_t)(1 + ceil(census.elapsed / value_seconds(limit_key(hearing, "window"))));
+    return census;
+}
+
+static int report(struct hearing *hearing, const struct census *census, enum verdict verdict,
+                  const char *ending)
+{
+    finding_set(hearing->finding, verdict, "of %zu requests in %.2f s, %zu were admitted and %zu refused%s",
+                census->sent, census->elapsed, census->admitted, census->limited, ending);
+    return verdict == VERDICT_PASS ? 0 : -1;
+}
+
+static int judge_quota(struct hearing *hearing, const struct census *census)
+{
+    struct arena *arena = hearing->finding->arena;
+
+    if (census->admitted > census->quota) {
+        finding_compare(hearing->finding, arena_printf(arena, "at most %zu admitted", census->quota),
+                        arena_printf(arena, "%zu admitted", census->admitted));
+        return report(hearing, census, VERDICT_FAIL, "");
+    }
+    if (census->limited == 0)
+        return report(hearing, census, VERDICT_INCONCLUSIVE, "; the storm did not pass the quota");
+    if (census->admitted == 0)
+        return report(hearing, census, VERDICT_INCONCLUSIVE, "; something else is using up the limit");
+    return report(hearing, census, VERDICT_PASS, "");
+}
+
+static int judge_enforced(struct hearing *hearing, const struct census *census)
+{
+    struct arena *arena = hearing->finding->arena;
+
+    if (census->stray) {
+        finding_cite(hearing->finding, census->stray);
+        finding_compare(hearing->finding,
+                        arena_printf(arena, "a success, or limited (%s)",
+                                     outcome_describe(arena, limit_key(hearing, "limited"))),
+                        answer_describe(arena, census->stray, hearing->contract));
+        return report(hearing, census, VERDICT_FAIL, "; the rest got something else");
+    }
+    return census->limited > 0 && census->admitted > 0 ? report(hearing, census, VERDICT_PASS, "")
+                                                       : judge_quota(hearing, census);
+}
+
+static int judge_retry_after(struct hearing *hearing, const struct census *census)
+{
+    struct arena *arena = hearing->finding->arena;
+    double longest = 2 * value_seconds(limit_key(hearing, "window")) + 1, seconds;
+
+    FOR_ENTRIES (entry, hearing->recording) {
+        if (!is_limited(hearing, entry))
+            continue;
+        bool is_well_formed = answer_retry_after(&seconds, entry->exchange);
+
+        if (is_well_formed && seconds <= longest)
+            continue;
+        const char *text = message_header(arena, &entry->exchange->response, "Retry-After");
+
+        finding_cite(hearing->finding, entry->exchange);
+        finding_compare(
+            hearing->finding,
+            arena_printf(arena, "whole seconds or an HTTP date, within %s", duration_text(arena, longest)),
+            text ? text : "no Retry-After");
+        return finding_fail(hearing->finding, "%s",
+                            !text            ? "a refusal has no Retry-After"
+                            : is_well_formed ? "a refusal's Retry-After is too far off"
+                                             : "a refusal's Retry-After is malformed");
+    }
+    return census->limited > 0 ? 0 : finding_unsure(hearing->finding, "no request was refused");
+}
+
+static int judge_isolation(struct hearing *hearing)
+{
+    struct census census = count(hearing, "beside");
+    struct arena *arena = hearing->finding->arena;
+
+    FOR_ENTRIES (entry, hearing->recording)
+        if (entry_is_named(entry, "beside"))
+            finding_cite(hearing->finding, entry->exchange);
+    if (census.limited > 0) {
+        finding_compare(hearing->finding, arena_printf(arena, "%zu admitted", census.sent),
+                        arena_printf(arena, "%zu admitted", census.admitted));
+        return finding_fail(hearing->finding, "one tenant's storm got another tenant refused");
+    }
+    return census.stray || census.sent == 0
+               ? finding_unsure(hearing->finding, "the other tenant's requests did not succeed")
+               : 0;
+}
+
+int judge_storm(struct hearing *hearing)
+{
+    struct census census = count(hearing, "storm");
+
+    if (value_is_text(hearing->rule, "isolation"))
+        return judge_isolation(hearing);
+    if (value_is_text(hearing->rule, "retry-after"))
+        return judge_retry_after(hearing, &census);
+    return (value_is_text(hearing->rule, "quota") ? judge_quota : judge_enforced)(hearing, &census);
+}

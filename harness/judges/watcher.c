@@ -1,0 +1,65 @@
+#include "judges.h"
+
+#include "kontrak/data/regex.h"
+
+enum { SAMPLES_KEPT = 2 };
+
+static const struct {
+    const char *name;
+    int (*fold)(struct watcher *watcher, struct exchange *exchange);
+} folds[] = {
+    {"envelope", watch_envelope},
+    {"mapping", watch_mapping},
+    {"code-in-success", watch_code_in_success},
+    {"retryable", watch_retryable},
+    {"stack-trace", watch_pattern},
+    {"present", watch_present},
+    {"unique", watch_unique},
+    {"same-id", watch_same_id},
+};
+
+static void release(void *memory)
+{
+    json_decref(memory);
+}
+
+static int compile_patterns(struct watcher *watcher)
+{
+    struct buffer either = buffer_new(watcher->finding.arena);
+    struct error err = {0};
+
+    FOR_ITEMS (pattern, watcher->rule)
+        buffer_printf(&either, "%s(?:%s)", either.length ? "|" : "", value_text(pattern));
+    if (regex_compile(&watcher->pattern, watcher->finding.arena, buffer_bytes(&either), &err) < 0)
+        return finding_error(&watcher->finding, &err);
+    return 0;
+}
+
+int watcher_start(struct watcher *watcher, const struct value *watch)
+{
+    watcher->memory = must_have(json_object());
+    arena_defer(watcher->finding.arena, release, watcher->memory);
+    for (size_t i = 0; i < COUNT_OF(folds); i++) {
+        if ((watcher->rule = value_get(watch, folds[i].name))) {
+            watcher->fold = folds[i].fold;
+            return watcher->fold == watch_pattern ? compile_patterns(watcher) : 0;
+        }
+    }
+    return finding_unsure(&watcher->finding, "the check names no known watcher");
+}
+
+void watcher_see(struct watcher *watcher, struct exchange *exchange)
+{
+    if (watcher->finding.verdict != VERDICT_PASS || exchange->status == 0 || exchange->role > ROLE_SEND ||
+        (exchange->role == ROLE_SEND && !exchange->is_at_base_url))
+        return;
+    int applied = watcher->fold(watcher, exchange);
+
+    /* Once it has failed, the answers that passed are no evidence. */
+    if (applied < 0) {
+        watcher->finding.evidence_count = 0;
+        finding_cite(&watcher->finding, watcher->earlier);
+    }
+    if (applied < 0 || (applied > 0 && watcher->judged++ < SAMPLES_KEPT))
+        finding_cite(&watcher->finding, exchange);
+}

@@ -1,0 +1,225 @@
+/* call: the operation's `request`, `read`, `update`, or an `action`. */
+#include "step.h"
+
+#include "kontrak/cases/lookalike.h"
+#include "kontrak/model/answer.h"
+#include "kontrak/traffic/send.h"
+
+struct outgoing call_plain(const struct actor *actor)
+{
+    const struct intent *intent = actor->intent;
+
+    return (struct outgoing){.role = ROLE_REQUEST,
+                             .request = value_get(intent->subject.section, "request"),
+                             .intent = intent,
+                             .sets_key = true,
+                             .key = intent_get(intent, "key")};
+}
+
+static void aim_at_resource(struct outgoing *outgoing, struct value *overrides, const struct step *step,
+                            const struct value *which)
+{
+    const struct value *action =
+        value_get_bytes(value_get(step_section(step), "actions"), value_bytes(step_get(step, "action")));
+
+    outgoing->role = value_is_text(which, "read")     ? ROLE_READ
+                     : value_is_text(which, "update") ? ROLE_UPDATE
+                                                      : ROLE_ACTION;
+    outgoing->request = outgoing->role == ROLE_ACTION ? value_get(action, "request")
+                                                      : value_get(step_section(step), which->text);
+    outgoing->sets_key = outgoing->role != ROLE_READ;
+    if (outgoing->sets_key) {
+        outgoing->key = intent_fresh_key(outgoing->intent, 0);
+        value_set(step->lane->arena, overrides, "key", outgoing->key);
+    }
+}
+
+static int plan_call(struct outgoing *out, const struct step *step, const struct value *which)
+{
+    struct arena *arena = step->lane->arena;
+    const struct value *id = intent_get(step->actor->intent, "id");
+    struct value *overrides = value_map(arena);
+    struct scope *scope = ARENA_NEW(arena, struct scope);
+
+    *scope = (struct scope){.parent = &step->actor->intent->scope, .variables = overrides};
+    *out = call_plain(step->actor);
+    out->scope = scope;
+    if (!value_is_text(which, "request"))
+        aim_at_resource(out, overrides, step, which);
+    if (!out->request)
+        return finding_unsure(&step->lane->finding, "the operation has no such %s", which->text);
+    if (out->role != ROLE_REQUEST && !id && template_mentions(out->request, "id"))
+        return finding_unsure(&step->lane->finding, "the request's answer has no id at %s",
+                              location_describe(arena, value_get(step_section(step), "id")));
+    if (step_get(step, "id") && (!id || !template_mentions(out->request, "id")))
+        return finding_skip(&step->lane->finding, "the %s does not use ${id}", which->text);
+    if (step_get(step, "id"))
+        value_set(arena, overrides, "id", lookalike_id(arena, id));
+    if (value_is_text(step_get(step, "version"), "stale") && step->actor->used_version)
+        value_set(arena, overrides, "version", step->actor->used_version);
+    return 0;
+}
+
+static void add_noise(struct outgoing *outgoing, const struct step *step)
+{
+    if (step_get(step, "key"))
+        outgoing->key =
+            value_is_text(step_get(step, "key"), "empty") ? value_string(step->lane->arena, "") : NULL;
+    outgoing->label = step_text(step, "name");
+    outgoing->as = step_text(step, "as");
+    outgoing->edits = step_get(step, "edits");
+    outgoing->encoding = encoding_named(step_text(step, "encode"));
+    outgoing->hangs_up = value_is_true(step_get(step, "hangup"));
+    outgoing->is_raw = value_is_true(step_get(step, "raw"));
+    outgoing->takes_drop = !value_is_text(step_get(step, "otherwise"), "inconclusive");
+}
+
+static void learn(struct stage *stage, struct actor *actor, const struct entry *entry)
+{
+    const struct value *captures = value_get(actor->intent->subject.section, "capture");
+    enum role role = entry->exchange->role;
+
+    if (role == ROLE_REQUEST && actor->has_succeeded)
+        return;
+    if (role == ROLE_REQUEST) {
+        actor->has_succeeded = true;
+        intent_set(actor->intent, "id", entry->id);
+        probe_earn(stage, actor, 1);
+    }
+    if (role == ROLE_UPDATE)
+        actor->used_version = intent_get(actor->intent, "version");
+    if (role != ROLE_REQUEST && role != ROLE_READ)
+        return;
+    actor->state = entry->state;
+    actor->version = entry->version;
+    intent_set(actor->intent, "version", entry->version);
+    FOR_MEMBERS (capture, captures)
+        intent_set(actor->intent, capture->key->text, answer_read(entry->exchange, capture->value));
+}
+
+struct entry call_absorb(struct stage *stage, struct actor *actor, const struct attempt *attempt)
+{
+    const struct value *section = actor->intent->subject.section;
+    struct exchange *exchange = attempt->exchange;
+    struct entry entry = {.exchange = exchange,
+                          .ref = actor->intent->ref,
+                          .is_admitted = attempt_is_admitted(attempt, stage->lane.target->contract)};
+
+    exchange_hold(exchange, stage->lane.arena);
+    actor->last = exchange;
+    if (exchange->role == ROLE_REQUEST && !actor->has_sent) {
+        actor->has_sent = true;
+        actor->first_sent = exchange->started;
+    }
+    if (!entry.is_admitted) {
+        actor->failure = exchange;
+        return entry;
+    }
+    entry.id = answer_read(exchange, value_get(section, "id"));
+    entry.version = answer_read(exchange, value_get(section, "version"));
+    entry.state = value_get(section, "lifecycle") ? answer_read(exchange, value_get(section, "state")) : NULL;
+    learn(stage, actor, &entry);
+    return entry;
+}
+
+static bool differs(const struct value *a, const struct value *b)
+{
+    return a && b ? !value_equal(a, b) : a != b;
+}
+
+int call_read(struct entry *out, struct step *step)
+{
+    struct actor *actor = step->actor;
+    const struct value *state = actor->state, *version = actor->version;
+    bool is_first = !actor->last || actor->last->role != ROLE_READ;
+    struct attempt attempt = {.actor = actor};
+    struct outgoing outgoing;
+
+    if (plan_call(&outgoing, step, value_string(step->lane->arena, "read")) < 0 ||
+        traffic_send(&attempt.exchange, step->lane, &outgoing) < 0)
+        return -1;
+    *out = call_absorb(step->stage, actor, &attempt);
+    exchange_release(attempt.exchange);
+    if (out->is_admitted && (is_first || differs(state, out->state) || differs(version, out->version)))
+        recording_add(&step->stage->recording, *out);
+    return 0;
+}
+
+static int refuse(struct step *step, const struct attempt *attempt)
+{
+    double lateness = attempt->exchange->finished - step->actor->first_sent;
+    bool has_moved = false;
+
+    if (value_is_true(step_get(step, "unless_moved")) && follow_has_moved(&has_moved, step) < 0)
+        return -1;
+    attempt_fail(step->lane, attempt, step_get(step, "gets"));
+    if (!has_moved && !(step_get(step, "not_after") && lateness > value_seconds(step_get(step, "not_after"))))
+        return -1;
+    step->lane->finding.is_worth_another_try = true;
+    return finding_unsure(&step->lane->finding, "%s",
+                          has_moved ? "the resource kept moving on by itself before the request arrived"
+                                    : "the request could not be sent in time");
+}
+
+/* Asks again for as long as `until` says, and for `settle` while a used key is in flight. */
+static int call_once(struct step *step, const struct outgoing *outgoing)
+{
+    const struct target *target = step->lane->target;
+    const struct value *wanted = step_get(step, "gets"), *until = step_get(step, "until");
+    struct polling polling = polling_start(step->lane, until ? value_seconds(until) : target->limits.settle);
+    struct attempt attempt = {.actor = step->actor};
+    struct entry entry;
+    bool fits;
+
+    do {
+        attempt.reuses_key = outgoing->role == ROLE_REQUEST && step->actor->has_sent;
+        if (traffic_send(&attempt.exchange, step->lane, outgoing) < 0)
+            return -1;
+        fits = attempt_gets(&attempt, wanted, target->contract);
+        entry = call_absorb(step->stage, step->actor, &attempt);
+        exchange_release(attempt.exchange);
+    } while (!fits && (until || attempt_is_in_flight(&attempt, target->contract)) &&
+             polling_goes_on(&polling));
+    recording_add(&step->stage->recording, entry);
+    if (!fits)
+        return lane_interrupted(step->lane) < 0 ? -1 : refuse(step, &attempt);
+    if (step_expect(step, step->lane, attempt.exchange, outgoing->scope) < 0)
+        return -1;
+    return step_capture(step, step->lane, attempt.exchange, outgoing->scope);
+}
+
+static int call_together(struct step *step, const struct outgoing *outgoing, size_t count)
+{
+    struct outgoing *copies = ARENA_ARRAY(step->lane->arena, struct outgoing, count);
+    struct exchange **exchanges;
+    size_t answered;
+    int rc = 0;
+
+    for (size_t i = 0; i < count; i++)
+        copies[i] = *outgoing;
+    if (traffic_race(&exchanges, &answered, step->lane, copies, count) < 0)
+        return -1;
+    for (size_t i = 0; i < answered; i++) {
+        struct attempt attempt = {step->actor, exchanges[i], true};
+
+        recording_add(&step->stage->recording, call_absorb(step->stage, step->actor, &attempt));
+        if (rc == 0 && !attempt_gets(&attempt, step_get(step, "gets"), step->lane->target->contract))
+            rc = attempt_fail(step->lane, &attempt, step_get(step, "gets"));
+    }
+    return rc;
+}
+
+int step_call(struct step *step)
+{
+    struct outgoing outgoing;
+
+    if (plan_call(&outgoing, step, step_get(step, "call")) < 0)
+        return -1;
+    add_noise(&outgoing, step);
+    if (value_is_true(step_get(step, "together")))
+        return call_together(step, &outgoing, step_repeat(step));
+    for (size_t i = 0; i < step_repeat(step); i++)
+        if (call_once(step, &outgoing) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,69 @@
+/* A step's `expect` and `capture`. */
+#include "step.h"
+
+#include "kontrak/data/jsonpath.h"
+#include "kontrak/model/answer.h"
+
+int step_expect(const struct step *step, struct lane *lane, struct exchange *exchange,
+                const struct scope *scope)
+{
+    const struct value *expect = step_get(step, "expect");
+    struct mismatch mismatch;
+    struct error err = {0};
+
+    if (!expect)
+        return 0;
+    if (template_fill(&expect, exchange->arena, expect, scope, &err) < 0)
+        return finding_error(&lane->finding, &err);
+    enum match match = answer_meets(&mismatch, exchange, expect);
+
+    if (match == MATCH_YES)
+        return 0;
+    finding_cite(&lane->finding, exchange);
+    if (match == MATCH_UNKNOWN)
+        return finding_unsure(&lane->finding, "%s could not be judged: %s", mismatch.what, mismatch.expected);
+    finding_compare(&lane->finding, mismatch.expected, mismatch.actual);
+    return finding_fail(&lane->finding, "%s was not as expected in the answer to %s %s", mismatch.what,
+                        exchange->method, exchange->url);
+}
+
+/* Unlike a contract's locations, a capture takes a null, and all the matches of a path that may have many. */
+static const struct value *captured(struct exchange *exchange, const struct value *location)
+{
+    const struct jsonpath *path;
+    struct error ignored;
+
+    if (!value_is(location, VALUE_STRING))
+        return answer_read(exchange, location);
+    if (!exchange_json(exchange) ||
+        jsonpath_parse(&path, exchange->arena, value_bytes(location), &ignored) < 0)
+        return NULL;
+    const struct value *found = jsonpath_select(exchange->arena, path, exchange_json(exchange));
+
+    return jsonpath_is_singular(path) || value_count(found) == 0 ? value_item(found, 0) : found;
+}
+
+int step_capture(const struct step *step, struct lane *lane, struct exchange *exchange,
+                 const struct scope *scope)
+{
+    const struct value *captures = step_get(step, "capture");
+    struct error err = {0};
+    int rc = 0;
+
+    if (captures && template_fill(&captures, exchange->arena, captures, scope, &err) < 0)
+        return finding_error(&lane->finding, &err);
+    FOR_MEMBERS (capture, captures) {
+        const struct value *found = captured(exchange, capture->value);
+
+        intent_set(step->actor->intent, capture->key->text, found);
+        if (found || rc < 0 || lane->finding.verdict != VERDICT_PASS)
+            continue;
+        finding_cite(&lane->finding, exchange);
+        finding_compare(
+            &lane->finding,
+            arena_printf(lane->arena, "a value at %s", location_describe(lane->arena, capture->value)),
+            "nothing");
+        rc = finding_fail(&lane->finding, "the capture \"%s\" found nothing", capture->key->text);
+    }
+    return rc;
+}

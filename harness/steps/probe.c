@@ -1,0 +1,243 @@
+/* probe: counts an intent's `effects` from its baseline. A receiver's `state` counts as 1 while it shows the
+ * last state of `sequence`. The step has one of:
+ *   shows: N      it gets to N or more; `earned` is 1 if the intent succeeded, else 0
+ *   becomes: N    it gets to just N
+ *   stays: N      it gets to N, and is still there once all that could follow has had its time
+ *   at_most: N    the same, but it may stay below N unless the intent succeeded */
+#include "step.h"
+
+#include "kontrak/data/json.h"
+#include "kontrak/data/matcher.h"
+#include "kontrak/traffic/action.h"
+#include "kontrak/traffic/webhook.h"
+
+#include <math.h>
+#include <string.h>
+
+struct gauge {
+    struct stage *stage;
+    struct lane *lane;
+    struct actor *actor;
+    const struct value *probe;
+    const struct value *stored; /* the matcher, if it reads a state */
+    bool is_shared;             /* it counts every intent's effects */
+    struct reading reading;
+    double count;
+};
+
+const struct value *probe_named(const struct value *section, const char *name)
+{
+    const struct value *state = value_get(section, "sequence") ? value_get(section, "state") : NULL;
+
+    return strcmp(name, "effects") == 0 && value_get(section, "effects") ? value_get(section, "effects")
+                                                                         : state;
+}
+
+static double *tally_of(struct stage *stage, const struct actor *actor)
+{
+    struct host *host = stage->host;
+    const struct value *section = actor->intent->subject.section;
+
+    for (size_t i = 0; i < host->tally_count; i++)
+        if (host->tallies[i].section == section)
+            return &host->tallies[i].earned;
+    ARENA_PUSH(stage->lane.target->arena, host->tallies, host->tally_count, ((struct tally){section, 0}));
+    return &host->tallies[host->tally_count - 1].earned;
+}
+
+void probe_earn(struct stage *stage, struct actor *actor, double effects)
+{
+    actor->earned += effects;
+    *tally_of(stage, actor) += effects;
+}
+
+static struct gauge gauge_of(struct stage *stage, struct lane *lane, struct actor *actor, const char *name)
+{
+    const struct value *section = actor->intent->subject.section;
+    struct gauge gauge = {.stage = stage, .lane = lane, .actor = actor, .probe = probe_named(section, name)};
+
+    if (gauge.probe && gauge.probe != value_get(section, "effects"))
+        gauge.stored =
+            value_get(webhook_state(section, value_count(value_get(section, "sequence")) - 1), "stored");
+    gauge.is_shared = gauge.probe && !intent_is_mentioned(gauge.probe, section, lane->target->variables);
+    return gauge;
+}
+
+static const struct scope *scope_of(const struct actor *actor)
+{
+    return actor->latest_event ? &actor->latest_event->scope : &actor->intent->scope;
+}
+
+/* A probe that goes by the resource's id has nothing to ask until there is one. */
+static bool can_be_read(const struct gauge *gauge)
+{
+    static const char *const late_names[] = {"id", "event_id"};
+    const struct value *captures = value_get(gauge->actor->intent->subject.section, "capture");
+
+    for (size_t i = 0; i < COUNT_OF(late_names); i++)
+        if (template_mentions(gauge->probe, late_names[i]) &&
+            !scope_get(gauge->lane->arena, scope_of(gauge->actor), late_names[i]))
+            return false;
+    FOR_MEMBERS (capture, captures)
+        if (template_mentions(gauge->probe, capture->key->text) &&
+            !intent_get(gauge->actor->intent, capture->key->text))
+            return false;
+    return gauge->probe != NULL;
+}
+
+static int match_state(struct gauge *gauge)
+{
+    struct lane *lane = gauge->lane;
+    const struct value *stored;
+    struct error err = {0};
+    const char *why;
+
+    if (template_fill(&stored, lane->arena, gauge->stored, scope_of(gauge->actor), &err) < 0)
+        return finding_error(&lane->finding, &err);
+    enum match match = matcher_test(&why, lane->arena, stored, gauge->reading.value, SUBJECT_TEXT);
+
+    gauge->count = match == MATCH_YES;
+    return match == MATCH_UNKNOWN ? finding_unsure(&lane->finding, "the state could not be judged: %s", why)
+                                  : 0;
+}
+
+static int measure(struct gauge *gauge)
+{
+    const struct actor *actor = gauge->actor;
+
+    if (probe_read(&gauge->reading, gauge->lane, actor->intent, scope_of(actor), gauge->probe) < 0)
+        return -1;
+    if (gauge->stored)
+        return match_state(gauge);
+    gauge->count = reading_count(&gauge->reading) - actor->baseline;
+    if (gauge->is_shared)
+        gauge->count -= *tally_of(gauge->stage, actor) - actor->tally_at_baseline - actor->earned;
+    return 0;
+}
+
+int probe_take_baseline(struct stage *stage, struct lane *lane, struct actor *actor)
+{
+    struct gauge gauge = gauge_of(stage, lane, actor, "effects");
+    struct polling polling = polling_start(lane, lane->target->limits.settle);
+    double before;
+
+    if (!script_has_step(stage->script, "probe", "effects") || gauge.stored || !can_be_read(&gauge))
+        return 0;
+    /* What other intents have earned may still be on its way into a shared count. */
+    polling.pause = polling.longest_pause = lane->target->limits.quiet;
+    actor->baseline = NAN;
+    do {
+        before = actor->baseline;
+        if (measure(&gauge) < 0)
+            return -1;
+        actor->baseline = reading_count(&gauge.reading);
+    } while (gauge.is_shared && actor->baseline != before && polling_goes_on(&polling));
+    actor->earned = 0;
+    actor->tally_at_baseline = *tally_of(stage, actor);
+    return 0;
+}
+
+/* Returns when the time is up too. */
+static int await_count(struct gauge *gauge, struct step *step, double least)
+{
+    struct polling polling = polling_start(gauge->lane, gauge->lane->target->limits.settle);
+
+    if (measure(gauge) < 0 || (gauge->count < least && hook_run(step, "drain") < 0))
+        return -1;
+    while (gauge->count < least) {
+        if (!polling_goes_on(&polling))
+            return polling_ran_in_full(&polling) < 0 ? -1 : measure(gauge);
+        if (measure(gauge) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int probe_await_events(struct step *step, size_t count)
+{
+    const struct value *receiver = step_section(step);
+    struct gauge gauge = gauge_of(step->stage, step->lane, step->actor, "state");
+    double least = 1;
+
+    if (gauge.probe) {
+        gauge.stored = value_get(webhook_state(receiver, count - 1), "stored");
+    } else {
+        gauge = gauge_of(step->stage, step->lane, step->actor, "effects");
+        least = template_mentions(gauge.probe, "event_id") ? 1 : (double)count;
+    }
+    if (gauge.probe && await_count(&gauge, step, least) < 0)
+        return -1;
+    gauge = gauge_of(step->stage, step->lane, step->actor, "effects");
+    if (!gauge.is_shared || gauge.stored)
+        return 0;
+    if (lane_sleep(step->lane, step->lane->target->limits.quiet) < 0 || measure(&gauge) < 0)
+        return -1;
+    probe_earn(step->stage, step->actor, gauge.count);
+    return 0;
+}
+
+static const char *effects_text(struct arena *arena, double count)
+{
+    return arena_printf(arena, "%.15g effect%s", count, count == 1 ? "" : "s");
+}
+
+static int judge_count(const struct gauge *gauge, double least, double most)
+{
+    struct finding *finding = &gauge->lane->finding;
+    struct arena *arena = gauge->lane->arena;
+    bool is_short = gauge->count < least;
+
+    if (!is_short && gauge->count <= most)
+        return 0;
+    finding_cite(finding, gauge->reading.exchange);
+    if (gauge->stored) {
+        finding_compare(finding,
+                        arena_printf(arena, "%s %s", is_short ? "the state" : "a state other than",
+                                     json_describe(arena, gauge->stored)),
+                        json_describe(arena, gauge->reading.value));
+        return finding_fail(finding, "the receiver %s the last state", is_short ? "is not in" : "went to");
+    }
+    finding_compare(finding, effects_text(arena, is_short ? least : most), effects_text(arena, gauge->count));
+    return finding_fail(finding, "the probe counted %s", effects_text(arena, gauge->count));
+}
+
+static int prove_absence(struct gauge *gauge, struct step *step)
+{
+    if (hook_run(step, "drain") < 0 || step->stage->host->witness(step->stage) < 0 ||
+        lane_sleep(step->lane, step->lane->target->limits.quiet) < 0)
+        return -1;
+    return measure(gauge);
+}
+
+static int judge_without_probe(struct step *step)
+{
+    struct attempt attempt = {.actor = step->actor, .exchange = step->actor->last};
+    const struct value *wanted = step_get(step, "without_probe");
+
+    step->lane->finding.lacked_probe = true;
+    if (!attempt.exchange || attempt_gets(&attempt, wanted, step->lane->target->contract))
+        return 0;
+    return attempt_fail(step->lane, &attempt, wanted);
+}
+
+int step_probe(struct step *step)
+{
+    struct gauge gauge = gauge_of(step->stage, step->lane, step->actor, step_text(step, "probe"));
+    const struct value *shows = step_get(step, "shows"), *at_most = step_get(step, "at_most");
+    const struct value *exactly =
+        step_get(step, "stays") ? step_get(step, "stays") : step_get(step, "becomes");
+    double least = at_most || value_is_text(shows, "earned") ? step->actor->has_succeeded
+                                                             : value_double(shows ? shows : exactly);
+    double most = shows ? INFINITY : value_double(at_most ? at_most : exactly);
+
+    if (!can_be_read(&gauge))
+        return judge_without_probe(step);
+    if (least > 0 && (await_count(&gauge, step, least) < 0 || judge_count(&gauge, least, most) < 0))
+        return -1;
+    if ((at_most || step_get(step, "stays")) &&
+        (prove_absence(&gauge, step) < 0 || judge_count(&gauge, least, most) < 0))
+        return -1;
+    if (gauge.reading.exchange)
+        recording_add(&step->stage->recording, (struct entry){.exchange = gauge.reading.exchange});
+    return 0;
+}

@@ -1,0 +1,144 @@
+/* send: a request as written, with `repeat`, `concurrency`, `together`, `until` and `hold`. */
+#include "step.h"
+
+#include "kontrak/model/answer.h"
+#include "kontrak/traffic/send.h"
+
+#include <stdio.h>
+
+/* ${n}, with no allocation: a step may be repeated a million times. */
+struct counter {
+    char digits[24];
+    struct value name, number, variables;
+    struct member member;
+    struct scope scope;
+};
+
+static const struct scope *count_from_one(struct counter *counter, const struct step *step, size_t index)
+{
+    int length = snprintf(counter->digits, sizeof counter->digits, "%zu", index + 1);
+
+    counter->name = (struct value){.type = VALUE_STRING, .count = 1, .text = "n"};
+    counter->number = (struct value){.type = VALUE_NUMBER, .count = (size_t)length, .text = counter->digits};
+    counter->member = (struct member){&counter->name, &counter->number};
+    counter->variables = (struct value){.type = VALUE_MAP, .count = 1, .members = &counter->member};
+    counter->scope = (struct scope){.parent = &step->actor->intent->scope, .variables = &counter->variables};
+    return &counter->scope;
+}
+
+/* A step that expects to be throttled wants to see it. */
+static bool expects_throttling(const struct step *step)
+{
+    const struct value *statuses = value_at(step->given, "expect.status");
+    const struct value *limited = value_at(step->lane->target->contract, "rate_limit.limited");
+    const struct value *declared = value_is(limited, VALUE_MAP) ? value_get(limited, "status") : limited;
+
+    FOR_ITEMS (status, declared)
+        if (value_has_text(statuses, status))
+            return true;
+    return value_has_text(statuses, declared) ||
+           value_has_text(statuses, &(struct value){.type = VALUE_NUMBER, .count = 3, .text = "429"});
+}
+
+static struct outgoing outgoing_of(const struct step *step, const struct scope *scope)
+{
+    return (struct outgoing){.role = ROLE_SEND,
+                             .label = step_text(step, "name"),
+                             .request = step_get(step, "send"),
+                             .intent = step->actor->intent,
+                             .scope = scope,
+                             .is_raw = expects_throttling(step),
+                             .is_unbounded = step_get(step, "concurrency") != NULL};
+}
+
+/* Captures are made even from an answer that fails, so that `finally` can remove what it names. */
+static int examine(const struct step *step, struct lane *lane, struct exchange *exchange,
+                   const struct scope *scope)
+{
+    int rc = step_expect(step, lane, exchange, scope);
+
+    return step_capture(step, lane, exchange, scope) < 0 ? -1 : rc;
+}
+
+static int send_one(struct lane *lane, size_t index, void *context)
+{
+    const struct step *step = context;
+    struct counter counter;
+    struct outgoing outgoing = outgoing_of(step, count_from_one(&counter, step, index));
+    struct exchange *exchange;
+
+    if (traffic_send(&exchange, lane, &outgoing) < 0)
+        return -1;
+    int rc = examine(step, lane, exchange, outgoing.scope);
+
+    if (index == 0)
+        recording_add(&step->stage->recording, (struct entry){.exchange = exchange});
+    exchange_release(exchange);
+    return rc;
+}
+
+static int send_together(struct step *step, size_t count)
+{
+    struct exchange **exchanges;
+    size_t answered;
+
+    if (traffic_afford(step->lane, count) < 0)
+        return -1;
+    struct counter *counters = ARENA_ARRAY(step->lane->arena, struct counter, count);
+    struct outgoing *outgoings = ARENA_ARRAY(step->lane->arena, struct outgoing, count);
+
+    for (size_t i = 0; i < count; i++)
+        outgoings[i] = outgoing_of(step, count_from_one(&counters[i], step, i));
+    if (traffic_race(&exchanges, &answered, step->lane, outgoings, count) < 0)
+        return -1;
+    for (size_t i = 0; i < answered; i++)
+        recording_add(&step->stage->recording, (struct entry){.exchange = exchanges[i]});
+    for (size_t i = 0; i < answered; i++)
+        if (examine(step, step->lane, exchanges[i], outgoings[exchanges[i]->place_in_race].scope) < 0)
+            return -1;
+    return 0;
+}
+
+/* One poll. What came before it is forgotten. */
+static int poll_once(struct step *step, size_t recorded)
+{
+    step->lane->finding = finding_new(step->lane->arena);
+    step->stage->recording.count = recorded;
+    return send_one(step->lane, 0, step);
+}
+
+static int send_polling(struct step *step)
+{
+    struct polling polling = polling_start(step->lane, value_seconds(step_get(step, "until")));
+    size_t recorded = step->stage->recording.count;
+
+    while (poll_once(step, recorded) < 0) {
+        if (!polling_goes_on(&polling)) {
+            polling_ran_in_full(&polling);
+            return -1;
+        }
+    }
+    polling = polling_start(step->lane, value_seconds(step_get(step, "hold")));
+    polling.longest_pause = 0.1;
+    while (polling_goes_on(&polling)) {
+        if (poll_once(step, recorded + 1) < 0) {
+            step->lane->finding.message =
+                arena_printf(step->lane->arena, "it held at first, but then %s", step->lane->finding.message);
+            return -1;
+        }
+    }
+    return polling_ran_in_full(&polling);
+}
+
+int step_send(struct step *step)
+{
+    size_t count = step_repeat(step);
+
+    if (count == 0)
+        return finding_unsure(&step->lane->finding, "repeat must be a number above 0");
+    if (value_is_true(step_get(step, "together")))
+        return send_together(step, count);
+    if (step_get(step, "until") || step_get(step, "hold"))
+        return send_polling(step);
+    return fan_out(step->lane, count, value_size(step_get(step, "concurrency")), send_one, step);
+}

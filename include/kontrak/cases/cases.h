@@ -1,0 +1,16 @@
+/* Generators: each makes the cases of a check from the contract. A case is a map with a `title`. */
+#pragma once
+
+#include "kontrak/data/template.h"
+#include "kontrak/sign/signature.h"
+
+struct casting {
+    struct arena *arena;
+    const struct value *contract, *section;
+    const struct scope *variables;
+    struct signature_traits signature;
+    struct value *cases; /* a list to add to */
+};
+
+/* False if there is no generator of that name. */
+bool cases_generate(struct casting *casting, const char *generator);

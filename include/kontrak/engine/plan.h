@@ -1,0 +1,41 @@
+/* What a run will do: a job for each check and subject. Making a plan sends nothing. */
+#pragma once
+
+#include "kontrak/contract/contract.h"
+#include "kontrak/engine/catalogue.h"
+#include "kontrak/judges/watcher.h"
+#include "kontrak/sign/signature.h"
+#include "kontrak/traffic/intent.h"
+
+struct selection {
+    const struct value *only, *skip; /* lists of globs */
+    bool allows_exec, allows_storm;
+};
+
+struct job {
+    const struct value *check;
+    const char *subject;   /* its name in the result */
+    struct subject *parts; /* it runs on each, and the worst verdict stands */
+    size_t part_count;
+    bool is_deselected, is_alone;
+    bool is_done; /* from the start, if it is skipped */
+    struct finding finding;
+
+    struct watcher *watcher;
+    const char *activity; /* while it runs */
+    double seconds;
+};
+
+struct plan {
+    struct arena *arena;
+    const struct contract *contract;
+    const struct selection *selection;
+    struct catalogue catalogue;
+    struct signature_traits receiver_signature;
+    struct job *jobs;
+    size_t job_count;
+};
+
+/* Fails on a usage error. */
+int plan_make(struct plan *out, struct arena *arena, const struct contract *contract,
+              const struct selection *selection, struct error *err);

@@ -1,0 +1,15 @@
+/* Judges turn a recording into a verdict. They have no clock and do no I/O. */
+#pragma once
+
+#include "kontrak/model/finding.h"
+#include "kontrak/model/recording.h"
+
+struct hearing {
+    const struct recording *recording;
+    const struct value *contract, *section;
+    const struct value *rule; /* the judge's parameters */
+    struct finding *finding;  /* a pass until the judge says otherwise */
+};
+
+/* `judge` is a check's: {NAME: PARAMETERS}. */
+int judge_run(const struct value *judge, struct hearing *hearing);

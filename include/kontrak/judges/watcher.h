@@ -1,0 +1,26 @@
+/* Watchers judge every answer of a run as it comes, and keep only their evidence. */
+#pragma once
+
+#include "kontrak/model/finding.h"
+#include "kontrak/model/redact.h"
+
+struct watcher {
+    const struct value *contract;
+    const struct secrets *credentials;
+    struct finding finding;
+
+    int (*fold)(struct watcher *watcher, struct exchange *exchange);
+    const struct value *rule; /* its parameters */
+    size_t judged;            /* answers that its rule applied to */
+    json_t *memory;           /* an object */
+    struct exchange **remembered;
+    size_t remembered_count;
+    struct exchange *earlier; /* the one that a failing answer is at odds with */
+    const struct regex *pattern;
+};
+
+/* `watch` is a check's: {NAME: PARAMETERS}. The first three fields are the caller's to set. */
+int watcher_start(struct watcher *watcher, const struct value *watch);
+
+/* Ignores an exchange that is not a watcher's business. */
+void watcher_see(struct watcher *watcher, struct exchange *exchange);

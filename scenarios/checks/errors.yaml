@@ -1,0 +1,109 @@
+shared:
+  - &group {for: operations, level: must, control: request-works}
+  - &watcher {<<: *group, needs: [errors.code], uses: [sample]}
+  - &first {call: request, gets: success, otherwise: inconclusive}
+  - &read {call: read, gets: success, until: "${contract.limits.settle}"}
+
+# What every watcher gets to see, whichever other checks run.
+recordings:
+  - id: sample
+    uses: [sample-replay, sample-read, sample-mismatch, sample-no-key, sample-broken, sample-no-credentials]
+  - id: sample-replay
+    needs: [subject.idempotency]
+    steps: [*first, {call: request}]
+  - id: sample-read
+    needs: [subject.read]
+    steps: [*first, {<<: *read, otherwise: stop}, {call: read, id: unknown}]
+  - id: sample-mismatch
+    needs: [subject.idempotency, edits]
+    cases: vary
+    steps: [*first, {call: request, edits: "${case.edits}"}]
+  - id: sample-no-key
+    needs: [subject.idempotency.required]
+    steps: [{call: request, key: none}]
+  - id: sample-broken
+    needs: [json-body]
+    steps: [{call: request, encode: broken}]
+  - id: sample-no-credentials
+    needs: [auth]
+    steps: [{call: request, as: nobody}]
+
+checks:
+  - <<: *group
+    id: errors.malformed
+    title: Broken JSON is the caller's error
+    needs: [json-body]
+    why: A 5xx invites the caller to retry what can never work, and a 2xx hides that nothing was done.
+    fix: Catch the parser's error, and answer 400 in the usual envelope.
+    saw: broken JSON was refused as malformed
+    steps:
+      - {call: request, encode: broken, gets: malformed, says: broken JSON was not refused as malformed}
+
+  - <<: *group
+    id: errors.not-found
+    title: An unknown id is not found
+    needs: [subject.read]
+    why: After a lost answer, a caller has to tell a resource that does not exist from a server in trouble.
+    fix: Answer 404 when the look-up finds nothing.
+    saw: an unknown id was answered as not found
+    steps:
+      - *first
+      - {<<: *read, otherwise: inconclusive}
+      - {call: read, id: unknown, gets: not_found, says: an unknown id was not answered as not found}
+
+  - <<: *watcher
+    id: errors.envelope
+    title: Every error has the declared fields
+    why: Callers parse all errors with one piece of code, and it breaks on the one that a proxy or a framework wrote.
+    fix: Send every error through one handler, those of the router, the parser and the rate limiter too.
+    saw: every error had each declared field
+    watch: {envelope: true}
+
+  - <<: *watcher
+    id: errors.consistent
+    title: An error code always has the same status
+    why: Some callers branch on the status and some on the code, and both must come to the same decision.
+    fix: Keep one table from code to status, and give different failures different codes.
+    saw: each code came with one status
+    watch: {mapping: true}
+
+  - <<: *watcher
+    id: errors.not-in-success
+    title: No success carries an error code
+    why: Libraries, proxies and monitors go by the status, so an error in a 200 is taken for a success.
+    fix: Give each failure a 4xx or 5xx status. If yours are told apart in another way, say how in errors.when.
+    saw: no success of a write carried an error code
+    watch: {code-in-success: true}
+
+  - <<: *watcher
+    id: errors.retryable
+    title: The retryable flag is right
+    needs: [errors.retryable]
+    why: A wrong flag makes callers hammer a request that cannot work, or give up on one that would.
+    fix: Set the flag for timeouts, throttling and outages, and clear it for the caller's own mistakes.
+    saw: each error had the right retryable flag
+    watch:
+      retryable: {"yes": [408, 429, 503], "no": [400, 401, 403, 404, 422]}
+
+  - <<: *group
+    id: errors.no-internals
+    title: No answer shows a stack trace
+    level: should
+    uses: [sample]
+    why: A trace shows paths, libraries and their versions to anyone who can cause an error.
+    fix: Log the trace with the request id, and send only the id. Turn off the framework's debug mode.
+    saw: no answer held a stack trace
+    watch:
+      # Each also matches where JSON or HTML has escaped the trace.
+      stack-trace:
+        - 'Traceback \(most recent call last\)'                                                  # Python
+        - 'File (\\?"|&quot;)[^"\n]{1,300}\.py(\\?"|&quot;), line \d'
+        - '\bat ([^\n"(]{1,200} \()?(file:|node:|[A-Z]:\\|\\?/)[^\s"]{1,300}:\d+:\d+'            # JavaScript
+        - '\bat [^\n"(]{1,200} \([^\s"]{1,300}\.[cm]?[jt]sx?:\d+:\d+\)'
+        - '[\w$>]\([\w$]{1,100}\.(java|kt|scala|groovy|clj):\d+\)'                               # JVM
+        - '\) in [^\n"]{1,300}\.(cs|vb|fs):line \d|\bat (System|Microsoft)\.[\w.`+]{1,200}\('    # .NET
+        - 'goroutine \d+ \[[a-z ]+\]:|\.go:\d+ \+0x[0-9a-f]'                                     # Go
+        - "\\.rb:\\d+:in ([`']|&#39;)"                                                           # Ruby
+        - '#\d+ [^\s"]{1,300}\.php\(\d+\)|\.php(</b>)? on line (<b>)?\d'                         # PHP
+        - 'stack backtrace:|panicked at [^\n"]{1,300}\.rs:\d'                                    # Rust
+        - '\) lib\\?/[\w/\\]{1,200}\.exs?:\d+:'                                                  # Elixir

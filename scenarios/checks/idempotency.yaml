@@ -1,0 +1,247 @@
+shared:
+  - &group {for: operation, with: idempotency, level: must, control: request-shows}
+  - &first {call: request, gets: success, name: first, otherwise: inconclusive}
+  - &shown {probe: effects, shows: 1, otherwise: inconclusive}
+  - &once {probe: effects, stays: 1}
+
+recordings:
+  - id: request-works
+    steps:
+      - {call: request, gets: success, otherwise: inconclusive}
+
+  - id: request-shows
+    control: request-works
+    steps:
+      - {call: request, gets: success, otherwise: inconclusive}
+      - {probe: effects, becomes: 1, says: the effects probe does not count one request as one effect}
+
+checks:
+  - <<: *group
+    id: idempotency.replay
+    title: A repeated request acts once
+    why: A caller that gets no answer must be able to send the request again without paying twice.
+    fix: Store each key with its answer, in the same transaction as the work, and return that answer for every repeat.
+    saw: three copies succeeded and acted once
+    steps:
+      - *first
+      - {call: request, repeat: 2, gets: replay, says: a repeat of a request that had succeeded did not succeed}
+      - {<<: *once, says: three copies of one request did not take effect exactly once}
+    judge: {identity: one}
+
+  - <<: *group
+    id: idempotency.faithful
+    title: A replay looks like the first answer
+    level: should
+    control: request-works
+    why: A caller that missed the first answer reads the replay in its place, and needs all that it held.
+    fix: Store the status, the Content-Type, the Location and the body with the key. List what may change under idempotency.volatile.
+    saw: the replay had the first answer's status, headers and body
+    steps:
+      - *first
+      - {call: request, gets: replay, name: second, otherwise: inconclusive, says: there was no replay to judge}
+    judge: {same-answer: true}
+
+  - <<: *group
+    id: idempotency.concurrent
+    title: Copies that arrive together act once
+    why: Retries and double clicks overlap with the first attempt, and slip between a look-up of the key and its insert.
+    fix: Take the key with a single atomic insert, such as on a unique index, before any work. Answer the losers as in flight.
+    saw: in three races, the copies acted once
+    cases: {rounds: 3}
+    steps:
+      - call: request
+        repeat: ${contract.limits.duplicates}
+        together: true
+        name: race
+        gets: [in_flight, replay]
+        says: a copy in the race got neither a replay nor in_flight
+      - {call: request, gets: replay, says: after the race the key did not replay}
+      - {<<: *once, says: copies of one request that were released together did not take effect exactly once}
+    judge: {identity: one}
+
+  - <<: *group
+    id: idempotency.mismatch
+    title: A used key with another payload is refused
+    needs: [edits]
+    why: A caller that reuses a key by mistake would otherwise be told that a payment was made which never was.
+    fix: Store a digest of the whole parsed payload with the key. When it differs, refuse, and leave the stored record as it is.
+    saw: each changed payload was refused, and the original still replayed
+    cases: vary
+    steps:
+      - call: request
+        intent: fresh
+        edits: ${case.edits}
+        gets: success
+        otherwise: inconclusive
+        says: the edit does not succeed under a fresh key; list valid ones under vary
+      - *first
+      - {call: request, edits: "${case.edits}", gets: mismatch, says: a used key with another payload was not refused as a mismatch}
+      - {call: request, gets: replay, says: after a mismatch the original request no longer replays}
+      - {<<: *once, says: the refused payload took effect}
+    judge: {identity: one}
+
+  - <<: *group
+    id: idempotency.canonical
+    title: The same payload, written differently, still replays
+    level: should
+    needs: [fields]
+    why: Many serialisers keep no order of members, so an honest retry may differ in its bytes.
+    fix: Take the digest of the parsed payload, with its members sorted at every depth, and not of the raw bytes.
+    saw: the payload replayed however it was written
+    cases: encodings
+    steps:
+      - *first
+      - {call: request, encode: "${case.encode}", gets: replay, says: the same payload in other bytes did not replay}
+      - {<<: *once, says: the same payload in other bytes took effect again}
+    judge: {identity: one}
+
+  - <<: *group
+    id: idempotency.distinct-keys
+    title: Keys that differ only at the end are different keys
+    why: A store that cuts keys short takes two intents for one, and the second is lost.
+    fix: Store the whole key, or a digest of the whole key, in a column that fits max_length.
+    saw: keys that differed in the last character both succeeded
+    cases: key-lengths
+    intents:
+      main: {key_length: "${case.length}"}
+      twin: {key_near: main}
+    steps:
+      - {call: request, gets: success, name: first, says: a key of an allowed length did not succeed}
+      - {call: request, intent: twin, gets: success, name: second, says: a key that differs in its last character did not succeed}
+      - {probe: effects, intent: twin, shows: 1, says: a key that differs in its last character took no effect}
+    judge: {identity: separate}
+
+  - <<: *group
+    id: idempotency.key-required
+    title: A request with no key is refused
+    needs: [subject.idempotency.required]
+    why: A write without a key cannot be retried safely, and its caller should learn that at once.
+    fix: Refuse a missing or empty key before any work is done.
+    saw: no key and an empty key were refused, with no effect
+    cases:
+      - {title: no key, key: none}
+      - {title: an empty key, key: empty}
+    steps:
+      - {call: request, key: "${case.key}", gets: missing, says: the request was not refused for its missing key}
+      - {probe: effects, stays: 0, says: the refused request took effect}
+
+  - <<: *group
+    id: idempotency.key-too-long
+    title: An overlong key is refused
+    level: should
+    control: request-works
+    needs: [subject.idempotency.max_length]
+    why: A key that does not fit is cut short or breaks the store, and either way protects nothing.
+    fix: Check the key's length first, and answer 400.
+    saw: a key past max_length got a 4xx
+    cases: overlong-key
+    intents:
+      main: {key_length: "${case.length}"}
+    steps:
+      - {call: request, gets: [4xx, refused], says: a key past max_length was not refused}
+
+  - <<: *group
+    id: idempotency.tenant-scope
+    title: Each tenant has keys of its own
+    needs: [identities.other_tenant]
+    why: With one space of keys for all, a customer can block another's request or be handed another's answer.
+    fix: Make the tenant part of the stored key.
+    saw: another tenant with the same key got a resource of its own
+    intents:
+      check: {as: other_tenant}
+      other: {as: other_tenant, ref_of: main, key_of: main}
+    steps:
+      - {call: request, intent: check, gets: success, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
+      - {<<: *shown, intent: check, says: the effects probe does not see other_tenant's request}
+      - *first
+      - *shown
+      - {call: request, intent: other, gets: success, name: second, says: another tenant could not use the same key}
+      - {probe: effects, intent: other, shows: 1, says: another tenant's request with the same key took no effect}
+    judge: {identity: separate}
+
+  - <<: *group
+    id: idempotency.operation-scope
+    title: A key never brings back another operation's answer
+    needs: [other-operation]
+    why: A caller that uses one key for a payment and its refund would be shown the payment, and believe that it was refunded.
+    fix: Make the method and the route part of the stored key, or of the digest that is compared.
+    saw: the key on another operation did not return the first answer
+    cases: other-operation
+    intents:
+      check: {operation: "${case.operation}"}
+      other: {operation: "${case.operation}", key_of: main}
+    steps:
+      - {call: request, intent: check, gets: success, otherwise: inconclusive, says: the other operation's plain request did not succeed}
+      - {<<: *shown, intent: check, says: the other operation's probe does not see its request}
+      - *first
+      - {call: request, intent: other, gets: [success, refused], name: second, says: the other operation neither ran nor was refused}
+      - {probe: effects, intent: other, shows: earned, says: the other operation answered with a success but did not run}
+    judge: {same-answer: false}
+
+  - <<: *group
+    id: idempotency.replay-auth
+    title: A replay needs credentials
+    control: request-works
+    needs: [auth]
+    why: Keys turn up in logs and are no secret, so a key alone must not fetch the stored answer.
+    fix: Authenticate before looking up the key.
+    saw: a used key with no credentials was refused
+    steps:
+      - *first
+      - {call: request, as: nobody, gets: [unauthenticated, refused], says: a used key with no credentials was not refused}
+
+  - <<: *group
+    id: idempotency.lost-response
+    title: A retry after a lost answer acts once
+    why: This is the case that keys exist for, and servers often stop a handler, or skip its last step, when the caller hangs up.
+    fix: Finish the work and store its answer whether or not the connection is still open.
+    saw: after a hang-up, the retry succeeded and the request acted once
+    steps:
+      - {call: request, hangup: true}
+      - wait: 50ms
+      - {call: request, until: "${contract.limits.settle}", gets: replay, says: after a hang-up the retry did not succeed within limits.settle}
+      - {<<: *once, says: a request and its retry after a hang-up did not take effect exactly once}
+
+  - <<: *group
+    id: idempotency.after-failure
+    title: A failure does not strand the key
+    needs: [hooks.fail_next]
+    why: A key that stays in flight after a failure blocks its intent for good, and a half-done attempt doubles it.
+    fix: On a failure, roll the work back and free the key, or store the error under it.
+    saw: after a failure, the retry was answered and the request acted at most once
+    steps:
+      - hook: fail_next
+      - {call: request, gets: failure, otherwise: inconclusive, says: hooks.fail_next caused no failure}
+      - {call: request, gets: [replay, same-failure], says: after a failure the retry neither succeeded nor got the same error}
+      - {probe: effects, at_most: 1, says: a failed request and its retry did not add up to one effect}
+
+  - <<: *group
+    id: idempotency.retention
+    title: A key is kept for as long as promised
+    needs: [subject.idempotency.ttl, short-ttl]
+    why: Callers plan their retries by the promised time, and a key that is dropped early lets a late one act again.
+    fix: Keep keys for at least ttl, in a store that does not evict them under pressure.
+    saw: the key still replayed at 80% of ttl
+    cases: retention
+    steps:
+      - *first
+      - wait: ${case.wait}
+      - {call: request, gets: replay, not_after: "${subject.idempotency.ttl}", says: the key no longer replayed}
+      - {<<: *once, says: the key was forgotten and the request took effect again}
+    judge: {identity: one}
+
+  - <<: *group
+    id: idempotency.restart
+    title: A key outlives a restart
+    needs: [hooks.restart]
+    alone: true
+    why: A deploy cuts connections, so it causes retries just when keys held in memory are lost.
+    fix: Keep keys in the same durable store as the work that they guard.
+    saw: the key still replayed after a restart
+    steps:
+      - *first
+      - *shown
+      - hook: restart
+      - {call: request, gets: replay, says: after a restart the key did not replay}
+      - {<<: *once, says: after a restart the request did not stand at exactly one effect}
+    judge: {identity: one}

@@ -1,0 +1,119 @@
+shared:
+  - &group {for: operation, with: lifecycle, level: must, control: request-works, needs: [subject.read]}
+  - &first {call: request, gets: success, name: first, otherwise: inconclusive}
+  - &read {call: read, gets: success, until: "${contract.limits.settle}", otherwise: inconclusive}
+
+recordings:
+  - id: own-course
+    steps:
+      - *first
+      - {follow: final, otherwise: stop}
+      - wait: ${contract.limits.quiet}
+      - call: read
+      - wait: 1s
+      - call: read
+
+  - id: action-course
+    needs: [subject.actions]
+    cases: allowed-actions
+    steps:
+      - *first
+      - {reach: "${case.from}", otherwise: stop}
+      - {call: action, action: "${case.action}", gets: success, otherwise: stop}
+      - {follow: "${case.then}", otherwise: stop}
+      - wait: ${contract.limits.quiet}
+      - call: read
+      - wait: 1s
+      - call: read
+
+  - id: birth
+    steps: [*first]
+  - id: first-read
+    needs: [subject.read]
+    steps: [*first, {call: read}]
+
+checks:
+  - <<: *group
+    id: lifecycle.initial
+    title: A new resource is in an initial state
+    needs: [subject.request]
+    why: Callers write their first branch from the declared states, and have none for another.
+    fix: Create the resource in a declared state, or add this one to lifecycle.initial.
+    saw: a new resource was in an initial state
+    uses: [birth, first-read]
+    judge: {states: initial}
+
+  - <<: *group
+    id: lifecycle.transitions
+    title: States change only as declared
+    why: Callers ship goods on a final state, and have no code for a step back or a state that nobody named.
+    fix: Make every change of state in one place, as an update that is conditional on the state before.
+    saw: each state was declared and followed from the one before
+    uses: [own-course, action-course]
+    judge: {states: transitions}
+
+  - <<: *group
+    id: lifecycle.settles
+    title: A resource reaches a final state in time
+    needs: [subject.lifecycle.settles_within, subject.read]
+    why: A resource that hangs half-way leaves its caller unable to ship or to refund.
+    fix: Give each waiting state a deadline, and a job that moves on what is past it.
+    saw: a final state came in time
+    steps:
+      - *first
+      - follow: final
+
+  - <<: *group
+    id: lifecycle.version
+    title: The version rises with each change of state
+    needs: [subject.version, subject.read]
+    why: Callers use the version to tell newer news from older.
+    fix: Raise the version in the same update that changes the state.
+    saw: the version never fell, and rose when the state changed
+    uses: [own-course, action-course]
+    judge: {states: version}
+
+  - <<: *group
+    id: lifecycle.readable
+    title: A new resource can be read
+    why: Reading the resource is how a caller recovers from a lost answer or a lost webhook.
+    fix: Serve the resource by the id that its creation returned, from when that answer is sent.
+    saw: read returned the resource just made
+    steps:
+      - *first
+      - {call: read, gets: success, name: second, until: "${contract.limits.settle}", says: the resource just made could not be read}
+    judge: {identity: read}
+
+  - <<: *group
+    id: lifecycle.actions
+    title: Actions work only from the states that allow them
+    needs: [subject.actions, subject.read]
+    why: Cancelling what has been paid, or saying that it was cancelled when it was not, puts the two sides' books apart.
+    fix: Check the state and change it in one conditional update, and answer with a conflict when no row matches.
+    saw: each action led to its state, and was refused once that was too late
+    cases: actions
+    steps:
+      - *first
+      - {reach: "${case.from}", otherwise: inconclusive}
+      - call: action
+        action: ${case.action}
+        gets: ${case.gets}
+        unless_moved: ${case.may_lose_race}
+      - {follow: "${case.then}", says: the action did not leave the resource as it should}
+
+  - <<: *group
+    id: lifecycle.stale-update
+    title: An update with an old version is refused
+    needs: [subject.update, subject.version, subject.read]
+    why: Otherwise the later of two writers silently undoes the earlier.
+    fix: Put the version in the update's condition, and answer with a conflict when no row matches.
+    saw: an update with an old version got a conflict
+    steps:
+      - *first
+      - *read
+      - &current {call: update, gets: success, unless_moved: true, otherwise: inconclusive, says: an update with the current version did not succeed}
+      - {follow: new-version, otherwise: inconclusive, says: an update did not change the version}
+      - {call: update, version: stale, gets: conflict, says: an update with an old version did not get a conflict}
+      # The conflict might have been for the state, and not for the version.
+      - *read
+      - *current

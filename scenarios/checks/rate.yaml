@@ -1,0 +1,87 @@
+shared:
+  - &group {for: rate_limit, level: must, alone: true, control: request-works, needs: [storm-allowed]}
+
+recordings:
+  - id: storm
+    steps:
+      - storm: full
+
+checks:
+  - <<: *group
+    id: rate.enforced
+    title: A flood is throttled cleanly
+    why: Without a limit one caller's retry loop takes the service down, and a 5xx in its place only brings more retries.
+    fix: Count requests ahead of the work, and answer those past the limit with 429.
+    uses: [storm]
+    judge: {storm: enforced}
+
+  - <<: *group
+    id: rate.quota
+    title: No more than the quota is admitted
+    level: should
+    why: A limit that lets through far more than it says protects less than it was sized for.
+    fix: Check and count in one atomic step, in a store that all instances share.
+    uses: [storm]
+    judge: {storm: quota}
+
+  - <<: *group
+    id: rate.retry-after
+    title: A refusal says when to return
+    why: Callers that cannot read Retry-After guess, and come back too soon or far too late.
+    fix: Send Retry-After on each refusal, as whole seconds, rounded up, or as an HTTP date.
+    saw: each refusal had a sound Retry-After
+    uses: [storm]
+    judge: {storm: retry-after}
+
+  - <<: *group
+    id: rate.recovers
+    title: A caller that waits is admitted
+    why: If waiting as told does not help, callers learn to ignore Retry-After.
+    fix: Work out Retry-After from when the limiter will next admit a request, and round it up.
+    saw: after the wait that was asked for, a request was admitted
+    steps:
+      - storm: until-refused
+      - wait_for: retry-after
+      - {call: request, raw: true, gets: success, says: a request was not admitted after the wait that was asked for}
+
+  - <<: *group
+    id: rate.no-effect
+    title: A throttled request does nothing
+    control: request-shows
+    needs: [rate_limit.operation, subject.effects, storm-allowed]
+    why: A 429 tells the caller that nothing happened, so it will send the request again.
+    fix: Apply the limit before any work is done or queued.
+    saw: a refused request had no effect
+    steps:
+      - storm: until-refused
+      - {probe: effects, intent: refused, stays: 0, says: a refused request took effect}
+
+  - <<: *group
+    id: rate.key-survives
+    title: A throttled key can be used later
+    control: request-shows
+    needs: [rate_limit.operation, subject.idempotency, storm-allowed]
+    why: The caller retries with the same key. If the refusal was stored under it, that intent can never succeed.
+    fix: Apply the limit before taking the key, or free the key when the request is throttled.
+    saw: a key that had been refused succeeded later, once
+    steps:
+      - storm: until-refused
+      - wait_for: retry-after
+      - {call: request, gets: success, otherwise: inconclusive, says: a fresh key was not admitted either}
+      - wait: ${contract.rate_limit.window}
+      - {call: request, intent: refused, raw: true, gets: replay, says: a key that had been throttled did not succeed while a fresh one did}
+      - {probe: effects, intent: refused, stays: 1, says: a throttled request and its retry did not take effect exactly once}
+
+  - <<: *group
+    id: rate.isolation
+    title: One tenant's flood does not throttle another
+    needs: [per-tenant, identities.other_tenant, storm-allowed]
+    why: With one counter for all, any customer can lock out the rest.
+    fix: Keep a counter for each authenticated tenant, not for each address or for the whole service.
+    saw: while one tenant was refused, another was admitted
+    intents:
+      check: {as: other_tenant}
+    steps:
+      - {call: request, intent: check, gets: success, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
+      - {storm: until-refused, beside: other_tenant}
+    judge: {storm: isolation}

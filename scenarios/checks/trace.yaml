@@ -1,0 +1,40 @@
+shared:
+  - &group {for: operations, level: must, control: request-works, uses: [sample]}
+
+checks:
+  - <<: *group
+    id: trace.request-id
+    title: Every answer has a request id
+    needs: [request_id]
+    why: The id is what a caller quotes to your support, and it is needed most on errors and throttled requests.
+    fix: Set it in the outermost layer, ahead of authentication and the rate limiter.
+    saw: every answer had a request id
+    watch: {present: request_id}
+
+  - <<: *group
+    id: trace.unique
+    title: Request ids are not reused
+    needs: [request_id|errors.request_id]
+    why: An id that many requests share leads to none of them in the logs.
+    fix: Draw a random id for each request, also on the paths that end in an error.
+    saw: no two answers shared a request id
+    watch: {unique: true}
+
+  - <<: *group
+    id: trace.matches
+    title: An error's body and header name the same request
+    level: should
+    needs: [request_id, errors.request_id]
+    why: A caller may quote either, and only one of them will be in the logs.
+    fix: Make the id once for each request, and use that value in both places.
+    saw: each error had one id in its body and its header
+    watch: {same-id: true}
+
+  - <<: *group
+    id: trace.trace-id
+    title: Every answer has a trace id
+    needs: [trace_id]
+    why: The trace id ties a request to what it caused in other services.
+    fix: Set it in the outermost layer, so that errors have it too.
+    saw: every answer had a trace id
+    watch: {present: trace_id}
