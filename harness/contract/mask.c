@@ -12,7 +12,8 @@ static const char opens_secret[] = "(?i)(?<![\\w$.-])(?:auth|identities|vars|bas
 /* What stays readable there: a key where one can stand, a template, and punctuation. */
 static const char stays[] =
     "\\A(?:[{,]\\s*(?:[\\w-]+:(?=\\s|\\z)|\"[\\w-]+\":)|\\$\\{[\\w.-]+\\}|[\\s{}\\[\\],])";
-static const char first_key[] = "\\A[\\s-]*(?:[\\w-]+:(?=\\s|\\z)|\"[\\w-]+\":)?";
+static const char first_key[] =
+    "\\A[\\s-]*(?:(?:scheme|algorithm|encoding): +[\\w-]{1,20}\\z|[\\w-]+:(?=\\s|\\z)|\"[\\w-]+\":)?";
 
 static struct bytes find(struct arena *arena, const char *pattern, struct bytes text)
 {

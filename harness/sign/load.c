@@ -306,42 +306,6 @@ static int check_carried(const struct loader *loader)
         "nothing carries the signature: put ${signature} in one of \"headers\", or give \"into\"");
 }
 
-/* Stars from `from` to the end of its line. */
-static void mask_line(char *text, size_t length, struct place from)
-{
-    unsigned line = 1, column = 0;
-
-    for (size_t i = 0; i < length && line <= from.line; i++) {
-        if (text[i] == '\n')
-            line++;
-        else if (line == from.line && text[i] != '\r' && (column += (text[i] & 0xc0) != 0x80) >= from.column)
-            text[i] = '*';
-    }
-}
-
-/* An error is shown with its line, which may hold the secret, under its own key or under a misspelt one. */
-static void hide_secret(const struct loader *loader)
-{
-    const struct source *source = loader->err->place.source;
-
-    if (!source)
-        return;
-
-    struct source *masked = ARENA_NEW(loader->arena, struct source);
-    char *text = arena_copy(loader->arena, source->text.data, source->text.length);
-
-    if (value_is_scalar(loader->section))
-        mask_line(text, source->text.length, loader->section->place);
-    FOR_MEMBERS (member, loader->section) {
-        bool is_on_its_line = member->value->place.line >= member->key->place.line;
-
-        if (value_is_text(member->key, "secret") || index_of(section_keys, member->key->text) < 0)
-            mask_line(text, source->text.length, is_on_its_line ? member->value->place : member->key->place);
-    }
-    *masked = (struct source){source->path, {text, source->text.length}};
-    loader->err->place.source = masked;
-}
-
 int signature_load(const struct signature **out, struct arena *arena, const struct value *section,
                    const struct scope *variables, struct error *err)
 {
@@ -350,10 +314,8 @@ int signature_load(const struct signature **out, struct arena *arena, const stru
     if (check_keys(&loader, section, section_keys) < 0 || load_named_scheme(&loader) < 0 ||
         load_method(&loader) < 0 || load_key(&loader) < 0 || load_signed(&loader) < 0 ||
         load_list(&loader) < 0 || load_headers(&loader) < 0 || load_into(&loader) < 0 ||
-        check_carried(&loader) < 0) {
-        hide_secret(&loader);
+        check_carried(&loader) < 0)
         return -1;
-    }
     *out = loader.signature;
     return 0;
 }

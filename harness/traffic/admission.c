@@ -104,26 +104,31 @@ static double wait_asked(const struct persistence *persistence, struct exchange 
     return asked == 0 && persistence->repeats > 0 ? own_guess : asked;
 }
 
+void throttle_note(struct persistence *persistence, struct exchange *refusal)
+{
+    struct target *target = persistence->lane->target;
+    struct throttle *throttle = target->throttle;
+    double wait = wait_asked(persistence, refusal);
+
+    if (!find_route(persistence))
+        ARENA_PUSH(throttle->arena, throttle->routes, throttle->route_count,
+                   (struct throttled_route){.route = persistence->route});
+    persistence->waited += wait;
+    persistence->resume_at = refusal->finished + wait;
+    if (!persistence->goes_on_its_own && persistence->waited <= target->limits.max_wait)
+        throttle->resume_at = fmax(throttle->resume_at, persistence->resume_at);
+}
+
 int throttle_refused(struct persistence *persistence, struct exchange *refusal)
 {
     struct lane *lane = persistence->lane;
-    struct throttle *throttle = lane->target->throttle;
-    struct throttled_route *route = find_route(persistence);
-    double wait = wait_asked(persistence, refusal);
 
-    if (!route) {
-        ARENA_PUSH(throttle->arena, throttle->routes, throttle->route_count,
-                   (struct throttled_route){.route = persistence->route});
-        route = &throttle->routes[throttle->route_count - 1];
-    }
-    persistence->waited += wait;
+    throttle_note(persistence, refusal);
+    struct throttled_route *route = find_route(persistence);
+
     if (persistence->repeats++ < MAX_REPEATS && persistence->waited <= lane->target->limits.max_wait &&
-        !route->is_hopeless) {
-        persistence->resume_at = refusal->finished + wait;
-        if (!persistence->goes_on_its_own)
-            throttle->resume_at = fmax(throttle->resume_at, persistence->resume_at);
+        !route->is_hopeless)
         return 0;
-    }
     route->is_hopeless = true;
     finding_cite(&lane->finding, refusal);
     if (persistence->waited > lane->target->limits.max_wait)

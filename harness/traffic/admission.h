@@ -22,6 +22,8 @@ struct persistence {
 
 /* Before each attempt. Requests on a route that is being throttled go one at a time, so that none starves. */
 void throttle_wait(struct persistence *persistence);
+/* Holds later requests on the route back for as long as the refusal asks. */
+void throttle_note(struct persistence *persistence, struct exchange *refusal);
 /* After a throttled attempt. Fails once the request has had its share of repeats. */
 int throttle_refused(struct persistence *persistence, struct exchange *refusal);
 void throttle_leave(struct persistence *persistence, bool got_through);

@@ -121,6 +121,8 @@ int traffic_send(struct exchange **out, struct lane *lane, const struct outgoing
         lane->excused += (*out)->finished - (*out)->started;
         exchange_release(*out);
     }
+    if (rc == 0 && outgoing->is_storm && answer_is_throttled(*out, lane->target->contract))
+        throttle_note(&persistence, *out);
     throttle_leave(&persistence, rc == 0 && !outgoing->is_raw);
     if (rc == 0 && require_answer(lane, outgoing, *out) == 0)
         return 0;

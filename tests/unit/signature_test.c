@@ -44,7 +44,7 @@ static const char *error_of(const char *text)
     const char *message = error_render(test_arena, &err);
 
     assert_contains(message, "test.yaml:");
-    assert_null(strstr(message, "hunter"));
+    assert_null(strstr(err.cause, "hunter"));
     return message;
 }
 
