@@ -174,14 +174,15 @@ auth:
     header: {each: credential, names: header_name, not_empty: true, doc: "Headers that carry the credentials."}
     command: {is: command, doc: "A program that prints a bearer token."}
     oauth2:
-      unbuilt: true
       doc: "Tokens from the client credentials grant."
       exactly_one: [client_secret, private_key]
       keys:
         token_url: {is: url, required: true, doc: "The token endpoint."}
         client_id: {is: word, required: true, doc: "The client's id."}
         client_secret: {is: credential, doc: "The client's secret."}
-        private_key: {is: text, doc: "The key that signs the client's assertion."}
+        private_key: {is: text, doc: "The PEM key, or its file, that signs the client's assertion."}
+        key_id: {is: word, needs: private_key, doc: "The assertion's kid."}
+        audience: {is: word, doc: "The audience to ask for."}
         scope: {is: text, doc: "The scope to ask for."}
 identity:
   is: auth
@@ -248,14 +249,13 @@ operation:
           from: {is: words, required: true, doc: "The states in which it is allowed."}
           to: {is: word, required: true, doc: "The state that it leads to."}
     rollback:
-      unbuilt: true
       doc: "How the operation is undone when it fails part-way."
       sees: [setup, capture]
       keys:
-        failing: {is: edits, late: *intent, doc: "Edits that make it fail part-way."}
+        failing: {is: edits, required: true, late: [*intent, key], doc: "Edits that make it fail part-way."}
         failed: {is: words, doc: "The states that show such a failure."}
         compensate: {is: action, late: [*intent, key, id, version], doc: "Undoes what was done."}
-        applied: {is: probe, late: [*intent, id], doc: "Counts the steps that still stand."}
+        applied: {is: probe, late: [*intent, key, id, version], doc: "Counts the steps that still stand."}
 
 signature_template: {is: text, late: [timestamp, body, event_id, url, secret, signature, signatures, field(jsonpath)]}
 signature:
@@ -369,7 +369,7 @@ expect:
 step:
   rule: step
   late: [*intent, n]
-  exactly_one: [send, wait, call, deliver, probe, hook, prepare, follow, reach, storm, wait_for]
+  exactly_one: [send, wait, call, deliver, probe, hook, prepare, follow, reach, storm, wait_for, token]
   keys:
     send: {is: request, doc: "A request to send."}
     wait: {is: duration, doc: "A pause."}
@@ -380,15 +380,16 @@ step:
     hold: {is: duration, doc: "How long expect must then go on holding."}
     expect: {is: expect, doc: "What each answer must be like."}
     capture: {is: captures, doc: "Variables to take from the answer."}
-    call: {is: trial_word, one_of: [request, read, update, action], doc: "One of the operation's requests."}
+    call: {is: trial_word, one_of: [request, read, update, action, compensate], doc: "One of the operation's requests."}
     deliver: {is: trial_value, doc: "Signed events: earlier, first, last, late, or a list of places in sequence."}
-    probe: {is: trial_word, one_of: [effects, state], doc: "A probe to read."}
+    probe: {is: trial_word, one_of: [effects, state, applied], doc: "A probe to read."}
     hook: {is: trial_word, one_of: [restart, drain, fail_next], doc: "A hook to run."}
     prepare: {is: trial_word, doc: "An intent whose set-up runs now."}
     follow: {is: trial_value, doc: "Polls read for: final, new-version, unchanged, or {to: STATE}."}
     reach: {is: trial_value, doc: "States to bring the resource to, by waiting or by actions."}
     storm: {is: trial_word, one_of: [full, until-refused], doc: "A storm at the rate limit."}
     wait_for: {is: trial_word, one_of: [retry-after], doc: "Waits as long as the last refusal asked."}
+    token: {is: trial_word, one_of: [auth], doc: "Records how long the token of auth lives."}
     intent: {is: trial_word, doc: "The intent that it acts on; main unless given."}
     name: {is: trial_word, doc: "A label for its exchanges."}
     gets: {is: trial_value, doc: "The outcomes that fit, by name."}
@@ -400,6 +401,8 @@ step:
     id: {is: trial_word, one_of: [unknown], doc: "What stands in for the resource's id."}
     version: {is: trial_value, doc: "stale for the version that the last update used, or the first event's version."}
     edits: {is: trial_value, doc: "Changes to the body."}
+    removals: {is: trial_value, doc: "JSONPaths of members to leave out of the body."}
+    altered: {is: trial_flag, doc: "Whether the credentials are altered in the middle."}
     encode: {is: trial_word, one_of: [reordered, spaced, odd, broken], doc: "Another way to write the body."}
     hangup: {is: trial_flag, doc: "Whether the connection is closed once the request has left."}
     raw: {is: trial_flag, doc: "Whether a throttled answer stands."}
@@ -454,7 +457,7 @@ contract:
     experimental: {is: boolean, doc: "Allows steps that are not yet a public interface."}
     name: {is: word, doc: "The target's name in reports."}
     base_url: {is: base_url, doc: "What each path is under."}
-    preset: {is: word, one_of: [ietf, stripe, paypal, adyen, square, open-banking], unbuilt: true, doc: "The defaults of a known dialect."}
+    preset: {is: word, one_of: [ietf, stripe, paypal, adyen, square, open-banking], doc: "The defaults of a known dialect."}
     vars: {is: vars, doc: "Variables for templates."}
     secrets: {list: text, doc: "More values to keep out of all output."}
     headers: {is: headers, late: *intent, doc: "Headers for each request to base_url."}
@@ -470,7 +473,7 @@ contract:
       doc: "Other credentials by name; checks look for other_tenant, read_only and expired."
       each: identity
       names: {is: word, pattern: '(?!nobody\z).+', wants: "a name other than nobody, which means no credentials"}
-    max_token_lifetime: {is: period, unbuilt: true, doc: "The longest that a token may live."}
+    max_token_lifetime: {is: period, doc: "The longest that a token may live."}
     limits:
       doc: "Bounds on time and traffic."
       default: {}

@@ -68,6 +68,7 @@ static void add_noise(struct outgoing *outgoing, const struct step *step)
     outgoing->label = step_text(step, "name");
     outgoing->as = step_text(step, "as");
     outgoing->edits = step_get(step, "edits");
+    outgoing->removals = step_get(step, "removals");
     outgoing->encoding = encoding_named(step_text(step, "encode"));
     outgoing->hangs_up = value_is_true(step_get(step, "hangup"));
     outgoing->is_raw = value_is_true(step_get(step, "raw"));
