@@ -1,36 +1,52 @@
 /* A charge is an amount under the caller's reference. Refunds and quotes are no more than that. */
 #include "parts.h"
 
+#include "kontrak/base/clock.h"
+
 #include <string.h>
 
-enum { CURRENCY_LENGTH = 3 };
-
-static const char *flaw_of(const char *reference, const json_t *amount)
+static bool is_currency(const char *code)
 {
-    const char *currency = text_at(amount, "currency");
+    static const char *const currencies[] = {"IDR", "USD", "EUR"};
+
+    for (size_t i = 0; i < COUNT_OF(currencies); i++)
+        if (strcmp(code, currencies[i]) == 0)
+            return true;
+    return false;
+}
+
+static const char *flaw_of(const struct call *call, struct charge_kind kind)
+{
+    const json_t *amount = json_object_get(call->json, "amount");
+    const char *reference = text_at(call->json, "reference"), *currency = text_at(amount, "currency");
 
     if (!reference || !*reference)
         return "reference must be a string that is not empty.";
     if (json_integer_value(json_object_get(amount, "value")) <= 0)
         return "amount.value must be a whole number above 0.";
-    if (!currency || strspn(currency, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != CURRENCY_LENGTH ||
-        currency[CURRENCY_LENGTH] != '\0')
-        return "amount.currency must be three capital letters.";
+    if (!currency || !(is_currency(currency) || faulty(call, FAULT_ANY_CURRENCY)))
+        return "amount.currency must be IDR, USD or EUR.";
+    if (json_object_size(amount) > 2 || json_object_size(call->json) > (kind.has_own_field ? 3U : 2U))
+        return "The body has an unknown field.";
     return NULL;
 }
 
 struct answer demo_create_charge(const struct call *call, struct charge_kind kind)
 {
-    json_t *amount = json_object_get(call->json, "amount");
-    const char *reference = text_at(call->json, "reference"), *flaw = flaw_of(reference, amount);
+    const char *reference = text_at(call->json, "reference"), *flaw = flaw_of(call, kind);
 
+    if (!flaw || (reference && faulty(call, FAULT_BOOKED_UNCHECKED)))
+        demo_book(call, kind.name, reference);
     if (flaw)
         return demo_invalid(call, flaw);
-    demo_book(call, kind.name, reference);
+
+    const char *now =
+        faulty(call, FAULT_LOCAL_TIME) ? "31/01/2026 09:30" : clock_rfc3339(call->arena, clock_unix());
+
     return (struct answer){
         .status = 201,
-        .body = json_pack("{s:s, s:s, s:O}", "id", demo_new_id(call, kind.id_prefix), "reference", reference,
-                          "amount", amount),
+        .body = json_pack("{s:s, s:s, s:O, s:s}", "id", demo_new_id(call, kind.id_prefix), "reference",
+                          reference, "amount", json_object_get(call->json, "amount"), "created_at", now),
     };
 }
 
@@ -40,10 +56,10 @@ struct answer demo_create_refund(struct call *call)
 
     if (!payment || !demo_has_payment(call, payment))
         return demo_invalid(call, "payment must be the id of one of your payments.");
-    return demo_create_charge(call, (struct charge_kind){"refunds", "ref"});
+    return demo_create_charge(call, (struct charge_kind){"refunds", "ref", true});
 }
 
 struct answer demo_create_quote(struct call *call)
 {
-    return demo_create_charge(call, (struct charge_kind){"quotes", "quo"});
+    return demo_create_charge(call, (struct charge_kind){"quotes", "quo", false});
 }

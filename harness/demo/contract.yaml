@@ -4,10 +4,18 @@ base_url: ${env.DEMO_URL}
 
 # These credentials open only the demo. Take real ones from the environment.
 auth:
-  bearer: demo-token-main-7f3a9c
+  oauth2:
+    token_url: ${env.DEMO_URL}/oauth/token
+    client_id: demo-client
+    client_secret: demo-secret-e83b16d0
+max_token_lifetime: 15m
 identities:
   other_tenant:
     bearer: demo-token-other-52be81
+  read_only:
+    bearer: demo-token-reader-0d64e5
+  expired:
+    bearer: demo-token-expired-b92a47
 
 # The demo's effects show at once, so the waits can be short.
 limits: {settle: 2s, quiet: 100ms}
@@ -26,6 +34,21 @@ errors:
   request_id: $.error.request_id
   retryable: $.error.retryable
   conflict: {status: 409, code: [wrong_state, stale_version]}
+  invalid: {status: 422, code: invalid_field}
+  unauthenticated: 401
+  forbidden: 403
+  schema:
+    type: object
+    required: [error]
+    properties:
+      error:
+        type: object
+        required: [code, message, retryable, request_id]
+        properties:
+          code: {type: string, pattern: "^[a-z_]+$"}
+          message: {type: string}
+          retryable: {type: boolean}
+          request_id: {type: string}
 
 idempotency:
   key: {header: Idempotency-Key}
@@ -37,6 +60,30 @@ idempotency:
   in_flight: {status: 409, code: key_in_flight}
   missing: {status: 400, code: key_missing}
 
+# Keys that start with x- are ignored, so they can hold anchors.
+x-schemas:
+  text: &text {type: string, minLength: 1}
+  charge: &charge
+    type: object
+    required: [reference, amount]
+    additionalProperties: false
+    properties: &charge_fields
+      reference: *text
+      amount:
+        type: object
+        required: [value, currency]
+        additionalProperties: false
+        properties:
+          value: {type: integer, minimum: 1}
+          currency: {type: string, enum: [IDR, USD, EUR]}
+  resource: &resource
+    type: object
+    required: [id, reference, amount, created_at]
+    properties: &resource_fields
+      <<: *charge_fields
+      id: *text
+      created_at: {type: string, format: date-time}
+
 operations:
   create_payment:
     request:
@@ -45,6 +92,15 @@ operations:
         reference: ${ref} # new for each intent, the same in its duplicates
         amount: {value: 150000, currency: IDR}
     success: 201
+    request_schema: *charge
+    response_schema:
+      type: object
+      required: [id, reference, amount, created_at, status, version]
+      properties:
+        <<: *resource_fields
+        status: {type: string, enum: [pending, processing, succeeded, canceled]}
+        version: {type: integer, minimum: 1}
+        note: {type: string}
     version: $.version
     vary: # a used key must be refused with each of these
       $.amount.value: 150001
@@ -90,6 +146,11 @@ operations:
         payment: ${payment}
         amount: {value: 50000, currency: IDR}
     success: 201
+    request_schema:
+      <<: *charge
+      required: [reference, payment, amount]
+      properties: {<<: *charge_fields, payment: *text}
+    response_schema: *resource
     effects:
       path: /v1/ledger/refunds/${ref}
       count: $.count
@@ -101,13 +162,56 @@ operations:
         reference: ${ref}
         amount: {value: 2500, currency: USD}
     success: 201
+    request_schema: *charge
+    response_schema: *resource
     effects:
       path: /v1/ledger/quotes/${ref}
       count: $.count
 
+  create_payout:
+    request:
+      path: /v1/payouts
+      json:
+        reference: ${ref}
+        account: savings
+        amount: {value: 900000, currency: IDR}
+    success: 202
+    request_schema:
+      <<: *charge
+      required: [reference, account, amount]
+      properties: {<<: *charge_fields, account: *text}
+    response_schema:
+      type: object
+      required: [id, reference, amount, created_at, account, status, applied_steps]
+      properties:
+        <<: *resource_fields
+        account: *text
+        status: {type: string, enum: [running, completed, failed]}
+        applied_steps: {type: integer, minimum: 0}
+    effects:
+      path: /v1/ledger/payouts/${ref}
+      count: $.count
+    read:
+      path: /v1/payouts/${id}
+    lifecycle:
+      initial: [running]
+      transitions:
+        running: [completed, failed]
+      settles_within: 2s
+    rollback:
+      failing: # the last of its three steps fails
+        $.account: closed
+      failed: [failed]
+      compensate:
+        path: /v1/payouts/${id}/compensate
+        json: {}
+      applied:
+        path: /v1/payouts/${id}
+        count: $.applied_steps
+
 rate_limit:
   operation: create_quote
-  limit: 20
+  limit: 50
   window: 1s
   per: tenant
 

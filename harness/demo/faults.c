@@ -41,6 +41,21 @@ const struct demo_fault demo_faults[] = {
                                 "Every error claims that a retry may help."},
     [FAULT_STACK_TRACE] = {"stack-trace", "errors.no-internals", "Broken JSON gets a stack trace."},
 
+    [FAULT_ANY_CURRENCY] = {"any-currency", "schema.request", "A currency outside the enum is accepted."},
+    [FAULT_BOOKED_UNCHECKED] = {"booked-unchecked", "schema.request",
+                                "An invalid request is refused, but booked."},
+    [FAULT_LOCAL_TIME] = {"local-time", "schema.response", "created_at is no RFC 3339 time."},
+    [FAULT_LOOSE_SCHEMA] = {"loose-schema", "schema.explicit",
+                            "The contract's schemas leave the states open."},
+
+    [FAULT_ANY_TOKEN] = {"any-token", "auth.required", "A token that was never issued is accepted."},
+    [FAULT_EXPIRY_IGNORED] = {"expiry-ignored", "auth.required", "An expired token is accepted."},
+    [FAULT_SCOPE_IGNORED] = {"scope-ignored", "auth.scope", "A read-only token may write."},
+    [FAULT_SHARED_RESOURCES] = {"shared-resources", "auth.isolation",
+                                "A tenant can read another's payments and payouts."},
+    [FAULT_LONG_TOKENS] = {"long-tokens", "auth.short-lived", "A token is good for a day."},
+    [FAULT_TOKEN_ECHOED] = {"token-echoed", "auth.no-echo", "An error quotes the Authorization header."},
+
     [FAULT_NO_REQUEST_ID] = {"no-request-id", "trace.request-id", "A successful read has no request id."},
     [FAULT_ONE_REQUEST_ID] = {"one-request-id", "trace.unique", "Every answer has the same request id."},
     [FAULT_TWO_REQUEST_IDS] = {"two-request-ids", "trace.matches",
@@ -48,7 +63,7 @@ const struct demo_fault demo_faults[] = {
     [FAULT_NO_TRACE_ID] = {"no-trace-id", "trace.trace-id", "An error has no trace id."},
 
     [FAULT_NO_LIMIT] = {"no-limit", "rate.enforced", "Nothing is throttled."},
-    [FAULT_LOOSE_LIMIT] = {"loose-limit", "rate.quota", "50 requests a second are admitted, not 20."},
+    [FAULT_LOOSE_LIMIT] = {"loose-limit", "rate.quota", "125 requests a second are admitted, not 50."},
     [FAULT_NO_RETRY_AFTER] = {"no-retry-after", "rate.retry-after", "A 429 does not say when to return."},
     [FAULT_LOCKOUT] = {"lockout", "rate.recovers",
                        "A 429 asks for a wait of 1 s, but the block lasts longer."},
@@ -69,6 +84,14 @@ const struct demo_fault demo_faults[] = {
     [FAULT_LATE_CANCEL] = {"late-cancel", "lifecycle.actions", "A payment that succeeded can be canceled."},
     [FAULT_VERSION_IGNORED] = {"version-ignored", "lifecycle.stale-update",
                                "An update goes ahead whatever version it names."},
+
+    [FAULT_FAILURE_HIDDEN] = {"failure-hidden", "rollback.status",
+                              "A payout that failed part-way shows as completed."},
+    [FAULT_FEE_KEPT] = {"fee-kept", "rollback.compensates", "Compensation leaves one step standing."},
+    [FAULT_UNDO_TOGGLES] = {"undo-toggles", "rollback.compensates",
+                            "A second compensation applies the steps again."},
+    [FAULT_SUCCESS_UNDONE] = {"success-undone", "rollback.spares-success",
+                              "Compensation undoes a payout that succeeded."},
 
     [FAULT_EVENTS_DROPPED] = {"events-dropped", "receiver.accepts",
                               "Events are acknowledged and thrown away."},

@@ -5,6 +5,7 @@
 
 #include <event2/http.h>
 #include <jansson.h>
+#include <string.h>
 #include <sys/queue.h>
 
 /* In seconds: how long the two race faults leave between a look-up and its insert. */
@@ -26,7 +27,7 @@ struct demo {
     TAILQ_HEAD(call_queue, call) held; /* the soonest due first */
     struct quota quotas[TENANT_COUNT];
     /* Hash tables, as JSON objects. */
-    json_t *keys, *payments, *ledger, *seen_events, *orders, *planned_failures;
+    json_t *keys, *tokens, *payments, *payouts, *ledger, *seen_events, *orders, *planned_failures;
 };
 
 struct answer {
@@ -67,6 +68,7 @@ struct call {
     const struct route *route;
     const char *parameters[2];
     enum tenant tenant;
+    bool read_only;
     struct bytes body;
     json_t *json;                   /* set by demo_parse_body */
     const char *slot, *fingerprint; /* its place among the keys, and what it asks for */
@@ -85,6 +87,11 @@ static inline bool faulty(const struct call *call, enum fault fault)
 static inline const char *text_at(const json_t *object, const char *name)
 {
     return json_string_value(json_object_get(object, name));
+}
+
+static inline bool has_status(const json_t *resource, const char *status)
+{
+    return strcmp(text_at(resource, "status"), status) == 0;
 }
 
 /* A name may be any bytes. Takes over `value`. */
@@ -114,6 +121,7 @@ enum problem {
     PROBLEM_UNAUTHENTICATED,
     PROBLEM_BAD_SIGNATURE,
     PROBLEM_BAD_TIMESTAMP,
+    PROBLEM_FORBIDDEN,
     PROBLEM_NOT_FOUND,
     PROBLEM_KEY_IN_FLIGHT,
     PROBLEM_WRONG_STATE,
@@ -137,8 +145,12 @@ struct answer demo_hold(struct call *call, double seconds, call_step *resume);
 /* router.c */
 void demo_route(struct evhttp_request *request, void *demo);
 
-/* auth.c: sets the tenant. */
+/* auth.c */
+/* Sets `tenant` and `read_only`. */
 bool demo_authenticate(struct call *call);
+/* The name under which a table holds the caller's resource. */
+const char *demo_owned(const struct call *call, const char *id);
+call_step demo_issue_token;
 
 /* writes.c: runs a keyed route at most once for each key. */
 call_step demo_write;
@@ -166,9 +178,10 @@ call_step demo_restart, demo_fail_next;
 /* True once for each time that a failure was planned. `reference` may be NULL. */
 bool demo_must_fail(const struct call *call, const char *reference);
 
-/* charges.c: what payments, refunds and quotes have in common. */
+/* charges.c: what payments, payouts, refunds and quotes have in common. */
 struct charge_kind {
     const char *name, *id_prefix;
+    bool has_own_field; /* the body has a third field, which the caller has checked */
 };
 /* Checks the body's reference and amount, books them, and answers 201 with a new resource. */
 struct answer demo_create_charge(const struct call *call, struct charge_kind kind);
@@ -178,6 +191,9 @@ call_step demo_create_refund, demo_create_quote;
 call_step demo_create_payment, demo_read_payment, demo_update_payment, demo_cancel_payment,
     demo_delete_payment;
 bool demo_has_payment(const struct call *call, const char *id);
+
+/* payouts.c */
+call_step demo_create_payout, demo_read_payout, demo_compensate_payout;
 
 /* receiver.c and midtrans.c */
 call_step demo_receive_webhook, demo_receive_midtrans;

@@ -8,16 +8,6 @@
 /* Never shown: when the payment took on its status. */
 static const char since[] = "since";
 
-static const char *slot_of(const struct call *call, const char *id)
-{
-    return arena_printf(call->arena, "%d %s", (int)call->tenant, id);
-}
-
-static bool has_status(const json_t *payment, const char *status)
-{
-    return strcmp(text_at(payment, "status"), status) == 0;
-}
-
 static json_int_t version_of(const json_t *object)
 {
     return json_integer_value(json_object_get(object, "version"));
@@ -48,7 +38,7 @@ static void progress(const struct call *call, json_t *payment, const char *from,
 /* The payment that the path names, up to date, or NULL. */
 static json_t *find_payment(const struct call *call)
 {
-    json_t *payment = json_object_get(call->demo->payments, slot_of(call, call->parameters[0]));
+    json_t *payment = json_object_get(call->demo->payments, demo_owned(call, call->parameters[0]));
 
     if (!payment)
         return NULL;
@@ -71,12 +61,12 @@ static struct answer show(json_t *payment)
 
 bool demo_has_payment(const struct call *call, const char *id)
 {
-    return json_object_get(call->demo->payments, slot_of(call, id)) != NULL;
+    return json_object_get(call->demo->payments, demo_owned(call, id)) != NULL;
 }
 
 struct answer demo_create_payment(struct call *call)
 {
-    struct answer answer = demo_create_charge(call, (struct charge_kind){"payments", "pay"});
+    struct answer answer = demo_create_charge(call, (struct charge_kind){"payments", "pay", false});
 
     if (answer.status != 201)
         return answer;
@@ -88,7 +78,7 @@ struct answer demo_create_payment(struct call *call)
     const char *id = text_at(payment, "id");
 
     table_put(payment, since, json_real(clock_monotonic()));
-    table_put(call->demo->payments, slot_of(call, id), payment);
+    table_put(call->demo->payments, demo_owned(call, id), payment);
     answer.location = arena_printf(call->arena, "/v1/payments/%s", id);
     return answer;
 }
@@ -139,6 +129,6 @@ struct answer demo_cancel_payment(struct call *call)
 
 struct answer demo_delete_payment(struct call *call)
 {
-    json_object_del(call->demo->payments, slot_of(call, call->parameters[0]));
+    json_object_del(call->demo->payments, demo_owned(call, call->parameters[0]));
     return (struct answer){.status = 204};
 }

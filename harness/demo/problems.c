@@ -11,12 +11,13 @@ static const struct refusal refusals[] = {
     [PROBLEM_MALFORMED] = {400, false, "malformed_json", "The body is not a JSON object."},
     [PROBLEM_KEY_MISSING] = {400, false, "key_missing", "A write needs an Idempotency-Key header."},
     [PROBLEM_KEY_TOO_LONG] = {400, false, "key_too_long", "The Idempotency-Key is too long."},
-    [PROBLEM_UNAUTHENTICATED] = {401, false, "unauthenticated", "The token is missing or unknown."},
+    [PROBLEM_UNAUTHENTICATED] = {401, false, "unauthenticated", "The token is missing, unknown or expired."},
     [PROBLEM_BAD_SIGNATURE] = {401, false, "bad_signature", "No signature fits this event."},
     [PROBLEM_BAD_TIMESTAMP] = {401, false, "bad_timestamp", "The event was not signed just now."},
+    [PROBLEM_FORBIDDEN] = {403, false, "forbidden", "This token may only read."},
     [PROBLEM_NOT_FOUND] = {404, false, "not_found", "There is no such resource."},
     [PROBLEM_KEY_IN_FLIGHT] = {409, true, "key_in_flight", "A request with this key is still running."},
-    [PROBLEM_WRONG_STATE] = {409, false, "wrong_state", "The payment's status does not allow that."},
+    [PROBLEM_WRONG_STATE] = {409, false, "wrong_state", "The resource's status does not allow that."},
     [PROBLEM_STALE_VERSION] = {409, false, "stale_version", "The payment has changed since that version."},
     [PROBLEM_KEY_REUSED] = {422, false, "key_reused", "This key was used for another request."},
     [PROBLEM_INVALID] = {422, false, "invalid_field", "A field is not valid."},
@@ -34,6 +35,7 @@ static struct refusal refusal_for(const struct call *call, enum problem problem)
 {
     bool malformed = problem == PROBLEM_MALFORMED, not_found = problem == PROBLEM_NOT_FOUND;
     struct refusal refusal = refusals[problem];
+    const char *authorization = demo_header(call, "Authorization");
 
     if (malformed && faulty(call, FAULT_MALFORMED_500))
         refusal = refusals[PROBLEM_INTERNAL];
@@ -45,6 +47,8 @@ static struct refusal refusal_for(const struct call *call, enum problem problem)
         refusal.message = NULL;
     if ((malformed || not_found) && faulty(call, FAULT_VAGUE_CODE))
         refusal.code = "bad_request";
+    if (authorization && faulty(call, FAULT_TOKEN_ECHOED))
+        refusal.message = arena_printf(call->arena, "Refused for %s.", authorization);
     return refusal;
 }
 

@@ -6,11 +6,15 @@
 #include <string.h>
 
 static const struct route routes[] = {
+    {EVHTTP_REQ_POST, ROUTE_PUBLIC, "/oauth/token", demo_issue_token},
     {EVHTTP_REQ_POST, ROUTE_KEYED, "/v1/payments", demo_create_payment},
     {EVHTTP_REQ_GET, 0, "/v1/payments/*", demo_read_payment},
     {EVHTTP_REQ_PATCH, ROUTE_KEYED, "/v1/payments/*", demo_update_payment},
     {EVHTTP_REQ_DELETE, 0, "/v1/payments/*", demo_delete_payment},
     {EVHTTP_REQ_POST, ROUTE_KEYED, "/v1/payments/*/cancel", demo_cancel_payment},
+    {EVHTTP_REQ_POST, ROUTE_KEYED, "/v1/payouts", demo_create_payout},
+    {EVHTTP_REQ_GET, 0, "/v1/payouts/*", demo_read_payout},
+    {EVHTTP_REQ_POST, ROUTE_KEYED, "/v1/payouts/*/compensate", demo_compensate_payout},
     {EVHTTP_REQ_POST, ROUTE_KEYED, "/v1/refunds", demo_create_refund},
     {EVHTTP_REQ_POST, ROUTE_KEYED | ROUTE_LIMITED, "/v1/quotes", demo_create_quote},
     {EVHTTP_REQ_GET, 0, "/v1/ledger/*/*", demo_read_ledger},
@@ -64,6 +68,8 @@ static struct answer dispatch(struct call *call)
         demo_add_header(call, "WWW-Authenticate", "Bearer");
         return demo_refuse(call, PROBLEM_UNAUTHENTICATED);
     }
+    if (call->read_only && call->route->method != EVHTTP_REQ_GET && !faulty(call, FAULT_SCOPE_IGNORED))
+        return demo_refuse(call, PROBLEM_FORBIDDEN);
     return call->route->traits & ROUTE_KEYED ? demo_write(call) : call->route->handle(call);
 }
 

@@ -23,8 +23,8 @@ static struct demo *demo_new(void)
 {
     struct arena *arena = arena_new();
     struct demo *demo = ARENA_NEW(arena, struct demo);
-    json_t **tables[] = {&demo->keys,        &demo->payments, &demo->ledger,
-                         &demo->seen_events, &demo->orders,   &demo->planned_failures};
+    json_t **tables[] = {&demo->keys,   &demo->tokens,      &demo->payments, &demo->payouts,
+                         &demo->ledger, &demo->seen_events, &demo->orders,   &demo->planned_failures};
 
     demo->arena = arena;
     TAILQ_INIT(&demo->held);
@@ -99,11 +99,22 @@ void demo_stop(struct demo *demo)
     arena_free(demo->arena);
 }
 
+static const char *replace_all(struct arena *arena, const char *text, const char *old, const char *new)
+{
+    struct buffer out = buffer_new(arena);
+
+    for (const char *at; (at = strstr(text, old)); text = at + strlen(old))
+        buffer_printf(&out, "%.*s%s", (int)(at - text), text, new);
+    buffer_add_string(&out, text);
+    return out.data;
+}
+
 const char *demo_contract(struct arena *arena, const struct demo *demo)
 {
-    static const char placeholder[] = "${env.DEMO_URL}";
-    const char *text = embedded_find("harness/demo/contract.yaml")->text, *at = strstr(text, placeholder);
+    const char *text = embedded_find("harness/demo/contract.yaml")->text;
 
-    return arena_printf(arena, "%.*shttp://127.0.0.1:%u%s", (int)(at - text), text, demo->port,
-                        at + strlen(placeholder));
+    if (demo->faults[FAULT_LOOSE_SCHEMA])
+        text = replace_all(arena, text, "status: {type: string, enum:", "status: {type: string, examples:");
+    return replace_all(arena, text, "${env.DEMO_URL}",
+                       arena_printf(arena, "http://127.0.0.1:%u", demo->port));
 }

@@ -13,6 +13,9 @@
 
 #define MAIN_TENANT "Authorization: Bearer demo-token-main-7f3a9c\r\n"
 #define OTHER_TENANT "Authorization: Bearer demo-token-other-52be81\r\n"
+#define READER "Authorization: Bearer demo-token-reader-0d64e5\r\n"
+#define EXPIRED "Authorization: Bearer demo-token-expired-b92a47\r\n"
+#define GRANT "grant_type=client_credentials&client_id=demo-client"
 #define KEY "Idempotency-Key: one\r\n"
 #define PAYMENT "{\"reference\":\"r1\",\"amount\":{\"value\":5,\"currency\":\"IDR\"}}"
 #define EVENT "{\"type\":\"order.succeeded\", \"data\":{\"id\":\"o1\",\"version\":3}}"
@@ -128,6 +131,21 @@ static void pay_twice_at_once(const struct bench *bench)
     await_answer(bench, second);
 }
 
+static const char *pay_out_and_compensate(const char *account)
+{
+    const struct bench *bench = start(NULL);
+    const char *body = arena_printf(test_arena, "{\"account\":\"%s\",%s", account, &PAYMENT[1]);
+    const char *id = strstr(body_of(ask(bench, "POST /v1/payouts", MAIN_TENANT KEY, body)), "out_");
+    const char *target =
+        arena_printf(test_arena, "POST /v1/payouts/%.*s/compensate", (int)strcspn(id, "\""), id);
+    const char *answer;
+
+    do
+        answer = ask(bench, target, MAIN_TENANT KEY, "{}");
+    while (strstr(answer, "wrong_state"));
+    return answer;
+}
+
 TEST(a_used_key_replays_the_first_answer)
 {
     const struct bench *bench = start(NULL);
@@ -203,9 +221,61 @@ TEST(an_altered_or_old_event_is_refused)
     assert_booked(bench, "events/e1", 0);
 }
 
+TEST(a_token_opens_the_api_for_the_right_client_only)
+{
+    const struct bench *bench = start(NULL);
+    const char *issued = ask(bench, "POST /oauth/token", "", GRANT "&client_secret=demo-secret-e83b16d0");
+
+    assert_contains(issued, "\"expires_in\":300");
+
+    const char *token = strstr(issued, "tok_");
+    const char *headers =
+        arena_printf(test_arena, "Authorization: Bearer %.*s\r\n" KEY, (int)strcspn(token, "\""), token);
+
+    assert_contains(pay(bench, headers, PAYMENT), "HTTP/1.1 201");
+    assert_booked(bench, "payments/r1", 1);
+    assert_contains(ask(bench, "POST /oauth/token", "", GRANT "&client_secret=wrong"), "invalid_client");
+    assert_contains(ask(bench, "POST /oauth/token", "", "no form"), "invalid_request");
+}
+
+TEST(read_only_and_expired_tokens_cannot_write)
+{
+    const struct bench *bench = start(NULL);
+
+    assert_contains(pay(bench, READER KEY, PAYMENT), "HTTP/1.1 403");
+    assert_contains(pay(bench, EXPIRED KEY, PAYMENT), "HTTP/1.1 401");
+    assert_contains(ask(bench, "GET /v1/ledger/payments/r1", READER, ""), "{\"count\":0}");
+}
+
+TEST(a_body_outside_the_schema_is_refused)
+{
+    const struct bench *bench = start(NULL);
+    const char *const bodies[] = {
+        "{\"reference\":\"r1\",\"amount\":{\"value\":5,\"currency\":\"XXX\"}}",
+        "{\"reference\":\"r1\",\"amount\":{\"value\":\"5\",\"currency\":\"IDR\"}}",
+        "{\"reference\":\"r1\",\"amount\":{\"value\":5,\"currency\":\"IDR\"},\"tip\":1}",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(bodies); i++)
+        assert_contains(pay(bench, MAIN_TENANT KEY, bodies[i]), "invalid_field");
+    assert_booked(bench, "payments/r1", 0);
+}
+
+TEST(compensation_undoes_only_a_failed_payout)
+{
+    assert_contains(pay_out_and_compensate("closed"), "\"status\":\"failed\",\"applied_steps\":0");
+    assert_contains(pay_out_and_compensate("savings"), "\"status\":\"completed\",\"applied_steps\":3");
+}
+
+TEST(the_loose_schema_fault_changes_the_contract)
+{
+    assert_contains(start(NULL)->contract, "enum: [running");
+    assert_null(strstr(start("loose-schema")->contract, "enum: [running"));
+}
+
 TEST(the_contract_is_yaml)
 {
-    assert_json(value_get(value_get(yaml(start(NULL)->contract), "rate_limit"), "limit"), "20");
+    assert_json(value_get(value_get(yaml(start(NULL)->contract), "rate_limit"), "limit"), "50");
 }
 
 TEST(an_unknown_fault_gets_a_suggestion)
@@ -223,11 +293,20 @@ TEST(an_unknown_fault_gets_a_suggestion)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(a_used_key_replays_the_first_answer), CASE(a_used_key_refuses_another_body),
-        CASE(a_key_belongs_to_its_tenant),         CASE(copies_act_once_unless_the_race_fault_is_on),
-        CASE(a_write_outlives_its_caller),         CASE(a_signed_event_takes_effect_once),
-        CASE(an_altered_or_old_event_is_refused),  CASE(the_contract_is_yaml),
+        CASE(a_used_key_replays_the_first_answer),
+        CASE(a_used_key_refuses_another_body),
+        CASE(a_key_belongs_to_its_tenant),
+        CASE(copies_act_once_unless_the_race_fault_is_on),
+        CASE(a_write_outlives_its_caller),
+        CASE(a_signed_event_takes_effect_once),
+        CASE(an_altered_or_old_event_is_refused),
+        CASE(the_contract_is_yaml),
         CASE(an_unknown_fault_gets_a_suggestion),
+        CASE(a_token_opens_the_api_for_the_right_client_only),
+        CASE(read_only_and_expired_tokens_cannot_write),
+        CASE(a_body_outside_the_schema_is_refused),
+        CASE(compensation_undoes_only_a_failed_payout),
+        CASE(the_loose_schema_fault_changes_the_contract),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
