@@ -23,6 +23,16 @@ int cli_load_contract(struct contract *out, struct invocation *invocation, const
     return contract_load(out, arena, &sources, &invocation->err);
 }
 
+static int print_contract(struct invocation *invocation, const struct contract *contract)
+{
+    struct bytes text;
+
+    if (contract_print(&text, invocation->arena, contract, &invocation->err) < 0)
+        return -1;
+    fputs(text.data, stdout);
+    return 0;
+}
+
 int command_validate(struct invocation *invocation)
 {
     struct selection everything = {.allows_exec = true, .allows_storm = true};
@@ -33,6 +43,8 @@ int command_validate(struct invocation *invocation)
     if (cli_load_contract(&contract, invocation, NULL) < 0 ||
         plan_make(&plan, invocation->arena, &contract, &everything, &invocation->err) < 0)
         return -1;
+    if (invocation->flags[FLAG_PRINT])
+        return print_contract(invocation, &contract);
     for (size_t i = 0; i < plan.job_count; i++)
         runnable += plan.jobs[i].is_done ? 0 : 1;
     printf("The contract is valid, and turns on %zu check%s.\n", runnable, runnable == 1 ? "" : "s");

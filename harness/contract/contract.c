@@ -25,8 +25,7 @@ static const struct value *without_extensions(struct arena *arena, const struct 
 }
 
 /* A later layer may replace a value, but that excuses no unknown key and no other version of the format. */
-static int add_layer(const struct value **merged, struct arena *arena, const struct value *file,
-                     struct error *err)
+static int add_layer(struct value *layers, struct arena *arena, const struct value *file, struct error *err)
 {
     const struct value *layer = without_extensions(arena, file), *version = value_get(layer, "kontrak");
     struct conformer conformer = {.arena = arena, .err = err};
@@ -38,25 +37,24 @@ static int add_layer(const struct value **merged, struct arena *arena, const str
         return -1;
     if (shape_check_keys(arena, layer, shape_named("contract"), "", err) < 0)
         return -1;
-    *merged = shape_merge(arena, *merged, layer, shape_named("contract"));
+    value_append(arena, layers, layer);
     return 0;
 }
 
-static int merge_files(const struct value **merged, struct arena *arena,
-                       const struct contract_sources *sources, struct error *err)
+static int read_files(struct value *layers, struct arena *arena, const struct contract_sources *sources,
+                      struct error *err)
 {
     const struct contract_text *first = sources->first;
     const struct value *file;
 
-    *merged = NULL;
     if (first && (document_parse(&file, arena, first->path, first->text, err) < 0 ||
-                  add_layer(merged, arena, file, err) < 0))
+                  add_layer(layers, arena, file, err) < 0))
         return -1;
     for (size_t i = 0; i < sources->path_count; i++)
         if (document_read(&file, arena, sources->paths[i], err) < 0 ||
-            add_layer(merged, arena, file, err) < 0)
+            add_layer(layers, arena, file, err) < 0)
             return -1;
-    return *merged ? 0 : error_set(err, "no contract file was given");
+    return layers->count > 0 ? 0 : error_set(err, "no contract file was given");
 }
 
 static const struct value *flag_layer(struct arena *arena, const struct contract_sources *sources)
@@ -119,19 +117,51 @@ static int load_variables(struct conformer *conformer, const struct value *merge
     return is_set(given) ? conform_tree(&filled, conformer, given, shape_named("vars"), "vars") : 0;
 }
 
+/* `preset` may be NULL. A fault of the whole is the first file's, and never the preset's. */
+static const struct value *merge_layers(struct arena *arena, const struct value *preset,
+                                        const struct value *layers)
+{
+    const struct value *merged = preset;
+
+    FOR_ITEMS (layer, layers)
+        merged = shape_merge(arena, merged, layer, shape_named("contract"));
+
+    struct value *root = value_clone(arena, merged);
+
+    root->place = layers->items[0]->place;
+    return root;
+}
+
+/* Leaves *out NULL if the files name none. */
+static int load_preset(const struct value **out, struct conformer *conformer, const struct value *merged)
+{
+    const struct value *name = value_get(merged, "preset");
+
+    *out = NULL;
+    if (!is_set(name))
+        return 0;
+    if (conform_tree(&name, conformer, name, key_shape("contract", "preset"), "preset") < 0)
+        return -1;
+    return document_embedded(out, conformer->arena,
+                             arena_printf(conformer->arena, "scenarios/presets/%s.yaml", name->text),
+                             conformer->err);
+}
+
 static int load(struct contract *out, struct arena *arena, const struct contract_sources *sources,
                 struct error *err)
 {
     struct conformer conformer = {.arena = arena, .err = err};
-    const struct value *merged, *experimental;
+    struct value *layers = value_list(arena);
+    const struct value *merged, *preset, *experimental;
 
-    if (shapes_load(err) < 0 || merge_files(&merged, arena, sources, err) < 0)
+    if (shapes_load(err) < 0 || read_files(layers, arena, sources, err) < 0)
         return -1;
-    /* A preset goes here, merged under the files that name it. Defaults come last and only fill gaps. */
-    merged =
-        hand_down(arena, shape_merge(arena, merged, flag_layer(arena, sources), shape_named("contract")));
-    if (load_variables(&conformer, merged) < 0)
+    value_append(arena, layers, flag_layer(arena, sources));
+    merged = merge_layers(arena, NULL, layers);
+    if (load_variables(&conformer, merged) < 0 || load_preset(&preset, &conformer, merged) < 0)
         return -1;
+    /* Only now is the lowest layer known. Defaults come last and only fill gaps. */
+    out->written = merged = hand_down(arena, merge_layers(arena, preset, layers));
     if (is_set(experimental = value_get(merged, "experimental")) &&
         conform_tree(&experimental, &conformer, experimental, shape_named("boolean"), "experimental") < 0)
         return -1;

@@ -141,7 +141,7 @@ static const struct {
     {"kontrak: 2", "1:10: kontrak must be 1"},
     {PAY("efects: null"), "3:5: unknown key \"efects\" in operations.pay; did you mean \"effects\"?"},
     {"headers: {A: ${ref}}", "1:15: inside {} or [], YAML needs quotes around a template"},
-    {"preset: stripe", "1:1: preset is not built yet"},
+    {"preset: strpe", "did you mean \"stripe\""},
     {"auth: {oauth2: {client_id: a}}", "1:8: auth.oauth2 is not built yet"},
     {STEP("expect: {schema: {}}"), "5:14: checks[1].steps[0].expect.schema is not built yet"},
     {"operations: {new: {id: $.a}}", "1:19: operations.new needs \"request\""},

@@ -22,12 +22,17 @@ struct contract {
     /* Settings are filled in. Requests, actions, events, edits and steps keep their templates. Each operation
      * has its own `idempotency` and `lifecycle`, or lacks the key if that is off. */
     const struct value *root;
-    struct scope variables; /* `vars` */
+    struct scope variables;      /* `vars` */
+    const struct value *written; /* merged, with no template or default filled in */
 };
 
 /* Sends and starts nothing. */
 int contract_load(struct contract *out, struct arena *arena, const struct contract_sources *sources,
                   struct error *err);
+
+/* YAML that loads as the same contract, but for secrets that the files spell out: it holds none. */
+int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract,
+                   struct error *err);
 
 /* Checks a tree against a named shape of scenarios/contract-keys.yaml, with experimental keys allowed. */
 int contract_check_shape(struct arena *arena, const struct value *tree, const char *shape, struct error *err);

@@ -1,0 +1,162 @@
+#include "conceal.h"
+
+#include "kontrak/model/redact.h"
+#include "kontrak/sign/signature.h"
+
+#include <string.h>
+
+struct concealer {
+    struct arena *arena;
+    const struct scope *variables;
+    struct secrets *secrets;
+};
+
+/* A node of the loaded contract, and what the files have in its place. Either may be NULL. */
+struct pair {
+    const struct value *loaded, *written;
+};
+
+static struct pair pair_at(struct pair pair, const char *key)
+{
+    return (struct pair){value_get(pair.loaded, key), value_get(pair.written, key)};
+}
+
+static struct template_parts parts_of(struct arena *arena, const struct value *value)
+{
+    struct template_parts parts = {0};
+    struct error ignored;
+
+    if (!value || !value->is_template || template_split(&parts, arena, value, &ignored) < 0)
+        parts.count = 0;
+    return parts;
+}
+
+static size_t count_names(struct template_parts parts)
+{
+    size_t names = 0;
+
+    for (size_t i = 0; i < parts.count; i++)
+        names += parts.items[i].name != NULL;
+    return names;
+}
+
+/* What goes into a secret is secret too. Loading has ruled out a variable that is made from itself. */
+static void add_ingredients(struct concealer *concealer, const struct value *written)
+{
+    struct template_parts parts = parts_of(concealer->arena, written);
+
+    if (value_is_scalar(written) && count_names(parts) == 0)
+        secrets_add(concealer->secrets, value_bytes(written));
+    for (size_t i = 0; i < parts.count; i++) {
+        const struct template_part *part = &parts.items[i];
+
+        if (part->name) {
+            secrets_add(concealer->secrets,
+                        value_bytes(scope_get(concealer->arena, concealer->variables, part->name)));
+            add_ingredients(concealer, value_at(concealer->variables->variables, part->name));
+        } else if (secret_is_distinctive(part->literal)) {
+            secrets_add(concealer->secrets, part->literal);
+        }
+    }
+}
+
+static void add_secret(struct concealer *concealer, struct pair secret)
+{
+    if (!value_is_scalar(secret.loaded))
+        return;
+    secrets_add(concealer->secrets, value_bytes(secret.loaded));
+    add_ingredients(concealer, secret.written);
+}
+
+static void add_auth(struct concealer *concealer, struct pair auth)
+{
+    struct pair basic = pair_at(auth, "basic"), headers = pair_at(auth, "header");
+    struct pair oauth2 = pair_at(auth, "oauth2"), key = pair_at(oauth2, "private_key");
+    bool has_password = value_bytes(value_get(basic.loaded, "password")).length > 1;
+
+    add_secret(concealer, pair_at(auth, "bearer"));
+    add_secret(concealer, pair_at(basic, has_password ? "password" : "user"));
+    add_secret(concealer, pair_at(oauth2, "client_secret"));
+    if (key.loaded && strstr(key.loaded->text, "-----BEGIN"))
+        add_secret(concealer, key);
+    FOR_MEMBERS (header, headers.loaded) {
+        const char *after_scheme = strchr(header->value->text, ' ');
+
+        add_secret(concealer, pair_at(headers, header->key->text));
+        if (after_scheme && strcasecmp(header->key->text, "Authorization") == 0)
+            secrets_add(concealer->secrets, bytes_of(after_scheme + 1));
+    }
+}
+
+static void add_signature(struct concealer *concealer, struct pair section)
+{
+    const struct signature *signature;
+    struct error ignored;
+
+    add_secret(concealer, pair_at(section, "secret"));
+    if (!section.loaded ||
+        signature_load(&signature, concealer->arena, section.loaded, concealer->variables, &ignored) < 0)
+        return;
+    FOR_ITEMS (secret, signature_secrets(concealer->arena, signature))
+        secrets_add(concealer->secrets, value_bytes(secret));
+}
+
+static void add_all(struct concealer *concealer, struct pair root)
+{
+    struct pair listed = pair_at(root, "secrets"), identities = pair_at(root, "identities");
+
+    for (size_t i = 0; i < value_count(listed.loaded); i++)
+        add_secret(concealer, (struct pair){listed.loaded->items[i], value_item(listed.written, i)});
+    add_auth(concealer, pair_at(root, "auth"));
+    FOR_MEMBERS (identity, identities.loaded)
+        add_auth(concealer, pair_at(identities, identity->key->text));
+    add_signature(concealer, pair_at(pair_at(root, "receiver"), "signature"));
+    add_signature(concealer, pair_at(pair_at(root, "sender"), "signature"));
+}
+
+static const struct value *conceal_scalar(struct concealer *concealer, struct pair scalar)
+{
+    struct template_parts parts = parts_of(concealer->arena, scalar.loaded);
+    struct bytes text = value_bytes(scalar.loaded);
+    struct bytes redacted = secrets_redact(concealer->arena, concealer->secrets, text);
+
+    if (bytes_equal(redacted, text) || (parts.count == 1 && count_names(parts) == 1))
+        return scalar.loaded;
+    if (count_names(parts_of(concealer->arena, scalar.written)) > 0)
+        return conceal_scalar(concealer, (struct pair){scalar.written, NULL});
+
+    struct value *concealed = value_from_bytes(concealer->arena, redacted);
+
+    concealed->is_template = scalar.loaded->is_template;
+    return concealed;
+}
+
+static const struct value *conceal(struct concealer *concealer, struct pair node)
+{
+    if (value_is_scalar(node.loaded))
+        return conceal_scalar(concealer, node);
+
+    struct value *copy = value_clone(concealer->arena, node.loaded);
+
+    for (size_t i = 0; copy->type == VALUE_LIST && i < copy->count; i++)
+        copy->items[i] = conceal(concealer, (struct pair){copy->items[i], value_item(node.written, i)});
+    for (size_t i = 0; copy->type == VALUE_MAP && i < copy->count; i++) {
+        struct member *member = &copy->members[i];
+
+        member->value =
+            conceal(concealer, (struct pair){member->value, value_get(node.written, member->key->text)});
+        /* A password such as "user" must not take the format's own keys with it. */
+        if (secrets_found_in(concealer->secrets, value_bytes(member->key)))
+            member->key = conceal_scalar(concealer, (struct pair){member->key, NULL});
+    }
+    return copy;
+}
+
+const struct value *conceal_secrets(struct arena *arena, const struct contract *contract,
+                                    const struct value *shown)
+{
+    struct concealer concealer = {arena, &contract->variables, secrets_new(arena)};
+
+    add_all(&concealer, (struct pair){contract->root, contract->written});
+    return conceal(&concealer, (struct pair){shown, contract->written});
+}

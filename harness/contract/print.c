@@ -1,0 +1,106 @@
+/* A loaded contract as a file again. Loading drops what is turned off, so that has to be put back. */
+#include "conceal.h"
+#include "kontrak/contract/contract.h"
+#include "kontrak/data/yaml.h"
+#include "kontrak/sign/signature.h"
+#include "shape.h"
+
+#include <stdlib.h>
+
+/* Says what the operation does not take over from the top-level sections. */
+static const struct value *standalone(struct arena *arena, const struct value *root,
+                                      const struct value *given)
+{
+    const struct value *shared = value_get(root, "idempotency"), *own = value_get(given, "idempotency");
+    struct value *operation = value_clone(arena, given);
+
+    if (!value_get(given, "lifecycle") && value_get(root, "lifecycle"))
+        value_set(arena, operation, "lifecycle", &value_false);
+    if (!own) {
+        value_set(arena, operation, "idempotency", &value_false);
+        return operation;
+    }
+
+    struct value *idempotency = value_clone(arena, own);
+
+    FOR_MEMBERS (member, shared)
+        if (!value_get(own, member->key->text))
+            value_add(arena, idempotency, member->key, &value_null);
+    value_set(arena, operation, "idempotency", idempotency);
+    return operation;
+}
+
+/* The loader has made these relative to the working folder, where the printed file may not end up. */
+static const struct value *with_full_paths(struct arena *arena, const struct value *given,
+                                           const struct value *shape)
+{
+    struct value *section = value_clone(arena, given);
+
+    FOR_MEMBERS (member, given) {
+        bool is_file = value_is_text(shape_get(shape_member(shape, member->key), "format"), "file");
+        char *path = is_file ? realpath(member->value->text, NULL) : NULL;
+
+        if (path)
+            value_set(arena, section, member->key->text, value_string(arena, path));
+        free(path);
+    }
+    return section;
+}
+
+static const struct value *as_file(struct arena *arena, const struct contract *contract)
+{
+    const struct value *root = contract->root, *given = value_get(root, "operations");
+    struct value *file = value_map(arena), *operations = value_map(arena);
+
+    /* In the order of the table of keys, so that the order of the layers does not show. */
+    for (const struct value *shape = shape_named("contract"); shape; shape = shape_base(shape)) {
+        const struct value *keys = value_get(shape, "keys");
+
+        FOR_MEMBERS (known, keys) {
+            const struct value *section = value_get(root, known->key->text);
+
+            if (section)
+                value_add(arena, file, known->key,
+                          shape_get(known->value, "keys") ? with_full_paths(arena, section, known->value)
+                                                          : section);
+        }
+    }
+    /* Its keys are merged in. Naming it again would bring back those that a file removed. */
+    value_remove(file, "preset");
+    if (value_get(root, "vars"))
+        value_set(arena, file, "vars", contract->variables.variables);
+    if (!value_get(root, "idempotency"))
+        value_set(arena, file, "idempotency", &value_false);
+    FOR_MEMBERS (operation, given)
+        value_add(arena, operations, operation->key, standalone(arena, root, operation->value));
+    if (given)
+        value_set(arena, file, "operations", operations);
+    return file;
+}
+
+/* [redacted] is no key for a scheme that decodes its secret. 64 zeros are one, in hex and in base64. */
+static void keep_signature_loadable(struct arena *arena, struct value *file, const char *key)
+{
+    const struct value *given = value_get(value_get(file, key), "signature");
+    const struct scope variables = {.variables = value_get(file, "vars")};
+    const struct signature *loaded;
+    struct error ignored;
+
+    if (!given || signature_load(&loaded, arena, given, &variables, &ignored) == 0)
+        return;
+
+    struct value *section = value_clone(arena, value_get(file, key)), *signature = value_clone(arena, given);
+
+    value_set(arena, signature, "secret", value_string(arena, arena_printf(arena, "%064d", 0)));
+    value_set(arena, section, "signature", signature);
+    value_set(arena, file, key, section);
+}
+
+int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract, struct error *err)
+{
+    struct value *file = value_clone(arena, conceal_secrets(arena, contract, as_file(arena, contract)));
+
+    keep_signature_loadable(arena, file, "receiver");
+    keep_signature_loadable(arena, file, "sender");
+    return yaml_write(out, arena, file, err);
+}

@@ -1,0 +1,6 @@
+# The Idempotency-Key header of the IETF's draft, version 06. Its errors (RFC 9457) require no member.
+idempotency:
+  key: {header: Idempotency-Key}
+  quoted: true
+  mismatch: 422
+  in_flight: 409
