@@ -42,6 +42,18 @@ operations:
     effects: {path: /orders, query: {reference: "${ref}"}, items: "$[*]"}
 """
 
+TOKENS = """
+auth:
+  oauth2: {token_url: ISSUER/token, client_id: shop, client_secret: secret-of-the-shop, scope: orders}
+max_token_lifetime: 15m
+operations:
+  create_order:
+    request:
+      path: /orders
+      json: {reference: "${ref}", quantity: 2}
+    effects: {path: /orders, query: {reference: "${ref}"}, items: "$[*]"}
+"""
+
 RECEIVER = """
 receiver:
   path: /webhooks
@@ -82,6 +94,12 @@ def test_nginx_limit_req(bench):
 def test_express_idempotency(bench):
     audit(bench, start_node(bench, "orders.js"), ORDERS,
           {"idempotency.replay": "pass", "idempotency.concurrent": "pass", "idempotency.tenant-scope": "fail"})
+
+
+def test_oauth2_mock_server(bench):
+    issuer = start_node(bench, "issuer.js")
+    contract = bench.contract(start_node(bench, "guarded.js", issuer), TOKENS.replace("ISSUER", issuer))
+    bench.run(contract, "--only", "auth.*").finds({"auth.required": "pass", "auth.short-lived": "warn"}).exits(0)
 
 
 def test_standardwebhooks(bench):
