@@ -4,7 +4,7 @@
 #   is: NAME             takes over that shape's words; `keys` and the groups below add up
 #   doc, wants           one line on a key; what an error says that the value must be
 #   type                 any, text, boolean, number, integer, status or duration
-#   format               jsonpath, regex, url, or file (readable, and relative to the file that names it)
+#   format               jsonpath, regex, url, schema, or file (readable, and relative to the file that names it)
 #   pattern, one_of      what a scalar's whole text must match, or be
 #   min, max, positive   bounds of a number or a duration
 #   keys: {KEY: SHAPE}   a mapping with these keys; `hint` ends the error for any other
@@ -60,7 +60,7 @@ checklist_item:
   pattern: 'contract-([1-9]|1[0-2])|release-[1-8]'
   wants: one of contract-1 to contract-12, or release-1 to release-8
 signal: {is: word, one_of: [replay, duplicate, rejected, retry, transition]}
-schema: {type: any, whole: true}
+schema: {type: any, format: schema, whole: true}
 
 status:
   type: status
@@ -107,7 +107,7 @@ matcher:
         ge: {is: number, doc: "Is this number or above."}
         lt: {is: number, doc: "Is below this number."}
         le: {is: number, doc: "Is this number or below."}
-        schema: {is: schema, unbuilt: true, doc: "Fits this JSON Schema."}
+        schema: {is: schema, doc: "Fits this JSON Schema."}
     - value
 answer:
   not_empty: true
@@ -237,8 +237,8 @@ operation:
     cleanup: {<<: *about_resource, is: action, doc: "Removes a resource that the run made."}
     idempotency: {is: idempotency, doc: "Goes over the top-level section; false turns it off."}
     lifecycle: {is: lifecycle, doc: "Stands in for the top-level section; false turns it off."}
-    request_schema: {is: schema, unbuilt: true, doc: "The JSON Schema of the request's body."}
-    response_schema: {is: schema, unbuilt: true, doc: "The JSON Schema of a success."}
+    request_schema: {is: schema, doc: "The JSON Schema of the request's body."}
+    response_schema: {is: schema, doc: "The JSON Schema of a success."}
     actions:
       doc: "Requests that move the resource to another state, by name."
       sees: [setup, capture]
@@ -365,7 +365,7 @@ expect:
   is: answer
   keys:
     body: {is: matcher, doc: "A matcher for the body as text."}
-    schema: {is: schema, unbuilt: true, doc: "A JSON Schema for the body."}
+    schema: {is: schema, doc: "A JSON Schema for the body."}
 step:
   rule: step
   late: [*intent, n]
@@ -519,7 +519,7 @@ contract:
         message: {is: location, doc: "Where an error has its message."}
         request_id: {is: location, doc: "Where an error has its request id."}
         retryable: {is: location, doc: "Where an error says whether to try again."}
-        schema: {is: schema, unbuilt: true, doc: "The JSON Schema of an error."}
+        schema: {is: schema, doc: "The JSON Schema of an error."}
         malformed: {is: outcome, default: 400, doc: "The answer to a body that does not parse."}
         invalid: {is: outcome, default: [400, 422], doc: "The answer to a body with wrong values."}
         unauthenticated: {is: outcome, default: [401, 403], doc: "The answer to missing or bad credentials."}

@@ -2,6 +2,7 @@
 
 #include "reach.h"
 #include "scalar.h"
+#include "schema_node.h"
 #include "shape.h"
 
 /* What a node takes over from those around it. */
@@ -270,6 +271,9 @@ static int conform(const struct value **out, struct conformer *conformer, const 
     spot.is_whole = spot.is_whole || shape_has(shape, "whole");
     spot.is_lenient =
         spot.is_lenient || (shape_has(shape, "lenient") && shape_uses_experimental(value, shape));
+    if (value_is_text(shape_get(chosen, "format"), "schema") &&
+        !(conformer->is_lenient && value->is_template))
+        return schema_node_conform(out, conformer, value);
     if (value_is_text(shape_get(chosen, "type"), "any"))
         return conform_anything(out, conformer, value, spot);
     if (value->is_template)

@@ -14,6 +14,7 @@ struct conformer {
     struct error *err;
     struct scope variables;
     const struct value *identities;
+    struct schema_library *schemas; /* made when the first schema is met */
     bool allows_experimental;
     bool is_lenient;          /* no template is looked into, and no rule is noted */
     struct ruled_node *ruled; /* a node comes after those inside it */

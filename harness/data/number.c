@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <openssl/bn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,16 +87,54 @@ int number_compare(const char *a, const char *b)
     return ((x.first < x.end) - (y.first < y.end)) * x.sign;
 }
 
+/* The power of ten that the last digit stands for. The number is not zero. */
+static long long last_place(struct decimal number)
+{
+    size_t length = (size_t)(number.end - number.first);
+
+    return number.exponent - (long long)length + (memchr(number.first, '.', length) != NULL);
+}
+
 bool number_is_integer(const char *text)
 {
     struct decimal number = decimal_of(text);
 
-    if (number.sign == 0)
-        return true;
+    return number.sign == 0 || last_place(number) >= 0;
+}
 
-    size_t length = (size_t)(number.end - number.first);
+/* The digits as a whole number, with `zeros` more at the end; its remainder if there is a `modulus`. */
+static BIGNUM *digits_of(struct decimal number, long long zeros, const BIGNUM *modulus)
+{
+    BIGNUM *whole = must_have(BN_new());
+    BN_CTX *scratch = must_have(BN_CTX_new());
 
-    return (long long)length - (memchr(number.first, '.', length) != NULL) <= number.exponent;
+    while (number.first < number.end || zeros-- > 0) {
+        int digit = number.first < number.end ? *number.first++ : '0';
+
+        if (digit != '.' && !(BN_mul_word(whole, 10) && BN_add_word(whole, (BN_ULONG)(digit - '0')) &&
+                              (!modulus || BN_nnmod(whole, whole, modulus, scratch))))
+            must_have(NULL);
+    }
+    BN_CTX_free(scratch);
+    return whole;
+}
+
+bool number_is_multiple(const char *text, const char *divisor)
+{
+    struct decimal x = decimal_of(text), y = decimal_of(divisor);
+
+    if (x.sign == 0 || last_place(x) < last_place(y))
+        return x.sign == 0;
+
+    /* Zeros add only factors of 2 and 5, and the divisor has fewer of those than it has bits. */
+    BIGNUM *modulus = digits_of(y, 0, NULL);
+    long long zeros = last_place(x) - last_place(y), enough = BN_num_bits(modulus);
+    BIGNUM *remainder = digits_of(x, zeros < enough ? zeros : enough, modulus);
+    bool divides = BN_is_zero(remainder);
+
+    BN_free(remainder);
+    BN_free(modulus);
+    return divides;
 }
 
 /* The digits without sign or exponent, after one spare zero. NULL if they would be too many. */

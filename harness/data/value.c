@@ -104,6 +104,7 @@ struct value *value_clone(struct arena *arena, const struct value *value)
 {
     struct value *clone = empty_like(arena, value);
 
+    clone->schema = value->schema;
     if (value_is_scalar(value))
         *clone = *value;
     FOR_ITEMS (item, value)

@@ -2,6 +2,7 @@
 
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
+#include "kontrak/schema/schema.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -103,11 +104,35 @@ static enum match json_meets(struct mismatch *out, struct exchange *exchange, co
     return test(out, exchange->arena, rule->value, found, SUBJECT_MATCHES);
 }
 
+static enum match body_fits(struct mismatch *out, struct exchange *exchange, const struct schema *schema)
+{
+    const struct value *body = exchange_json(exchange);
+    struct violation violation;
+
+    *out = (struct mismatch){"the body", "a JSON body", "a body that is not JSON"};
+    if (!schema) {
+        out->expected = "a schema must be known when the contract is loaded";
+        return MATCH_UNKNOWN;
+    }
+    if (!body)
+        return MATCH_NO;
+
+    enum match match = schema_validate(&violation, exchange->arena, schema, body);
+
+    if (match != MATCH_YES)
+        *out = (struct mismatch){violation.where,
+                                 arena_printf(exchange->arena, "%s (\"%s\" at %s)", violation.expected,
+                                              violation.keyword, violation.source),
+                                 violation.actual};
+    return match;
+}
+
 enum match answer_meets(struct mismatch *out, struct exchange *exchange, const struct value *expect)
 {
     struct arena *arena = exchange->arena;
     const struct value *statuses = value_get(expect, "status"), *body = value_get(expect, "body");
     const struct value *headers = value_get(expect, "headers"), *json = value_get(expect, "json");
+    const struct value *schema = value_get(expect, "schema");
     enum match match = MATCH_YES;
 
     if (statuses && !status_matches(statuses, exchange->status)) {
@@ -127,6 +152,8 @@ enum match answer_meets(struct mismatch *out, struct exchange *exchange, const s
     FOR_MEMBERS (rule, json)
         if ((match = json_meets(out, exchange, rule)) != MATCH_YES)
             return match;
+    if (schema && (match = body_fits(out, exchange, schema_of(schema))) != MATCH_YES)
+        return match;
     out->what = "the body";
     return body ? test(out, arena, body, value_from_bytes(arena, exchange->response.body), SUBJECT_TEXT)
                 : match;

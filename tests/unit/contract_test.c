@@ -143,7 +143,7 @@ static const struct {
     {"headers: {A: ${ref}}", "1:15: inside {} or [], YAML needs quotes around a template"},
     {"preset: strpe", "did you mean \"stripe\""},
     {"auth: {oauth2: {client_id: a}}", "1:8: auth.oauth2 is not built yet"},
-    {STEP("expect: {schema: {}}"), "5:14: checks[1].steps[0].expect.schema is not built yet"},
+    {STEP("expect: {schema: 5}"), "5:22: a schema must be a mapping"},
     {"operations: {new: {id: $.a}}", "1:19: operations.new needs \"request\""},
     {"operations: [a]", "1:13: operations must be a mapping"},
     {"base_url: ftp://127.0.0.1", "1:11: base_url must be a URL"},

@@ -1,17 +1,7 @@
-/* A matcher is a plain value, which must be equal, or a mapping of operators, which must all hold. */
+/* What comes of holding a value against a matcher or a schema. */
 #pragma once
 
 #include "kontrak/data/value.h"
 
 /* MATCH_UNKNOWN: it could not be worked out, which is neither a pass nor a failure. */
 enum match { MATCH_NO, MATCH_YES, MATCH_UNKNOWN };
-
-enum subject_kind {
-    SUBJECT_JSON,
-    SUBJECT_TEXT,    /* a header or a body, which stands for a number or a boolean that it spells */
-    SUBJECT_MATCHES, /* the list that a JSONPath found, which exists if it is not empty */
-};
-
-/* `subject` is NULL if there was none. Unless it matches, *why says what was wanted or what went wrong. */
-enum match matcher_test(const char **why, struct arena *arena, const struct value *matcher,
-                        const struct value *subject, enum subject_kind kind);

@@ -9,6 +9,8 @@ enum { VALUE_MAX_DEPTH = 128 };
 
 enum value_type { VALUE_NULL, VALUE_BOOLEAN, VALUE_NUMBER, VALUE_STRING, VALUE_LIST, VALUE_MAP };
 
+struct schema;
+
 struct member {
     const struct value *key; /* a string */
     const struct value *value;
@@ -24,6 +26,7 @@ struct value {
         struct member *members; /* in the order written */
     };
     struct place place;
+    const struct schema *schema; /* see schema_of(); a clone keeps it */
 };
 
 extern const struct value value_null, value_true, value_false;

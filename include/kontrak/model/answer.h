@@ -1,8 +1,8 @@
 /* Reading an answer the way the contract says to. */
 #pragma once
 
-#include "kontrak/data/matcher.h"
 #include "kontrak/model/exchange.h"
+#include "kontrak/model/matcher.h"
 
 /* The value at a location, or at the first of a list of them that has one. NULL for none, and for a null. */
 const struct value *location_read(struct arena *arena, const struct value *location,

@@ -9,6 +9,8 @@ struct schema;
 struct schema_library;
 
 struct schema_library *schema_library_new(struct arena *arena);
+/* Makes `format` a mere annotation, as the standard has it, in what is loaded from now on. */
+void schema_library_ignore_formats(struct schema_library *library);
 
 /* `written` is a schema, or a string "file#/pointer" whose file is relative to the one that has the string. */
 int schema_load(const struct schema **out, struct schema_library *library, const struct value *written,

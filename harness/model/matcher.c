@@ -1,8 +1,9 @@
-#include "kontrak/data/matcher.h"
+#include "kontrak/model/matcher.h"
 
 #include "kontrak/data/json.h"
 #include "kontrak/data/number.h"
 #include "kontrak/data/regex.h"
+#include "kontrak/schema/schema.h"
 
 #include <string.h>
 
@@ -149,6 +150,59 @@ static enum match at_most(struct trial *trial)
     return compare(trial, true, true, false);
 }
 
+/* Whether the schema only wanted another kind of value. */
+static bool is_about_kind(const struct violation *violation)
+{
+    static const char *const keywords[] = {"type", "const", "enum", "anyOf", "oneOf"};
+
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (strcmp(violation->keyword, keywords[i]) == 0)
+            return strcmp(violation->where, "$") == 0;
+    return false;
+}
+
+/* Text that spells JSON has two readings. One must fit, and the other may miss only by its kind: else "3"
+ * would pass `minimum: 5` for being a string. */
+static enum match text_fits(struct violation *out, const struct trial *trial, const struct schema *schema)
+{
+    enum match as_text = schema_validate(out, trial->arena, schema, trial->subject);
+    const struct value *spelled;
+    struct violation other;
+    struct error ignored;
+
+    if (as_text == MATCH_UNKNOWN || (as_text == MATCH_NO && !is_about_kind(out)) ||
+        json_read(&spelled, trial->arena, value_bytes(trial->subject), &ignored) < 0 ||
+        spelled->type == VALUE_STRING)
+        return as_text;
+
+    enum match as_json = schema_validate(&other, trial->arena, schema, spelled);
+
+    if (as_json == MATCH_YES || (as_json == MATCH_NO && as_text == MATCH_YES && is_about_kind(&other)))
+        return MATCH_YES;
+    *out = other;
+    return as_json;
+}
+
+static enum match fits_schema(struct trial *trial)
+{
+    const struct schema *schema = schema_of(trial->operand);
+    struct violation violation;
+
+    if (!schema) {
+        trial->detail = "a schema must be known when the contract is loaded";
+        return MATCH_UNKNOWN;
+    }
+
+    enum match match = trial->kind == SUBJECT_TEXT
+                           ? text_fits(&violation, trial, schema)
+                           : schema_validate(&violation, trial->arena, schema, trial->subject);
+
+    if (match != MATCH_YES)
+        trial->detail = arena_printf(trial->arena, "a value that fits the schema [%s]",
+                                     violation_describe(trial->arena, &violation));
+    return match;
+}
+
 static const struct operation {
     const char *name, *phrase;
     enum match (*test)(struct trial *);
@@ -165,6 +219,7 @@ static const struct operation {
     {"ge", "at least ", at_least},
     {"lt", "less than ", less},
     {"le", "at most ", at_most},
+    {"schema", "a value that fits the schema ", fits_schema},
 };
 
 static const struct operation *operation_named(const struct value *name)
