@@ -7,7 +7,7 @@
 #include "step.h"
 
 #include "kontrak/data/json.h"
-#include "kontrak/data/matcher.h"
+#include "kontrak/model/matcher.h"
 #include "kontrak/traffic/action.h"
 #include "kontrak/traffic/webhook.h"
 
