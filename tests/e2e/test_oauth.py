@@ -116,9 +116,9 @@ def test_throttled_token_endpoint_is_waited_out(bench):
     "line break in the token": token("first-token\r\nX-Extra: 1"),
 })
 def test_without_a_token_a_check_is_inconclusive(bench, answer):
-    api = bench.serve()
-    audit(bench, api, bench.serve(answer)).exits(3).finds({"own.check": "inconclusive"})
-    assert api.requests == []
+    api, issuer = bench.serve(), bench.serve(answer)
+    audit(bench, api, issuer).exits(3).finds({"own.check": "inconclusive"})
+    assert issuer.requests and not api.requests
 
 
 def test_tokens_and_secrets_reach_no_report(bench):
