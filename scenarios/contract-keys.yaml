@@ -385,7 +385,7 @@ step:
     probe: {is: trial_word, one_of: [effects, state, applied], doc: "A probe to read."}
     hook: {is: trial_word, one_of: [restart, drain, fail_next], doc: "A hook to run."}
     prepare: {is: trial_word, doc: "An intent whose set-up runs now."}
-    follow: {is: trial_value, doc: "Polls read for: final, new-version, unchanged, or {to: STATE}."}
+    follow: {is: trial_value, doc: "Polls read for: final, new-version, unchanged, failed, succeeded, or {to: STATE}."}
     reach: {is: trial_value, doc: "States to bring the resource to, by waiting or by actions."}
     storm: {is: trial_word, one_of: [full, until-refused], doc: "A storm at the rate limit."}
     wait_for: {is: trial_word, one_of: [retry-after], doc: "Waits as long as the last refusal asked."}
@@ -398,7 +398,8 @@ step:
     action: {is: trial_word, doc: "The action that is called."}
     as: {is: trial_word, doc: "Other credentials for the same intent."}
     key: {is: trial_word, one_of: [none, empty], doc: "What stands in for the intent's key."}
-    id: {is: trial_word, one_of: [unknown], doc: "What stands in for the resource's id."}
+    id: {is: trial_word, doc: "unknown, or the intent whose id is used."}
+    only_if_invalid: {is: trial_flag, doc: "Whether it is sent only if request_schema rejects it."}
     version: {is: trial_value, doc: "stale for the version that the last update used, or the first event's version."}
     edits: {is: trial_value, doc: "Changes to the body."}
     removals: {is: trial_value, doc: "JSONPaths of members to leave out of the body."}
@@ -418,6 +419,9 @@ step:
     becomes: {is: trial_value, doc: "The probe gets to exactly this."}
     stays: {is: trial_value, doc: "The probe gets to this, and is proved to go no further."}
     at_most: {is: trial_value, doc: "The probe is proved to stay within this."}
+    falls_to: {is: trial_value, doc: "The probe gets down to this, and is proved to stay."}
+    marks: {is: trial_flag, doc: "Whether the present count becomes the baseline."}
+    keeps: {is: trial_value, doc: "The probe is proved not to fall below this."}
     without_probe: {is: trial_value, doc: "The outcomes that fit the last answer if there is no probe."}
     beside: {is: trial_word, doc: "An identity that must be admitted during the storm."}
 steps: {list: step, in_order: true}

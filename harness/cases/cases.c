@@ -7,6 +7,8 @@ static const struct {
     void (*generate)(struct casting *casting);
 } generators[] = {
     {"vary", cases_vary},
+    {"bad-credentials", cases_bad_credentials},
+    {"violations", cases_violations},
     {"encodings", cases_encodings},
     {"key-lengths", cases_key_lengths},
     {"overlong-key", cases_overlong_key},
@@ -58,4 +60,21 @@ void case_set_number(struct casting *casting, struct value *the_case, const char
 {
     case_set(casting, the_case, key,
              value_number(casting->arena, arena_printf(casting->arena, "%.15g", number)));
+}
+
+const struct value *case_body(const struct casting *casting)
+{
+    const struct value *form = value_at(casting->section, "request.form");
+
+    return form ? form : value_at(casting->section, "request.json");
+}
+
+const struct value *case_known_value(struct casting *casting, const struct value *node)
+{
+    const struct value *filled;
+    struct error ignored = {0};
+
+    if (!node->is_template)
+        return node;
+    return template_fill(&filled, casting->arena, node, casting->variables, &ignored) == 0 ? filled : node;
 }

@@ -8,6 +8,14 @@ struct value *case_add(struct casting *casting, const char *title_format, ...) P
 void case_set(struct casting *casting, struct value *the_case, const char *key, const struct value *value);
 void case_set_text(struct casting *casting, struct value *the_case, const char *key, const char *text);
 void case_set_number(struct casting *casting, struct value *the_case, const char *key, double number);
+/* The request's json or form, or NULL. */
+const struct value *case_body(const struct casting *casting);
+/* What a template stands for, if the contract's own variables say; else the node itself. */
+const struct value *case_known_value(struct casting *casting, const struct value *node);
+
+/* credentials.c, violations.c */
+void cases_bad_credentials(struct casting *casting);
+void cases_violations(struct casting *casting);
 
 /* keys.c */
 void cases_vary(struct casting *casting);

@@ -7,24 +7,6 @@
 
 enum { MAX_DEFAULT_EDITS = 25 };
 
-static const struct value *body_of(const struct value *operation)
-{
-    const struct value *form = value_at(operation, "request.form");
-
-    return form ? form : value_at(operation, "request.json");
-}
-
-/* What a template stands for, if the contract's own variables say. */
-static const struct value *known_value(struct casting *casting, const struct value *node)
-{
-    const struct value *filled;
-    struct error ignored = {0};
-
-    if (!node->is_template)
-        return node;
-    return template_fill(&filled, casting->arena, node, casting->variables, &ignored) == 0 ? filled : node;
-}
-
 static void add_edit(struct casting *casting, const struct value *path, const struct value *value)
 {
     struct value *edits = value_map(casting->arena);
@@ -37,7 +19,7 @@ static void raise_numbers(struct casting *casting, const struct value *node, con
 {
     struct arena *arena = casting->arena;
 
-    node = known_value(casting, node);
+    node = case_known_value(casting, node);
     if (node->type == VALUE_NUMBER && casting->cases->count < MAX_DEFAULT_EDITS)
         add_edit(casting, value_string(arena, path), value_number(arena, number_plus_one(arena, node->text)));
     for (size_t i = 0; node->type == VALUE_LIST && i < node->count; i++)
@@ -53,13 +35,13 @@ void cases_vary(struct casting *casting)
 
     FOR_MEMBERS (edit, vary)
         add_edit(casting, edit->key, edit->value);
-    if (!vary && body_of(casting->section))
-        raise_numbers(casting, body_of(casting->section), "$");
+    if (!vary && case_body(casting))
+        raise_numbers(casting, case_body(casting), "$");
 }
 
 static bool can_be_reordered(struct casting *casting, const struct value *node)
 {
-    node = known_value(casting, node);
+    node = case_known_value(casting, node);
     FOR_ITEMS (item, node)
         if (can_be_reordered(casting, item))
             return true;
@@ -71,7 +53,7 @@ static bool can_be_reordered(struct casting *casting, const struct value *node)
 
 void cases_encodings(struct casting *casting)
 {
-    const struct value *body = body_of(casting->section);
+    const struct value *body = case_body(casting);
 
     if (body && can_be_reordered(casting, body))
         case_set_text(casting, case_add(casting, "members in another order"), "encode", "reordered");

@@ -118,6 +118,7 @@ static void start_watchers(struct audit *audit, struct target *target)
             continue;
         job->watcher = ARENA_NEW(audit->arena, struct watcher);
         *job->watcher = (struct watcher){.contract = target->contract,
+                                         .section = job->parts[0].section,
                                          .credentials = target->credentials,
                                          .finding = finding_new(audit->arena)};
         watcher_start(job->watcher, value_get(job->check, "watch"));

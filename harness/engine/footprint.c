@@ -33,6 +33,8 @@ static void add_step(struct footprint *footprint, const struct value *step, cons
     const char *probe = value_text(value_get(step, "probe")), *hook = value_text(value_get(step, "hook"));
     bool awaits_events = value_is_text(value_get(step, "deliver"), "earlier");
 
+    if (value_is_text(value_get(step, "call"), "compensate"))
+        add(footprint, value_at(section, "rollback.compensate"));
     if (hook)
         add(footprint, value_get(hooks, hook));
     if (probe)
@@ -54,7 +56,8 @@ static void add_script(struct footprint *footprint, const struct value *script, 
     FOR_ITEMS (step, value_get(script, "steps"))
         add_step(footprint, step, section);
     FOR_MEMBERS (identity, identities)
-        if (names(script, identity->key->text) || names(section, identity->key->text))
+        if (names(script, identity->key->text) || names(section, identity->key->text) ||
+            (value_is_text(identity->key, "expired") && names(script, "bad-credentials")))
             add(footprint, identity->value);
     add_script(footprint, value_get_bytes(recordings, value_bytes(value_get(script, "control"))), section);
     FOR_ITEMS (name, value_get(script, "uses"))

@@ -1,6 +1,7 @@
 #include "script.h"
 
 #include "kontrak/base/suggest.h"
+#include "kontrak/traffic/oauth.h"
 
 #include <fnmatch.h>
 
@@ -156,6 +157,16 @@ static int gather_checks(struct value **out, struct plan *plan, struct error *er
     return 0;
 }
 
+static int check_private_keys(struct arena *arena, const struct value *contract, struct error *err)
+{
+    struct oauth_client *client;
+
+    FOR_MEMBERS (identity, value_get(contract, "identities"))
+        if (oauth_client_load(&client, arena, value_get(identity->value, "oauth2"), err) < 0)
+            return -1;
+    return oauth_client_load(&client, arena, value_at(contract, "auth.oauth2"), err);
+}
+
 int plan_make(struct plan *out, struct arena *arena, const struct contract *contract,
               const struct selection *selection, struct error *err)
 {
@@ -168,7 +179,8 @@ int plan_make(struct plan *out, struct arena *arena, const struct contract *cont
         return -1;
     if (signing)
         out->receiver_signature = signature_traits(signature);
-    if (catalogue_load(&out->catalogue, arena, err) < 0 || gather_checks(&checks, out, err) < 0 ||
+    if (check_private_keys(arena, contract->root, err) < 0 ||
+        catalogue_load(&out->catalogue, arena, err) < 0 || gather_checks(&checks, out, err) < 0 ||
         check_globs(out, checks, selection->only, "--only", err) < 0 ||
         check_globs(out, checks, selection->skip, "--skip", err) < 0)
         return -1;

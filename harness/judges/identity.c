@@ -1,7 +1,8 @@
 /* identity: how many resources the answers name.
  *   one        the requests of an intent all name the same
  *   separate   each intent has its own; a probe, where there is one, has already said so
- *   read       `read` names the one that the request made */
+ *   read       `read` names the one that the request made
+ *   hidden     no answer labelled "foreign" shows what the owner's, labelled "own", does */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
@@ -110,8 +111,37 @@ static int judge_read(struct hearing *hearing)
     return finding_unsure(hearing->finding, "read's answer holds neither the resource's id nor its ${ref}");
 }
 
+/* Tenants may count their ids apart, so the intent's `ref` decides wherever the owner is shown it. */
+static int judge_hidden(struct hearing *hearing)
+{
+    const struct entry *made = recording_find(hearing->recording, "first");
+    const struct entry *own = recording_find(hearing->recording, "own");
+
+    if (!made || !own || !recording_find(hearing->recording, "foreign"))
+        return finding_unsure(hearing->finding, "there are no two answers to compare");
+    bool goes_by_ref = bytes_contain(own->exchange->response.body, bytes_of(made->ref));
+
+    FOR_ENTRIES (entry, hearing->recording) {
+        struct bytes body = entry->exchange->response.body;
+        bool is_alike = entry->is_admitted && (bytes_equal(body, own->exchange->response.body) ||
+                                               (made->id && value_has_text(entry->id, made->id)));
+
+        if (!entry_is_named(entry, "foreign") ||
+            !(goes_by_ref ? bytes_contain(body, bytes_of(made->ref)) : is_alike))
+            continue;
+        finding_cite(hearing->finding, entry->exchange);
+        finding_compare(
+            hearing->finding, "a refusal",
+            arena_printf(hearing->finding->arena, "%d, with the resource", entry->exchange->status));
+        return finding_fail(hearing->finding, "another tenant read the resource");
+    }
+    return 0;
+}
+
 int judge_identity(struct hearing *hearing)
 {
+    if (value_is_text(hearing->rule, "hidden"))
+        return judge_hidden(hearing);
     if (value_is_text(hearing->rule, "separate"))
         return judge_separate(hearing);
     return value_is_text(hearing->rule, "read") ? judge_read(hearing) : judge_one(hearing);

@@ -6,6 +6,7 @@ static const struct {
 } judges[] = {
     {"identity", judge_identity},
     {"same-answer", judge_same_answer},
+    {"schema-lint", judge_schema_lint},
     {"states", judge_states},
     {"storm", judge_storm},
 };

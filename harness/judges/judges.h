@@ -6,6 +6,7 @@
 
 int judge_identity(struct hearing *hearing);
 int judge_same_answer(struct hearing *hearing);
+int judge_schema_lint(struct hearing *hearing);
 int judge_states(struct hearing *hearing);
 int judge_storm(struct hearing *hearing);
 
@@ -16,7 +17,14 @@ int watch_envelope(struct watcher *watcher, struct exchange *exchange);
 int watch_mapping(struct watcher *watcher, struct exchange *exchange);
 int watch_code_in_success(struct watcher *watcher, struct exchange *exchange);
 int watch_retryable(struct watcher *watcher, struct exchange *exchange);
+
+/* watch_content.c */
 int watch_pattern(struct watcher *watcher, struct exchange *exchange);
+int watch_response_schema(struct watcher *watcher, struct exchange *exchange);
+int watch_echo(struct watcher *watcher, struct exchange *exchange);
+/* A fold's last word: whether the body fits the schema that the contract has under `key`. */
+int watch_fit(struct watcher *watcher, struct exchange *exchange, const struct value *written,
+              const char *key);
 
 /* watch_ids.c */
 int watch_present(struct watcher *watcher, struct exchange *exchange);

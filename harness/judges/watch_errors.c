@@ -2,7 +2,6 @@
 #include "judges.h"
 
 #include "kontrak/data/json.h"
-#include "kontrak/data/regex.h"
 #include "kontrak/model/answer.h"
 
 #include <string.h>
@@ -39,7 +38,9 @@ int watch_envelope(struct watcher *watcher, struct exchange *exchange)
         return finding_fail(&watcher->finding, "an error with status %d has no %s", exchange->status,
                             fields[i]);
     }
-    return 1;
+    return declared(watcher, "schema")
+               ? watch_fit(watcher, exchange, declared(watcher, "schema"), "errors.schema")
+               : 1;
 }
 
 /* The first answer that was seen under this name, which may be this one. */
@@ -76,6 +77,10 @@ int watch_mapping(struct watcher *watcher, struct exchange *exchange)
         return 0;
     const struct value *code = answer_read(exchange, declared(watcher, "code"));
 
+    if (exchange->label && strcmp(exchange->label, "invalid") == 0 && exchange->status < 500 &&
+        !answer_is_throttled(exchange, watcher->contract) &&
+        keep_one_status(watcher, exchange, "the refusals of invalid fields") < 0)
+        return -1;
     if (!code)
         return 0;
     return keep_one_status(watcher, exchange,
@@ -121,16 +126,4 @@ int watch_retryable(struct watcher *watcher, struct exchange *exchange)
     finding_compare(&watcher->finding, should_be ? "true" : "false", json_describe(exchange->arena, flag));
     return finding_fail(&watcher->finding, "an error with status %d has the wrong retryable flag",
                         exchange->status);
-}
-
-int watch_pattern(struct watcher *watcher, struct exchange *exchange)
-{
-    enum regex_result result = regex_search(watcher->pattern, exchange->response.body, NULL);
-
-    if (result == REGEX_GAVE_UP)
-        return finding_unsure(&watcher->finding, "an answer took too much work to search");
-    if (result == REGEX_NO_MATCH)
-        return 1;
-    finding_compare(&watcher->finding, "no stack trace", "a stack trace in the body");
-    return finding_fail(&watcher->finding, "an answer with status %d shows a stack trace", exchange->status);
 }

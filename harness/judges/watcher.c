@@ -13,6 +13,8 @@ static const struct {
     {"code-in-success", watch_code_in_success},
     {"retryable", watch_retryable},
     {"stack-trace", watch_pattern},
+    {"response-schema", watch_response_schema},
+    {"echo", watch_echo},
     {"present", watch_present},
     {"unique", watch_unique},
     {"same-id", watch_same_id},

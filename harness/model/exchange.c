@@ -46,8 +46,9 @@ const struct value *exchange_json(struct exchange *exchange)
 
 const char *role_name(enum role role)
 {
-    static const char *const names[] = {"request", "read",  "update",  "action", "send",    "probe",
-                                        "hook",    "setup", "cleanup", "token",  "webhook", "arrival"};
+    static const char *const names[] = {"request", "read",    "update",     "action", "send",
+                                        "probe",   "hook",    "compensate", "setup",  "cleanup",
+                                        "token",   "webhook", "arrival"};
 
     return names[role];
 }

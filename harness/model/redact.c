@@ -186,6 +186,17 @@ bool secrets_found_in(const struct secrets *secrets, struct bytes text)
     return found;
 }
 
+enum exposure secrets_exposure(const struct secrets *secrets, struct bytes text)
+{
+    struct arena *scratch = arena_new();
+    bool holds_any = mask_of(scratch, (struct search){.secrets = secrets}, text) != NULL;
+
+    arena_free(scratch);
+    return !holds_any                        ? EXPOSURE_NONE
+           : secrets_found_in(secrets, text) ? EXPOSURE_CERTAIN
+                                             : EXPOSURE_POSSIBLE;
+}
+
 struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, struct bytes text)
 {
     struct arena *scratch = arena_new();

@@ -1,8 +1,10 @@
-/* call: the operation's `request`, `read`, `update`, or an `action`. */
+/* call: the operation's `request`, `read`, `update`, `compensate`, or an `action`. */
 #include "step.h"
 
 #include "kontrak/cases/lookalike.h"
 #include "kontrak/model/answer.h"
+#include "kontrak/schema/schema.h"
+#include "kontrak/traffic/action.h"
 #include "kontrak/traffic/send.h"
 
 struct outgoing call_plain(const struct actor *actor)
@@ -27,11 +29,30 @@ static void aim_at_resource(struct outgoing *outgoing, struct value *overrides, 
                                                       : ROLE_ACTION;
     outgoing->request = outgoing->role == ROLE_ACTION ? value_get(action, "request")
                                                       : value_get(step_section(step), which->text);
+    if (value_is_text(which, "compensate")) {
+        outgoing->role = ROLE_COMPENSATE;
+        outgoing->request = value_at(step_section(step), "rollback.compensate");
+    }
     outgoing->sets_key = outgoing->role != ROLE_READ;
     if (outgoing->sets_key) {
         outgoing->key = intent_fresh_key(outgoing->intent, 0);
         value_set(step->lane->arena, overrides, "key", outgoing->key);
     }
+}
+
+/* `id` is unknown, or the name of the intent whose id is used. */
+static int borrow_id(struct value *overrides, const struct step *step, const struct value *own)
+{
+    struct actor *owner = NULL;
+
+    if (!value_is_text(step_get(step, "id"), "unknown") &&
+        actor_named(&owner, step->stage, step_text(step, "id")) < 0)
+        return -1;
+    const struct value *id = owner ? intent_get(owner->intent, "id") : lookalike_id(step->lane->arena, own);
+
+    if (id)
+        value_set(step->lane->arena, overrides, "id", id);
+    return 0;
 }
 
 static int plan_call(struct outgoing *out, const struct step *step, const struct value *which)
@@ -51,10 +72,10 @@ static int plan_call(struct outgoing *out, const struct step *step, const struct
     if (out->role != ROLE_REQUEST && !id && template_mentions(out->request, "id"))
         return finding_unsure(&step->lane->finding, "the request's answer has no id at %s",
                               location_describe(arena, value_get(step_section(step), "id")));
-    if (step_get(step, "id") && (!id || !template_mentions(out->request, "id")))
+    if (value_is_text(step_get(step, "id"), "unknown") && (!id || !template_mentions(out->request, "id")))
         return finding_skip(&step->lane->finding, "the %s does not use ${id}", which->text);
-    if (step_get(step, "id"))
-        value_set(arena, overrides, "id", lookalike_id(arena, id));
+    if (step_get(step, "id") && borrow_id(overrides, step, id) < 0)
+        return -1;
     if (value_is_text(step_get(step, "version"), "stale") && step->actor->used_version)
         value_set(arena, overrides, "version", step->actor->used_version);
     return 0;
@@ -67,6 +88,7 @@ static void add_noise(struct outgoing *outgoing, const struct step *step)
             value_is_text(step_get(step, "key"), "empty") ? value_string(step->lane->arena, "") : NULL;
     outgoing->label = step_text(step, "name");
     outgoing->as = step_text(step, "as");
+    outgoing->is_altered = value_is_true(step_get(step, "altered"));
     outgoing->edits = step_get(step, "edits");
     outgoing->removals = step_get(step, "removals");
     outgoing->encoding = encoding_named(step_text(step, "encode"));
@@ -118,7 +140,9 @@ struct entry call_absorb(struct stage *stage, struct actor *actor, const struct 
     }
     entry.id = answer_read(exchange, value_get(section, "id"));
     entry.version = answer_read(exchange, value_get(section, "version"));
-    entry.state = value_get(section, "lifecycle") ? answer_read(exchange, value_get(section, "state")) : NULL;
+    entry.state = value_get(section, "lifecycle") || value_get(section, "rollback")
+                      ? answer_read(exchange, value_get(section, "state"))
+                      : NULL;
     learn(stage, actor, &entry);
     return entry;
 }
@@ -174,16 +198,19 @@ static int call_once(struct step *step, const struct outgoing *outgoing)
 
     do {
         attempt.reuses_key = outgoing->role == ROLE_REQUEST && step->actor->has_sent;
-        if (traffic_send(&attempt.exchange, step->lane, outgoing) < 0)
+        if (action_try(&attempt.exchange, step->lane, outgoing) < 0)
             return -1;
         fits = attempt_gets(&attempt, wanted, target->contract);
         entry = call_absorb(step->stage, step->actor, &attempt);
-        exchange_release(attempt.exchange);
     } while (!fits && (until || attempt_is_in_flight(&attempt, target->contract)) &&
              polling_goes_on(&polling));
     recording_add(&step->stage->recording, entry);
     if (!fits)
         return lane_interrupted(step->lane) < 0 ? -1 : refuse(step, &attempt);
+    /* An operation that fails part-way may say so at once, and still name what it made. */
+    if (entry_is_named(&entry, "failing") && !entry.is_admitted)
+        intent_set(step->actor->intent, "id",
+                   answer_read(attempt.exchange, value_get(step_section(step), "id")));
     if (step_expect(step, step->lane, attempt.exchange, outgoing->scope) < 0)
         return -1;
     return step_capture(step, step->lane, attempt.exchange, outgoing->scope);
@@ -210,6 +237,29 @@ static int call_together(struct step *step, const struct outgoing *outgoing, siz
     return rc;
 }
 
+/* The plain JSON body must fit request_schema, and the edited one must not. */
+static int require_violation(struct step *step, const struct outgoing *edited)
+{
+    const struct schema *schema = schema_of(value_get(step_section(step), "request_schema"));
+    struct outgoing plain = call_plain(step->actor);
+    struct lane *lane = step->lane;
+    struct violation violation;
+    const struct value *body;
+
+    if (!schema || !value_get(edited->request, "json"))
+        return 0;
+    if (request_fields(&body, lane, &plain) < 0)
+        return -1;
+    if (schema_validate(&violation, lane->arena, schema, body) != MATCH_YES)
+        return finding_unsure(&lane->finding, "the plain request does not fit request_schema: %s",
+                              violation_describe(lane->arena, &violation));
+    if (request_fields(&body, lane, edited) < 0)
+        return -1;
+    if (schema_validate(&violation, lane->arena, schema, body) != MATCH_NO)
+        return finding_skip(&lane->finding, "request_schema rejects none of the edits");
+    return 0;
+}
+
 int step_call(struct step *step)
 {
     struct outgoing outgoing;
@@ -217,6 +267,8 @@ int step_call(struct step *step)
     if (plan_call(&outgoing, step, step_get(step, "call")) < 0)
         return -1;
     add_noise(&outgoing, step);
+    if (value_is_true(step_get(step, "only_if_invalid")) && require_violation(step, &outgoing) < 0)
+        return -1;
     if (value_is_true(step_get(step, "together")))
         return call_together(step, &outgoing, step_repeat(step));
     for (size_t i = 0; i < step_repeat(step); i++)

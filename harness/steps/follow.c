@@ -1,5 +1,6 @@
 /* follow: polls `read` for a `final` state, a `new-version`, the state `{to: STATE}`, or to see the resource
- * `unchanged`. reach: brings it to one of some states, by actions where they lead there, else by waiting. */
+ * `unchanged`, or until a long operation has `failed` or `succeeded`. reach: brings it to one of some states,
+ * by actions where they lead there, else by waiting. */
 #include "step.h"
 
 #include "kontrak/base/clock.h"
@@ -150,6 +151,27 @@ static int follow_final(struct step *step)
     return progress == PROGRESS_FAILED ? -1 : 0;
 }
 
+/* With no way to see the end of the operation, it is given all of its time. */
+static int follow_long_operation(struct step *step, bool should_fail)
+{
+    const struct value *operation = step_section(step), *failed = value_at(operation, "rollback.failed");
+    struct value *succeeded = value_list(step->lane->arena);
+    double seconds = own_time(step) > 0 ? own_time(step) : step->lane->target->limits.settle;
+
+    FOR_ITEMS (state, value_at(operation, "lifecycle.final"))
+        if (!value_has_text(failed, state))
+            value_append(step->lane->arena, succeeded, state);
+    struct pursuit pursuit = pursuit_of(step, should_fail ? failed : succeeded, is_in_goals);
+
+    if (!value_get(operation, "read") || value_count(pursuit.goals) == 0)
+        return lane_sleep(step->lane, seconds);
+    enum progress progress = pursue(&pursuit, seconds);
+
+    if (progress == PROGRESS_ARRIVED || progress == PROGRESS_FAILED)
+        return progress == PROGRESS_FAILED ? -1 : 0;
+    return fall_short(step, statuses_describe(step->lane->arena, pursuit.goals));
+}
+
 int step_follow(struct step *step)
 {
     const struct value *what = step_get(step, "follow"), *to = value_get(what, "to");
@@ -158,6 +180,8 @@ int step_follow(struct step *step)
         return follow_unchanged(step);
     if (value_is_text(what, "final"))
         return follow_final(step);
+    if (value_is_text(what, "failed") || value_is_text(what, "succeeded"))
+        return follow_long_operation(step, value_is_text(what, "failed"));
     struct pursuit pursuit = pursuit_of(step, to, to ? is_at_or_past_goal : has_new_version);
     enum progress progress = pursue(&pursuit, step->lane->target->limits.settle);
 

@@ -3,7 +3,11 @@
  *   shows: N      it gets to N or more; `earned` is 1 if the intent succeeded, else 0
  *   becomes: N    it gets to just N
  *   stays: N      it gets to N, and is still there once all that could follow has had its time
- *   at_most: N    the same, but it may stay below N unless the intent succeeded */
+ *   at_most: N    the same, but it may stay below N unless the intent succeeded
+ * or, for the steps that stand `applied`:
+ *   falls_to: N   it gets down to N, and stays there
+ *   marks: true   its present count becomes the baseline
+ *   keeps: N      it is still N or more once all that could follow has had its time */
 #include "step.h"
 
 #include "kontrak/data/json.h"
@@ -29,6 +33,8 @@ const struct value *probe_named(const struct value *section, const char *name)
 {
     const struct value *state = value_get(section, "sequence") ? value_get(section, "state") : NULL;
 
+    if (strcmp(name, "applied") == 0)
+        return value_at(section, "rollback.applied");
     return strcmp(name, "effects") == 0 && value_get(section, "effects") ? value_get(section, "effects")
                                                                          : state;
 }
@@ -56,10 +62,11 @@ static struct gauge gauge_of(struct stage *stage, struct lane *lane, struct acto
     const struct value *section = actor->intent->subject.section;
     struct gauge gauge = {.stage = stage, .lane = lane, .actor = actor, .probe = probe_named(section, name)};
 
-    if (gauge.probe && gauge.probe != value_get(section, "effects"))
+    if (gauge.probe && gauge.probe == value_get(section, "state"))
         gauge.stored =
             value_get(webhook_state(section, value_count(value_get(section, "sequence")) - 1), "stored");
-    gauge.is_shared = gauge.probe && !intent_is_mentioned(gauge.probe, section, lane->target->variables);
+    gauge.is_shared = gauge.probe && strcmp(name, "applied") != 0 &&
+                      !intent_is_mentioned(gauge.probe, section, lane->target->variables);
     return gauge;
 }
 
@@ -138,13 +145,13 @@ int probe_take_baseline(struct stage *stage, struct lane *lane, struct actor *ac
 }
 
 /* Returns when the time is up too. */
-static int await_count(struct gauge *gauge, struct step *step, double least)
+static int await_count(struct gauge *gauge, struct step *step, double least, double most)
 {
     struct polling polling = polling_start(gauge->lane, gauge->lane->target->limits.settle);
 
-    if (measure(gauge) < 0 || (gauge->count < least && hook_run(step, "drain") < 0))
+    if (measure(gauge) < 0 || ((gauge->count < least || gauge->count > most) && hook_run(step, "drain") < 0))
         return -1;
-    while (gauge->count < least) {
+    while (gauge->count < least || gauge->count > most) {
         if (!polling_goes_on(&polling))
             return polling_ran_in_full(&polling) < 0 ? -1 : measure(gauge);
         if (measure(gauge) < 0)
@@ -165,7 +172,7 @@ int probe_await_events(struct step *step, size_t count)
         gauge = gauge_of(step->stage, step->lane, step->actor, "effects");
         least = template_mentions(gauge.probe, "event_id") ? 1 : (double)count;
     }
-    if (gauge.probe && await_count(&gauge, step, least) < 0)
+    if (gauge.probe && await_count(&gauge, step, least, INFINITY) < 0)
         return -1;
     gauge = gauge_of(step->stage, step->lane, step->actor, "effects");
     if (!gauge.is_shared || gauge.stored)
@@ -220,6 +227,26 @@ static int judge_without_probe(struct step *step)
     return attempt_fail(step->lane, &attempt, wanted);
 }
 
+static int probe_standing(struct gauge *gauge, struct step *step)
+{
+    const struct value *falls_to = step_get(step, "falls_to");
+    double least = falls_to ? -INFINITY : value_double(step_get(step, "keeps"));
+    double most = falls_to ? value_double(falls_to) : INFINITY;
+
+    if (step_get(step, "marks")) {
+        if (measure(gauge) < 0)
+            return -1;
+        step->actor->baseline += gauge->count;
+        return 0;
+    }
+    if (falls_to && (await_count(gauge, step, least, most) < 0 || judge_count(gauge, least, most) < 0))
+        return -1;
+    if (prove_absence(gauge, step) < 0)
+        return -1;
+    gauge->count += step->actor->baseline;
+    return judge_count(gauge, least + step->actor->baseline, most);
+}
+
 int step_probe(struct step *step)
 {
     struct gauge gauge = gauge_of(step->stage, step->lane, step->actor, step_text(step, "probe"));
@@ -232,7 +259,9 @@ int step_probe(struct step *step)
 
     if (!can_be_read(&gauge))
         return judge_without_probe(step);
-    if (least > 0 && (await_count(&gauge, step, least) < 0 || judge_count(&gauge, least, most) < 0))
+    if (!shows && !at_most && !exactly)
+        return probe_standing(&gauge, step);
+    if (least > 0 && (await_count(&gauge, step, least, INFINITY) < 0 || judge_count(&gauge, least, most) < 0))
         return -1;
     if ((at_most || step_get(step, "stays")) &&
         (prove_absence(&gauge, step) < 0 || judge_count(&gauge, least, most) < 0))

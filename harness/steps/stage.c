@@ -25,6 +25,7 @@ static const struct step_kind {
     {"follow", step_follow, "waiting for a change of state"},
     {"reach", step_reach, "waiting for a change of state"},
     {"storm", step_storm, "storming"},
+    {"token", step_token, "getting a token"},
 };
 
 bool script_has_step(const struct value *script, const char *key, const char *value)

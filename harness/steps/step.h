@@ -37,6 +37,7 @@ int step_hook(struct step *step);
 int step_follow(struct step *step);
 int step_reach(struct step *step);
 int step_storm(struct step *step);
+int step_token(struct step *step);
 
 static inline const struct value *step_get(const struct step *step, const char *key)
 {

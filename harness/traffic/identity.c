@@ -1,14 +1,20 @@
 #include "kontrak/traffic/identity.h"
 
+#include "kontrak/base/clock.h"
 #include "kontrak/base/encoding.h"
 #include "kontrak/traffic/action.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 struct identity {
     const char *name;
     const struct value *auth;
-    struct value *headers; /* NULL while it has no token */
+    struct oauth_client *oauth;
+    struct value *headers, *altered_headers;
+    struct token token;
+    double renew_at; /* 0 while it has yet to get a token */
     struct gate fetching;
 };
 
@@ -23,62 +29,120 @@ static void add_credential(struct target *target, const char *credential)
     secrets_add(target->credentials, bytes_of(credential));
 }
 
-static void set_authorization(struct target *target, struct identity *identity, const char *scheme,
-                              const char *credential)
+/* It gives the real one away, so it is a secret too. */
+static const char *altered(struct target *target, const char *credential)
+{
+    char *copy = arena_strdup(target->arena, credential), *middle = copy + strlen(copy) / 2;
+
+    while (middle > copy && !isalnum((unsigned char)*middle))
+        middle--;
+    if (*middle)
+        *middle = *middle == '3' ? '4' : '3';
+    secrets_add(target->secrets, bytes_of(copy));
+    return copy;
+}
+
+static void set_header(struct target *target, struct identity *identity, const char *name, const char *scheme,
+                       const char *genuine, const char *forged)
 {
     struct arena *arena = target->arena;
 
-    add_credential(target, credential);
-    identity->headers = value_map(arena);
-    value_set(arena, identity->headers, "Authorization",
-              value_string(arena, arena_printf(arena, "%s %s", scheme, credential)));
+    value_set(arena, identity->headers, name,
+              value_string(arena, arena_printf(arena, "%s%s", scheme, genuine)));
+    value_set(arena, identity->altered_headers, name,
+              value_string(arena, arena_printf(arena, "%s%s", scheme, forged)));
+}
+
+static void use_bearer(struct target *target, struct identity *identity, struct token token)
+{
+    identity->token = token;
+    add_credential(target, token.text);
+    set_header(target, identity, "Authorization", "Bearer ", token.text, altered(target, token.text));
+}
+
+static const char *basic_pair(struct arena *arena, const char *user, const char *password)
+{
+    return base64_encode(arena, bytes_of(arena_printf(arena, "%s:%s", user, password)));
 }
 
 static void use_basic(struct target *target, struct identity *identity, const struct value *basic)
 {
     const char *user = value_text(value_get(basic, "user"));
     const char *password = value_text(value_get(basic, "password"));
-    const char *pair = arena_printf(target->arena, "%s:%s", user, password);
-
     /* An API key often goes as the user, with an empty password or a filler such as "X". */
-    add_credential(target, strlen(password) > 1 ? password : user);
-    set_authorization(target, identity, "Basic", base64_encode(target->arena, bytes_of(pair)));
+    bool is_key = strlen(password) <= 1;
+    const char *genuine = basic_pair(target->arena, user, password);
+    const char *forged = is_key ? basic_pair(target->arena, altered(target, user), password)
+                                : basic_pair(target->arena, user, altered(target, password));
+
+    add_credential(target, is_key ? user : password);
+    add_credential(target, genuine);
+    secrets_add(target->secrets, bytes_of(forged));
+    set_header(target, identity, "Authorization", "Basic ", genuine, forged);
+}
+
+/* Beside a key, an account's id or an API version is nothing that an answer must keep to itself. */
+static bool is_public(const struct value *headers, const char *name)
+{
+    static const char *const endings[] = {"id", "account", "user", "username", "version", "tenant"};
+
+    for (size_t i = 0; i < COUNT_OF(endings) && headers->count > 1; i++)
+        if (strlen(name) >= strlen(endings[i]) &&
+            strcasecmp(name + strlen(name) - strlen(endings[i]), endings[i]) == 0)
+            return true;
+    return false;
 }
 
 static void use_headers(struct target *target, struct identity *identity, const struct value *headers)
 {
-    identity->headers = value_clone(target->arena, headers);
     FOR_MEMBERS (header, headers) {
-        const char *after_scheme = strchr(header->value->text, ' ');
-        bool has_scheme = after_scheme && strcasecmp(header->key->text, "Authorization") == 0;
+        const char *name = header->key->text, *text = header->value->text, *space = strchr(text, ' ');
+        const char *credential = space && strcasecmp(name, "Authorization") == 0 ? space + 1 : text;
 
-        add_credential(target, has_scheme ? after_scheme + 1 : header->value->text);
+        if (is_public(headers, name))
+            secrets_add(target->secrets, bytes_of(credential));
+        else
+            add_credential(target, credential);
+        if (!identity->token.text || credential != text)
+            identity->token.text = credential;
+        set_header(target, identity, name, arena_copy(target->arena, text, (size_t)(credential - text)),
+                   credential, is_public(headers, name) ? credential : altered(target, credential));
     }
 }
 
-static void add_identity(struct target *target, struct identities *identities, const char *name,
-                         const struct value *auth)
+static int add_identity(struct target *target, const char *name, const struct value *auth, struct error *err)
 {
-    struct identity identity = {name, auth, NULL, {.capacity = 1}};
+    const struct value *oauth = value_get(auth, "oauth2");
+    struct identity identity = {.name = name,
+                                .auth = auth,
+                                .headers = value_map(target->arena),
+                                .altered_headers = value_map(target->arena),
+                                .token = {.lifetime = NAN},
+                                .renew_at = oauth || value_get(auth, "command") ? 0 : INFINITY,
+                                .fetching = {.capacity = 1}};
 
     if (value_get(auth, "bearer"))
-        set_authorization(target, &identity, "Bearer", value_text(value_get(auth, "bearer")));
+        use_bearer(target, &identity, (struct token){value_text(value_get(auth, "bearer")), NAN, NULL});
     else if (value_get(auth, "basic"))
         use_basic(target, &identity, value_get(auth, "basic"));
     else if (value_get(auth, "header"))
         use_headers(target, &identity, value_get(auth, "header"));
+    else if (value_get(oauth, "client_secret"))
+        add_credential(target, value_text(value_get(oauth, "client_secret")));
+    if (oauth && oauth_client_load(&identity.oauth, target->arena, oauth, err) < 0)
+        return -1;
     if (auth)
-        ARENA_PUSH(target->arena, identities->items, identities->count, identity);
+        ARENA_PUSH(target->arena, target->identities->items, target->identities->count, identity);
+    return 0;
 }
 
-struct identities *identities_new(struct target *target)
+int identities_open(struct target *target, struct error *err)
 {
-    struct identities *identities = ARENA_NEW(target->arena, struct identities);
-
-    add_identity(target, identities, NULL, value_get(target->contract, "auth"));
+    target->identities = ARENA_NEW(target->arena, struct identities);
     FOR_MEMBERS (identity, value_get(target->contract, "identities"))
-        add_identity(target, identities, identity->key->text, identity->value);
-    return identities;
+        if (add_identity(target, identity->key->text, identity->value, err) < 0)
+            return -1;
+    return add_identity(target, NULL, value_get(target->contract, "auth"), err);
 }
 
 static struct identity *find(const struct target *target, const char *name)
@@ -92,24 +156,52 @@ static struct identity *find(const struct target *target, const char *name)
     return NULL;
 }
 
-static int run_token_command(struct identity *identity, struct lane *lane)
+static int run_token_command(struct token *out, struct lane *lane, const struct value *command)
 {
     struct exchange *exchange;
 
-    if (command_run(&exchange, lane, ROLE_TOKEN, value_get(identity->auth, "command"),
-                    lane->target->variables) < 0)
+    if (command_run(&exchange, lane, ROLE_TOKEN, command, lane->target->variables) < 0)
         return -1;
     struct bytes token = exchange->response.body;
     bool is_one_line = token.length > 0 && strcspn(token.data, "\r\n") == token.length;
 
-    if (is_one_line)
-        set_authorization(lane->target, identity, "Bearer", token.data);
+    *out = (struct token){arena_strdup(lane->target->arena, token.data), NAN, NULL};
     exchange_release(exchange);
     return is_one_line ? 0
                        : finding_unsure(&lane->finding, "the auth command must print a token on one line");
 }
 
-int identity_authorize(struct exchange *exchange, struct lane *lane, const char *name)
+static int renew(struct identity *identity, struct lane *lane)
+{
+    double asked = clock_monotonic();
+    struct token token;
+
+    if ((identity->oauth ? oauth_fetch(&token, lane, identity->oauth)
+                         : run_token_command(&token, lane, value_get(identity->auth, "command"))) < 0)
+        return -1;
+    /* Only a token that is new starts its life now. */
+    double left = identity->oauth ? fmin(token.lifetime, token_own_lifetime(lane->arena, token.text)) : NAN;
+
+    use_bearer(lane->target, identity, token);
+    identity->renew_at = isfinite(left) ? (token.exchange ? token.exchange->started : asked) + left -
+                                              fmax(1.2, fmin(left / 5, 60))
+                                        : INFINITY;
+    return 0;
+}
+
+static int keep_fresh(struct identity *identity, struct lane *lane)
+{
+    double asked = clock_monotonic(), excused = lane->excused;
+
+    gate_enter(&identity->fetching);
+    int rc = clock_monotonic() < identity->renew_at ? 0 : renew(identity, lane);
+
+    gate_leave(&identity->fetching);
+    lane->excused = excused + clock_monotonic() - asked;
+    return rc;
+}
+
+int identity_authorize(struct exchange *exchange, struct lane *lane, const char *name, bool is_altered)
 {
     struct identity *identity = find(lane->target, name);
 
@@ -117,13 +209,29 @@ int identity_authorize(struct exchange *exchange, struct lane *lane, const char 
         return finding_unsure(&lane->finding, "there is no identity named \"%s\"", name);
     if (!identity)
         return 0;
-    gate_enter(&identity->fetching);
-    int rc = identity->headers ? 0 : run_token_command(identity, lane);
+    if (keep_fresh(identity, lane) < 0)
+        return -1;
+    const struct value *headers = is_altered ? identity->altered_headers : identity->headers;
 
-    gate_leave(&identity->fetching);
-    FOR_MEMBERS (header, identity->headers)
+    FOR_MEMBERS (header, headers)
         message_set_header(exchange->arena, &exchange->request, header->key->text, header->value->text);
-    return rc;
+    return 0;
+}
+
+int identity_token(struct token *out, struct lane *lane)
+{
+    struct identity *identity = find(lane->target, NULL);
+
+    *out = (struct token){.lifetime = NAN};
+    if (identity && keep_fresh(identity, lane) < 0)
+        return -1;
+    if (!identity || !identity->token.text)
+        return 0;
+    double own = token_own_lifetime(lane->arena, identity->token.text);
+
+    *out = identity->token;
+    out->lifetime = isinf(own) && !isnan(out->lifetime) ? out->lifetime : fmax(out->lifetime, own);
+    return 0;
 }
 
 const struct value *identity_variables(const struct target *target, const char *name)
@@ -135,7 +243,10 @@ const struct value *identity_variables(const struct target *target, const char *
 
 void identities_forget_tokens(struct target *target)
 {
-    for (size_t i = 0; i < target->identities->count; i++)
-        if (value_get(target->identities->items[i].auth, "command"))
-            target->identities->items[i].headers = NULL;
+    for (size_t i = 0; i < target->identities->count; i++) {
+        struct identity *identity = &target->identities->items[i];
+
+        if (identity->oauth || value_get(identity->auth, "command"))
+            identity->renew_at = 0;
+    }
 }

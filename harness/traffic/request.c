@@ -178,6 +178,12 @@ static int apply_edits(const struct value **body, struct draft *draft)
     return 0;
 }
 
+static int fill_fields(const struct value **tree, struct draft *draft)
+{
+    return template_fill(tree, draft->arena, *tree, &draft->scope, draft->err) < 0 ? -1
+                                                                                   : apply_edits(tree, draft);
+}
+
 static int set_body(struct draft *draft)
 {
     struct exchange *exchange = draft->exchange;
@@ -189,8 +195,7 @@ static int set_body(struct draft *draft)
         return template_text(&exchange->request.body, draft->arena, exact, &draft->scope, NULL, draft->err);
     if (!tree)
         return 0;
-    if (template_fill(&tree, draft->arena, tree, &draft->scope, draft->err) < 0 ||
-        apply_edits(&tree, draft) < 0)
+    if (fill_fields(&tree, draft) < 0)
         return -1;
     exchange->request.body = request_encode(draft->arena, tree, form != NULL, draft->outgoing->encoding);
     message_add_header(draft->arena, &exchange->request, "Content-Type",
@@ -235,7 +240,7 @@ static void choose_key(struct draft *draft)
         return;
     draft->key_location = value_get(rules, "key");
     draft->key = outgoing->key;
-    if (draft->key && draft->key->count > 0)
+    if (draft->exchange && draft->key && draft->key->count > 0)
         draft->exchange->key = arena_strdup(draft->arena, draft->key->text);
     if (draft->key && value_is_true(value_get(rules, "quoted")))
         draft->key = value_string(draft->arena, arena_printf(draft->arena, "\"%s\"", draft->key->text));
@@ -256,6 +261,25 @@ static const char *sender_of(const struct outgoing *outgoing)
     return outgoing->role == ROLE_HOOK ? NULL : intent_identity(outgoing->intent);
 }
 
+static void begin(struct draft *draft)
+{
+    const struct outgoing *outgoing = draft->outgoing;
+
+    draft->scope.parent = outgoing->scope ? outgoing->scope : &outgoing->intent->scope;
+    draft->scope.variables = identity_variables(draft->target, own_identity(outgoing));
+    choose_key(draft);
+}
+
+int request_fields(const struct value **out, struct lane *lane, const struct outgoing *outgoing)
+{
+    struct error err = {0};
+    struct draft draft = {NULL, lane->arena, lane->target, outgoing, .err = &err};
+
+    *out = value_get(outgoing->request, value_get(outgoing->request, "form") ? "form" : "json");
+    begin(&draft);
+    return *out && fill_fields(out, &draft) < 0 ? finding_error(&lane->finding, &err) : 0;
+}
+
 int request_compose(struct exchange *exchange, struct lane *lane, const struct outgoing *outgoing)
 {
     const struct target *target = lane->target;
@@ -263,14 +287,13 @@ int request_compose(struct exchange *exchange, struct lane *lane, const struct o
     struct error err = {0};
     struct draft draft = {exchange, exchange->arena, target, outgoing, .err = &err};
 
-    draft.scope.parent = outgoing->scope ? outgoing->scope : &outgoing->intent->scope;
-    draft.scope.variables = identity_variables(target, own_identity(outgoing));
-    choose_key(&draft);
+    begin(&draft);
     message_add_header(draft.arena, &exchange->request, "User-Agent", "kontrak/" KONTRAK_VERSION);
     if (set_url(&draft) < 0 || set_body(&draft) < 0 ||
         (exchange->is_at_base_url && set_headers(&draft, value_get(target->contract, "headers")) < 0))
         return finding_error(&lane->finding, &err);
-    if (exchange->is_at_base_url && identity_authorize(exchange, lane, sender_of(outgoing)) < 0)
+    if (exchange->is_at_base_url &&
+        identity_authorize(exchange, lane, sender_of(outgoing), outgoing->is_altered) < 0)
         return -1;
     if (set_headers(&draft, value_get(outgoing->request, "headers")) < 0)
         return finding_error(&lane->finding, &err);

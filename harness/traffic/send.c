@@ -50,7 +50,9 @@ static void conclude(struct lane *lane, const struct outgoing *outgoing, struct 
     target->last_answered = exchange->finished;
     if (cleanups_owed(outgoing))
         leftovers_note(target, outgoing->intent, exchange);
-    target->observe(exchange, target->observer);
+    /* A token's answer is shown only once its token is known as a secret. */
+    if (exchange->role != ROLE_TOKEN)
+        target->observe(exchange, target->observer);
 }
 
 static int require_answer(struct lane *lane, const struct outgoing *outgoing, struct exchange *exchange)

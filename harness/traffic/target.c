@@ -87,9 +87,8 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
     target->http = open_http(target);
     target->pace = pace_new(target);
     target->throttle = throttle_new(arena);
-    target->identities = identities_new(target);
     target->leftovers = leftovers_new(arena);
-    if (read_base_url(target, err) < 0 ||
+    if (read_base_url(target, err) < 0 || identities_open(target, err) < 0 ||
         load_signature(&target->receiver_signature, target, "receiver.signature", err) < 0)
         return -1;
     return provider_open(target, err);

@@ -1,1 +1,75 @@
-checks: []
+shared:
+  - &group {for: operations, level: must, control: request-shows}
+  - &read {call: read, gets: success, until: "${contract.limits.settle}", otherwise: inconclusive}
+
+checks:
+  - <<: *group
+    id: auth.required
+    title: A write needs valid credentials
+    needs: [auth]
+    why: A route that misses the check, or a comparison of only part of the token, lets anyone act as a customer.
+    fix: Authenticate in one layer ahead of all routes. Compare the whole credential, and check its expiry.
+    saw: missing and bad credentials were refused, with no effect
+    cases: bad-credentials
+    steps:
+      - {call: request, as: "${case.as}", altered: "${case.altered}", gets: unauthenticated, says: the request was not refused as unauthenticated}
+      - {probe: effects, stays: 0, says: a request that was refused as unauthenticated took effect}
+
+  - <<: *group
+    id: auth.scope
+    title: A read-only token cannot write
+    needs: [identities.read_only]
+    why: Read-only tokens are handed to dashboards and contractors on the promise that they can do no harm.
+    fix: Check the token's scope on every write, before any work is done.
+    saw: read_only was refused, with no effect
+    steps:
+      - {call: request, as: read_only, gets: forbidden, says: a write by read_only was not refused as forbidden}
+      - {probe: effects, stays: 0, says: a write by read_only took effect}
+
+  - <<: *group
+    id: auth.isolation
+    title: A tenant cannot read another's resource
+    control: request-works
+    needs: [identities.other_tenant, subject.read]
+    why: Ids show up in URLs, mails and logs, so knowing one must not be enough to read what it names.
+    fix: Put the caller's tenant in the condition of every look-up.
+    saw: another tenant could not read the resource
+    intents:
+      other: {as: other_tenant}
+    steps:
+      - {call: request, intent: other, gets: success, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
+      - {<<: *read, intent: other, says: other_tenant cannot read a resource of its own}
+      - {call: request, gets: success, name: first, otherwise: inconclusive}
+      - {<<: *read, name: own}
+      # At the owner's address, and at its own with the owner's id, which differ if identities have vars.
+      - {call: read, as: other_tenant, name: foreign}
+      - {call: read, intent: other, id: main, name: foreign}
+    judge: {identity: hidden}
+
+  - <<: *group
+    id: auth.short-lived
+    title: Tokens expire soon
+    level: should
+    control: request-works
+    needs: [max_token_lifetime, auth]
+    why: A token that leaks can be used until it expires.
+    fix: Issue tokens for minutes, and let clients fetch new ones.
+    saw: the token's lifetime was within the limit
+    steps:
+      - {token: auth, at_most: "${contract.max_token_lifetime}"}
+
+  - <<: *group
+    id: auth.no-echo
+    title: No answer repeats a credential
+    control: request-works
+    needs: [auth]
+    uses: [sample, sample-bad-credentials]
+    why: Answers are logged, cached and pasted into tickets, and a credential in one goes along.
+    fix: Name a credential by its id or its last four characters. Never copy request headers into an answer.
+    saw: no answer held a credential
+    watch: {echo: true}
+
+recordings:
+  - id: sample-bad-credentials
+    cases: bad-credentials
+    steps: [{call: request, as: "${case.as}", altered: "${case.altered}"}]

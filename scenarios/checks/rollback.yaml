@@ -1,1 +1,56 @@
-checks: []
+shared:
+  - &group
+    for: operation
+    with: rollback
+    level: must
+    control: steps-apply
+    needs: [subject.rollback.compensate, subject.rollback.applied]
+  - &fail {call: request, edits: "${subject.rollback.failing}", name: failing}
+
+recordings:
+  - id: steps-apply
+    control: request-works
+    steps:
+      - {call: request, gets: success, otherwise: inconclusive}
+      - &applied {probe: applied, shows: 1, otherwise: inconclusive, says: the applied probe sees no step of an operation that succeeded}
+
+checks:
+  - <<: *group
+    id: rollback.status
+    title: A failure part-way shows as one
+    control: request-works
+    needs: [subject.read, subject.rollback.failed]
+    why: A caller that is shown success, or progress for ever, never learns that there is something to undo.
+    fix: Catch the failure of any step, and store it as the operation's state.
+    saw: an operation that failed part-way read as failed
+    steps:
+      - *fail
+      - {follow: failed, says: an operation that was made to fail part-way did not read as failed}
+
+  - <<: *group
+    id: rollback.compensates
+    title: Compensation undoes every step
+    why: What is left standing is half a customer, and compensation is itself retried.
+    fix: Record each step as it is applied, and undo by that record, so that a second time finds nothing to do.
+    saw: compensating once, and again, left nothing applied
+    steps:
+      - *fail
+      - {follow: failed, otherwise: inconclusive, says: the operation did not fail as rollback.failing says}
+      - {call: compensate, gets: success, otherwise: inconclusive}
+      - {probe: applied, falls_to: 0, says: steps still stood after compensating}
+      - call: compensate
+      - {probe: applied, falls_to: 0, says: steps stood after compensating a second time}
+
+  - <<: *group
+    id: rollback.spares-success
+    title: Compensation leaves a success alone
+    why: A caller that timed out compensates to be safe, often just after the operation has gone through.
+    fix: Check the operation's state under the same lock as the undoing, and refuse or do nothing if it succeeded.
+    saw: compensating a success undid nothing
+    steps:
+      - {call: request, gets: success, otherwise: inconclusive}
+      - {follow: succeeded, otherwise: inconclusive}
+      - *applied
+      - {probe: applied, marks: true}
+      - {call: compensate, gets: [success, conflict, invalid], otherwise: inconclusive}
+      - {probe: applied, keeps: 0, says: compensating an operation that had succeeded undid some of it}

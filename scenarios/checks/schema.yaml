@@ -1,1 +1,42 @@
-checks: []
+checks:
+  - id: schema.request
+    title: What the schema rejects, the API refuses
+    for: operation
+    level: must
+    control: request-shows
+    needs: [subject.request_schema, violations]
+    why: A missing or mistyped field that gets through becomes a payment of the wrong amount, or a crash further in.
+    fix: Validate the body against the published schema, with no coercion of types, before any work is done.
+    saw: each missing, mistyped, null or unknown value was refused, with no effect
+    cases: violations
+    steps:
+      - call: request
+        edits: ${case.edits}
+        removals: ${case.removals}
+        only_if_invalid: true
+        name: invalid
+        gets: invalid
+        says: a body that the schema rejects was not refused as invalid
+      - {probe: effects, stays: 0, says: a body that was refused as invalid took effect}
+
+  - id: schema.response
+    title: Answers fit their schema
+    for: operation
+    level: must
+    control: request-works
+    needs: [subject.response_schema]
+    uses: [sample]
+    why: Callers generate their types from the schema, and fail on the first answer that strays from it.
+    fix: Write all answers through one serialiser, and test it against the schema.
+    saw: every success of request and read fitted response_schema
+    watch: {response-schema: true}
+
+  - id: schema.explicit
+    title: The schemas say what is required and of what type
+    for: operation
+    level: should
+    needs: [subject.request_schema, subject.response_schema]
+    why: A schema that takes anything promises nothing, and passing it proves nothing.
+    fix: List the required fields, give each property a type, and list the states as an enum.
+    saw: both schemas name required fields and type every property
+    judge: {schema-lint: true}

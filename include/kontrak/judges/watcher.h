@@ -6,6 +6,7 @@
 
 struct watcher {
     const struct value *contract;
+    const struct value *section; /* of its first subject */
     const struct secrets *credentials;
     struct finding finding;
 
@@ -19,7 +20,7 @@ struct watcher {
     const struct regex *pattern;
 };
 
-/* `watch` is a check's: {NAME: PARAMETERS}. The first three fields are the caller's to set. */
+/* `watch` is a check's: {NAME: PARAMETERS}. The first four fields are the caller's to set. */
 int watcher_start(struct watcher *watcher, const struct value *watch);
 
 /* Ignores an exchange that is not a watcher's business. */

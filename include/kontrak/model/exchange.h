@@ -23,6 +23,7 @@ enum role {
     ROLE_SEND,
     ROLE_PROBE,
     ROLE_HOOK,
+    ROLE_COMPENSATE,
     ROLE_SETUP,
     ROLE_CLEANUP,
     ROLE_TOKEN,

@@ -18,6 +18,11 @@ bool secret_is_distinctive(struct bytes secret);
 /* Whether the text holds a secret in any form. Only distinctive ones are looked for. */
 bool secrets_found_in(const struct secrets *secrets, struct bytes text);
 
+/* It is only possible if the text holds a secret that is not distinctive. */
+enum exposure { EXPOSURE_NONE, EXPOSURE_POSSIBLE, EXPOSURE_CERTAIN };
+
+enum exposure secrets_exposure(const struct secrets *secrets, struct bytes text);
+
 /* The text with each secret replaced by [redacted]. Ends in a NUL. */
 struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, struct bytes text);
 

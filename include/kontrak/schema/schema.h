@@ -10,7 +10,8 @@ struct schema_library;
 
 struct schema_library *schema_library_new(struct arena *arena);
 
-/* `written` is a schema, or a string "file#/pointer" whose file is relative to the one that has the string. */
+/* `written` is a schema, or a string "file#/pointer" whose file is relative to the one that has the string.
+ */
 int schema_load(const struct schema **out, struct schema_library *library, const struct value *written,
                 struct error *err);
 

@@ -1,13 +1,17 @@
 /* Who a request goes as. The name NULL is the contract's `auth`. */
 #pragma once
 
-#include "kontrak/traffic/target.h"
+#include "kontrak/traffic/oauth.h"
 
 /* Adds the credentials that the contract spells out to the target's secrets. */
-struct identities *identities_new(struct target *target);
+int identities_open(struct target *target, struct error *err);
 
-/* Adds the identity's headers. It may first have to get a token. */
-int identity_authorize(struct exchange *exchange, struct lane *lane, const char *name);
+/* Adds the identity's headers, with one character changed in the middle if `is_altered`. It may first have to
+ * get a token. */
+int identity_authorize(struct exchange *exchange, struct lane *lane, const char *name, bool is_altered);
+
+/* The token that `auth` goes by. Its lifetime is the longer of what its issuer and it itself say. */
+int identity_token(struct token *out, struct lane *lane);
 
 /* Its own `vars`, or NULL. */
 const struct value *identity_variables(const struct target *target, const char *name);

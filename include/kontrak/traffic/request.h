@@ -19,6 +19,8 @@ struct outgoing {
     const struct scope *scope; /* inside the intent's; NULL for the intent's own */
     const char *as;            /* other credentials, for the same intent */
 
+    bool is_altered; /* its credentials are */
+
     bool sets_key;           /* at the operation's location for it */
     const struct value *key; /* NULL leaves it out */
     const struct value *edits, *removals;
@@ -44,6 +46,9 @@ struct bytes request_encode(struct arena *arena, const struct value *body, bool 
 /* A `path`, or a `url`, with each value escaped for where it lands. */
 int request_address(const char **out, struct arena *arena, const struct value *address,
                     const struct scope *scope, struct error *err);
+
+/* The request's json or form, filled in and edited, as it would be sent. */
+int request_fields(const struct value **out, struct lane *lane, const struct outgoing *outgoing);
 
 /* Fills in the exchange's method, URL, headers and body. */
 int request_compose(struct exchange *exchange, struct lane *lane, const struct outgoing *outgoing);

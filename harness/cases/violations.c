@@ -1,0 +1,166 @@
+/* Edits of a request's body that its schema should reject. The step makes sure of that on the real body. */
+#include "generators.h"
+
+#include "kontrak/data/jsonpath.h"
+#include "kontrak/schema/facets.h"
+
+#include <string.h>
+
+/* Fields that the request leaves out come last, and only until there are this many cases. */
+enum { ENOUGH_CASES = 300, MAX_ABSENT_DEPTH = 3, MAX_ITEMS = 2 };
+
+struct walk {
+    struct casting *casting;
+    bool is_form, does_absent_fields;
+};
+
+struct field {
+    struct facets facets;
+    const struct value *value; /* NULL if the request leaves it out */
+    const char *path;
+    size_t absent_depth;
+};
+
+static bool is_rejected(const struct field *field, const struct value *value)
+{
+    struct violation ignored;
+
+    return field->facets.count > 0 &&
+           schema_validate(&ignored, field->facets.arena, field->facets.items[0], value) == MATCH_NO;
+}
+
+static bool add_edit(const struct walk *walk, const struct field *field, const char *what,
+                     const struct value *value)
+{
+    struct casting *casting = walk->casting;
+    bool is_rejected_somewhere = false;
+
+    for (size_t i = 0; i < field->facets.count && !is_rejected_somewhere; i++) {
+        struct field one = {.facets = {casting->arena, &field->facets.items[i], 1}};
+
+        /* A form is not judged again, so only the field's own schema counts, and not one of its branches. */
+        is_rejected_somewhere = (i == 0 || !walk->is_form) && is_rejected(&one, value);
+    }
+    if (!is_rejected_somewhere || (field->value && value_equal(field->value, value)))
+        return false;
+    struct value *the_case = case_add(casting, "%s %s", field->path, what),
+                 *edits = value_map(casting->arena);
+
+    value_set(casting->arena, edits, field->path, value);
+    case_set(casting, the_case, "edits", edits);
+    case_set(casting, the_case, "removals", NULL);
+    return true;
+}
+
+static bool has_type(const struct field *field, const char *name)
+{
+    for (size_t i = 0; i < field->facets.count; i++)
+        if (value_has_text(value_get(schema_keywords(field->facets.items[i]), "type"),
+                           value_string(field->facets.arena, name)))
+            return true;
+    return false;
+}
+
+/* The likeliest to slip through is the right value in the wrong type. A form has only text. */
+static void add_mistyped(const struct walk *walk, const struct field *field)
+{
+    struct arena *arena = walk->casting->arena;
+    bool is_spelled =
+        !walk->is_form && (value_is(field->value, VALUE_NUMBER) || value_is(field->value, VALUE_BOOLEAN));
+
+    if (has_type(field, "integer") && !has_type(field, "number")) {
+        const char *whole = value_is(field->value, VALUE_NUMBER) && !strpbrk(field->value->text, ".eE")
+                                ? field->value->text
+                                : "1";
+
+        add_edit(walk, field, "with a fraction", value_number(arena, arena_printf(arena, "%s.5", whole)));
+    }
+    if (!has_type(field, "string") && facets_keyword(&field->facets, "type"))
+        add_edit(walk, field, "as a string", value_string(arena, is_spelled ? field->value->text : "text"));
+    else if (!walk->is_form && !add_edit(walk, field, "as a number", value_integer(arena, 12345)))
+        add_edit(walk, field, "as an array", value_list(arena));
+}
+
+static void add_wrong_values(const struct walk *walk, const struct field *field)
+{
+    struct arena *arena = walk->casting->arena;
+    const struct value *choices = facets_keyword(&field->facets, "enum");
+    const struct value *choice = choices ? value_item(choices, 0) : facets_keyword(&field->facets, "const");
+
+    add_mistyped(walk, field);
+    if (!walk->is_form)
+        add_edit(walk, field, "as null", &value_null);
+    if (choice)
+        add_edit(walk, field, "outside its enum",
+                 choice->type == VALUE_NUMBER ? value_integer(arena, 987654321) : value_string(arena, "zzz"));
+}
+
+static void add_removal(const struct walk *walk, const struct field *field)
+{
+    struct casting *casting = walk->casting;
+    struct value *the_case = case_add(casting, "%s left out", field->path),
+                 *paths = value_list(casting->arena);
+
+    value_append(casting->arena, paths, value_string(casting->arena, field->path));
+    case_set(casting, the_case, "edits", NULL);
+    case_set(casting, the_case, "removals", paths);
+}
+
+static void visit(const struct walk *walk, struct field field);
+
+static void visit_member(const struct walk *walk, const struct field *parent, const struct value *name)
+{
+    struct field member = {facets_of_member(&parent->facets, value_bytes(name)),
+                           value_get_bytes(parent->value, value_bytes(name)),
+                           jsonpath_member(walk->casting->arena, parent->path, value_bytes(name)), 0};
+
+    member.absent_depth = member.value ? 0 : parent->absent_depth + 1;
+    if (value_is_text(value_at(walk->casting->section, "idempotency.key"), member.path) ||
+        (!member.value && (!walk->does_absent_fields || walk->casting->cases->count >= ENOUGH_CASES ||
+                           value_is_true(facets_keyword(&member.facets, "readOnly")))))
+        return;
+    if (member.value && !walk->does_absent_fields &&
+        value_has_text(facets_names(&parent->facets, "required"), name))
+        add_removal(walk, &member);
+    if (!member.value || !walk->does_absent_fields)
+        add_wrong_values(walk, &member);
+    visit(walk, member);
+}
+
+static void visit(const struct walk *walk, struct field field)
+{
+    struct arena *arena = walk->casting->arena;
+
+    field.value = field.value ? case_known_value(walk->casting, field.value) : NULL;
+    /* An object that is made up for one wrong member would be refused for the members that it lacks. */
+    if (field.value ? field.value->type == VALUE_MAP
+                    : field.absent_depth < MAX_ABSENT_DEPTH && !facets_keyword(&field.facets, "required")) {
+        FOR_MEMBERS (member, field.value)
+            if (!member->key->is_template)
+                visit_member(walk, &field, member->key);
+        FOR_ITEMS (name, facets_names(&field.facets, "properties"))
+            if (!value_get_bytes(field.value, value_bytes(name)))
+                visit_member(walk, &field, name);
+    }
+    for (size_t i = 0; i < MAX_ITEMS && value_item(field.value, i); i++) {
+        struct field item = {facets_of_item(&field.facets, i), value_item(field.value, i),
+                             arena_printf(arena, "%s[%zu]", field.path, i), 0};
+
+        if (!walk->does_absent_fields)
+            add_wrong_values(walk, &item);
+        visit(walk, item);
+    }
+}
+
+void cases_violations(struct casting *casting)
+{
+    struct walk walk = {casting, value_at(casting->section, "request.form") != NULL, false};
+    struct field body = {.facets = {.arena = casting->arena}, .value = case_body(casting), .path = "$"};
+
+    if (!body.value)
+        return;
+    facets_add(&body.facets, schema_of(value_get(casting->section, "request_schema")));
+    visit(&walk, body);
+    walk.does_absent_fields = true;
+    visit(&walk, body);
+}

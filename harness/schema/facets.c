@@ -1,0 +1,82 @@
+#include "kontrak/schema/facets.h"
+
+enum { MAX_FACETS = 256 };
+
+void facets_add(struct facets *facets, const struct schema *schema)
+{
+    static const char *const combiners[] = {"allOf", "anyOf", "oneOf", "then", "else"};
+
+    for (size_t i = 0; i < facets->count; i++)
+        if (facets->items[i] == schema)
+            return;
+    if (!schema || facets->count == MAX_FACETS)
+        return;
+    ARENA_PUSH(facets->arena, facets->items, facets->count, schema);
+    facets_add(facets, schema_referent(schema));
+    for (size_t i = 0; i < COUNT_OF(combiners); i++) {
+        const struct value *branches = value_get(schema_keywords(schema), combiners[i]);
+
+        FOR_ITEMS (branch, branches)
+            facets_add(facets, schema_child(schema, branch));
+        if (value_is(branches, VALUE_MAP))
+            facets_add(facets, schema_child(schema, branches));
+    }
+}
+
+static void add_child(struct facets *facets, const struct schema *parent, const struct value *node)
+{
+    if (node)
+        facets_add(facets, schema_child(parent, node));
+}
+
+struct facets facets_of_member(const struct facets *object, struct bytes name)
+{
+    struct facets member = {.arena = object->arena};
+
+    for (size_t i = 0; i < object->count; i++) {
+        const struct value *keywords = schema_keywords(object->items[i]);
+        const struct value *named = value_get_bytes(value_get(keywords, "properties"), name);
+        const struct value *others = value_get(keywords, "additionalProperties");
+
+        add_child(&member, object->items[i], named || !value_is(others, VALUE_MAP) ? named : others);
+    }
+    return member;
+}
+
+struct facets facets_of_item(const struct facets *array, size_t index)
+{
+    struct facets item = {.arena = array->arena};
+
+    for (size_t i = 0; i < array->count; i++) {
+        const struct value *keywords = schema_keywords(array->items[i]);
+        const struct value *placed = value_item(value_get(keywords, "prefixItems"), index);
+
+        add_child(&item, array->items[i], placed ? placed : value_get(keywords, "items"));
+    }
+    return item;
+}
+
+const struct value *facets_keyword(const struct facets *facets, const char *keyword)
+{
+    for (size_t i = 0; i < facets->count; i++)
+        if (value_get(schema_keywords(facets->items[i]), keyword))
+            return value_get(schema_keywords(facets->items[i]), keyword);
+    return NULL;
+}
+
+const struct value *facets_names(const struct facets *facets, const char *keyword)
+{
+    struct value *names = value_list(facets->arena);
+
+    for (size_t i = 0; i < facets->count; i++) {
+        const struct value *listed = value_get(schema_keywords(facets->items[i]), keyword);
+
+        FOR_ITEMS (name, listed)
+            if (!value_has_text(names, name))
+                value_append(facets->arena, names, name);
+        FOR_MEMBERS (member, listed)
+            if (!value_has_text(names, member->key))
+                value_append(facets->arena, names, member->key);
+    }
+    return names;
+}

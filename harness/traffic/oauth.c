@@ -1,0 +1,183 @@
+#include "kontrak/traffic/oauth.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/base/encoding.h"
+#include "kontrak/base/file.h"
+#include "kontrak/base/random.h"
+#include "kontrak/data/number.h"
+#include "kontrak/model/answer.h"
+#include "kontrak/sign/jwt.h"
+#include "kontrak/traffic/send.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_KEY_BYTES = 1 << 20, ASSERTION_SECONDS = 120, SHORTEST_TOKEN = 16 };
+
+struct oauth_client {
+    const struct value *section;
+    const struct jwt_key *key;
+    bool has_secret_in_body; /* the server refused HTTP Basic */
+};
+
+int oauth_client_load(struct oauth_client **out, struct arena *arena, const struct value *section,
+                      struct error *err)
+{
+    const struct value *key = value_get(section, "private_key");
+    struct bytes pem = value_bytes(key);
+
+    *out = ARENA_NEW(arena, struct oauth_client);
+    (*out)->section = section;
+    if (!key)
+        return 0;
+    const char *path = key->place.source ? file_beside(arena, key->place.source->path, key->text) : key->text;
+
+    /* The value is not shown, and nor is its line: it may be a key that lacks its frame. */
+    if (!strstr(key->text, "-----BEGIN") && file_read(&pem, arena, path, MAX_KEY_BYTES, err) < 0)
+        return error_at(err, section->place,
+                        "private_key is neither a key in PEM nor a file that can be read");
+    if (jwt_key_load(&(*out)->key, arena, pem, err) == 0)
+        return 0;
+    err->place = section->place;
+    return -1;
+}
+
+static int add_assertion(struct value *form, struct arena *arena, struct lane *lane,
+                         const struct oauth_client *client)
+{
+    const struct value *id = value_get(client->section, "client_id");
+    struct value *claims = value_map(arena);
+    long long now = (long long)clock_unix();
+    struct error err = {0};
+    const char *assertion;
+
+    value_set(arena, claims, "iss", value_string(arena, id->text));
+    value_set(arena, claims, "sub", value_string(arena, id->text));
+    value_set(arena, claims, "aud", value_get(client->section, "token_url"));
+    value_set(arena, claims, "jti", value_string(arena, random_uuid(arena)));
+    value_set(arena, claims, "iat", value_integer(arena, now));
+    value_set(arena, claims, "exp", value_integer(arena, now + ASSERTION_SECONDS));
+    if (jwt_sign(&assertion, arena, client->key, value_text(value_get(client->section, "key_id")), claims,
+                 &err) < 0)
+        return finding_error(&lane->finding, &err);
+    secrets_add(lane->target->secrets, bytes_of(assertion));
+    value_set(arena, form, "client_assertion_type",
+              value_string(arena, "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"));
+    value_set(arena, form, "client_assertion", value_string(arena, assertion));
+    return 0;
+}
+
+static const struct value *basic_credentials(struct arena *arena, const struct value *section)
+{
+    struct buffer pair = buffer_new(arena);
+
+    percent_encode(&pair, value_bytes(value_get(section, "client_id")));
+    buffer_add_char(&pair, ':');
+    percent_encode(&pair, value_bytes(value_get(section, "client_secret")));
+    return value_string(arena, arena_printf(arena, "Basic %s", base64_encode(arena, buffer_bytes(&pair))));
+}
+
+static void copy_field(struct arena *arena, struct value *form, const struct value *section, const char *name)
+{
+    if (value_get(section, name))
+        value_set(arena, form, name, value_from_bytes(arena, value_bytes(value_get(section, name))));
+}
+
+/* An assertion may be used only once, so each attempt makes its own. */
+static int compose(struct exchange *exchange, struct lane *lane, const struct outgoing *outgoing)
+{
+    const struct oauth_client *client = outgoing->context;
+    struct arena *arena = exchange->arena;
+    struct value *request = value_map(arena), *form = value_map(arena), *headers = value_map(arena);
+    struct outgoing plain = *outgoing;
+
+    value_set(arena, form, "grant_type", value_string(arena, "client_credentials"));
+    copy_field(arena, form, client->section, "scope");
+    copy_field(arena, form, client->section, "audience");
+    if (client->key || client->has_secret_in_body) {
+        copy_field(arena, form, client->section, "client_id");
+        copy_field(arena, form, client->section, "client_secret");
+    } else {
+        value_set(arena, headers, "Authorization", basic_credentials(arena, client->section));
+    }
+    if (client->key && add_assertion(form, arena, lane, client) < 0)
+        return -1;
+    value_set(arena, headers, "Accept", value_string(arena, "application/json"));
+    value_set(arena, request, "url", value_get(client->section, "token_url"));
+    value_set(arena, request, "headers", headers);
+    value_set(arena, request, "form", form);
+    plain.request = request;
+    return request_compose(exchange, lane, &plain);
+}
+
+/* A token may come under any name. */
+static void hide_tokens(struct target *target, const struct value *tree)
+{
+    FOR_MEMBERS (member, tree)
+        if (!value_is_text(member->key, "scope"))
+            hide_tokens(target, member->value);
+    if (value_is(tree, VALUE_STRING) && tree->count >= SHORTEST_TOKEN)
+        secrets_add(target->secrets, value_bytes(tree));
+}
+
+static int ask(struct exchange **out, struct lane *lane, const struct oauth_client *client)
+{
+    struct target *target = lane->target;
+    struct outgoing outgoing = {.role = ROLE_TOKEN,
+                                .request = client->section,
+                                .intent = intent_new(lane->arena, target, (struct subject){0}, NULL),
+                                .as = "nobody",
+                                .compose = compose,
+                                .context = client};
+
+    if (traffic_send(out, lane, &outgoing) < 0)
+        return -1;
+    exchange_hold(*out, (*out)->status / 100 == 2 ? target->arena : lane->arena);
+    exchange_release(*out);
+    if ((*out)->status / 100 == 2 && !exchange_json(*out))
+        secrets_add(target->secrets, (*out)->response.body);
+    if ((*out)->status / 100 == 2)
+        hide_tokens(target, exchange_json(*out));
+    secrets_add(target->secrets, value_bytes(value_get(exchange_json(*out), "access_token")));
+    target->observe(*out, target->observer);
+    return 0;
+}
+
+double token_own_lifetime(struct arena *arena, const char *token)
+{
+    const struct value *claims = jwt_claims(arena, token), *issued = value_get(claims, "iat");
+
+    if (!value_is(value_get(claims, "exp"), VALUE_NUMBER))
+        return claims ? INFINITY : NAN;
+    return value_double(value_get(claims, "exp")) -
+           (value_is(issued, VALUE_NUMBER) ? value_double(issued) : clock_unix());
+}
+
+int oauth_fetch(struct token *out, struct lane *lane, struct oauth_client *client)
+{
+    struct exchange *answer;
+
+    if (ask(&answer, lane, client) < 0)
+        return -1;
+    /* RFC 6749 has every server take HTTP Basic, but many take only the form. */
+    if ((answer->status == 400 || answer->status == 401) && !client->key && !client->has_secret_in_body) {
+        client->has_secret_in_body = true;
+        if (ask(&answer, lane, client) < 0)
+            return -1;
+        client->has_secret_in_body = answer->status / 100 == 2;
+    }
+    const struct value *token = value_get(exchange_json(answer), "access_token");
+    const struct value *seconds = value_get(exchange_json(answer), "expires_in");
+
+    if (answer->status / 100 != 2 || !value_is(token, VALUE_STRING) || token->count == 0 ||
+        strcspn(token->text, "\r\n") != token->count) {
+        finding_cite(&lane->finding, answer);
+        return finding_unsure(
+            &lane->finding, "the token endpoint answered %d, with no token that can be used", answer->status);
+    }
+    *out = (struct token){token->text, NAN, answer};
+    if (value_is_scalar(seconds) && number_is_valid(value_bytes(seconds)))
+        out->lifetime = strtod(seconds->text, NULL);
+    return 0;
+}
