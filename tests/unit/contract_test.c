@@ -142,7 +142,7 @@ static const struct {
     {PAY("efects: null"), "3:5: unknown key \"efects\" in operations.pay; did you mean \"effects\"?"},
     {"headers: {A: ${ref}}", "1:15: inside {} or [], YAML needs quotes around a template"},
     {"preset: strpe", "did you mean \"stripe\""},
-    {"auth: {oauth2: {client_id: a}}", "1:8: auth.oauth2 is not built yet"},
+    {"auth: {oauth2: {client_id: a}}", "auth.oauth2 needs"},
     {STEP("expect: {schema: 5}"), "5:22: a schema must be a mapping"},
     {"operations: {new: {id: $.a}}", "1:19: operations.new needs \"request\""},
     {"operations: [a]", "1:13: operations must be a mapping"},
