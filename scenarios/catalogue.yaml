@@ -1,5 +1,5 @@
 # The files of checks/, in the order of reports, and the two checklists.
-groups: [idempotency, errors, schema, auth, trace, rate, lifecycle, rollback, receiver]
+groups: [idempotency, errors, schema, auth, trace, rate, lifecycle, rollback, receiver, sender, client, logs, metrics]
 
 checklist:
   - id: contract-1

@@ -369,7 +369,7 @@ expect:
 step:
   rule: step
   late: [*intent, n]
-  exactly_one: [send, wait, call, deliver, probe, hook, prepare, follow, reach, storm, wait_for, token]
+  exactly_one: [send, wait, call, deliver, probe, hook, prepare, follow, reach, storm, wait_for, token, listen, log, signal, run]
   keys:
     send: {is: request, doc: "A request to send."}
     wait: {is: duration, doc: "A pause."}
@@ -440,7 +440,7 @@ check:
     why: {is: text, doc: "Why it matters, for reports."}
     fix: {is: text, doc: "How to mend a failure, for reports."}
     saw: {is: trial_word, doc: "The message when it passes."}
-    for: {is: trial_word, one_of: [operation, operations, rate_limit, receiver], doc: "What it is about."}
+    for: {is: trial_word, one_of: [operation, operations, rate_limit, receiver, sender, client, logs, metrics], doc: "What it is about."}
     with: {is: trial_word, doc: "The section that an operation must have."}
     needs: {is: words, experimental: true, doc: "What the contract must give."}
     alone: {is: trial_flag, doc: "Whether nothing else runs beside it."}
@@ -504,8 +504,8 @@ contract:
           default: "127.0.0.1:0"
           doc: "Where it listens; port 0 is any free one."
         public_url: {is: base_url, doc: "How the target reaches it."}
-        cert: {is: file, needs: key, unbuilt: true, doc: "Its certificate, for HTTPS."}
-        key: {is: file, needs: cert, unbuilt: true, doc: "That certificate's private key."}
+        cert: {is: file, needs: key, doc: "Its certificate, for HTTPS."}
+        key: {is: file, needs: cert, doc: "That certificate's private key."}
     hooks:
       doc: "Ways to act on the target from outside its API."
       keys:
@@ -545,10 +545,9 @@ contract:
         per: {is: word, one_of: [global, tenant], default: global, doc: "Who shares the limit."}
         limited: {is: outcome, default: 429, doc: "The answer past the limit."}
     receiver: {is: receiver, doc: "An endpoint that takes webhooks."}
-    sender: {is: sender, unbuilt: true, doc: "An API that sends webhooks."}
-    client: {is: client, unbuilt: true, doc: "A program that calls an API."}
+    sender: {is: sender, doc: "An API that sends webhooks."}
+    client: {is: client, doc: "A program that calls an API."}
     logs:
-      unbuilt: true
       doc: "The target's log."
       is: message
       late: *intent
@@ -558,7 +557,6 @@ contract:
         command: {is: command, doc: "A program that prints it."}
         signals: {each: regex, names: signal, doc: "A pattern for each signal's line."}
     metrics:
-      unbuilt: true
       doc: "A request for the target's Prometheus metrics."
       is: request
       late: *intent

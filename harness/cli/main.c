@@ -102,8 +102,7 @@ int main(int count, char **words)
     if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
         status = error_set(&invocation.err, "cannot write to standard output: %s", strerror(errno));
     if (status < 0)
-        fprintf(stderr, "%s%s", invocation.err.place.source ? "" : "kontrak: ",
-                error_render(invocation.arena, &invocation.err));
+        fprintf(stderr, "%s", error_render(invocation.arena, &invocation.err));
     arena_free(invocation.arena);
     return status < 0 ? EXIT_USAGE : status;
 }

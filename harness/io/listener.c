@@ -5,9 +5,12 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
 #include <netdb.h>
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,16 +56,107 @@ static void write_answer(struct evhttp_request *request, const struct exchange *
     evhttp_send_reply(request, arrival->status, NULL, NULL);
 }
 
+static evutil_socket_t socket_of(struct evhttp_request *request)
+{
+    return bufferevent_getfd(evhttp_connection_get_bufferevent(evhttp_request_get_connection(request)));
+}
+
+static void note_end(struct exchange *arrival)
+{
+    arrival->finished = clock_monotonic();
+    arrival->finished_unix = clock_unix();
+}
+
+/* The reply then fails to leave, and evhttp frees the connection as it does for any that broke. */
+static void drop(struct evhttp_request *request)
+{
+    shutdown(socket_of(request), SHUT_RDWR);
+    evhttp_send_reply(request, HTTP_INTERNAL, NULL, NULL);
+}
+
+struct stall {
+    struct evhttp_request *request;
+    struct exchange *arrival;
+    struct event *hang_up;
+};
+
+static void on_stall_closed(struct evhttp_connection *connection, void *argument)
+{
+    struct stall *stall = argument;
+
+    evhttp_connection_set_closecb(connection, NULL, NULL);
+    event_free(stall->hang_up);
+    exchange_release(stall->arrival);
+}
+
+static void on_hang_up(evutil_socket_t unused, short events, void *argument)
+{
+    struct stall *stall = argument;
+
+    (void)unused, (void)events;
+    note_end(stall->arrival);
+    stall->arrival->failure = "kontrak stalled on purpose, and the caller hung up";
+    drop(stall->request);
+}
+
+/* evhttp does not read while a reply is due, so it would never notice the caller leave. */
+static void stall(struct evhttp_request *request, struct exchange *arrival)
+{
+    struct stall *held = ARENA_NEW(arrival->arena, struct stall);
+
+    arrival->failure = "kontrak stalled on purpose";
+    *held = (struct stall){request, arrival,
+                           event_new(task_loop(), socket_of(request), EV_READ, on_hang_up, held)};
+    event_add(must_have(held->hang_up), NULL);
+    evhttp_connection_set_closecb(evhttp_request_get_connection(request), on_stall_closed, held);
+}
+
 static void on_request(struct evhttp_request *request, void *argument)
 {
     const struct listener_settings *settings = argument;
     struct exchange *arrival = read_arrival(request);
+    enum reply reply = settings->handler(arrival, settings->context);
 
-    settings->handler(arrival, settings->context);
-    arrival->finished = clock_monotonic();
-    arrival->finished_unix = clock_unix();
-    write_answer(request, arrival);
+    if (reply == REPLY_STALL) {
+        stall(request, arrival);
+        return;
+    }
+    note_end(arrival);
+    if (reply == REPLY_DROP) {
+        arrival->failure = "kontrak dropped the connection on purpose";
+        drop(request);
+    } else {
+        write_answer(request, arrival);
+    }
     exchange_release(arrival);
+}
+
+static struct bufferevent *on_tls_connection(struct event_base *loop, void *context)
+{
+    return bufferevent_openssl_socket_new(loop, -1, must_have(SSL_new(context)), BUFFEREVENT_SSL_ACCEPTING,
+                                          BEV_OPT_CLOSE_ON_FREE);
+}
+
+static void release_tls(void *context)
+{
+    SSL_CTX_free(context);
+}
+
+static int use_tls(struct evhttp *server, struct arena *arena, const struct listener_settings *settings,
+                   struct error *err)
+{
+    SSL_CTX *context = must_have(SSL_CTX_new(TLS_server_method()));
+
+    arena_defer(arena, release_tls, context);
+    /* Or OpenSSL would ask for a password at the terminal. */
+    SSL_CTX_set_default_passwd_cb_userdata(context, (char[]){""});
+    if (SSL_CTX_use_certificate_chain_file(context, settings->cert) != 1 ||
+        SSL_CTX_use_PrivateKey_file(context, settings->key, SSL_FILETYPE_PEM) != 1 ||
+        SSL_CTX_check_private_key(context) != 1)
+        return error_set(err, "%s and %s must be a certificate and its key, in PEM and with no password",
+                         settings->cert, settings->key);
+    evhttp_set_bevcb(server, on_tls_connection, context);
+    return 0;
 }
 
 static void release(void *server)
@@ -70,9 +164,10 @@ static void release(void *server)
     evhttp_free(server);
 }
 
-static int bind_address(const char **url, struct arena *arena, struct evhttp *server, const char *address,
-                        struct error *err)
+static int bind_address(const char **url, struct arena *arena, struct evhttp *server,
+                        const struct listener_settings *settings, struct error *err)
 {
+    const char *address = settings->address;
     const char *colon = strrchr(address, ':');
     size_t host_length = colon ? (size_t)(colon - address) : 0;
     size_t bracket = host_length > 2 && *address == '[' ? 1 : 0;
@@ -89,7 +184,8 @@ static int bind_address(const char **url, struct arena *arena, struct evhttp *se
     if (!socket || getsockname(evhttp_bound_socket_get_fd(socket), (struct sockaddr *)&bound, &size) < 0 ||
         getnameinfo((struct sockaddr *)&bound, size, NULL, 0, port, sizeof port, NI_NUMERICSERV) != 0)
         return error_set(err, "cannot listen on %s: %s", address, strerror(errno));
-    *url = arena_printf(arena, "http://%.*s:%s", (int)host_length, address, port);
+    *url = arena_printf(arena, "%s://%.*s:%s", settings->cert ? "https" : "http", (int)host_length, address,
+                        port);
     return 0;
 }
 
@@ -108,5 +204,7 @@ int listener_open(const char **url, struct arena *arena, const struct listener_s
     evhttp_set_timeout(server, IDLE_SECONDS);
     evhttp_set_default_content_type(server, NULL);
     evhttp_set_gencb(server, on_request, kept);
-    return bind_address(url, arena, server, settings->address, err);
+    if (settings->cert && use_tls(server, arena, settings, err) < 0)
+        return -1;
+    return bind_address(url, arena, server, settings, err);
 }

@@ -1,5 +1,6 @@
 #include "kontrak/model/exchange.h"
 
+#include "kontrak/data/form.h"
 #include "kontrak/data/json.h"
 
 #include <string.h>
@@ -42,6 +43,19 @@ const struct value *exchange_json(struct exchange *exchange)
         exchange->json = NULL;
     exchange->is_parsed = true;
     return exchange->json;
+}
+
+const struct value *exchange_fields(struct exchange *exchange)
+{
+    const char *type = message_header(exchange->arena, &exchange->request, "Content-Type");
+    struct error ignored;
+
+    if (!exchange->fields &&
+        json_read(&exchange->fields, exchange->arena, exchange->request.body, &ignored) < 0)
+        exchange->fields = type && strcasestr(type, "x-www-form-urlencoded")
+                               ? form_read(exchange->arena, exchange->request.body)
+                               : &value_null;
+    return exchange->fields == &value_null ? NULL : exchange->fields;
 }
 
 const char *role_name(enum role role)

@@ -11,6 +11,7 @@ void recording_add(struct recording *recording, struct entry entry)
 
 void recording_add_all(struct recording *recording, const struct recording *other)
 {
+    recording->is_cut_short |= other->is_cut_short;
     FOR_ENTRIES (entry, other)
         recording_add(recording, *entry);
 }

@@ -53,7 +53,7 @@ static bool serve(const struct provider *provider, struct exchange *arrival, con
     return false;
 }
 
-static void on_arrival(struct exchange *arrival, void *context)
+static enum reply on_arrival(struct exchange *arrival, void *context)
 {
     const struct provider *provider = context;
     size_t prefix = strlen(provider->callback_path);
@@ -64,10 +64,11 @@ static void on_arrival(struct exchange *arrival, void *context)
 
     LIST_FOREACH (resource, &provider->resources, others)
         if (serve(provider, arrival, path, &resource->furthest->scope))
-            return;
+            return REPLY_ANSWER;
     if (!serve(provider, arrival, path,
                &(struct scope){provider->target->variables, NULL, draws_resolve, &draws}))
         arrival->status = is_callback && *path != '/' ? 200 : 404;
+    return REPLY_ANSWER;
 }
 
 int provider_open(struct target *target, struct error *err)
@@ -82,7 +83,8 @@ int provider_open(struct target *target, struct error *err)
 
     provider->target = target;
     provider->callback_path = arena_printf(target->arena, "/%s", random_alphanumeric(target->arena, 24));
-    if (listener_open(&url, target->arena, &(struct listener_settings){address->text, on_arrival, provider},
+    if (listener_open(&url, target->arena,
+                      &(struct listener_settings){address->text, on_arrival, provider, NULL, NULL},
                       err) < 0) {
         err->place = address->place;
         return -1;

@@ -5,13 +5,21 @@
 
 enum { LISTENER_MAX_BODY_BYTES = 1 << 20, LISTENER_MAX_HEADER_BYTES = 64 << 10 };
 
-/* Sets the arrival's `status` and `response`. Its `url` is the path and query. It must not wait. */
-typedef void listener_handler(struct exchange *arrival, void *context);
+enum reply {
+    REPLY_ANSWER, /* with the arrival's `status` and `response`; the connection is then closed */
+    REPLY_DROP,   /* close it with no answer */
+    REPLY_STALL,  /* say nothing; the arrival's `finished` stays 0 until the caller hangs up */
+};
+
+/* The arrival's `url` is its path and query, `started` is when all of it was in, and `finished` will be just
+ * before the answer is written. It must not wait, and holds the arrival if it wants to keep it. */
+typedef enum reply listener_handler(struct exchange *arrival, void *context);
 
 struct listener_settings {
     const char *address; /* HOST:PORT; port 0 takes a free one */
     listener_handler *handler;
     void *context;
+    const char *cert, *key; /* files, for HTTPS; else NULL */
 };
 
 /* It listens for as long as the arena lives. *url has no path or final slash. */

@@ -58,6 +58,7 @@ struct exchange {
 
     bool is_parsed; /* see exchange_json */
     const struct value *json;
+    const struct value *fields; /* see exchange_fields */
 };
 
 /* The caller is its one holder. */
@@ -68,6 +69,9 @@ void exchange_release(struct exchange *exchange);
 
 /* The answer's body as JSON, read on first use; NULL if it is not JSON. */
 const struct value *exchange_json(struct exchange *exchange);
+
+/* The request's body as a tree, if it is JSON or a form; else NULL. */
+const struct value *exchange_fields(struct exchange *exchange);
 
 const char *role_name(enum role role);
 

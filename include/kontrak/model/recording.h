@@ -14,6 +14,7 @@ struct recording {
     struct arena *arena;
     struct entry *entries;
     size_t count;
+    bool is_cut_short; /* max_wait ended a watch for what the target sends */
 };
 
 /* Holds the exchange. */
