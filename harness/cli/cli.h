@@ -15,6 +15,7 @@ enum flag {
     FLAG_ALLOW_STORM,
     FLAG_FAULT,
     FLAG_SERVE,
+    FLAG_CLIENT,
     FLAG_PRINT,
     FLAG_HELP,
     FLAG_COUNT,

@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -37,6 +39,16 @@ static int check_faults(struct invocation *invocation)
     return 0;
 }
 
+static const char *const *fault_names(const struct invocation *invocation)
+{
+    const struct value *given = invocation->flags[FLAG_FAULT];
+    const char **names = ARENA_ARRAY(invocation->arena, const char *, value_count(given));
+
+    for (size_t i = 0; i < value_count(given); i++)
+        names[i] = given->items[i]->text;
+    return names;
+}
+
 static void on_stop(evutil_socket_t unused, short events, void *loop)
 {
     (void)unused, (void)events;
@@ -46,21 +58,23 @@ static void on_stop(evutil_socket_t unused, short events, void *loop)
 /* Writes the contract to `out`, ending with YAML's own mark, and serves until it is told to stop. */
 static int serve(struct invocation *invocation, FILE *out)
 {
-    const struct value *names = invocation->flags[FLAG_FAULT];
-    const char **faults = ARENA_ARRAY(invocation->arena, const char *, value_count(names));
+    char program[PATH_MAX];
+
+    if (!realpath("/proc/self/exe", program))
+        return error_set(&invocation->err, "cannot find kontrak's own path: %s", strerror(errno));
+
     struct event_base *loop = must_have(event_base_new());
     struct event *stops[] = {evsignal_new(loop, SIGINT, on_stop, loop),
                              evsignal_new(loop, SIGTERM, on_stop, loop)};
     struct demo *demo;
 
-    for (size_t i = 0; i < value_count(names); i++)
-        faults[i] = names->items[i]->text;
     for (size_t i = 0; i < COUNT_OF(stops); i++)
         event_add(must_have(stops[i]), NULL);
-    int rc = demo_start(&demo, loop, faults, value_count(names), &invocation->err);
+    int rc = demo_start(&demo, loop, fault_names(invocation), value_count(invocation->flags[FLAG_FAULT]),
+                        &invocation->err);
 
     if (rc == 0) {
-        fprintf(out, "%s...\n", demo_contract(invocation->arena, demo));
+        fprintf(out, "%s...\n", demo_contract(invocation->arena, demo, program));
         out == stdout ? fflush(out) : fclose(out);
         event_base_dispatch(loop);
         demo_stop(demo);
@@ -92,6 +106,9 @@ static int audit_server(struct invocation *invocation, int contract_pipe)
     close(contract_pipe);
     if (text.length == 0)
         return error_set(&invocation->err, "the demo did not start");
+    /* The demo's own contract starts only this program, as its client. A user's file could start any. */
+    if (invocation->operand_count == 0)
+        invocation->flags[FLAG_ALLOW_EXEC] = value_list(invocation->arena);
     return cli_audit(invocation, &(struct contract_text){"demo.yaml", buffer_bytes(&text)});
 }
 
@@ -102,6 +119,9 @@ int command_demo(struct invocation *invocation)
 
     if (check_faults(invocation) < 0)
         return -1;
+    if (invocation->flags[FLAG_CLIENT])
+        return demo_client_run(invocation->arena, flag_text(invocation, FLAG_CLIENT), fault_names(invocation),
+                               value_count(invocation->flags[FLAG_FAULT]), &invocation->err);
     if (invocation->flags[FLAG_SERVE])
         return serve(invocation, stdout);
     if (pipe2(ends, O_CLOEXEC) < 0 || (server = fork()) < 0)

@@ -18,6 +18,7 @@ static const struct {
     [FLAG_ALLOW_STORM] = {"--allow-storm", NULL, NULL, "let rate.* flood a target that is not on loopback"},
     [FLAG_FAULT] = {"--fault", NULL, "NAME", "turn on one of the faults below; repeatable"},
     [FLAG_SERVE] = {"--serve", NULL, NULL, "only serve the demo, and print its contract"},
+    [FLAG_CLIENT] = {"--client", NULL, "URL", "only run the demo's client, which makes one payment at URL"},
     [FLAG_PRINT] = {"--print", NULL, NULL, "print the merged contract with its defaults, and no secret"},
     [FLAG_HELP] = {"--help", "-h", NULL, "show this help"},
 };

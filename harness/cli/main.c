@@ -19,7 +19,8 @@ static const struct command commands[] = {
     {"run", "FILE...", "Audit what the contract describes. Later files merge over earlier ones.", 1, SIZE_MAX,
      RUN_FLAGS, command_run_files, NULL},
     {"demo", "[FILE...]", "Start the built-in payments API on loopback, and audit it.", 0, SIZE_MAX,
-     RUN_FLAGS | FLAG_BIT(FLAG_FAULT) | FLAG_BIT(FLAG_SERVE), command_demo, command_demo_help},
+     RUN_FLAGS | FLAG_BIT(FLAG_FAULT) | FLAG_BIT(FLAG_SERVE) | FLAG_BIT(FLAG_CLIENT), command_demo,
+     command_demo_help},
     {"validate", "FILE...", "Load the contract, and send and start nothing.", 1, SIZE_MAX,
      LOADING_FLAGS | FLAG_BIT(FLAG_PRINT), command_validate, NULL},
 };

@@ -51,17 +51,12 @@ bool demo_parse_body(struct call *call)
     return json_is_object(call->json);
 }
 
-static struct bytes encode(struct arena *arena, const json_t *json, size_t flags)
+struct bytes demo_encode(struct arena *arena, const json_t *json, size_t flags)
 {
     char *text = must_have(json_dumps(json, JSON_COMPACT | flags));
 
     arena_defer(arena, free, text);
     return bytes_of(text);
-}
-
-struct bytes demo_encode_body(const struct call *call, size_t flags)
-{
-    return encode(call->arena, call->json, flags);
 }
 
 /* evhttp stops reading while it waits for an answer, so only the socket knows. */
@@ -92,10 +87,11 @@ void demo_finish(struct call *call, struct answer answer)
     if (answer.status == 0)
         return;
     add_ids(call, answer.status);
+    demo_log_answer(call, answer.status);
     if (answer.location)
         demo_add_header(call, "Location", answer.location);
     if (answer.body) {
-        struct bytes text = encode(call->arena, answer.body, 0);
+        struct bytes text = demo_encode(call->arena, answer.body, 0);
 
         evbuffer_add(evhttp_request_get_output_buffer(call->request), text.data, text.length);
     }

@@ -91,8 +91,11 @@ operations:
       json:
         reference: ${ref} # new for each intent, the same in its duplicates
         amount: {value: 150000, currency: IDR}
+        callback_url: ${callback_url} # where its webhooks go
     success: 201
-    request_schema: *charge
+    request_schema:
+      <<: *charge
+      properties: {<<: *charge_fields, callback_url: *text}
     response_schema:
       type: object
       required: [id, reference, amount, created_at, status, version]
@@ -217,7 +220,7 @@ rate_limit:
 
 receiver:
   path: /webhooks
-  signature:
+  signature: &signature
     scheme: standard-webhooks
     secret: whsec_a29udHJhay1kZW1vLXdlYmhvb2sta2V5
   sequence: [pending, processing, succeeded]
@@ -239,3 +242,41 @@ receiver:
   state:
     path: /v1/orders/${resource_id}
     value: $.status
+
+sender:
+  operation: create_payment
+  signature: *signature
+  event:
+    id: $.id
+    type: $.type
+    time: $.timestamp
+    resource: $.data.id
+    version: $.data.version
+    state: $.data.status
+  retry: {max_attempts: 4, within: 3s, min_delay: 100ms}
+
+client:
+  command: [kontrak, demo, --client, "${server_url}"]
+  env: {DEMO_CLIENT_SECRET: "${secret}"}
+  call: {method: POST, path: /v1/payments}
+  token_path: /oauth/token
+  timeout: 1s
+  retry: {max_attempts: 4, within: 6s, min_delay: 100ms}
+
+logs:
+  path: /test/log
+  signals:
+    replay: key_replayed
+    duplicate: event_duplicate
+    rejected: event_rejected
+    retry: webhook_retried
+    transition: payment_moved
+
+metrics:
+  path: /metrics
+  signals:
+    replay: demo_key_replays_total
+    duplicate: demo_duplicate_events_total
+    rejected: demo_rejected_events_total
+    retry: demo_webhook_retries_total
+    transition: demo_transitions_total

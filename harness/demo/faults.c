@@ -124,19 +124,72 @@ const struct demo_fault demo_faults[] = {
                                  "An event whose handling failed uses up its id."},
     [FAULT_STRICT_EVENTS] = {"strict-events", "receiver.tolerant", "An unknown type of event is refused."},
 
+    [FAULT_NO_WEBHOOKS] = {"no-webhooks", "sender.delivers", "No webhook is sent."},
+    [FAULT_RETRY_UNSIGNED] = {"retry-unsigned", "sender.signature",
+                              "Only a webhook's first attempt is signed."},
+    [FAULT_EVENT_UNDATED] = {"event-undated", "sender.envelope", "An event has no timestamp."},
+    [FAULT_DROP_NOT_RETRIED] = {"drop-not-retried", "sender.retries",
+                                "A webhook whose connection drops is given up."},
+    [FAULT_ID_PER_ATTEMPT] = {"id-per-attempt", "sender.stable-id", "Each attempt of an event has a new id."},
+    [FAULT_WEBHOOK_NO_WAIT] = {"webhook-no-wait", "sender.backoff", "A webhook is sent again at once."},
+    [FAULT_WEBHOOK_OVERRUN] = {"webhook-overrun", "sender.bounded",
+                               "A webhook is tried eight times, not four."},
+    [FAULT_ONLY_200_ACCEPTED] = {"only-200-accepted", "sender.stops",
+                                 "A webhook that gets a 202 or a 204 is sent again."},
+    [FAULT_REDIRECT_FOLLOWED] = {"redirect-followed", "sender.no-redirect", "A webhook follows a 302."},
+    [FAULT_EVENT_GOES_BACK] = {"event-goes-back", "sender.history",
+                               "The event of a payment's success says pending."},
+
+    [FAULT_CLIENT_NEW_KEY] = {"client-new-key", "client.key", "Each attempt has a new key."},
+    [FAULT_CLIENT_NEW_BODY] = {"client-new-body", "client.same-body",
+                               "The reference holds the number of the attempt."},
+    [FAULT_CLIENT_DROP_FATAL] = {"client-drop-fatal", "client.retries",
+                                 "The client gives up when a connection drops."},
+    [FAULT_CLIENT_BLIND] = {"client-blind", "client.no-blind-retry", "The client repeats any refused call."},
+    [FAULT_CLIENT_EARLY] = {"client-early", "client.retry-after", "The client ignores Retry-After."},
+    [FAULT_CLIENT_NO_WAIT] = {"client-no-wait", "client.backoff", "The client tries again at once."},
+    [FAULT_CLIENT_FLAT_WAIT] = {"client-flat-wait", "client.backoff-grows",
+                                "The client always waits 400 ms."},
+    [FAULT_CLIENT_NO_JITTER] = {"client-no-jitter", "client.jitter",
+                                "The client's waits are the same in every run."},
+    [FAULT_CLIENT_OVERRUN] = {"client-overrun", "client.bounded", "The client tries eight times, not four."},
+    [FAULT_CLIENT_EXITS_0] = {"client-exits-0", "client.exit-status", "The client exits 0 when it gives up."},
+    [FAULT_CLIENT_PATIENT] = {"client-patient", "client.timeout",
+                              "The client waits 30 s for an answer, not 1 s."},
+    [FAULT_CLIENT_NO_ID] = {"client-no-id", "client.request-id",
+                            "The client gives up without naming the request."},
+    [FAULT_CLIENT_LEAKS] = {"client-leaks", "client.no-secret-leak", "The client prints its token."},
+    [FAULT_CLIENT_OLD_TOKEN] = {"client-old-token", "client.token-refresh",
+                                "The client gets no new token after a 401."},
+
+    [FAULT_ERRORS_UNLOGGED] = {"errors-unlogged", "logs.request-id", "A refused request is not logged."},
+    [FAULT_REPLAYS_UNLOGGED] = {"replays-unlogged", "logs.signals", "A replayed key is not logged."},
+    [FAULT_TOKEN_LOGGED] = {"token-logged", "logs.no-secrets", "The Authorization header is logged."},
+    [FAULT_RETRIES_UNCOUNTED] = {"retries-uncounted", "metrics.signals",
+                                 "A webhook's retries are not counted."},
+
     [FAULT_COUNT] = {0},
 };
 
-int demo_fault_named(enum fault *out, struct arena *arena, const char *name, struct error *err)
+static int turn_on(bool *flags, struct arena *arena, const char *name, struct error *err)
 {
     struct suggestion suggestion = {.typed = name};
 
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
         if (strcmp(name, demo_faults[fault].name) == 0) {
-            *out = fault;
+            flags[fault] = true;
             return 0;
         }
         suggestion_offer(&suggestion, demo_faults[fault].name);
     }
     return error_set(err, "unknown fault \"%s\"%s", name, suggestion_hint(arena, &suggestion));
+}
+
+int demo_faults_turn_on(bool *flags, struct arena *arena, const char *const *names, size_t count,
+                        struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (turn_on(flags, arena, names[i], err) < 0)
+            return -1;
+    return 0;
 }

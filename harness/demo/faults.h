@@ -3,6 +3,8 @@
 
 #include "kontrak/base/error.h"
 
+#include <stdbool.h>
+
 enum fault {
     FAULT_KEY_IGNORED,
     FAULT_UNMARKED_REPLAY,
@@ -84,7 +86,40 @@ enum fault {
     FAULT_FAILED_REMEMBERED,
     FAULT_STRICT_EVENTS,
 
+    FAULT_NO_WEBHOOKS,
+    FAULT_RETRY_UNSIGNED,
+    FAULT_EVENT_UNDATED,
+    FAULT_DROP_NOT_RETRIED,
+    FAULT_ID_PER_ATTEMPT,
+    FAULT_WEBHOOK_NO_WAIT,
+    FAULT_WEBHOOK_OVERRUN,
+    FAULT_ONLY_200_ACCEPTED,
+    FAULT_REDIRECT_FOLLOWED,
+    FAULT_EVENT_GOES_BACK,
+
+    FAULT_CLIENT_NEW_KEY,
+    FAULT_CLIENT_NEW_BODY,
+    FAULT_CLIENT_DROP_FATAL,
+    FAULT_CLIENT_BLIND,
+    FAULT_CLIENT_EARLY,
+    FAULT_CLIENT_NO_WAIT,
+    FAULT_CLIENT_FLAT_WAIT,
+    FAULT_CLIENT_NO_JITTER,
+    FAULT_CLIENT_OVERRUN,
+    FAULT_CLIENT_EXITS_0,
+    FAULT_CLIENT_PATIENT,
+    FAULT_CLIENT_NO_ID,
+    FAULT_CLIENT_LEAKS,
+    FAULT_CLIENT_OLD_TOKEN,
+
+    FAULT_ERRORS_UNLOGGED,
+    FAULT_REPLAYS_UNLOGGED,
+    FAULT_TOKEN_LOGGED,
+    FAULT_RETRIES_UNCOUNTED,
+
     FAULT_COUNT
 };
 
-int demo_fault_named(enum fault *out, struct arena *arena, const char *name, struct error *err);
+/* `flags` has a place for each fault. An unknown name is an error. */
+int demo_faults_turn_on(bool *flags, struct arena *arena, const char *const *names, size_t count,
+                        struct error *err);

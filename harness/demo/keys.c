@@ -35,8 +35,9 @@ static const char *slot_of(const struct call *call, const char *key)
 static const char *fingerprint_of(const struct call *call)
 {
     struct buffer asked = buffer_new(call->arena);
-    struct bytes body =
-        faulty(call, FAULT_RAW_FINGERPRINT) ? call->body : demo_encode_body(call, JSON_SORT_KEYS);
+    struct bytes body = faulty(call, FAULT_RAW_FINGERPRINT)
+                            ? call->body
+                            : demo_encode(call->arena, call->json, JSON_SORT_KEYS);
     unsigned char digest[SHA256_DIGEST_LENGTH];
 
     buffer_printf(&asked, "%s ", call->path);

@@ -55,8 +55,10 @@ struct answer demo_take_event(struct call *call)
 {
     if (faulty(call, FAULT_EVENTS_DROPPED))
         return demo_acknowledge("applied");
-    if (json_object_get(call->demo->seen_events, call->event.identity))
+    if (json_object_get(call->demo->seen_events, call->event.identity)) {
+        demo_signal(call->demo, SIGNAL_DUPLICATE, call->event.id);
         return demo_acknowledge("duplicate");
+    }
     return faulty(call, FAULT_EVENT_RACE) ? demo_hold(call, RACE_WINDOW, apply) : apply(call);
 }
 

@@ -13,6 +13,15 @@
 
 enum tenant { TENANT_MAIN, TENANT_OTHER, TENANT_COUNT };
 
+enum demo_signal {
+    SIGNAL_REPLAY,
+    SIGNAL_DUPLICATE,
+    SIGNAL_REJECTED,
+    SIGNAL_RETRY,
+    SIGNAL_TRANSITION,
+    SIGNAL_COUNT
+};
+
 struct quota {
     double ends;
     unsigned asked; /* in this window, refused requests too */
@@ -20,14 +29,20 @@ struct quota {
 
 struct demo {
     struct arena *arena;
+    struct event_base *loop;
     struct evhttp *http;
     unsigned port;
     bool faults[FAULT_COUNT];
     struct event *timer;
     TAILQ_HEAD(call_queue, call) held; /* the soonest due first */
     struct quota quotas[TENANT_COUNT];
+    struct event *payment_timer;
+    LIST_HEAD(delivery_list, delivery) deliveries;
+    struct evbuffer *log;
+    unsigned long counters[SIGNAL_COUNT];
     /* Hash tables, as JSON objects. */
-    json_t *keys, *tokens, *payments, *payouts, *ledger, *seen_events, *orders, *planned_failures;
+    json_t *keys, *tokens, *payments, *moving_payments, *payouts, *ledger, *seen_events, *orders,
+        *planned_failures;
 };
 
 struct answer {
@@ -107,8 +122,8 @@ void demo_add_header(const struct call *call, const char *name, const char *valu
 const char *demo_new_id(const struct call *call, const char *prefix);
 /* False unless the body is a JSON object. */
 bool demo_parse_body(struct call *call);
-/* The parsed body as compact JSON, written with jansson's `flags`. */
-struct bytes demo_encode_body(const struct call *call, size_t flags);
+/* Compact JSON, written with jansson's `flags`. */
+struct bytes demo_encode(struct arena *arena, const json_t *json, size_t flags);
 bool demo_caller_left(const struct call *call);
 /* Sends the answer and frees the call, unless it is held. */
 void demo_finish(struct call *call, struct answer answer);
@@ -190,6 +205,7 @@ call_step demo_create_refund, demo_create_quote;
 /* payments.c */
 call_step demo_create_payment, demo_read_payment, demo_update_payment, demo_cancel_payment,
     demo_delete_payment;
+void demo_move_payments(evutil_socket_t unused, short events, void *context);
 bool demo_has_payment(const struct call *call, const char *id);
 
 /* payouts.c */
@@ -197,9 +213,31 @@ call_step demo_create_payout, demo_read_payout, demo_compensate_payout;
 
 /* receiver.c and midtrans.c */
 call_step demo_receive_webhook, demo_receive_midtrans;
+/* An item of a webhook-signature header. */
+const char *demo_sign(struct arena *arena, const char *id, const char *timestamp, struct bytes body);
 
 /* orders.c */
 /* Applies the call's `event`, unless it has been seen. */
 call_step demo_take_event, demo_read_order;
 void demo_remember_event(const struct call *call);
 struct answer demo_acknowledge(const char *outcome);
+
+/* outbound.c */
+enum { MAX_ATTEMPTS = 4, TOO_MANY_ATTEMPTS = 8 };
+/* NULL unless `url` is under http://127.0.0.1:PORT. The caller frees it. */
+struct evhttp_uri *demo_parse_loopback(const char *url);
+bool demo_is_loopback(const char *url);
+/* The wait after that many attempts: a random one, from half of the longest up. */
+unsigned demo_wait_ms(unsigned attempts);
+unsigned demo_longest_wait_ms(unsigned attempts);
+
+/* sender.c */
+/* Sends an event about the payment as it is now, if it has a callback_url. */
+void demo_announce(struct demo *demo, const json_t *payment);
+void demo_sender_stop(struct demo *demo);
+
+/* signals.c */
+/* Logs and counts it. `subject` is the key or the id that it is about. */
+void demo_signal(struct demo *demo, enum demo_signal signal, const char *subject);
+void demo_log_answer(const struct call *call, int status);
+call_step demo_read_log, demo_read_metrics;

@@ -1,8 +1,9 @@
-/* Payments. One needs no timer: it catches up with the clock whenever it is looked at. */
+/* Payments. One catches up with the clock whenever it is looked at, and a timer looks at those that move. */
 #include "parts.h"
 
 #include "kontrak/base/clock.h"
 
+#include <event2/event.h>
 #include <string.h>
 
 /* Never shown: when the payment took on its status. */
@@ -18,21 +19,56 @@ static void raise_version(json_t *payment)
     table_put(payment, "version", json_integer(version_of(payment) + 1));
 }
 
-static void move(const struct call *call, json_t *payment, const char *status, double when)
+static void move(struct demo *demo, json_t *payment, const char *status, double when)
 {
     table_put(payment, "status", json_string(status));
     table_put(payment, since, json_real(when));
-    if (!faulty(call, FAULT_FROZEN_VERSION))
+    if (!demo->faults[FAULT_FROZEN_VERSION])
         raise_version(payment);
+    demo_signal(demo, SIGNAL_TRANSITION, text_at(payment, "id"));
+    demo_announce(demo, payment);
 }
 
-static void progress(const struct call *call, json_t *payment, const char *from, const char *to,
-                     double seconds)
+/* True if the move is still to come. */
+static bool progress(struct demo *demo, json_t *payment, const char *from, const char *to, double seconds)
 {
     double due = json_real_value(json_object_get(payment, since)) + seconds;
 
     if (has_status(payment, from) && clock_monotonic() >= due)
-        move(call, payment, to, due);
+        move(demo, payment, to, due);
+    return has_status(payment, from);
+}
+
+/* True if it has further to go. */
+static bool catch_up(struct demo *demo, json_t *payment)
+{
+    return progress(demo, payment, "pending", "processing", 0.4) ||
+           (!demo->faults[FAULT_NEVER_SETTLES] && progress(demo, payment, "processing", "succeeded", 0.3)) ||
+           (demo->faults[FAULT_SUCCESS_REVERTS] && progress(demo, payment, "succeeded", "canceled", 0.8));
+}
+
+static void look_again_soon(const struct demo *demo)
+{
+    static const struct timeval soon = {.tv_usec = 20000};
+
+    if (json_object_size(demo->moving_payments) > 0 && !evtimer_pending(demo->payment_timer, NULL))
+        evtimer_add(demo->payment_timer, &soon);
+}
+
+void demo_move_payments(evutil_socket_t unused, short events, void *context)
+{
+    struct demo *demo = context;
+    const char *name;
+    json_t *payment;
+    void *next;
+
+    (void)unused, (void)events;
+    json_object_foreach_safe(demo->moving_payments, next, name, payment)
+    {
+        if (!catch_up(demo, payment))
+            json_object_del(demo->moving_payments, name);
+    }
+    look_again_soon(demo);
 }
 
 /* The payment that the path names, up to date, or NULL. */
@@ -40,13 +76,8 @@ static json_t *find_payment(const struct call *call)
 {
     json_t *payment = json_object_get(call->demo->payments, demo_owned(call, call->parameters[0]));
 
-    if (!payment)
-        return NULL;
-    progress(call, payment, "pending", "processing", 0.4);
-    if (!faulty(call, FAULT_NEVER_SETTLES))
-        progress(call, payment, "processing", "succeeded", 0.3);
-    if (faulty(call, FAULT_SUCCESS_REVERTS))
-        progress(call, payment, "succeeded", "canceled", 0.8);
+    if (payment)
+        catch_up(call->demo, payment);
     return payment;
 }
 
@@ -56,6 +87,7 @@ static struct answer show(json_t *payment)
     json_t *shown = must_have(json_copy(payment));
 
     json_object_del(shown, since);
+    json_object_del(shown, "callback_url");
     return (struct answer){.status = 200, .body = shown};
 }
 
@@ -66,7 +98,13 @@ bool demo_has_payment(const struct call *call, const char *id)
 
 struct answer demo_create_payment(struct call *call)
 {
-    struct answer answer = demo_create_charge(call, (struct charge_kind){"payments", "pay", false});
+    json_t *callback = json_object_get(call->json, "callback_url");
+
+    if (callback && !demo_is_loopback(json_string_value(callback)))
+        return demo_invalid(call, "callback_url must be an address under http://127.0.0.1:PORT.");
+
+    struct answer answer =
+        demo_create_charge(call, (struct charge_kind){"payments", "pay", callback != NULL});
 
     if (answer.status != 201)
         return answer;
@@ -79,6 +117,11 @@ struct answer demo_create_payment(struct call *call)
 
     table_put(payment, since, json_real(clock_monotonic()));
     table_put(call->demo->payments, demo_owned(call, id), payment);
+    table_put(call->demo->moving_payments, demo_owned(call, id), json_incref(payment));
+    if (callback)
+        table_put(payment, "callback_url", json_incref(callback));
+    demo_announce(call->demo, payment);
+    look_again_soon(call->demo);
     answer.location = arena_printf(call->arena, "/v1/payments/%s", id);
     return answer;
 }
@@ -123,12 +166,15 @@ struct answer demo_cancel_payment(struct call *call)
         return show(payment);
     if (!has_status(payment, "pending") && !faulty(call, FAULT_LATE_CANCEL))
         return demo_refuse(call, PROBLEM_WRONG_STATE);
-    move(call, payment, "canceled", clock_monotonic());
+    move(call->demo, payment, "canceled", clock_monotonic());
     return show(payment);
 }
 
 struct answer demo_delete_payment(struct call *call)
 {
-    json_object_del(call->demo->payments, demo_owned(call, call->parameters[0]));
+    const char *name = demo_owned(call, call->parameters[0]);
+
+    json_object_del(call->demo->payments, name);
+    json_object_del(call->demo->moving_payments, name);
     return (struct answer){.status = 204};
 }

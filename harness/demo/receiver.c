@@ -31,19 +31,24 @@ static const char *header_or_empty(const struct call *call, const char *name)
     return value ? value : "";
 }
 
-static const char *right_signature(struct call *call, const char *timestamp)
+const char *demo_sign(struct arena *arena, const char *id, const char *timestamp, struct bytes body)
 {
-    bool reserialize = faulty(call, FAULT_RESERIALIZED) && demo_parse_body(call);
-    struct bytes body = reserialize ? demo_encode_body(call, 0) : call->body;
-    struct buffer message = buffer_new(call->arena);
+    struct buffer message = buffer_new(arena);
     unsigned char mac[SHA256_DIGEST_LENGTH];
 
-    buffer_printf(&message, "%s.%s.", call->event.id, timestamp);
+    buffer_printf(&message, "%s.%s.", id, timestamp);
     buffer_add(&message, body.data, body.length);
     must_have(HMAC(EVP_sha256(), signing_key, (int)strlen(signing_key), (const unsigned char *)message.data,
                    message.length, mac, NULL));
-    return arena_printf(call->arena, "v1,%s",
-                        base64_encode(call->arena, (struct bytes){(const char *)mac, sizeof mac}));
+    return arena_printf(arena, "v1,%s", base64_encode(arena, (struct bytes){(const char *)mac, sizeof mac}));
+}
+
+static const char *right_signature(struct call *call, const char *timestamp)
+{
+    bool reserialize = faulty(call, FAULT_RESERIALIZED) && demo_parse_body(call);
+
+    return demo_sign(call->arena, call->event.id, timestamp,
+                     reserialize ? demo_encode(call->arena, call->json, 0) : call->body);
 }
 
 static bool is_signed(struct call *call, const char *timestamp)
@@ -106,6 +111,7 @@ static struct answer handle(struct call *call)
 
 static struct answer reject_forgery(struct call *call)
 {
+    demo_signal(call->demo, SIGNAL_REJECTED, call->event.id);
     if (faulty(call, FAULT_FORGED_REMEMBERED))
         demo_remember_event(call);
     if (faulty(call, FAULT_UNSIGNED_APPLIED) && !demo_header(call, "webhook-signature")) {

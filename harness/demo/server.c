@@ -6,6 +6,7 @@
 #include "kontrak/base/embedded.h"
 
 #include <errno.h>
+#include <event2/buffer.h>
 #include <event2/listener.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -19,32 +20,24 @@ static void free_table(void *table)
     json_decref(table);
 }
 
-static struct demo *demo_new(void)
+static struct demo *demo_new(struct event_base *loop)
 {
     struct arena *arena = arena_new();
     struct demo *demo = ARENA_NEW(arena, struct demo);
-    json_t **tables[] = {&demo->keys,   &demo->tokens,      &demo->payments, &demo->payouts,
-                         &demo->ledger, &demo->seen_events, &demo->orders,   &demo->planned_failures};
+    json_t **tables[] = {&demo->keys,    &demo->tokens,           &demo->payments,
+                         &demo->payouts, &demo->ledger,           &demo->seen_events,
+                         &demo->orders,  &demo->planned_failures, &demo->moving_payments};
 
     demo->arena = arena;
+    demo->loop = loop;
+    demo->log = must_have(evbuffer_new());
+    demo->payment_timer = must_have(evtimer_new(loop, demo_move_payments, demo));
     TAILQ_INIT(&demo->held);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         *tables[i] = must_have(json_object());
         arena_defer(arena, free_table, *tables[i]);
     }
     return demo;
-}
-
-static int turn_on(struct demo *demo, const char *const *faults, size_t count, struct error *err)
-{
-    for (size_t i = 0; i < count; i++) {
-        enum fault fault;
-
-        if (demo_fault_named(&fault, demo->arena, faults[i], err) < 0)
-            return -1;
-        demo->faults[fault] = true;
-    }
-    return 0;
 }
 
 static int serve(struct demo *demo, struct event_base *loop, struct error *err)
@@ -79,10 +72,10 @@ static int serve(struct demo *demo, struct event_base *loop, struct error *err)
 int demo_start(struct demo **out, struct event_base *loop, const char *const *faults, size_t fault_count,
                struct error *err)
 {
-    struct demo *demo = demo_new();
+    struct demo *demo = demo_new(loop);
 
-    if (turn_on(demo, faults, fault_count, err) < 0 || demo_hold_start(demo, loop, err) < 0 ||
-        serve(demo, loop, err) < 0) {
+    if (demo_faults_turn_on(demo->faults, demo->arena, faults, fault_count, err) < 0 ||
+        demo_hold_start(demo, loop, err) < 0 || serve(demo, loop, err) < 0) {
         demo_stop(demo);
         return -1;
     }
@@ -96,6 +89,9 @@ void demo_stop(struct demo *demo)
     demo_hold_stop(demo);
     if (demo->http)
         evhttp_free(demo->http);
+    demo_sender_stop(demo);
+    event_free(demo->payment_timer);
+    evbuffer_free(demo->log);
     arena_free(demo->arena);
 }
 
@@ -109,12 +105,26 @@ static const char *replace_all(struct arena *arena, const char *text, const char
     return out.data;
 }
 
-const char *demo_contract(struct arena *arena, const struct demo *demo)
+/* The words that start the client, as YAML. Its faults go with it. */
+static const char *client_words(struct arena *arena, const struct demo *demo, const char *program)
+{
+    struct buffer words = buffer_new(arena);
+
+    buffer_printf(&words, "['%s', demo,",
+                  replace_all(arena, replace_all(arena, program, "'", "''"), "${", "$${"));
+    for (enum fault fault = 0; fault < FAULT_COUNT; fault++)
+        if (demo->faults[fault] && strncmp(demo_faults[fault].check, "client.", strlen("client.")) == 0)
+            buffer_printf(&words, " --fault, %s,", demo_faults[fault].name);
+    return words.data;
+}
+
+const char *demo_contract(struct arena *arena, const struct demo *demo, const char *program)
 {
     const char *text = embedded_find("harness/demo/contract.yaml")->text;
 
     if (demo->faults[FAULT_LOOSE_SCHEMA])
         text = replace_all(arena, text, "status: {type: string, enum:", "status: {type: string, examples:");
-    return replace_all(arena, text, "${env.DEMO_URL}",
-                       arena_printf(arena, "http://127.0.0.1:%u", demo->port));
+    text =
+        replace_all(arena, text, "${env.DEMO_URL}", arena_printf(arena, "http://127.0.0.1:%u", demo->port));
+    return replace_all(arena, text, "[kontrak, demo,", client_words(arena, demo, program));
 }

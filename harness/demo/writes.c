@@ -63,6 +63,7 @@ static struct answer replay(struct call *call)
 
     if (answer.status == 429)
         return demo_throttle(call);
+    demo_signal(call->demo, SIGNAL_REPLAY, key_of(call));
     if (!faulty(call, FAULT_UNMARKED_REPLAY))
         demo_add_header(call, "Idempotent-Replayed", "true");
     return answer;

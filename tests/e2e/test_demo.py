@@ -6,6 +6,7 @@ from support import KONTRAK, ROOT, each
 
 MIDTRANS = ROOT / "tests/e2e/contracts/midtrans.yaml"
 MIDTRANS_ONLY = "receiver.unsigned-state"
+CLIENT_SECRET = "demo-secret-e83b16d0"
 
 
 def list_faults():
@@ -23,6 +24,7 @@ def test_clean_demo_passes_everything(bench):
     assert [check for check in run.result["checks"] if check["verdict"] not in ("pass", "skip")] == []
     assert run.selected() == {check for _, check in FAULTS.values()} - {MIDTRANS_ONLY}
     assert len(run.result["checklist"]) == 20
+    assert [item["id"] for item in run.result["checklist"] if item["verdict"] != "pass"] == ["release-1"]
 
 
 def test_clean_midtrans_receiver_passes(bench):
@@ -53,6 +55,20 @@ def test_served_contract_audits_the_served_demo(bench):
     run.exits(0).finds({"idempotency.replay": "pass"})
     demo.process.child.terminate()
     assert demo.process.finish().status in (0, 143)
+
+
+def test_a_file_over_the_demo_needs_allow_exec(bench):
+    extra = bench.write("extra.yaml", "kontrak: 1\nclient: {command: [touch, started]}\n")
+    bench.kontrak("demo", extra, "--only", "client.key").refuses("--allow-exec")
+    assert not (bench.folder / "started").exists()
+
+
+def test_client_pays_at_the_served_demo(bench):
+    url = bench.serve_demo().url
+    assert "paid" in bench.kontrak("demo", "--client", url, env={"DEMO_CLIENT_SECRET": CLIENT_SECRET}).exits(0).stdout
+    assert "401" in bench.kontrak("demo", "--client", url, env={"DEMO_CLIENT_SECRET": "wrong"}).exits(1).stderr
+    bench.kontrak("demo", "--client", url).refuses("DEMO_CLIENT_SECRET")
+    bench.kontrak("demo", "--client", url.replace("127.0.0.1", "localhost")).refuses("127.0.0.1")
 
 
 def test_unknown_fault_gets_a_suggestion(bench):

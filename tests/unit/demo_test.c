@@ -45,7 +45,7 @@ static const struct bench *start(const char *fault)
     bench->loop = event_base_new();
     assert_int_equal(demo_start(&bench->demo, bench->loop, &fault, fault ? 1 : 0, &err), 0);
     arena_defer(test_arena, stop, bench);
-    bench->contract = demo_contract(test_arena, bench->demo);
+    bench->contract = demo_contract(test_arena, bench->demo, "/opt/it's/kontrak");
     assert_contains(bench->contract, origin);
     bench->port = (uint16_t)strtol(strstr(bench->contract, origin) + strlen(origin), NULL, 10);
     return bench;
@@ -273,6 +273,41 @@ TEST(the_loose_schema_fault_changes_the_contract)
     assert_null(strstr(start("loose-schema")->contract, "enum: [running"));
 }
 
+TEST(a_callback_must_be_on_loopback)
+{
+    const struct bench *bench = start(NULL);
+    const char *const refused[] = {"null",
+                                   "\"\"",
+                                   "\"/hook\"",
+                                   "\"http://127.0.0.1/\"",
+                                   "\"https://127.0.0.1:1/\"",
+                                   "\"http://127.0.0.2:1/\""};
+
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_contains(pay(bench, MAIN_TENANT KEY,
+                            arena_printf(test_arena, "{\"callback_url\":%s,%s", refused[i], &PAYMENT[1])),
+                        "callback_url must be");
+    assert_booked(bench, "payments/r1", 0);
+}
+
+TEST(a_replay_is_logged_and_counted)
+{
+    const struct bench *bench = start(NULL);
+
+    pay(bench, MAIN_TENANT KEY, PAYMENT);
+    assert_contains(ask(bench, "GET /metrics", "", ""), "\ndemo_key_replays_total 0\n");
+    pay(bench, MAIN_TENANT KEY, PAYMENT);
+    assert_contains(ask(bench, "GET /metrics", "", ""), "\ndemo_key_replays_total 1\n");
+    assert_contains(ask(bench, "GET /test/log", MAIN_TENANT, ""), "\nkey_replayed one\n");
+}
+
+TEST(a_client_fault_is_on_the_command_line_of_the_client)
+{
+    assert_json(
+        value_get(value_get(yaml(start("client-blind")->contract), "client"), "command"),
+        "[\"/opt/it's/kontrak\",\"demo\",\"--fault\",\"client-blind\",\"--client\",\"${server_url}\"]");
+}
+
 TEST(the_contract_is_yaml)
 {
     assert_json(value_get(value_get(yaml(start(NULL)->contract), "rate_limit"), "limit"), "50");
@@ -300,6 +335,9 @@ int main(void)
         CASE(a_write_outlives_its_caller),
         CASE(a_signed_event_takes_effect_once),
         CASE(an_altered_or_old_event_is_refused),
+        CASE(a_callback_must_be_on_loopback),
+        CASE(a_replay_is_logged_and_counted),
+        CASE(a_client_fault_is_on_the_command_line_of_the_client),
         CASE(the_contract_is_yaml),
         CASE(an_unknown_fault_gets_a_suggestion),
         CASE(a_token_opens_the_api_for_the_right_client_only),

@@ -22,5 +22,11 @@ int demo_start(struct demo **out, struct event_base *loop, const char *const *fa
                struct error *err);
 void demo_stop(struct demo *demo);
 
-/* A whole contract for it, as YAML, with its address filled in. */
-const char *demo_contract(struct arena *arena, const struct demo *demo);
+/* A whole contract for it, as YAML, with its address filled in. `program` is the path of kontrak, which is
+ * its client. */
+const char *demo_contract(struct arena *arena, const struct demo *demo, const char *program);
+
+/* Makes one payment at `origin`, which must be on 127.0.0.1, with the secret in DEMO_CLIENT_SECRET. Returns
+ * an exit status, or -1 if it could not begin. */
+int demo_client_run(struct arena *arena, const char *origin, const char *const *faults, size_t fault_count,
+                    struct error *err);

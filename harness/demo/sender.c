@@ -1,0 +1,180 @@
+/* Tells a payment's callback_url of each status, signed as in Standard Webhooks. */
+#include "parts.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/base/random.h"
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+
+enum { TIMEOUT_SECONDS = 2, MAX_ANSWER = 16 * 1024, EVENT_ID_LENGTH = 20 };
+
+/* Each step runs from the timer, because a connection must not be freed in its own callback. */
+struct delivery {
+    struct arena *arena;
+    struct demo *demo;
+    const char *url; /* NULL when no attempt is to come */
+    json_t *event;
+    unsigned attempts;
+    struct event *timer;
+    struct evhttp_connection *connection;
+    LIST_ENTRY(delivery) others;
+};
+
+static void hang_up(struct delivery *delivery)
+{
+    if (delivery->connection)
+        evhttp_connection_free(delivery->connection);
+    delivery->connection = NULL;
+}
+
+static void discard(struct delivery *delivery)
+{
+    LIST_REMOVE(delivery, others);
+    hang_up(delivery);
+    event_free(delivery->timer);
+    json_decref(delivery->event);
+    arena_free(delivery->arena);
+}
+
+static void resume_in(struct delivery *delivery, unsigned milliseconds)
+{
+    evtimer_add(delivery->timer, (&(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L}));
+}
+
+/* A `status` of 0 is no answer. */
+static bool tries_again(const struct delivery *delivery, int status)
+{
+    const bool *faults = delivery->demo->faults;
+    bool accepted = faults[FAULT_ONLY_200_ACCEPTED] ? status == 200 : status / 100 == 2;
+
+    return !accepted && !(status == 0 && faults[FAULT_DROP_NOT_RETRIED]) &&
+           delivery->attempts < (faults[FAULT_WEBHOOK_OVERRUN] ? TOO_MANY_ATTEMPTS : MAX_ATTEMPTS);
+}
+
+static void on_answer(struct evhttp_request *request, void *context)
+{
+    struct delivery *delivery = context;
+    const bool *faults = delivery->demo->faults;
+    int status = request ? evhttp_request_get_response_code(request) : 0;
+
+    if (!tries_again(delivery, status)) {
+        delivery->url = NULL;
+    } else if (status == 302 && faults[FAULT_REDIRECT_FOLLOWED]) {
+        const char *location = evhttp_find_header(evhttp_request_get_input_headers(request), "Location");
+        int origin = (int)(strlen("http://") + strcspn(delivery->url + strlen("http://"), "/"));
+
+        if (location)
+            delivery->url = arena_printf(delivery->arena, "%.*s%s", *location == '/' ? origin : 0,
+                                         delivery->url, location);
+    }
+    resume_in(delivery,
+              delivery->url && !faults[FAULT_WEBHOOK_NO_WAIT] ? demo_wait_ms(delivery->attempts) : 0);
+}
+
+static void name_event(const struct delivery *delivery)
+{
+    const char *letters = random_alphanumeric(delivery->arena, EVENT_ID_LENGTH);
+
+    table_put(delivery->event, "id", json_sprintf("evt_%s", letters));
+}
+
+static struct evhttp_request *signed_request(struct delivery *delivery)
+{
+    struct evhttp_request *request = must_have(evhttp_request_new(on_answer, delivery));
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    const char *id = text_at(delivery->event, "id");
+    const char *timestamp = arena_printf(delivery->arena, "%ld", (long)clock_unix());
+    struct bytes body = demo_encode(delivery->arena, delivery->event, 0);
+
+    evhttp_add_header(headers, "Content-Type", "application/json");
+    evhttp_add_header(headers, "webhook-id", id);
+    evhttp_add_header(headers, "webhook-timestamp", timestamp);
+    if (!(delivery->demo->faults[FAULT_RETRY_UNSIGNED] && delivery->attempts > 1))
+        evhttp_add_header(headers, "webhook-signature", demo_sign(delivery->arena, id, timestamp, body));
+    evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.length);
+    return request;
+}
+
+static void post(struct delivery *delivery, const struct evhttp_uri *uri)
+{
+    const char *host = evhttp_uri_get_host(uri), *path = evhttp_uri_get_path(uri);
+    const char *query = evhttp_uri_get_query(uri);
+    const char *target =
+        arena_printf(delivery->arena, "%s%s%s", *path ? path : "/", query ? "?" : "", query ? query : "");
+    int port = evhttp_uri_get_port(uri);
+    struct evhttp_request *request = signed_request(delivery);
+
+    evhttp_add_header(evhttp_request_get_output_headers(request), "Host",
+                      arena_printf(delivery->arena, "%s:%d", host, port));
+    delivery->connection =
+        must_have(evhttp_connection_base_new(delivery->demo->loop, NULL, host, (uint16_t)port));
+    evhttp_connection_set_timeout(delivery->connection, TIMEOUT_SECONDS);
+    evhttp_connection_set_max_headers_size(delivery->connection, MAX_ANSWER);
+    evhttp_connection_set_max_body_size(delivery->connection, MAX_ANSWER);
+    if (evhttp_make_request(delivery->connection, request, EVHTTP_REQ_POST, target) < 0)
+        on_answer(NULL, delivery);
+}
+
+static void attempt(evutil_socket_t unused, short events, void *context)
+{
+    struct delivery *delivery = context;
+    struct demo *demo = delivery->demo;
+    struct evhttp_uri *uri = demo_parse_loopback(delivery->url);
+
+    (void)unused, (void)events;
+    if (!uri) {
+        discard(delivery);
+        return;
+    }
+    hang_up(delivery);
+    if (delivery->attempts++ > 0) {
+        const char *payment = text_at(json_object_get(delivery->event, "data"), "id");
+
+        demo_signal(demo, SIGNAL_RETRY,
+                    arena_printf(delivery->arena, "%s %s", text_at(delivery->event, "id"), payment));
+        if (demo->faults[FAULT_ID_PER_ATTEMPT])
+            name_event(delivery);
+    }
+    post(delivery, uri);
+    evhttp_uri_free(uri);
+}
+
+static json_t *event_about(const struct delivery *delivery, const json_t *payment)
+{
+    const bool *faults = delivery->demo->faults;
+    const char *status = faults[FAULT_EVENT_GOES_BACK] && has_status(payment, "succeeded")
+                             ? "pending"
+                             : text_at(payment, "status");
+    const char *now = faults[FAULT_EVENT_UNDATED] ? NULL : clock_rfc3339(delivery->arena, clock_unix());
+
+    return must_have(json_pack("{s:s+, s:s*, s:{s:s, s:s, s:O}}", "type", "payment.", status, "timestamp",
+                               now, "data", "id", text_at(payment, "id"), "status", status, "version",
+                               json_object_get(payment, "version")));
+}
+
+void demo_announce(struct demo *demo, const json_t *payment)
+{
+    const char *url = text_at(payment, "callback_url");
+
+    if (!url || demo->faults[FAULT_NO_WEBHOOKS])
+        return;
+
+    struct arena *arena = arena_new();
+    struct delivery *delivery = ARENA_NEW(arena, struct delivery);
+
+    *delivery = (struct delivery){.arena = arena, .demo = demo, .url = arena_copy(arena, url, strlen(url))};
+    delivery->event = event_about(delivery, payment);
+    delivery->timer = must_have(evtimer_new(demo->loop, attempt, delivery));
+    name_event(delivery);
+    LIST_INSERT_HEAD(&demo->deliveries, delivery, others);
+    resume_in(delivery, 0);
+}
+
+void demo_sender_stop(struct demo *demo)
+{
+    for (struct delivery *delivery = LIST_FIRST(&demo->deliveries), *next; delivery; delivery = next) {
+        next = LIST_NEXT(delivery, others);
+        discard(delivery);
+    }
+}
