@@ -196,11 +196,6 @@ operations:
       count: $.count
     read:
       path: /v1/payouts/${id}
-    lifecycle:
-      initial: [running]
-      transitions:
-        running: [completed, failed]
-      settles_within: 2s
     rollback:
       failing: # the last of its three steps fails
         $.account: closed

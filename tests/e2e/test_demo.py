@@ -24,7 +24,7 @@ def test_clean_demo_passes_everything(bench):
     assert [check for check in run.result["checks"] if check["verdict"] not in ("pass", "skip")] == []
     assert run.selected() == {check for _, check in FAULTS.values()} - {MIDTRANS_ONLY}
     assert len(run.result["checklist"]) == 20
-    assert [item["id"] for item in run.result["checklist"] if item["verdict"] != "pass"] == ["release-1"]
+    assert [item["id"] for item in run.result["checklist"] if item["status"] != "pass"] == ["release-1"]
 
 
 def test_clean_midtrans_receiver_passes(bench):
