@@ -108,3 +108,24 @@ def test_a_bucket_that_counts_probes_too_passes(bench, case):
 def test_a_faulty_bucket_is_found(bench, case):
     fault, probe, check, lag = case
     audit(bench, Bucket(Shop(lag=lag), 6, 0.6, fault=fault), check, probe, limit()).finds({check: "fail"})
+
+
+def test_a_stray_effect_is_not_taken_for_the_witness(bench):
+    """Each effect lags far longer than `quiet`, and the counter cannot say whose has come."""
+    outcome = audit(bench, Shop("charges-again", lag=0.6), "idempotency.canonical", GLOBAL, body="form")
+    outcome.finds({"idempotency.canonical": "warn"})
+
+
+def test_a_probe_by_id_cannot_clear_a_refused_request(bench):
+    outcome = audit(bench, Bucket(Shop(), 6, 0.6, fault="acts-anyway"), "rate.no-effect", BY_ID, limit())
+    assert outcome.finds({"rate.no-effect": "skip"}).check("rate.no-effect")["missing"] == "operations.order.effects"
+
+
+def test_with_no_probe_ids_show_that_a_retry_ran_again(bench):
+    outcome = audit(bench, Shop(find_key=lambda request, body: str(request.arrived)), "idempotency.lost-response", "")
+    outcome.finds({"idempotency.lost-response": "fail"})
+
+
+def test_two_operations_may_share_a_lagging_counter(bench):
+    second = f'\n  gift:\n    request: {{path: /orders, json: {{ref: "${{ref}}", gift: 1}}}}\n    {GLOBAL}'
+    assert_clean(audit(bench, Shop(lag=0.15), "idempotency.replay idempotency.operation-scope", GLOBAL + second))

@@ -66,7 +66,7 @@ def troubles(outcome):
 
 @each({"at once": 0, "lagging": 0.3})
 def test_invoices_moved_by_actions_pass(bench, lag):
-    outcome = bench.run(bench.contract(bench.serve(Invoices(lag)).url, INVOICES))
+    outcome = bench.run(bench.contract(bench.serve(Invoices(lag)).url, INVOICES), "--only", "lifecycle.*")
     assert not troubles(outcome), troubles(outcome)
     outcome.finds({f"lifecycle.{name}": "pass" for name in ("transitions", "version", "actions", "stale-update")})
 
@@ -147,6 +147,7 @@ RECEIVERS = {
     "only a state probe": ({"lag": 0.2}, STATE),
     "only a count for the order": ({"lag": 0.2}, BY_ORDER),
     "a global counter that needs a drain": ({"lag": math.inf}, GLOBAL + DRAIN),
+    "a lagging global counter": ({"lag": 0.15}, GLOBAL),
 }
 
 
