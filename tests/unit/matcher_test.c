@@ -1,6 +1,6 @@
 #include "../support/testing.h"
 
-#include "kontrak/data/matcher.h"
+#include "kontrak/model/matcher.h"
 
 static enum match match(const char *matcher, const char *subject, enum subject_kind kind)
 {
