@@ -6,6 +6,7 @@
 #include "judges.h"
 
 #include "kontrak/data/json.h"
+#include "kontrak/data/template.h"
 #include "kontrak/model/answer.h"
 
 #include <string.h>
@@ -79,7 +80,8 @@ static int judge_separate(struct hearing *hearing)
 
     if (!first || !second)
         return finding_unsure(hearing->finding, "there are no two answers to compare");
-    if (!hearing->finding->lacked_probe)
+    /* A probe that goes by ${id} finds the first one's effect under a borrowed id. */
+    if (!hearing->finding->lacked_probe && !template_mentions(value_get(hearing->section, "effects"), "id"))
         return 0;
     if (!first->id || !second->id)
         return lacks_id(hearing, first->id ? second : first);

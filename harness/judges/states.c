@@ -109,7 +109,8 @@ static int walk(struct hearing *hearing, change_rule *rule)
         if (rc < 0)
             return -1;
         judged |= rc;
-        change.follows_action = false;
+        /* A read that lags still shows the state before the action. */
+        change.follows_action &= change.before && value_has_text(change.before->state, entry->state);
     }
     return judged;
 }

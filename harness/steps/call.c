@@ -175,7 +175,8 @@ static int refuse(struct step *step, const struct attempt *attempt)
     double lateness = attempt->exchange->finished - step->actor->first_sent;
     bool has_moved = false;
 
-    if (value_is_true(step_get(step, "unless_moved")) && follow_has_moved(&has_moved, step) < 0)
+    if (value_is_true(step_get(step, "unless_moved")) &&
+        follow_has_moved(&has_moved, step, step->lane->target->limits.settle) < 0)
         return -1;
     attempt_fail(step->lane, attempt, step_get(step, "gets"));
     if (!has_moved && !(step_get(step, "not_after") && lateness > value_seconds(step_get(step, "not_after"))))

@@ -101,10 +101,10 @@ static enum progress has_changed(const struct pursuit *pursuit, const struct ent
                                                                              : PROGRESS_WAITING;
 }
 
-int follow_has_moved(bool *out, struct step *step)
+int follow_has_moved(bool *out, struct step *step, double seconds)
 {
     struct pursuit pursuit = pursuit_of(step, NULL, has_changed);
-    enum progress progress = pursue(&pursuit, step->lane->target->limits.quiet);
+    enum progress progress = pursue(&pursuit, seconds);
 
     *out = progress == PROGRESS_ARRIVED;
     return progress == PROGRESS_FAILED ? -1 : 0;
@@ -129,7 +129,8 @@ static int follow_unchanged(struct step *step)
     const char *before = describe(step->lane->arena, step->actor->state, step->actor->version);
     bool has_moved;
 
-    if (hook_run(step, "drain") < 0 || follow_has_moved(&has_moved, step) < 0)
+    if (hook_run(step, "drain") < 0 || step->stage->host->witness(step->stage) < 0 ||
+        follow_has_moved(&has_moved, step, step->lane->target->limits.quiet) < 0)
         return -1;
     return has_moved ? fall_short(step, before) : 0;
 }

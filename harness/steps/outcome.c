@@ -39,8 +39,12 @@ bool attempt_is_admitted(const struct attempt *attempt, const struct value *cont
         return is_2xx;
     if (answer_is_throttled(exchange, contract) || attempt_is_in_flight(attempt, contract))
         return false;
-    if (attempt->reuses_key && answer_is(exchange, value_get(rules_of(attempt), "replay"), contract))
-        return true;
+    const struct value *replay = value_get(rules_of(attempt), "replay");
+
+    /* A 2xx status alone cannot set a replay apart from an error that comes in one. */
+    if (attempt->reuses_key && answer_is(exchange, replay, contract))
+        return !is_2xx || value_get(replay, "code") || value_get(replay, "json") ||
+               !answer_is_error(exchange, contract);
     if (answer_is_error(exchange, contract))
         return false;
     /* Whether a replay has just the right status is a check of its own. */

@@ -39,22 +39,23 @@ const struct value *probe_named(const struct value *section, const char *name)
                                                                          : state;
 }
 
-static double *tally_of(struct stage *stage, const struct actor *actor)
+static struct tally *tally_of(struct stage *stage, const struct actor *actor)
 {
     struct host *host = stage->host;
     const struct value *section = actor->intent->subject.section;
 
     for (size_t i = 0; i < host->tally_count; i++)
         if (host->tallies[i].section == section)
-            return &host->tallies[i].earned;
-    ARENA_PUSH(stage->lane.target->arena, host->tallies, host->tally_count, ((struct tally){section, 0}));
-    return &host->tallies[host->tally_count - 1].earned;
+            return &host->tallies[i];
+    ARENA_PUSH(stage->lane.target->arena, host->tallies, host->tally_count,
+               ((struct tally){.section = section}));
+    return &host->tallies[host->tally_count - 1];
 }
 
 void probe_earn(struct stage *stage, struct actor *actor, double effects)
 {
     actor->earned += effects;
-    *tally_of(stage, actor) += effects;
+    tally_of(stage, actor)->earned += effects;
 }
 
 static struct gauge gauge_of(struct stage *stage, struct lane *lane, struct actor *actor, const char *name)
@@ -118,19 +119,37 @@ static int measure(struct gauge *gauge)
         return match_state(gauge);
     gauge->count = reading_count(&gauge->reading) - actor->baseline;
     if (gauge->is_shared)
-        gauge->count -= *tally_of(gauge->stage, actor) - actor->tally_at_baseline - actor->earned;
+        gauge->count -= tally_of(gauge->stage, actor)->earned - actor->tally_at_baseline - actor->earned;
     return 0;
+}
+
+/* A shared count cannot tell whose effect has come, so all that is on its way has to land first. */
+static int let_effects_land(const struct gauge *gauge)
+{
+    const struct target *target = gauge->lane->target;
+    struct step step = {.stage = gauge->stage, .lane = gauge->lane, .actor = gauge->actor};
+
+    if (!gauge->is_shared)
+        return 0;
+    if (value_at(target->contract, "hooks.drain"))
+        return hook_run(&step, "drain");
+    double lag = tally_of(gauge->stage, gauge->actor)->lag;
+    double longest = fmin(target->limits.settle, target->limits.max_wait);
+
+    return lane_sleep(gauge->lane, lag > 0 ? fmin(lag, longest) : longest);
 }
 
 int probe_take_baseline(struct stage *stage, struct lane *lane, struct actor *actor)
 {
     struct gauge gauge = gauge_of(stage, lane, actor, "effects");
-    struct polling polling = polling_start(lane, lane->target->limits.settle);
     double before;
 
     if (!script_has_step(stage->script, "probe", "effects") || gauge.stored || !can_be_read(&gauge))
         return 0;
-    /* What other intents have earned may still be on its way into a shared count. */
+    if (let_effects_land(&gauge) < 0)
+        return -1;
+    struct polling polling = polling_start(lane, lane->target->limits.settle);
+
     polling.pause = polling.longest_pause = lane->target->limits.quiet;
     actor->baseline = NAN;
     do {
@@ -140,7 +159,7 @@ int probe_take_baseline(struct stage *stage, struct lane *lane, struct actor *ac
         actor->baseline = reading_count(&gauge.reading);
     } while (gauge.is_shared && actor->baseline != before && polling_goes_on(&polling));
     actor->earned = 0;
-    actor->tally_at_baseline = *tally_of(stage, actor);
+    actor->tally_at_baseline = tally_of(stage, actor)->earned;
     return 0;
 }
 
@@ -148,6 +167,7 @@ int probe_take_baseline(struct stage *stage, struct lane *lane, struct actor *ac
 static int await_count(struct gauge *gauge, struct step *step, double least, double most)
 {
     struct polling polling = polling_start(gauge->lane, gauge->lane->target->limits.settle);
+    double began = lane_clock(gauge->lane);
 
     if (measure(gauge) < 0 || ((gauge->count < least || gauge->count > most) && hook_run(step, "drain") < 0))
         return -1;
@@ -157,6 +177,9 @@ static int await_count(struct gauge *gauge, struct step *step, double least, dou
         if (measure(gauge) < 0)
             return -1;
     }
+    struct tally *tally = tally_of(gauge->stage, gauge->actor);
+
+    tally->lag = fmax(tally->lag, lane_clock(gauge->lane) - began);
     return 0;
 }
 
@@ -210,7 +233,8 @@ static int judge_count(const struct gauge *gauge, double least, double most)
 
 static int prove_absence(struct gauge *gauge, struct step *step)
 {
-    if (hook_run(step, "drain") < 0 || step->stage->host->witness(step->stage) < 0 ||
+    if ((gauge->is_shared ? let_effects_land(gauge) : hook_run(step, "drain")) < 0 ||
+        step->stage->host->witness(step->stage) < 0 ||
         lane_sleep(step->lane, step->lane->target->limits.quiet) < 0)
         return -1;
     return measure(gauge);
@@ -221,6 +245,12 @@ static int judge_without_probe(struct step *step)
     struct attempt attempt = {.actor = step->actor, .exchange = step->actor->last};
     const struct value *wanted = step_get(step, "without_probe");
 
+    if (value_has_text(value_get(step->stage->script, "needs"),
+                       value_string(step->lane->arena, "subject.effects"))) {
+        step->lane->finding.missing =
+            arena_printf(step->lane->arena, "operations.%s.effects", step->stage->subject.name);
+        return finding_skip(&step->lane->finding, "a refused request has no id; let effects go by ${ref}");
+    }
     step->lane->finding.lacked_probe = true;
     if (!attempt.exchange || attempt_gets(&attempt, wanted, step->lane->target->contract))
         return 0;

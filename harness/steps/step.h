@@ -111,7 +111,7 @@ int call_read(struct entry *out, struct step *step);
 /* follow.c */
 
 /* Whether the resource is no longer as the actor last saw it. */
-int follow_has_moved(bool *out, struct step *step);
+int follow_has_moved(bool *out, struct step *step, double seconds);
 
 /* probe.c */
 

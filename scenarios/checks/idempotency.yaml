@@ -200,7 +200,9 @@ checks:
       - {call: request, hangup: true}
       - wait: 50ms
       - {call: request, until: "${contract.limits.settle}", gets: replay, says: after a hang-up the retry did not succeed within limits.settle}
+      - {call: request, gets: replay, says: after a hang-up and a retry the key did not replay}
       - {<<: *once, says: a request and its retry after a hang-up did not take effect exactly once}
+    judge: {identity: one}
 
   - <<: *group
     id: idempotency.after-failure

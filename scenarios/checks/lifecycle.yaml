@@ -26,6 +26,8 @@ recordings:
       - wait: 1s
       - call: read
 
+  - id: request-reads
+    steps: [*first, *read]
   - id: birth
     steps: [*first]
   - id: first-read
@@ -87,6 +89,7 @@ checks:
   - <<: *group
     id: lifecycle.actions
     title: Actions work only from the states that allow them
+    control: request-reads
     needs: [subject.actions, subject.read]
     why: Cancelling what has been paid, or saying that it was cancelled when it was not, puts the two sides' books apart.
     fix: Check the state and change it in one conditional update, and answer with a conflict when no row matches.

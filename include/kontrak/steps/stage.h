@@ -10,6 +10,7 @@ struct stage;
 struct tally {
     const struct value *section;
     double earned;
+    double lag; /* the longest that an effect took to show; 0 until one has */
 };
 
 /* What the engine offers to every stage of a run. */
