@@ -5,6 +5,7 @@
 #   doc, wants           one line on a key; what an error says that the value must be
 #   type                 any, text, boolean, number, integer, status or duration
 #   format               jsonpath, regex, url, schema, or file (readable, and relative to the file that names it)
+#   may_be_absent        a file that need not exist yet
 #   pattern, one_of      what a scalar's whole text must match, or be
 #   min, max, positive   bounds of a number or a duration
 #   keys: {KEY: SHAPE}   a mapping with these keys; `hint` ends the error for any other
@@ -321,6 +322,7 @@ receiver:
     state: {is: probe, late: [*intent, resource_id], sees: [setup], doc: "Reads the state that the receiver holds."}
 
 sender:
+  rule: sender
   keys:
     operation: {is: word, required: true, doc: "The operation that causes events."}
     subscribe: {is: actions, late: *intent, doc: "Registers the callback URL."}
@@ -390,6 +392,11 @@ step:
     storm: {is: trial_word, one_of: [full, until-refused], doc: "A storm at the rate limit."}
     wait_for: {is: trial_word, one_of: [retry-after], doc: "Waits as long as the last refusal asked."}
     token: {is: trial_word, one_of: [auth], doc: "Records how long the token of auth lives."}
+    listen: {is: trial_value, doc: "Calls the operation, and gives each event's attempts these answers."}
+    calls: {is: count, experimental: true, doc: "For how many intents."}
+    awaits: {is: trial_word, one_of: [first, retry, exhaustion], doc: "What ends the watch early."}
+    signal: {is: trial_word, one_of: [before, after], doc: "Marks, or looks for, the check's signal."}
+    log: {is: trial_word, one_of: [request-ids, no-secrets], doc: "What to look for in the log."}
     intent: {is: trial_word, doc: "The intent that it acts on; main unless given."}
     name: {is: trial_word, doc: "A label for its exchanges."}
     gets: {is: trial_value, doc: "The outcomes that fit, by name."}
@@ -444,6 +451,9 @@ check:
     with: {is: trial_word, doc: "The section that an operation must have."}
     needs: {is: words, experimental: true, doc: "What the contract must give."}
     alone: {is: trial_flag, doc: "Whether nothing else runs beside it."}
+    turn: {is: natural, max: 3, experimental: true, doc: "It runs after the checks of lower turns."}
+    turn_if_alone: {is: natural, max: 3, experimental: true, doc: "Its turn if it has to run alone."}
+    causes: {is: trial_value, doc: "Recordings whose steps stand in for its own, or signals for one for each."}
     control: {is: trial_word, doc: "The recording that must pass first, and that is its witness."}
     uses: {is: words, experimental: true, doc: "Recordings to judge."}
     cases: {is: trial_value, doc: "A generator, {rounds: N}, or a list."}
@@ -553,7 +563,7 @@ contract:
       late: *intent
       exactly_one: [file, path, url, command]
       keys:
-        file: {is: file, doc: "The file that holds it."}
+        file: {is: file, may_be_absent: true, doc: "The file that holds it."}
         command: {is: command, doc: "A program that prints it."}
         signals: {each: regex, names: signal, doc: "A pattern for each signal's line."}
     metrics:

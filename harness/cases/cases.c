@@ -8,6 +8,7 @@ static const struct {
 } generators[] = {
     {"vary", cases_vary},
     {"bad-credentials", cases_bad_credentials},
+    {"refusal", cases_refusal},
     {"violations", cases_violations},
     {"encodings", cases_encodings},
     {"key-lengths", cases_key_lengths},

@@ -13,8 +13,9 @@ const struct value *case_body(const struct casting *casting);
 /* What a template stands for, if the contract's own variables say; else the node itself. */
 const struct value *case_known_value(struct casting *casting, const struct value *node);
 
-/* credentials.c, violations.c */
+/* refusals.c, violations.c */
 void cases_bad_credentials(struct casting *casting);
+void cases_refusal(struct casting *casting);
 void cases_violations(struct casting *casting);
 
 /* keys.c */

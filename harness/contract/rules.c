@@ -259,6 +259,23 @@ static int rule_receiver(const struct ruling *ruling, struct value *receiver)
                           ruling->err);
 }
 
+static int rule_sender(const struct ruling *ruling, struct value *sender)
+{
+    const struct value *operations = value_get(ruling->root, "operations"),
+                       *name = value_get(sender, "operation");
+    const struct value *signing = value_get(sender, "signature");
+    const struct signature *signature;
+
+    if (check_known(ruling, name, operations, "one of the operations") < 0)
+        return -1;
+    if (!template_mentions(ruling->root, "callback_url") &&
+        !template_mentions(ruling->variables->variables, "callback_url"))
+        return refuse_key(
+            ruling, sender, "operation",
+            "cannot reach kontrak: pass ${callback_url} in its request, or in sender.subscribe");
+    return signing ? signature_load(&signature, ruling->arena, signing, ruling->variables, ruling->err) : 0;
+}
+
 static bool is_on(const struct value *step, const char *key)
 {
     return value_get(step, key) && !value_is_text(value_get(step, key), "false");
@@ -322,7 +339,7 @@ static const struct {
     {"request", rule_request},       {"outcome", rule_outcome},   {"lifecycle", rule_lifecycle},
     {"operation", rule_operation},   {"receiver", rule_receiver}, {"step", rule_step},
     {"rate_limit", rule_rate_limit}, {"check", rule_check},       {"checks", rule_checks},
-    {"contract", rule_contract},
+    {"contract", rule_contract},     {"sender", rule_sender},
 };
 
 int rules_apply(const struct conformer *conformer, const struct value *root)

@@ -99,7 +99,7 @@ static int conform(struct value *scalar, struct arena *arena, struct arena *scra
         scalar->text = file_beside(arena, scalar->place.source->path, scalar->text);
         scalar->count = strlen(scalar->text);
     }
-    if (check_format(scratch, scalar, format, err) < 0)
+    if (!shape_has(shape, "may_be_absent") && check_format(scratch, scalar, format, err) < 0)
         return error_at(err, scalar->place, "%s must be %s: %s", where, shape_wants(scratch, shape),
                         err->cause);
     return 0;

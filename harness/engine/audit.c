@@ -5,14 +5,16 @@
 #include "kontrak/io/child.h"
 #include "kontrak/model/evidence.h"
 #include "kontrak/traffic/cleanup.h"
+#include "kontrak/traffic/telemetry.h"
 #include "perform.h"
 #include "result.h"
+#include "script.h"
 
 #include <curl/curl.h>
 #include <signal.h>
 #include <unistd.h>
 
-enum { JOBS_AT_ONCE = 512, PARTS_AT_ONCE = 16 };
+enum { JOBS_AT_ONCE = 512, PARTS_AT_ONCE = 16, TURNS = 4 };
 
 struct audit {
     struct plan *plan;
@@ -38,9 +40,10 @@ static void work_on_parts(void *argument)
     struct job *job = assignment->job;
 
     while (assignment->next_part < job->part_count) {
+        struct part part = job->parts[assignment->next_part++];
         struct performance performance = {.performer = &assignment->audit->performer,
-                                          .script = job->check,
-                                          .subject = job->parts[assignment->next_part++],
+                                          .script = part.script,
+                                          .subject = part.subject,
                                           .is_alone = job->is_alone,
                                           .activity = &job->activity,
                                           .finding = finding_new(arena_new())};
@@ -48,7 +51,8 @@ static void work_on_parts(void *argument)
 
         if (performance.subject.section || !job->watcher)
             perform(&performance);
-        if (job->part_count > 1 && finding->verdict > VERDICT_PASS && !finding->is_of_control)
+        if (job->part_count > 1 && part.subject.name && finding->verdict > VERDICT_PASS &&
+            !finding->is_of_control)
             finding->message =
                 arena_printf(finding->arena, "%s: %s", performance.subject.name, finding->message);
         assignment->failed_controls += finding->is_of_control ? 1 : 0;
@@ -77,14 +81,14 @@ static void run_job(void *argument)
     job->is_done = !task_is_interrupted();
 }
 
-static void run_jobs(struct audit *audit, bool alone)
+static void run_jobs(struct audit *audit, size_t turn, bool alone)
 {
     struct task_group running = {0};
 
     for (size_t i = 0; i < audit->plan->job_count && !task_is_interrupted(); i++) {
         struct job *job = &audit->plan->jobs[i];
 
-        if (job->is_done || job->is_alone != alone)
+        if (job->is_done || job->turn != turn || job->is_alone != alone)
             continue;
         struct assignment *assignment = ARENA_NEW(audit->arena, struct assignment);
 
@@ -118,7 +122,7 @@ static void start_watchers(struct audit *audit, struct target *target)
             continue;
         job->watcher = ARENA_NEW(audit->arena, struct watcher);
         *job->watcher = (struct watcher){.contract = target->contract,
-                                         .section = job->parts[0].section,
+                                         .section = job->parts[0].subject.section,
                                          .credentials = target->credentials,
                                          .finding = finding_new(audit->arena)};
         watcher_start(job->watcher, value_get(job->check, "watch"));
@@ -137,7 +141,7 @@ static void conclude_watcher(struct job *job)
     if (finding->verdict == VERDICT_PASS && job->finding.verdict == VERDICT_INCONCLUSIVE)
         return;
     if (finding->verdict == VERDICT_PASS && watcher->judged == 0)
-        finding_set(finding, job->parts[0].section ? VERDICT_INCONCLUSIVE : VERDICT_SKIP,
+        finding_set(finding, job->parts[0].subject.section ? VERDICT_INCONCLUSIVE : VERDICT_SKIP,
                     "no answer came that its rule applies to");
     finding_copy(&job->finding, finding);
 }
@@ -201,6 +205,14 @@ static void keep_watch(struct audit *audit, struct event *event, const struct ti
     arena_defer(audit->arena, release_event, event);
 }
 
+static bool reads_log(const struct plan *plan)
+{
+    for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
+        if (job->part_count > 0 && script_reads_log(job->parts[0].script))
+            return value_get(plan->contract->root, "logs") != NULL;
+    return false;
+}
+
 static void conduct(void *argument)
 {
     struct audit *audit = argument;
@@ -216,8 +228,12 @@ static void conduct(void *argument)
         target->may_execute = audit->plan->selection->allows_exec;
         performer_init(&audit->performer, audit->plan, target);
         start_watchers(audit, target);
-        run_jobs(audit, false);
-        run_jobs(audit, true);
+        if (reads_log(audit->plan))
+            log_open(target);
+        for (size_t turn = 0; turn < TURNS; turn++) {
+            run_jobs(audit, turn, false);
+            run_jobs(audit, turn, true);
+        }
         conclude_jobs(audit);
         leftovers_remove(target);
         audit->result = result_build(audit->plan, target, &audit->facts);

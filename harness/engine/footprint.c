@@ -45,6 +45,11 @@ static void add_step(struct footprint *footprint, const struct value *step, cons
         add(footprint, value_get(hooks, "drain"));
 }
 
+bool script_reads_log(const struct value *script)
+{
+    return script_has_step(script, "log", NULL) || value_is_text(value_get(script, "in"), "logs");
+}
+
 static void add_script(struct footprint *footprint, const struct value *script, const struct value *section)
 {
     const struct value *contract = footprint->plan->contract->root;
@@ -55,6 +60,12 @@ static void add_script(struct footprint *footprint, const struct value *script, 
         return;
     FOR_ITEMS (step, value_get(script, "steps"))
         add_step(footprint, step, section);
+    if (script_reads_log(script))
+        add(footprint, value_get(contract, "logs"));
+    if (script_has_step(script, "listen", NULL)) {
+        add(footprint, value_at(contract, "sender.subscribe"));
+        add(footprint, value_at(contract, "sender.unsubscribe"));
+    }
     FOR_MEMBERS (identity, identities)
         if (names(script, identity->key->text) || names(section, identity->key->text) ||
             (value_is_text(identity->key, "expired") && names(script, "bad-credentials")))
@@ -90,6 +101,9 @@ bool script_runs_alone(const struct plan *plan, const struct value *script, stru
         if (probe && !intent_is_mentioned(probe, subject.section, variables))
             return true;
     }
+    if (value_is_text(value_get(script, "for"), "sender") &&
+        value_at(plan->contract->root, "sender.subscribe"))
+        return true;
     /* Whatever came next would take the failure. */
     if (script_has_step(script, "hook", "fail_next") &&
         !intent_is_mentioned(fail_next, subject.section, variables))

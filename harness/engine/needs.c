@@ -99,6 +99,7 @@ static const struct condition {
     {"short-ttl", has_cases, NULL, "80% of idempotency.ttl is longer than limits.max_wait"},
     {"fields", has_cases, NULL, "the request has no body that can be written in another way"},
     {"violations", has_cases, NULL, "request_schema rejects no edit that the request's encoding can express"},
+    {"refusal", has_cases, "auth", "the contract gives no way to cause an error; add auth"},
     {"json-body", has_json_body, NULL, "no request has a JSON body"},
     {"two-states", has_two_states, "receiver.sequence", "add two or more states to receiver.sequence"},
     {"per-tenant", is_per_tenant, NULL, "the limit is not per tenant"},

@@ -124,6 +124,7 @@ static void hold_hearing(const struct performance *performance, const struct rec
     struct hearing hearing = {.recording = recording,
                               .contract = performance->performer->target->contract,
                               .section = performance->subject.section,
+                              .sender_signature = performance->performer->target->sender_signature,
                               .finding = finding};
 
     if (judge && finding->verdict == VERDICT_PASS)
@@ -208,11 +209,44 @@ static void perform_cases(struct performance *performance)
     arena_free(arena);
 }
 
+struct errand {
+    const struct performance *asker;
+    const struct value *name;
+};
+
+static void run_errand(void *argument)
+{
+    const struct errand *errand = argument;
+
+    recall(errand->asker, errand->name, false);
+}
+
+/* Recordings that take long, as a sender's do, are made side by side. */
+static void make_recordings(struct performance *performance, struct arena *arena)
+{
+    struct performer *performer = performance->performer;
+    struct task_group helpers = {0};
+    size_t helper_count = 0;
+
+    FOR_ITEMS (name, value_get(performance->script, "uses")) {
+        if (performance->is_alone || performer->helping_tasks >= MAX_HELPING_TASKS)
+            break;
+        struct errand *errand = ARENA_NEW(arena, struct errand);
+
+        *errand = (struct errand){performance, name};
+        task_spawn(&helpers, run_errand, errand);
+        helper_count++, performer->helping_tasks++;
+    }
+    task_group_wait(&helpers, 0);
+    performer->helping_tasks -= helper_count;
+}
+
 static void judge_recordings(struct performance *performance)
 {
     struct recording all = {.arena = arena_new()};
     struct finding trouble = finding_new(all.arena);
 
+    make_recordings(performance, all.arena);
     FOR_ITEMS (name, value_get(performance->script, "uses")) {
         const struct memo *memo = recall(performance, name, false);
 

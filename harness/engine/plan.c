@@ -46,20 +46,28 @@ static struct job *add_job(struct plan *plan, const struct value *check, const c
 }
 
 /* The job is skipped if it ends up with no part, for the reason that the first had. */
-static void offer_part(struct plan *plan, struct job *job, struct subject subject)
+static void offer_script(struct plan *plan, struct job *job, const struct value *script,
+                         struct subject subject)
 {
     struct finding lack = finding_new(plan->arena);
 
     if (job->is_deselected)
         return;
-    if (script_check_needs(&lack, plan, job->check, subject) == 0) {
-        ARENA_PUSH(plan->arena, job->parts, job->part_count, subject);
-        job->is_alone |= script_runs_alone(plan, job->check, subject);
+    if (script_check_needs(&lack, plan, script, subject) == 0) {
+        ARENA_PUSH(plan->arena, job->parts, job->part_count, ((struct part){script, subject}));
+        job->is_alone |= script_runs_alone(plan, script, subject);
+        job->turn = value_size(value_get(
+            script, job->is_alone && value_get(script, "turn_if_alone") ? "turn_if_alone" : "turn"));
         job->finding = lack;
     } else if (job->part_count == 0 && !job->is_done) {
         job->finding = lack;
     }
     job->is_done = job->part_count == 0;
+}
+
+static void offer_part(struct plan *plan, struct job *job, struct subject subject)
+{
+    offer_script(plan, job, job->check, subject);
 }
 
 static void lack_section(struct job *job, const char *key)
@@ -101,18 +109,61 @@ static void plan_all_operations(struct plan *plan, const struct value *check)
 }
 
 /* A section that names an operation is about that operation. */
-static void plan_section(struct plan *plan, const struct value *check, const char *key)
+static struct subject subject_of_section(const struct plan *plan, const char *key)
 {
     const struct value *contract = plan->contract->root, *section = value_get(contract, key);
     const char *name = value_text(value_get(section, "operation"));
-    struct job *job = add_job(plan, check, "");
 
-    if (!section)
+    return (struct subject){name, name ? value_get(value_get(contract, "operations"), name) : section};
+}
+
+static void offer_cause(struct plan *plan, struct job *job, const char *name)
+{
+    const struct value *cause = value_get(plan->catalogue.recordings, name);
+    const struct value *operations = value_get(plan->contract->root, "operations");
+    const char *about = value_text(value_get(cause, "for"));
+    bool takes_operation = value_is_text(value_get(cause, "for"), "operation");
+    struct value *script = value_clone(plan->arena, job->check);
+    size_t before = job->part_count;
+
+    value_set(plan->arena, script, "in", value_get(script, "for"));
+    value_set(plan->arena, script, "signal", value_string(plan->arena, name));
+    FOR_MEMBERS (member, cause)
+        value_set(plan->arena, script, member->key->text, member->value);
+    FOR_MEMBERS (operation, operations)
+        if (takes_operation && job->part_count == before)
+            offer_script(plan, job, script, (struct subject){operation->key->text, operation->value});
+    if (about && !takes_operation && value_get(plan->contract->root, about))
+        offer_script(plan, job, script, subject_of_section(plan, about));
+    else if (job->part_count == 0 && !job->is_done)
+        lack_section(job, about && !takes_operation ? about : "operations");
+}
+
+static void plan_signals(struct plan *plan, const struct value *check, const char *key)
+{
+    const struct value *signals = value_get(value_get(plan->contract->root, key), "signals");
+
+    FOR_MEMBERS (signal, signals)
+        offer_cause(plan, add_job(plan, check, signal->key->text), signal->key->text);
+    if (value_count(signals) == 0)
+        lack_section(add_job(plan, check, ""), arena_printf(plan->arena, "%s.signals", key));
+}
+
+/* Its own steps run only if none of its causes can. */
+static void plan_section(struct plan *plan, const struct value *check, const char *key)
+{
+    struct job *job = add_job(plan, check, "");
+    struct finding lack = finding_new(plan->arena);
+
+    if (!value_get(plan->contract->root, key)) {
         lack_section(job, key);
-    else
-        offer_part(
-            plan, job,
-            (struct subject){name, name ? value_get(value_get(contract, "operations"), name) : section});
+        return;
+    }
+    FOR_ITEMS (cause, value_get(check, "causes"))
+        if (script_check_needs(&lack, plan, check, subject_of_section(plan, key)) == 0)
+            offer_cause(plan, job, value_text(cause));
+    if (job->part_count == 0)
+        offer_part(plan, job, subject_of_section(plan, key));
 }
 
 static void plan_check(struct plan *plan, const struct value *check)
@@ -125,6 +176,9 @@ static void plan_check(struct plan *plan, const struct value *check)
         plan_each_operation(plan, check);
     else if (value_is_text(about, "operations"))
         plan_all_operations(plan, check);
+    else if (value_is_text(value_get(check, "causes"), "signals") &&
+             value_get(plan->contract->root, about->text))
+        plan_signals(plan, check, about->text);
     else
         plan_section(plan, check, about->text);
 }
@@ -135,7 +189,7 @@ static int check_commands(const struct plan *plan, const struct job *job, struct
         struct arena *arena = arena_new();
         const struct value *command = NULL;
 
-        FOR_ITEMS (action, script_actions(arena, plan, job->check, job->parts[i]))
+        FOR_ITEMS (action, script_actions(arena, plan, job->parts[i].script, job->parts[i].subject))
             command = command ? command : value_get(action, "command");
         arena_free(arena);
         if (command)

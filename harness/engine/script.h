@@ -18,3 +18,6 @@ const struct value *script_actions(struct arena *arena, const struct plan *plan,
 
 /* footprint.c: whether other traffic would blur it, or it other traffic. */
 bool script_runs_alone(const struct plan *plan, const struct value *script, struct subject subject);
+
+/* footprint.c */
+bool script_reads_log(const struct value *script);

@@ -46,7 +46,7 @@ static int judge_intent(struct hearing *hearing, const char *ref)
         answers++;
         unmarked += is_marked_replay(hearing, entry->exchange) ? 0 : 1;
         nameless = entry->id ? nameless : entry;
-        if (!value_is_scalar(entry->id) || value_has_text(ids, entry->id))
+        if (!entry->id || !value_is_scalar(entry->id) || value_has_text(ids, entry->id))
             continue;
         value_append(arena, ids, entry->id);
         buffer_printf(&named, "%s%s (exchange %zu)", named.length ? ", " : "", entry->id->text,

@@ -36,6 +36,12 @@ const struct value *answer_read(struct exchange *exchange, const struct value *l
                          value_is(location, VALUE_MAP) ? NULL : exchange_json(exchange));
 }
 
+const struct value *arrival_read(struct exchange *arrival, const struct value *location)
+{
+    return location ? location_read(arrival->arena, location, &arrival->request, exchange_fields(arrival))
+                    : NULL;
+}
+
 static const char *alternatives(struct arena *arena, const struct value *list,
                                 const char *(*describe)(struct arena *, const struct value *))
 {

@@ -5,6 +5,7 @@
 #include "step.h"
 
 #include "kontrak/traffic/action.h"
+#include "kontrak/traffic/inbox.h"
 
 #include <string.h>
 
@@ -28,6 +29,9 @@ static struct actor *blank_actor(struct stage *stage, struct subject subject, co
     struct actor *actor = ARENA_NEW(stage->lane.arena, struct actor);
 
     actor->intent = intent_new(stage->lane.arena, stage->lane.target, subject, tenant);
+    if (stage->lane.target->callback_url && script_has_step(stage->script, "listen", NULL))
+        intent_set(actor->intent, "callback_url",
+                   value_string(stage->lane.arena, inbox_address(stage->lane.target, actor->intent)));
     return actor;
 }
 

@@ -1,6 +1,6 @@
 /* follow: polls `read` for a `final` state, a `new-version`, the state `{to: STATE}`, or to see the resource
- * `unchanged`, or until a long operation has `failed` or `succeeded`. reach: brings it to one of some states,
- * by actions where they lead there, else by waiting. */
+ * `unchanged`, or until a long operation has `failed` or `succeeded`, or until it has `moved` or is as
+ * `announced`. reach: brings it to one of some states, by actions where they lead there, else by waiting. */
 #include "step.h"
 
 #include "kontrak/base/clock.h"
@@ -173,6 +173,63 @@ static int follow_long_operation(struct step *step, bool should_fail)
     return fall_short(step, statuses_describe(step->lane->arena, pursuit.goals));
 }
 
+static const struct entry *event_ahead_of(const struct step *step, const struct value *state,
+                                          const struct value *version)
+{
+    FOR_ENTRIES (event, &step->stage->recording) {
+        if (event->exchange->role != ROLE_ARRIVAL)
+            continue;
+        if (event->version && version && version_compare(event->version, version) == VERSION_FELL)
+            return event;
+        if (event->state && lifecycle_declares(step_section(step), event->state) &&
+            !lifecycle_leads_to(step_section(step), event->state, state))
+            return event;
+    }
+    return NULL;
+}
+
+static enum progress has_caught_up(const struct pursuit *pursuit, const struct entry *reading)
+{
+    return event_ahead_of(pursuit->step, reading->state, reading->version) ? PROGRESS_WAITING
+                                                                           : PROGRESS_ARRIVED;
+}
+
+static int follow_announced(struct step *step)
+{
+    struct pursuit pursuit = pursuit_of(step, NULL, has_caught_up);
+
+    if (pursue(&pursuit, step->lane->target->limits.settle) == PROGRESS_FAILED)
+        return -1;
+    const struct entry *event = event_ahead_of(step, step->actor->state, step->actor->version);
+
+    if (!event)
+        return 0;
+    finding_cite(&step->lane->finding, event->exchange);
+    return fall_short(step, describe(step->lane->arena, event->state, event->version));
+}
+
+static int take_action(struct step *step, const char *name);
+
+/* By itself if it settles, else by the first action that its state allows. */
+static int follow_moved(struct step *step)
+{
+    const struct value *operation = step_section(step), *actions = value_get(operation, "actions");
+    struct pursuit pursuit = pursuit_of(step, NULL, has_changed);
+
+    FOR_MEMBERS (action, actions)
+        if (own_time(step) == 0 && value_has_text(value_get(action->value, "from"), step->actor->state))
+            return take_action(step, action->key->text);
+    if (own_time(step) == 0)
+        return fall_short(step, "a state that allows an action");
+    if (!value_get(operation, "read"))
+        return lane_sleep(step->lane, own_time(step));
+    enum progress progress = pursue(&pursuit, own_time(step));
+
+    return progress == PROGRESS_ARRIVED  ? 0
+           : progress == PROGRESS_FAILED ? -1
+                                         : fall_short(step, "another state");
+}
+
 int step_follow(struct step *step)
 {
     const struct value *what = step_get(step, "follow"), *to = value_get(what, "to");
@@ -181,6 +238,10 @@ int step_follow(struct step *step)
         return follow_unchanged(step);
     if (value_is_text(what, "final"))
         return follow_final(step);
+    if (value_is_text(what, "announced"))
+        return follow_announced(step);
+    if (value_is_text(what, "moved"))
+        return follow_moved(step);
     if (value_is_text(what, "failed") || value_is_text(what, "succeeded"))
         return follow_long_operation(step, value_is_text(what, "failed"));
     struct pursuit pursuit = pursuit_of(step, to, to ? is_at_or_past_goal : has_new_version);
@@ -213,7 +274,9 @@ static int take_action(struct step *step, const char *name)
     value_set(arena, given, "gets", value_string(arena, "success"));
     value_set(arena, given, "unless_moved", &value_true);
     value_set(arena, given, "follow", goal);
-    return step_call(&inner) < 0 ? -1 : step_follow(&inner);
+    if (step_call(&inner) < 0)
+        return -1;
+    return value_get(step_section(step), "read") ? step_follow(&inner) : 0;
 }
 
 int step_reach(struct step *step)

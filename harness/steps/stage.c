@@ -25,6 +25,9 @@ static const struct step_kind {
     {"follow", step_follow, "waiting for a change of state"},
     {"reach", step_reach, "waiting for a change of state"},
     {"storm", step_storm, "storming"},
+    {"listen", step_listen, "waiting for deliveries"},
+    {"signal", step_signal, "waiting for the signal to show"},
+    {"log", step_log, "waiting for the log"},
     {"token", step_token, "getting a token"},
 };
 

@@ -16,6 +16,7 @@ struct actor {
     const struct value *used_version; /* by its last update that succeeded */
 
     double baseline, earned, tally_at_baseline;
+    double signal_mark;      /* its lines, or its counter, before it was caused */
     struct webhook **events; /* by their place in `sequence` */
     const struct webhook *latest_event;
 };
@@ -38,6 +39,9 @@ int step_follow(struct step *step);
 int step_reach(struct step *step);
 int step_storm(struct step *step);
 int step_token(struct step *step);
+int step_listen(struct step *step);
+int step_signal(struct step *step);
+int step_log(struct step *step);
 
 static inline const struct value *step_get(const struct step *step, const char *key)
 {

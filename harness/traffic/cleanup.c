@@ -3,6 +3,7 @@
 #include "kontrak/data/json.h"
 #include "kontrak/model/answer.h"
 #include "kontrak/traffic/action.h"
+#include "kontrak/traffic/inbox.h"
 
 enum { CLEANUPS_AT_ONCE = 8, MAX_FAILURES_IN_A_ROW = 20, MAX_NOTES = 20 };
 
@@ -101,6 +102,7 @@ void leftovers_remove(struct target *target)
     struct task_group workers = {0};
 
     target->reserved = 0;
+    inbox_unsubscribe(target);
     for (size_t i = 0; i < CLEANUPS_AT_ONCE && i < leftovers->count; i++)
         task_spawn(&workers, remove_next, target);
     task_group_wait(&workers, 0);

@@ -27,6 +27,7 @@ static void add_credential(struct target *target, const char *credential)
 {
     secrets_add(target->secrets, bytes_of(credential));
     secrets_add(target->credentials, bytes_of(credential));
+    secrets_add(target->guarded, bytes_of(credential));
 }
 
 /* It gives the real one away, so it is a secret too. */

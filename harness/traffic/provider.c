@@ -1,7 +1,7 @@
 #include "kontrak/traffic/provider.h"
 
 #include "kontrak/base/random.h"
-#include "kontrak/io/listener.h"
+#include "kontrak/traffic/inbox.h"
 #include "kontrak/traffic/route.h"
 
 #include <string.h>
@@ -65,10 +65,16 @@ static enum reply on_arrival(struct exchange *arrival, void *context)
     LIST_FOREACH (resource, &provider->resources, others)
         if (serve(provider, arrival, path, &resource->furthest->scope))
             return REPLY_ANSWER;
-    if (!serve(provider, arrival, path,
-               &(struct scope){provider->target->variables, NULL, draws_resolve, &draws}))
-        arrival->status = is_callback && *path != '/' ? 200 : 404;
-    return REPLY_ANSWER;
+    if (serve(provider, arrival, path,
+              &(struct scope){provider->target->variables, NULL, draws_resolve, &draws}))
+        return REPLY_ANSWER;
+    arrival->status = 404;
+    /* Under the callback's path, a request with no body asks for a resource, unless a sender was sent there.
+     */
+    if (!is_callback ||
+        (!arrival->has_body && *path == '/' && !value_get(provider->target->contract, "sender")))
+        return REPLY_ANSWER;
+    return inbox_receive(provider->target->inbox, arrival, path);
 }
 
 int provider_open(struct target *target, struct error *err)
@@ -84,7 +90,9 @@ int provider_open(struct target *target, struct error *err)
     provider->target = target;
     provider->callback_path = arena_printf(target->arena, "/%s", random_alphanumeric(target->arena, 24));
     if (listener_open(&url, target->arena,
-                      &(struct listener_settings){address->text, on_arrival, provider, NULL, NULL},
+                      &(struct listener_settings){address->text, on_arrival, provider,
+                                                  value_text(value_at(target->contract, "listen.cert")),
+                                                  value_text(value_at(target->contract, "listen.key"))},
                       err) < 0) {
         err->place = address->place;
         return -1;

@@ -4,6 +4,7 @@
 #include "kontrak/sign/signature.h"
 #include "kontrak/traffic/cleanup.h"
 #include "kontrak/traffic/identity.h"
+#include "kontrak/traffic/inbox.h"
 #include "kontrak/traffic/provider.h"
 
 #include <string.h>
@@ -47,8 +48,14 @@ static int load_signature(const struct signature **out, struct target *target, c
         return 0;
     if (signature_load(out, target->arena, section, target->variables, err) < 0)
         return -1;
-    FOR_ITEMS (secret, signature_secrets(target->arena, *out))
+    struct bytes whole = value_bytes(value_get(section, "secret"));
+
+    FOR_ITEMS (secret, signature_secrets(target->arena, *out)) {
         secrets_add(target->secrets, value_bytes(secret));
+        /* The half that a forgery sends is kontrak's own doing. */
+        if (secret->count > whole.length / 2)
+            secrets_add(target->guarded, value_bytes(secret));
+    }
     return 0;
 }
 
@@ -75,6 +82,7 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         .variables = &contract->variables,
         .secrets = secrets_new(arena),
         .credentials = secrets_new(arena),
+        .guarded = secrets_new(arena),
         .notes = value_list(arena),
         .requests = {.capacity = MAX_REQUESTS_IN_FLIGHT},
         .follow_ups = {.capacity = MAX_REQUESTS_IN_FLIGHT},
@@ -87,9 +95,11 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
     target->http = open_http(target);
     target->pace = pace_new(target);
     target->throttle = throttle_new(arena);
+    target->inbox = inbox_new(target);
     target->leftovers = leftovers_new(arena);
     if (read_base_url(target, err) < 0 || identities_open(target, err) < 0 ||
-        load_signature(&target->receiver_signature, target, "receiver.signature", err) < 0)
+        load_signature(&target->receiver_signature, target, "receiver.signature", err) < 0 ||
+        load_signature(&target->sender_signature, target, "sender.signature", err) < 0)
         return -1;
     return provider_open(target, err);
 }

@@ -1,1 +1,83 @@
-checks: []
+shared:
+  - &first {call: request, gets: success, otherwise: inconclusive}
+  - &earlier {deliver: earlier, gets: 2xx, otherwise: inconclusive}
+  - &last {deliver: last, gets: 2xx, otherwise: inconclusive}
+  - &before {signal: before}
+  - &after {signal: after}
+
+# A check's `causes` stand in for its own for, needs, control and steps. One for: operation takes the first that fits.
+recordings:
+  - id: replay
+    for: operation
+    needs: [subject.idempotency]
+    control: request-works
+    steps: [*first, *before, {call: request, gets: replay, otherwise: inconclusive}, *after]
+  - id: duplicate
+    for: receiver
+    control: events-take-effect
+    steps: [*earlier, *last, *before, {deliver: last}, *after]
+  - id: rejected
+    for: receiver
+    control: events-take-effect
+    steps: [*earlier, *before, {deliver: last, forge: wrong-secret}, *after]
+  - id: retry
+    for: sender
+    control: events-come
+    steps: [*before, {listen: [500, 200], awaits: retry, otherwise: inconclusive}, *after]
+  - id: transition
+    for: operation
+    needs: [subject.lifecycle, subject.lifecycle.settles_within|subject.actions]
+    control: request-works
+    steps: [*before, *first, {follow: moved, otherwise: inconclusive}, *after]
+
+  - id: own-call
+    for: operation
+    control: request-works
+    steps: [*first, {log: no-secrets}]
+  - id: own-event
+    for: receiver
+    steps: [*earlier, *last, {log: no-secrets}]
+
+checks:
+  - id: logs.request-id
+    title: A request id leads to the log
+    for: operations
+    level: must
+    needs: [logs, request_id, refusal]
+    control: request-works
+    why: The id that a caller quotes is of no use unless a search of the log finds it.
+    fix: Put the request id in the logger's context, and write a line for every answer, errors too.
+    saw: the request ids of a success and of an error were in the log
+    cases: refusal
+    steps:
+      - *first
+      - call: request
+        as: ${case.as}
+        key: ${case.key}
+        encode: ${case.encode}
+        edits: ${case.edits}
+        gets: failure
+        otherwise: inconclusive
+        says: no error could be caused
+      - log: request-ids
+
+  - id: logs.signals
+    title: Replays, duplicates, rejections, retries and transitions are logged
+    for: logs
+    level: must
+    why: When money is in dispute, these lines are the record of what was done and what was not.
+    fix: Write one line for each, with the key, the event's id or the resource's id in it.
+    saw: causing the signal wrote its line
+    causes: signals
+
+  - id: logs.no-secrets
+    title: The log holds no secret
+    for: logs
+    level: must
+    turn: 3
+    needs: [auth|identities|receiver.signature|sender.signature]
+    why: Many more people and systems can read the log than may hold a credential.
+    fix: Log named fields, never whole headers or settings, and mask credentials in the logger.
+    saw: the log held no credential or signing secret
+    causes: [own-call, own-event]
+    steps: [{log: no-secrets}]

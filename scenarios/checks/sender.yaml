@@ -1,1 +1,117 @@
-checks: []
+shared:
+  - &group {for: sender, level: must, control: events-come}
+
+recordings:
+  - id: events-come
+    control: request-works
+    steps: [&first {listen: [200], awaits: first}]
+  - id: all-accepted
+    steps: [{listen: [200], calls: 2}]
+  - id: after-500
+    steps: [{listen: [500, 200], awaits: retry}]
+  - id: after-drop
+    steps: [{listen: [drop, 200], awaits: retry}]
+  - id: all-202
+    steps: [{listen: [202]}]
+  - id: all-204
+    steps: [{listen: [204]}]
+
+checks:
+  - <<: *group
+    id: sender.delivers
+    title: The operation causes an event
+    control: request-works
+    why: Subscribers do nothing until they are told.
+    fix: Write the event to an outbox in the operation's own transaction, and deliver from there. Check that the target can reach listen.public_url.
+    saw: an event came
+    steps: [*first]
+
+  - <<: *group
+    id: sender.signature
+    title: Every attempt is signed
+    needs: [sender.signature]
+    why: A receiver that verifies drops every event whose signature or timestamp is off.
+    fix: Sign the very bytes that are sent, with the current secret and a fresh timestamp, on each attempt.
+    saw: every attempt verified over its raw bytes
+    uses: [all-accepted, after-500]
+    judge: {deliveries: signature}
+
+  - <<: *group
+    id: sender.envelope
+    title: Every event has the declared fields, and an id of its own
+    why: Receivers drop duplicates by the id, and put events in order by the rest.
+    fix: Build all events in one place, and draw a new id for each.
+    saw: every event had each field, and ids differed
+    uses: [all-accepted]
+    judge: {deliveries: envelope}
+
+  - <<: *group
+    id: sender.retries
+    title: A failed delivery is tried again
+    why: Receivers are down now and then, and an event that is not sent again is lost.
+    fix: Queue the event again after any 5xx, timeout or broken connection.
+    saw: the event came again after a 500 and after a dropped connection
+    uses: [after-500, after-drop]
+    judge: {deliveries: retries}
+
+  - <<: *group
+    id: sender.stable-id
+    title: A retry keeps the event's id
+    why: A retry under a new id cannot be told from a new event, and acts twice.
+    fix: Give the event its id when it is made, not when it is sent.
+    saw: every attempt of an event had the same id
+    uses: [after-500, after-drop]
+    judge: {deliveries: stable-id}
+
+  - <<: *group
+    id: sender.backoff
+    title: Retries wait
+    alone: true
+    why: Retries with no pause use up their attempts within one outage, and keep the receiver down.
+    fix: Wait longer before each attempt, with some randomness.
+    saw: the last gaps were at least min_delay
+    steps: [{listen: [503], calls: 15, awaits: exhaustion, otherwise: inconclusive}]
+    judge: {gaps: backoff}
+
+  - <<: *group
+    id: sender.bounded
+    title: Retries end
+    # A sender may switch off a subscription that has failed to the end.
+    turn_if_alone: 2
+    why: Events for a dead endpoint otherwise pile up until they crowd out the live ones.
+    fix: Count the attempts, and park the event after the last.
+    saw: no event had more than max_attempts
+    steps: [{listen: [500], otherwise: inconclusive}]
+    judge: {deliveries: bounded}
+
+  - <<: *group
+    id: sender.stops
+    title: Any 2xx ends the attempts
+    level: should
+    why: Receivers that queue their work answer 202 or 204, and would get every event many times.
+    fix: Take any status from 200 to 299 as delivered.
+    saw: a 200, a 202 and a 204 each ended the attempts
+    uses: [all-accepted, all-202, all-204]
+    judge: {deliveries: stops}
+
+  - <<: *group
+    id: sender.no-redirect
+    title: A redirect is not followed
+    level: should
+    why: A subscriber could otherwise steer your signed requests at your own internal hosts.
+    fix: Turn off redirects in the HTTP client, and take a 3xx as a failed attempt.
+    saw: a 302 was not followed
+    steps: [{listen: [302, 200], awaits: retry, otherwise: inconclusive}]
+    judge: {deliveries: no-redirect}
+
+  - <<: *group
+    id: sender.history
+    title: Events and reads tell the same story
+    needs: [sender.event.state, subject.lifecycle, subject.read]
+    why: A receiver that is told of a state fetches the resource, and must not find an older one.
+    fix: Take the event's state and version from the committed row, and send it only after the commit.
+    saw: the events followed the lifecycle, and read was not behind them
+    steps:
+      - {listen: [200], otherwise: inconclusive}
+      - {follow: announced, says: read is behind an event that was sent}
+    judge: {deliveries: history}

@@ -12,11 +12,17 @@ struct selection {
     bool allows_exec, allows_storm;
 };
 
+struct part {
+    const struct value *script;
+    struct subject subject;
+};
+
 struct job {
     const struct value *check;
-    const char *subject;   /* its name in the result */
-    struct subject *parts; /* it runs on each, and the worst verdict stands */
+    const char *subject; /* its name in the result */
+    struct part *parts;  /* it runs on each, and the worst verdict stands */
     size_t part_count;
+    size_t turn; /* in each, jobs run side by side, and then those that must be alone */
     bool is_deselected, is_alone;
     bool is_done; /* from the start, if it is skipped */
     struct finding finding;

@@ -9,6 +9,8 @@ const struct value *location_read(struct arena *arena, const struct value *locat
                                   const struct message *message, const struct value *body);
 /* The same in an exchange's answer. The value lives as long as the exchange. */
 const struct value *answer_read(struct exchange *exchange, const struct value *location);
+/* The same in the request of an arrival. */
+const struct value *arrival_read(struct exchange *arrival, const struct value *location);
 const char *location_describe(struct arena *arena, const struct value *location);
 
 /* `statuses` is a status, a class such as 4xx, or a list of those. */

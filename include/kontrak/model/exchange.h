@@ -35,6 +35,7 @@ struct exchange {
     struct arena *arena; /* holds the exchange itself and all that it points to */
     size_t holders;      /* it is freed when the last one lets go */
     size_t id, place_in_race;
+    size_t attempt; /* of a sender's event, from 1 */
     enum role role;
 
     const char *method, *url; /* a command has the method "EXEC" and its shell-quoted words as the url */

@@ -59,3 +59,12 @@ const struct value *signature_transplant(struct arena *arena, const struct signa
 
 int signature_sign(struct signed_event *out, struct arena *arena, const struct signature *signature,
                    const struct signing *signing, struct error *err);
+
+struct verification {
+    const char *problem;   /* NULL if the signature is right */
+    const char *timestamp; /* as it arrived; NULL if the scheme signs none */
+};
+
+/* `headers` is a map of strings. The timestamp, and any event id, are taken from there. */
+struct verification signature_verify(struct arena *arena, const struct signature *signature,
+                                     const struct signing *arrived, const struct value *headers);

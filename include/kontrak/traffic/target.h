@@ -20,12 +20,13 @@ struct target {
     struct limits limits;
     const char *base_url; /* with no final slash; NULL if there is none */
     struct origin origin;
-    const struct signature *receiver_signature;
+    const struct signature *receiver_signature, *sender_signature;
     const char *callback_url; /* set if the listener is open */
     bool may_execute;
 
     struct secrets *secrets;     /* all that no output may hold */
     struct secrets *credentials; /* those of them that kontrak authenticates with */
+    struct secrets *guarded;     /* those, and the signing secrets */
     struct value *notes;         /* sentences about the run as a whole */
 
     /* Sees each exchange once it is over. */
@@ -43,6 +44,8 @@ struct target {
     struct identities *identities;
     struct leftovers *leftovers;
     struct provider *provider;
+    struct inbox *inbox;
+    struct target_log *log;
 };
 
 /* One thread of traffic, such as a case of a check. Whatever stops it is left in its finding. */

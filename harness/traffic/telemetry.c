@@ -1,0 +1,95 @@
+#include "kontrak/traffic/telemetry.h"
+
+#include "kontrak/data/prometheus.h"
+#include "kontrak/io/tail.h"
+#include "kontrak/traffic/action.h"
+
+#include <string.h>
+
+enum { LANDMARK_BYTES = 512 };
+
+struct target_log {
+    struct tail *tail;
+    struct bytes landmark; /* the end of what an action gave when the run began */
+    size_t first_length;
+};
+
+static int fetch(struct exchange **out, struct lane *lane, const char *section)
+{
+    struct outgoing outgoing = {.role = ROLE_PROBE,
+                                .label = section,
+                                .request = value_get(lane->target->contract, section),
+                                .intent = intent_new(lane->arena, lane->target, (struct subject){0}, NULL)};
+
+    if (action_run(out, lane, &outgoing) == 0)
+        return 0;
+    lane->finding.message = arena_printf(lane->arena, "%s: %s", section, lane->finding.message);
+    return -1;
+}
+
+void log_open(struct target *target)
+{
+    const char *path = value_text(value_at(target->contract, "logs.file"));
+    struct target_log *log = target->log = ARENA_NEW(target->arena, struct target_log);
+    struct lane lane = lane_new(target);
+    struct exchange *first;
+
+    if (path) {
+        log->tail = tail_open(target->arena, path);
+    } else if (fetch(&first, &lane, "logs") == 0) {
+        struct bytes text = first->response.body;
+        size_t length = text.length < LANDMARK_BYTES ? text.length : LANDMARK_BYTES;
+
+        log->first_length = text.length;
+        log->landmark =
+            (struct bytes){arena_copy(target->arena, text.data + text.length - length, length), length};
+    }
+    arena_free(lane.arena);
+}
+
+/* An action may give the whole log, or only its last lines, or a log that has been rotated since. */
+static struct bytes since_start(const struct target_log *log, struct bytes text)
+{
+    struct bytes mark = log->landmark;
+    const char *found = text.length >= log->first_length ? text.data + log->first_length - mark.length : NULL;
+
+    if (mark.length == 0)
+        return text;
+    if (!found || memcmp(found, mark.data, mark.length) != 0)
+        found = memmem(text.data, text.length, mark.data, mark.length);
+    return found
+               ? (struct bytes){found + mark.length, (size_t)(text.data + text.length - found) - mark.length}
+               : text;
+}
+
+int log_read(struct bytes *out, struct lane *lane, struct arena *arena)
+{
+    const struct target_log *log = lane->target->log;
+    struct lane reading = {lane->target, arena, finding_new(arena), 0};
+    struct exchange *exchange;
+
+    if (!log)
+        return finding_unsure(&lane->finding, "the contract has no logs");
+    if (log->tail) {
+        const char *problem = tail_read(out, log->tail);
+
+        return problem ? finding_unsure(&lane->finding, "logs.file cannot be read: %s", problem) : 0;
+    }
+    if (fetch(&exchange, &reading, "logs") < 0) {
+        finding_copy(&lane->finding, &reading.finding);
+        return -1;
+    }
+    lane->excused += reading.excused;
+    *out = since_start(log, exchange->response.body);
+    return 0;
+}
+
+int counter_read(double *out, struct exchange **exchange, struct lane *lane, const char *counter)
+{
+    if (fetch(exchange, lane, "metrics") < 0)
+        return -1;
+    if (prometheus_sum(out, (*exchange)->response.body, counter))
+        return 0;
+    finding_cite(&lane->finding, *exchange);
+    return finding_unsure(&lane->finding, "the answer of metrics is not Prometheus text");
+}
