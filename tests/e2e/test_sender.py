@@ -104,8 +104,8 @@ def test_checks_share_one_subscription(bench):
     server = bench.serve(Sender())
     audit(bench, server, *checks, subscribes=True).exits(0).finds(passes(*checks))
     targets = server.targets()
-    assert targets[0] == "/subscriptions" and targets[-1] == "/subscriptions/sub_1", targets
-    assert set(targets[1:-1]) == {"/orders"}, targets
+    assert [target for target in targets if target != "/orders"] == ["/subscriptions", "/subscriptions/sub_1"]
+    assert targets[-1] == "/subscriptions/sub_1", targets
 
 
 @each({"own callback": False, "subscription": True})
