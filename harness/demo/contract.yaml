@@ -18,7 +18,7 @@ identities:
     bearer: demo-token-expired-b92a47
 
 # The demo's effects show at once, so the waits can be short.
-limits: {settle: 2s, quiet: 100ms}
+limits: {settle: 2s, quiet: 100ms, duplicates: 10}
 
 hooks:
   restart: {method: POST, path: /test/restart}
@@ -209,7 +209,7 @@ operations:
 
 rate_limit:
   operation: create_quote
-  limit: 50
+  limit: 30
   window: 1s
   per: tenant
 

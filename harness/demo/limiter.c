@@ -3,7 +3,7 @@
 
 #include "kontrak/base/clock.h"
 
-enum { LIMIT = 50, LOOSE_LIMIT = 125, WINDOW_SECONDS = 1, LOCKOUT_SECONDS = 2 };
+enum { LIMIT = 30, LOOSE_LIMIT = 75, WINDOW_SECONDS = 1, LOCKOUT_SECONDS = 2 };
 
 bool demo_admit(const struct call *call)
 {

@@ -310,7 +310,7 @@ TEST(a_client_fault_is_on_the_command_line_of_the_client)
 
 TEST(the_contract_is_yaml)
 {
-    assert_json(value_get(value_get(yaml(start(NULL)->contract), "rate_limit"), "limit"), "50");
+    assert_json(value_get(value_get(yaml(start(NULL)->contract), "rate_limit"), "limit"), "30");
 }
 
 TEST(an_unknown_fault_gets_a_suggestion)
