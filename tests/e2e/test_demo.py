@@ -6,6 +6,7 @@ from support import KONTRAK, ROOT, each
 
 MIDTRANS = ROOT / "tests/e2e/contracts/midtrans.yaml"
 MIDTRANS_ONLY = "receiver.unsigned-state"
+SENDS_NOTHING = "schema.explicit"
 CLIENT_SECRET = "demo-secret-e83b16d0"
 
 
@@ -44,7 +45,8 @@ def test_fault_is_caught(bench, case):
     findings = [check for check in run.checks(check_id) if check["verdict"] == ("fail" if must else "warn")]
     assert findings, run.checks(check_id)
     for finding in findings:
-        assert finding["message"] and finding["why"] and finding["fix"] and finding["evidence"], finding
+        assert finding["message"] and finding["why"] and finding["fix"], finding
+        assert finding["evidence"] or check_id == SENDS_NOTHING, finding
         assert set(finding["evidence"]) <= {exchange["id"] for exchange in run.result["exchanges"]}
     run.exits(1 if must else 0)
 
