@@ -1,1 +1,174 @@
-checks: []
+shared:
+  - &group {for: client, level: must, turn: 1, control: client-succeeds}
+
+recordings:
+  - id: client-succeeds
+    steps:
+      - run: [{answers: [success]}]
+
+  - id: client-recovers
+    steps:
+      - run: [{answers: [503, success]}, {answers: [429, success]}, {answers: [drop, success]}]
+
+  - id: client-rejected
+    steps:
+      - run: [{answers: [400]}]
+
+  - id: client-refused
+    steps:
+      - run: [{answers: [403]}, {answers: [404]}, {answers: [422]}]
+
+  - id: client-outage
+    steps:
+      - run: [{answers: [503]}]
+
+  # With client-outage, these are the 15 runs that timing is judged over.
+  - id: client-more-outages
+    steps:
+      - {run: [{answers: [503]}], repeat: 14}
+
+  - id: client-throttled
+    steps:
+      - run: [{answers: [429]}]
+
+checks:
+  - <<: *group
+    id: client.key
+    title: Every attempt of a call has the same key
+    why: A retry without the first attempt's key is a second payment, and a key shared by two calls loses one of them.
+    fix: Make a random key once for each business call, outside the retry loop, and send it with every attempt.
+    saw: each call had a key of its own, and kept it in every attempt
+    uses: [client-succeeds, client-recovers, client-outage]
+    judge: {client: key}
+
+  - <<: *group
+    id: client.same-body
+    title: Every attempt has the same body
+    why: A server refuses a known key with another body, so the retry fails just when it is needed.
+    fix: Serialise the body once, with its times and ids, and send those bytes each time.
+    saw: each retry had the body of the first attempt
+    uses: [client-recovers, client-outage]
+    judge: {client: same-body}
+
+  - <<: *group
+    id: client.retries
+    title: A passing failure is retried
+    level: should
+    why: Without a retry, each deploy or network blip on the other side becomes a failed call on this one.
+    fix: Try again after a 429, a 5xx or a broken connection, with the same key.
+    saw: it tried again and succeeded after a 503, a 429 and a dropped connection
+    uses: [client-recovers]
+    judge: {client: retries}
+
+  - <<: *group
+    id: client.no-blind-retry
+    title: A refusal is not repeated
+    why: A request that is wrong stays wrong. Repeating it adds load and delays the error.
+    fix: Retry only 408, 429, 5xx and network errors, and report any other 4xx at once.
+    saw: it did not repeat a 400, a 403, a 404 or a 422
+    uses: [client-refused, client-rejected]
+    judge: {client: no-blind-retry}
+
+  - <<: *group
+    id: client.retry-after
+    title: Retry-After is obeyed
+    why: A client that returns early is refused again, and keeps a struggling server down.
+    fix: Read Retry-After in any letter case, as seconds or an HTTP date, and wait at least that long or give up.
+    saw: it never came back before Retry-After, in seconds or as a date
+    steps:
+      - run: [{answers: [503, success]}, {answers: [429, success]}]
+      - run:
+          - {answers: [429, success], retry_after: date}
+          - {answers: [503, success], retry_after: date, lower_case: true}
+          - {answers: [429, success], retry_after: seconds, lower_case: true}
+          - {answers: [503, success], retry_after: seconds}
+    judge: {client: retry-after}
+
+  - <<: *group
+    id: client.backoff
+    title: Retries wait
+    why: Retries with no pause multiply the load on a server just when it can take the least.
+    fix: Sleep before each retry, for at least retry.min_delay by the last one.
+    saw: it waited before its last attempt
+    uses: [client-more-outages, client-outage]
+    judge: {gaps: backoff}
+
+  - <<: *group
+    id: client.backoff-grows
+    title: The waits grow
+    level: should
+    why: A fixed wait uses up every attempt in the first moments of an outage.
+    fix: Double the wait after each attempt, up to a cap.
+    saw: its last wait was longer than its first
+    uses: [client-more-outages, client-outage]
+    judge: {gaps: grows}
+
+  - <<: *group
+    id: client.jitter
+    title: The waits are jittered
+    level: should
+    why: Clients that failed together and wait alike come back together, and knock the server over again.
+    fix: Draw each wait at random, for instance between zero and the present backoff.
+    saw: its waits differed from run to run
+    uses: [client-more-outages, client-outage]
+    judge: {gaps: jitter}
+
+  - <<: *group
+    id: client.bounded
+    title: Retries end
+    why: A client that never gives up hides the outage from its caller, and piles up work until the server returns.
+    fix: Cap the attempts and the total time, and count a 429 against both.
+    saw: it stopped within its bounds under endless 503s and endless 429s
+    uses: [client-throttled, client-outage]
+    judge: {client: bounded}
+
+  - <<: *group
+    id: client.exit-status
+    title: The exit status tells the truth
+    why: Schedulers and scripts see only the exit status. A wrong one loses a failure or repeats a success.
+    fix: Exit with 0 if the call succeeded, and with another status if it did not.
+    saw: it exited with 0 after each success, and with another status after each failure
+    uses: [client-succeeds, client-rejected, client-recovers, client-outage]
+    judge: {client: exit-status}
+
+  - <<: *group
+    id: client.timeout
+    title: A stalled attempt is abandoned
+    needs: [subject.timeout]
+    why: With no timeout, one silent connection holds the client for ever, and no retry ever happens.
+    fix: Put a deadline on each attempt as a whole, and not only on connecting.
+    saw: it left an attempt that got no answer
+    steps:
+      - run: [{answers: [stall, success]}]
+    judge: {client: timeout}
+
+  - <<: *group
+    id: client.request-id
+    title: A failure names its request id
+    level: should
+    why: The request id is what the provider's support needs to find the call.
+    fix: When giving up, print the request id of the last answer with the error.
+    saw: each time it gave up, it printed the last request id
+    uses: [client-rejected, client-outage]
+    judge: {client: request-id}
+
+  - <<: *group
+    id: client.no-secret-leak
+    title: Credentials stay out of output and files
+    why: Output ends up in CI logs and tickets, and files outlive the process. Both have more readers than the secret should.
+    fix: Keep secrets and tokens in memory, and mask them in errors and debug output.
+    saw: no secret or token was in its output, its HOME or its TMPDIR
+    uses: [client-succeeds, client-rejected, client-outage]
+    judge: {client: no-secret-leak}
+
+  - <<: *group
+    id: client.token-refresh
+    title: A refused token is replaced
+    level: should
+    needs: [subject.token_path]
+    why: Tokens are revoked and rotated before they expire. A client that clings to one fails until it is restarted.
+    fix: On a 401, get a new token once and repeat the call. Retry the token request like any other.
+    saw: after a 401 it waited out a 429 from the token endpoint, and used a new token
+    steps:
+      - run: [{answers: [401, success], revokes_token: true}]
+    judge: {client: token-refresh}

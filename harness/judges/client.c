@@ -1,0 +1,317 @@
+/* client: the runs of a client, by one of the rules in the table below. */
+#include "judges.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/model/answer.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Timers fire a little early, and clocks are read a little late. */
+static const double earliness_allowed = 0.05;
+
+struct trial {
+    const struct client_run *run;
+    struct exchange *execution;
+    struct exchange **attempts, **token_requests;
+    size_t attempt_count, token_request_count;
+};
+
+struct trials {
+    const struct hearing *hearing;
+    struct finding *finding;
+    struct arena *arena;
+    struct trial *items;
+    size_t count;
+    bool has_retry;
+};
+
+#define FOR_TRIALS(each, trials)                                                                             \
+    for (const struct trial *(each) = (trials)->items; (each) < (trials)->items + (trials)->count; (each)++)
+
+static void gather(struct trials *trials)
+{
+    struct trial trial = {0};
+
+    FOR_ENTRIES (entry, trials->hearing->recording) {
+        if (entry->run && trial.attempt_count > 0) {
+            trial.run = entry->run;
+            trial.execution = entry->exchange;
+            trials->has_retry |= trial.attempt_count > 1;
+            ARENA_PUSH(trials->arena, trials->items, trials->count, trial);
+            trial = (struct trial){0};
+        } else if (entry->exchange->role == ROLE_ARRIVAL) {
+            ARENA_PUSH(trials->arena, trial.attempts, trial.attempt_count, entry->exchange);
+        } else if (entry->exchange->role == ROLE_TOKEN) {
+            ARENA_PUSH(trials->arena, trial.token_requests, trial.token_request_count, entry->exchange);
+        }
+    }
+}
+
+static const char *first_fault(const struct trials *trials, const struct trial *trial)
+{
+    int status = trial->attempts[0]->status;
+
+    if (status == 0)
+        return "a dropped connection";
+    return status < 400 ? "a success" : arena_printf(trials->arena, "a %d", status);
+}
+
+/* Puts the run first in the evidence. */
+static int blame(const struct trials *trials, const struct trial *trial, const char *expected,
+                 const char *actual, const char *message)
+{
+    for (size_t i = 0; i < trial->attempt_count; i++)
+        finding_cite(trials->finding, trial->attempts[i]);
+    finding_cite(trials->finding, trial->execution);
+    finding_compare(trials->finding, expected, actual);
+    return finding_fail(trials->finding, "%s (run %zu)", message, trial->run->number);
+}
+
+static int cut_short(const struct trials *trials)
+{
+    return finding_unsure(trials->finding, "limits.max_wait ended a run before the client was done");
+}
+
+static int without_retry(const struct trials *trials)
+{
+    return trials->hearing->recording->is_cut_short ? cut_short(trials)
+                                                    : finding_skip(trials->finding, "it makes no retry");
+}
+
+static int judge_key(const struct trials *trials)
+{
+    FOR_TRIALS (trial, trials) {
+        const char *key = trial->attempts[0]->key;
+
+        if (!key || !*key)
+            return blame(trials, trial, "a key", "none", "the call has no idempotency key");
+        for (size_t i = 1; i < trial->attempt_count; i++) {
+            const char *again = trial->attempts[i]->key;
+
+            if (!again || strcmp(again, key) != 0)
+                return blame(trials, trial, key, again ? again : "none",
+                             arena_printf(trials->arena, "after %s, attempt %zu has %s", first_fault(trials, trial),
+                                          i + 1, again ? "another key" : "no key"));
+        }
+        for (const struct trial *earlier = trials->items; earlier < trial; earlier++) {
+            if (strcmp(earlier->attempts[0]->key, key) == 0) {
+                finding_cite(trials->finding, earlier->attempts[0]);
+                return blame(trials, trial, "a new key for each call", key, "two calls have the same key");
+            }
+        }
+    }
+    return 0;
+}
+
+static int judge_same_body(const struct trials *trials)
+{
+    FOR_TRIALS (trial, trials)
+        for (size_t i = 1; i < trial->attempt_count; i++)
+            if (!bytes_equal(trial->attempts[i]->request.body, trial->attempts[0]->request.body))
+                return blame(trials, trial, NULL, NULL,
+                             arena_printf(trials->arena, "the body of attempt %zu is not that of the first", i + 1));
+    return trials->has_retry ? 0 : without_retry(trials);
+}
+
+static int judge_retries(const struct trials *trials)
+{
+    FOR_TRIALS (trial, trials)
+        if (!trial->run->has_succeeded && trial->run->ending != ENDING_CUT_SHORT)
+            return blame(trials, trial, "a second attempt", "none",
+                         arena_printf(trials->arena, "it did not try again after %s", first_fault(trials, trial)));
+    FOR_TRIALS (trial, trials)
+        if (!trial->run->has_succeeded)
+            return cut_short(trials);
+    return 0;
+}
+
+static int judge_no_blind_retry(const struct trials *trials)
+{
+    FOR_TRIALS (trial, trials)
+        if (trial->attempt_count > 1)
+            return blame(trials, trial, "1 attempt", arena_printf(trials->arena, "%zu", trial->attempt_count),
+                         arena_printf(trials->arena, "it repeated the call after %s", first_fault(trials, trial)));
+    return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
+}
+
+static int check_patience(const struct trials *trials, const struct trial *trial, struct exchange *refusal,
+                          const struct exchange *next)
+{
+    double asked, waited = next->started - refusal->finished;
+
+    if (!answer_retry_after(&asked, refusal) || waited >= asked - earliness_allowed)
+        return 0;
+    const struct header *header = refusal->response.headers;
+
+    while (strcasecmp(header->name, "Retry-After") != 0)
+        header++;
+    finding_cite(trials->finding, refusal);
+    return blame(trials, trial, arena_printf(trials->arena, "a wait of %.0f ms", asked * 1e3),
+                 arena_printf(trials->arena, "%.0f ms", waited * 1e3),
+                 arena_printf(trials->arena, "it came back too soon after a %d with \"%s: %s\"", refusal->status,
+                              header->name, header->value));
+}
+
+static int judge_retry_after(const struct trials *trials)
+{
+    FOR_TRIALS (trial, trials)
+        if (trial->attempt_count > 1 && check_patience(trials, trial, trial->attempts[0], trial->attempts[1]) < 0)
+            return -1;
+    FOR_TRIALS (trial, trials)
+        if (trial->attempt_count == 1 && trial->run->ending == ENDING_CUT_SHORT)
+            return cut_short(trials);
+    return trials->has_retry ? 0 : without_retry(trials);
+}
+
+static int judge_bounded(const struct trials *trials)
+{
+    const struct value *retry = trials->hearing->retry;
+    const char *within = duration_text(trials->arena, value_seconds(value_get(retry, "within")));
+
+    FOR_TRIALS (trial, trials) {
+        const char *message =
+            arena_printf(trials->arena, "it did not stop under endless %ds", trial->attempts[0]->status);
+
+        if (trial->run->ending == ENDING_TOO_MANY_ATTEMPTS)
+            return blame(trials, trial,
+                         arena_printf(trials->arena, "at most %zu attempts", value_size(value_get(retry, "max_attempts"))),
+                         arena_printf(trials->arena, "%zu, and then kontrak ended it", trial->attempt_count), message);
+        if (trial->run->ending == ENDING_TOO_LATE)
+            return blame(trials, trial, arena_printf(trials->arena, "an exit within %s", within),
+                         "it was still running", message);
+    }
+    return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
+}
+
+static int judge_exit_status(const struct trials *trials)
+{
+    bool saw_success = false, saw_failure = false;
+
+    FOR_TRIALS (trial, trials) {
+        const struct client_run *run = trial->run;
+
+        if (run->ending != ENDING_EXITED)
+            continue;
+        if (run->has_succeeded != (run->exit_status == 0))
+            return blame(trials, trial, run->has_succeeded ? "exit status 0" : "an exit status other than 0",
+                         arena_printf(trials->arena, "%d", run->exit_status),
+                         run->has_succeeded ? "the call succeeded, but the exit status says that it failed"
+                                            : "the call failed, but the exit status says that it succeeded");
+        saw_success |= run->has_succeeded;
+        saw_failure |= !run->has_succeeded;
+    }
+    return saw_success && saw_failure ? 0
+                                      : finding_unsure(trials->finding, "it never exited by itself after a %s",
+                                                       saw_success ? "failure" : "success");
+}
+
+static int judge_timeout(const struct trials *trials)
+{
+    double limit = 2 * value_seconds(value_get(trials->hearing->section, "timeout"));
+
+    FOR_TRIALS (trial, trials) {
+        const struct exchange *stalled = trial->attempts[0];
+        double left = fmin(stalled->finished, trial->attempt_count > 1 ? trial->attempts[1]->started : INFINITY);
+
+        if (left - stalled->started > limit)
+            return blame(trials, trial,
+                         arena_printf(trials->arena, "it leaves within %s", duration_text(trials->arena, limit)),
+                         "it was still waiting", "it did not leave an attempt that got no answer");
+        if (trial->run->ending == ENDING_CUT_SHORT && left >= trial->execution->finished)
+            return cut_short(trials);
+    }
+    return 0;
+}
+
+static int judge_request_id(const struct trials *trials)
+{
+    bool gave_up = false;
+
+    FOR_TRIALS (trial, trials) {
+        const struct client_run *run = trial->run;
+
+        if (run->ending != ENDING_EXITED || run->has_succeeded || !run->request_id)
+            continue;
+        if (!run->printed_request_id)
+            return blame(trials, trial, run->request_id, "not on either stream",
+                         arena_printf(trials->arena, "it gave up after %s without printing the last request id",
+                                      first_fault(trials, trial)));
+        gave_up = true;
+    }
+    return gave_up ? 0 : finding_unsure(trials->finding, "it never gave up on an answer that had a request id");
+}
+
+static int judge_no_secret_leak(const struct trials *trials)
+{
+    FOR_TRIALS (trial, trials)
+        if (trial->run->leak)
+            return blame(trials, trial, NULL, NULL,
+                         arena_printf(trials->arena, "after %s, its secret or a token is in %s",
+                                      first_fault(trials, trial), trial->run->leak));
+    FOR_TRIALS (trial, trials)
+        if (trial->run->unsearched)
+            return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
+                                  trial->run->unsearched);
+    return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
+}
+
+static int judge_token_refresh(const struct trials *trials)
+{
+    FOR_TRIALS (trial, trials) {
+        const char *failing = "it did not ask for a new token after a 401";
+
+        for (size_t i = 0; i < trial->token_request_count; i++) {
+            if (trial->token_requests[i]->status != 429)
+                continue;
+            bool came_back = i + 1 < trial->token_request_count;
+
+            if (came_back && check_patience(trials, trial, trial->token_requests[i], trial->token_requests[i + 1]) < 0)
+                return -1;
+            failing = came_back ? "it got a new token after a 401, but did not use it"
+                                : "it did not ask again after a 429 from the token endpoint";
+        }
+        if (!trial->run->has_succeeded)
+            return trial->run->ending == ENDING_CUT_SHORT ? cut_short(trials)
+                                                          : blame(trials, trial, NULL, NULL, failing);
+    }
+    return 0;
+}
+
+static const struct {
+    const char *name;
+    int (*apply)(const struct trials *trials);
+} rules[] = {
+    {"key", judge_key},
+    {"same-body", judge_same_body},
+    {"retries", judge_retries},
+    {"no-blind-retry", judge_no_blind_retry},
+    {"retry-after", judge_retry_after},
+    {"bounded", judge_bounded},
+    {"exit-status", judge_exit_status},
+    {"timeout", judge_timeout},
+    {"request-id", judge_request_id},
+    {"no-secret-leak", judge_no_secret_leak},
+    {"token-refresh", judge_token_refresh},
+};
+
+static int apply_rule(const struct trials *trials)
+{
+    if (trials->count == 0)
+        return finding_unsure(trials->finding, "the client made no call");
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (value_is_text(trials->hearing->rule, rules[i].name))
+            return rules[i].apply(trials);
+    return finding_unsure(trials->finding, "the check names no known rule for a client");
+}
+
+int judge_client(struct hearing *hearing)
+{
+    struct trials trials = {.hearing = hearing, .finding = hearing->finding, .arena = arena_new()};
+
+    gather(&trials);
+    int rc = apply_rule(&trials);
+
+    arena_free(trials.arena);
+    return rc;
+}
