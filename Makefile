@@ -16,7 +16,7 @@ BUILD_PACKAGES := gcc:$(firstword $(CC)) pkg-config:pkg-config libcurl4-openssl-
 	libevent-dev:libevent_openssl.pc libssl-dev:openssl.pc
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev:cmocka.pc python3:python3 openssl:openssl
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy
-INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx nodejs:node npm:npm
+INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx nodejs:node npm:npm curl:curl
 export PATH := $(PATH):/usr/sbin
 
 SOURCES := $(filter-out harness/cli/main.c,$(wildcard harness/*/*.c reports/*.c))

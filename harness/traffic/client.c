@@ -226,7 +226,7 @@ static int record(struct recording *recording, struct lane *lane, struct session
     if (!server->first_attempt)
         return report_no_call(lane, session);
     recording_add_all(recording, &server->seen);
-    recording_add(recording, (struct entry){session->execution, server->intent->ref, .run = server->run});
+    recording_add(recording, (struct entry){.exchange = session->execution, .ref = server->intent->ref, .run = server->run});
     recording->is_cut_short |= server->run->ending == ENDING_CUT_SHORT;
     return lane_interrupted(lane);
 }

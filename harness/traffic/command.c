@@ -15,7 +15,7 @@ static struct bytes trimmed(struct arena *arena, struct bytes text)
     return (struct bytes){arena_copy(arena, text.data, text.length), text.length};
 }
 
-static int spell(struct child_command *out, struct exchange *exchange, const struct value *command,
+int command_spell(struct child_command *out, struct exchange *exchange, const struct value *command,
                  const struct scope *scope, struct error *err)
 {
     struct arena *arena = exchange->arena;
@@ -94,7 +94,7 @@ int command_run(struct exchange **out, struct lane *lane, enum role role, const 
 
     gate_enter(&lane->target->commands);
     lane->excused += clock_monotonic() - before;
-    int rc = spell(&spelled, exchange, command, scope, &err) < 0 ? finding_error(&lane->finding, &err)
+    int rc = command_spell(&spelled, exchange, command, scope, &err) < 0 ? finding_error(&lane->finding, &err)
                                                                  : lane_interrupted(lane);
 
     if (rc == 0) {

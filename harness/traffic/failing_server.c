@@ -125,7 +125,7 @@ static void keep(struct failing_server *server, struct exchange *arrival, const 
     target_number(server->target, arrival);
     arrival->url = arena_printf(arrival->arena, "%s%s", server->url, arrival->url);
     arrival->label = arena_printf(arrival->arena, "%s %zu of run %zu", kind, number, server->run->number);
-    recording_add(&server->seen, (struct entry){arrival, server->intent->ref, is_admitted});
+    recording_add(&server->seen, (struct entry){.exchange = arrival, .ref = server->intent->ref, .is_admitted = is_admitted});
 }
 
 static void answer_success(struct failing_server *server, struct exchange *arrival)

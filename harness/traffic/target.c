@@ -79,6 +79,7 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         .requests = {.capacity = MAX_REQUESTS_IN_FLIGHT},
         .follow_ups = {.capacity = MAX_REQUESTS_IN_FLIGHT},
         .races = {.capacity = 1},
+        .client_starts = {.capacity = 1},
         .commands = {.capacity = MAX_COMMANDS_AT_ONCE},
     };
     read_limits(target);

@@ -110,3 +110,17 @@ def test_standardwebhooks(bench):
 def test_stripe(bench):
     audit(bench, start_node(bench, "receiver.js", "stripe"), RECEIVER.replace("SCHEME", "stripe"),
           {"receiver.forged": "pass", "receiver.rotation": "pass", "receiver.future": "warn"})
+
+
+CURL = """
+kontrak: 1
+client:
+  command: [curl, --disable, --noproxy, "*", --silent, --fail, --retry, "3", --data, amount=1, "${server_url}/payments"]
+  retry: {max_attempts: 4}
+"""
+
+
+def test_curl(bench):
+    verdicts = {"client.retry-after": "pass", "client.bounded": "pass", "client.key": "fail"}
+    only = [word for check in verdicts for word in ("--only", check)]
+    bench.run(bench.write("curl.yaml", CURL), "--allow-exec", *only).finds(verdicts).exits(1)

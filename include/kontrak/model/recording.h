@@ -1,6 +1,7 @@
 /* What a check's steps caused, in order. It is all that a judge gets to see. */
 #pragma once
 
+#include "kontrak/model/client_run.h"
 #include "kontrak/model/exchange.h"
 
 struct entry {
@@ -8,6 +9,7 @@ struct entry {
     const char *ref;                          /* of its intent */
     bool is_admitted;                         /* a success or a replay */
     const struct value *id, *state, *version; /* of the resource that it shows; they live in the exchange */
+    const struct client_run *run; /* if the exchange is a run of a client; it lives there too */
 };
 
 struct recording {

@@ -1,7 +1,12 @@
 /* Actions: the requests and commands that support a check and are not themselves under test. */
 #pragma once
 
+#include "kontrak/io/child.h"
 #include "kontrak/traffic/request.h"
+
+/* Fills in `command`, a list of words, and makes the exchange an EXEC of it. *out lives in the exchange. */
+int command_spell(struct child_command *out, struct exchange *exchange, const struct value *command,
+                  const struct scope *scope, struct error *err);
 
 /* Runs `command`, a list of words, from its file's folder. On success the caller holds *out, whose body is
  * the trimmed output. */

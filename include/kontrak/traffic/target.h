@@ -35,7 +35,8 @@ struct target {
     struct http_client *http;
     struct gate requests, races, commands;
     struct gate follow_ups; /* reads, updates and actions, which a resource will not wait for */
-    size_t exchange_count, sent;
+    struct gate client_starts;
+    size_t exchange_count, sent, client_runs;
     size_t reserved; /* requests kept back from max_requests for clean-up */
     double last_answered;
     struct pace *pace;

@@ -1,0 +1,166 @@
+"""Audits of small clients, and what kontrak leaves behind when it has run them."""
+
+import json
+import signal
+import sys
+from pathlib import Path
+
+from support.bench import KONTRAK, each, wait_until
+
+PRELUDE = """
+import http.client, json, os, subprocess, sys, time, uuid
+from pathlib import Path
+
+KEY, SECRET = str(uuid.uuid4()), os.environ["SECRET"]
+
+def send(method="POST", path="/pay", body="{}"):
+    connection = http.client.HTTPConnection(sys.argv[1].removeprefix("http://"))
+    try:
+        connection.request(method, path, body, {"Idempotency-Key": KEY, "Authorization": SECRET})
+        answer = connection.getresponse()
+        return answer.status, answer.read().decode()
+    except OSError:
+        return 0, ""
+
+def retry(attempts=2, **request):
+    return any(send(**request)[0] == 201 for _ in range(attempts))
+"""
+
+LINGERS = """
+helper = subprocess.Popen(["sleep", "600"])
+with open("pids", "a") as pids:
+    print(os.getpid(), helper.pid, file=pids)
+send()
+Path("called").touch()
+time.sleep(600)
+"""
+
+
+def contract(bench, code, top="", **keys):
+    bench.write("client.py", PRELUDE + code + "\n")
+    client = {"command": [sys.executable, "client.py", "${server_url}"], "env": {"SECRET": "${secret}"}, **keys}
+    return bench.write("client.yaml", f"kontrak: 1\n{top}\nclient: {json.dumps(client)}\n")
+
+
+def audit(bench, code, verdicts, top="", **keys):
+    only = [word for check in verdicts for word in ("--only", check)]
+    outcome = bench.run(contract(bench, code, top, **keys), "--allow-exec", *only, env=own_tmpdir(bench))
+    assert not list((bench.folder / "tmp").iterdir()), "a client's folders were left behind"
+    return outcome.finds(verdicts)
+
+
+def own_tmpdir(bench):
+    (bench.folder / "tmp").mkdir(exist_ok=True)
+    return {"TMPDIR": str(bench.folder / "tmp")}
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def assert_no_orphan(bench):
+    pids = bench.read("pids").split()
+    assert pids
+    wait_until(lambda: not any(map(is_alive, pids)), "the client and its helper to end")
+
+
+def test_a_client_needs_allow_exec(bench):
+    bench.run(contract(bench, "Path('ran').touch()")).refuses("--allow-exec", "client.yaml:")
+    assert not (bench.folder / "ran").exists()
+
+
+def test_an_eager_client(bench):
+    outcome = audit(bench, "sys.exit(not retry())", {
+        "client.key": "pass", "client.same-body": "pass", "client.retries": "pass", "client.bounded": "pass",
+        "client.exit-status": "pass", "client.no-secret-leak": "pass", "client.no-blind-retry": "fail",
+        "client.retry-after": "fail", "client.backoff": "fail", "client.backoff-grows": "skip",
+        "client.request-id": "warn", "client.timeout": "skip", "client.token-refresh": "skip",
+    }, retry={"min_delay": "20s"})
+    assert "attempt 2 of run " in bench.read("result.json")
+    outcome.exits(1)
+
+
+def test_a_client_that_never_retries(bench):
+    audit(bench, "send()", {"client.retries": "warn", "client.same-body": "skip", "client.retry-after": "skip",
+                            "client.key": "pass", "client.exit-status": "fail"})
+
+
+def test_only_the_runs_that_are_needed_are_made(bench):
+    audit(bench, "print(sys.argv[1], file=open('runs', 'a'))\nretry()", {"client.retries": "pass"})
+    assert len(bench.read("runs").split()) == 4
+
+
+def test_a_client_that_cannot_start(bench):
+    outcome = audit(bench, "", {"client.key": "inconclusive"}, command=["./no-such-client"])
+    assert "cannot start ./no-such-client" in outcome.check("client.key")["message"]
+
+
+def test_a_client_that_makes_no_call(bench):
+    outcome = audit(bench, "send(path='/other')\nsys.exit('lost')", {"client.no-blind-retry": "inconclusive"},
+                    call={"path": "/pay"})
+    for part in ("made no call", "exited with 1", "POST /other", "lost"):
+        assert part in outcome.check("client.no-blind-retry")["message"]
+
+
+@each({
+    "query": ({"query": "key"}, "path='/pay?key=' + KEY", "pass"),
+    "body": ("$.key", "body=json.dumps({'key': KEY})", "pass"),
+    "elsewhere": ({"header": "X-Key"}, "", "fail"),
+})
+def test_the_key_is_read_where_the_contract_says(bench, case):
+    location, request, verdict = case
+    audit(bench, f"retry({request})", {"client.key": verdict}, key=location)
+
+
+def test_routes_and_a_request_id_in_the_body(bench):
+    code = "path = json.loads(send('POST', '/where')[1])['path']\nprint(json.loads(send(path=path)[1])['meta']['id'])"
+    audit(bench, code, {"client.request-id": "pass", "client.no-blind-retry": "pass"}, top="request_id: $.meta.id",
+          routes=[{"path": "/where", "json": {"path": "/pay"}}])
+
+
+@each({
+    "stream": ("print(SECRET, file=sys.stderr)", "standard error"),
+    "across_chunks": ("Path.home().joinpath('big').write_text('.' * 65530 + SECRET)", "$HOME/big"),
+    "locked_folder": ("d = Path(os.environ['TMPDIR'], 'd'); d.mkdir(); (d / 'f').write_text(SECRET); d.chmod(0)",
+                      "$TMPDIR/d/f"),
+})
+def test_a_leak_is_found_and_not_repeated(bench, case):
+    code, place = case
+    outcome = audit(bench, f"print(SECRET, file=open('secrets', 'a'))\nsend()\n{code}", {"client.no-secret-leak": "fail"})
+    assert place in outcome.check("client.no-secret-leak")["message"]
+    for secret in bench.read("secrets").split():
+        assert secret not in outcome.stdout + outcome.stderr + bench.read("result.json")
+
+
+def test_a_link_out_of_home_is_not_followed(bench):
+    bench.write("kept/file", "mine")
+    audit(bench, "Path.home().joinpath('link').symlink_to(Path('kept').resolve())\nsend()",
+          {"client.no-secret-leak": "pass"})
+    assert bench.read("kept/file") == "mine"
+
+
+def test_output_past_the_cap_clears_nothing(bench):
+    audit(bench, "if send()[0] == 400: print('.' * (9 << 20), SECRET)", {"client.no-secret-leak": "inconclusive"})
+
+
+def test_no_orphan_after_the_bounds(bench):
+    audit(bench, LINGERS, {"client.bounded": "fail", "client.exit-status": "inconclusive", "client.timeout": "fail"},
+          retry={"within": "300ms"}, timeout="100ms")
+    assert_no_orphan(bench)
+
+
+def test_no_orphan_after_max_wait(bench):
+    audit(bench, LINGERS, {"client.bounded": "inconclusive"}, top="limits: {max_wait: 1s}")
+    assert_no_orphan(bench)
+
+
+def test_no_orphan_after_an_interrupt(bench):
+    process = bench.start(KONTRAK, "run", contract(bench, LINGERS), "--allow-exec", env=own_tmpdir(bench))
+    process.wait_for((bench.folder / "called").exists, "the client's call")
+    process.child.send_signal(signal.SIGINT)
+    process.finish().exits(130)
+    assert_no_orphan(bench)
+    assert not list((bench.folder / "tmp").iterdir())
