@@ -6,6 +6,7 @@
 #include "judges.h"
 
 #include "kontrak/data/json.h"
+#include "kontrak/data/template.h"
 #include "kontrak/model/answer.h"
 
 #include <string.h>
@@ -45,7 +46,7 @@ static int judge_intent(struct hearing *hearing, const char *ref)
         answers++;
         unmarked += is_marked_replay(hearing, entry->exchange) ? 0 : 1;
         nameless = entry->id ? nameless : entry;
-        if (!value_is_scalar(entry->id) || value_has_text(ids, entry->id))
+        if (!entry->id || !value_is_scalar(entry->id) || value_has_text(ids, entry->id))
             continue;
         value_append(arena, ids, entry->id);
         buffer_printf(&named, "%s%s (exchange %zu)", named.length ? ", " : "", entry->id->text,
@@ -79,7 +80,8 @@ static int judge_separate(struct hearing *hearing)
 
     if (!first || !second)
         return finding_unsure(hearing->finding, "there are no two answers to compare");
-    if (!hearing->finding->lacked_probe)
+    /* A probe that goes by ${id} finds the first one's effect under a borrowed id. */
+    if (!hearing->finding->lacked_probe && !template_mentions(value_get(hearing->section, "effects"), "id"))
         return 0;
     if (!first->id || !second->id)
         return lacks_id(hearing, first->id ? second : first);
