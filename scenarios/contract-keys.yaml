@@ -392,6 +392,7 @@ step:
     storm: {is: trial_word, one_of: [full, until-refused], doc: "A storm at the rate limit."}
     wait_for: {is: trial_word, one_of: [retry-after], doc: "Waits as long as the last refusal asked."}
     token: {is: trial_word, one_of: [auth], doc: "Records how long the token of auth lives."}
+    run: {is: trial_value, doc: "Runs the client against a server that gives these answers."}
     listen: {is: trial_value, doc: "Calls the operation, and gives each event's attempts these answers."}
     calls: {is: count, experimental: true, doc: "For how many intents."}
     awaits: {is: trial_word, one_of: [first, retry, exhaustion], doc: "What ends the watch early."}

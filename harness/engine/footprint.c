@@ -35,6 +35,8 @@ static void add_step(struct footprint *footprint, const struct value *step, cons
 
     if (value_is_text(value_get(step, "call"), "compensate"))
         add(footprint, value_at(section, "rollback.compensate"));
+    if (value_get(step, "run"))
+        add(footprint, section);
     if (hook)
         add(footprint, value_get(hooks, hook));
     if (probe)

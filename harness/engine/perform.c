@@ -121,8 +121,11 @@ static void hold_hearing(const struct performance *performance, const struct rec
                          struct finding *finding)
 {
     const struct value *judge = value_get(performance->script, "judge");
+    const struct value *contract = performance->performer->target->contract;
+    const struct value *about = value_get_bytes(contract, value_bytes(value_get(performance->script, "for")));
     struct hearing hearing = {.recording = recording,
-                              .contract = performance->performer->target->contract,
+                              .contract = contract,
+                              .retry = value_get(about, "retry"),
                               .section = performance->subject.section,
                               .sender_signature = performance->performer->target->sender_signature,
                               .finding = finding};
@@ -246,6 +249,7 @@ static void judge_recordings(struct performance *performance)
     struct recording all = {.arena = arena_new()};
     struct finding trouble = finding_new(all.arena);
 
+    *performance->activity = "waiting for a shared recording";
     make_recordings(performance, all.arena);
     FOR_ITEMS (name, value_get(performance->script, "uses")) {
         const struct memo *memo = recall(performance, name, false);

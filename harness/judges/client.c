@@ -81,7 +81,8 @@ static int without_retry(const struct trials *trials)
 
 static int judge_key(const struct trials *trials)
 {
-    FOR_TRIALS (trial, trials) {
+    FOR_TRIALS(trial, trials)
+    {
         const char *key = trial->attempts[0]->key;
 
         if (!key || !*key)
@@ -91,8 +92,9 @@ static int judge_key(const struct trials *trials)
 
             if (!again || strcmp(again, key) != 0)
                 return blame(trials, trial, key, again ? again : "none",
-                             arena_printf(trials->arena, "after %s, attempt %zu has %s", first_fault(trials, trial),
-                                          i + 1, again ? "another key" : "no key"));
+                             arena_printf(trials->arena, "after %s, attempt %zu has %s",
+                                          first_fault(trials, trial), i + 1,
+                                          again ? "another key" : "no key"));
         }
         for (const struct trial *earlier = trials->items; earlier < trial; earlier++) {
             if (strcmp(earlier->attempts[0]->key, key) == 0) {
@@ -106,32 +108,35 @@ static int judge_key(const struct trials *trials)
 
 static int judge_same_body(const struct trials *trials)
 {
-    FOR_TRIALS (trial, trials)
-        for (size_t i = 1; i < trial->attempt_count; i++)
-            if (!bytes_equal(trial->attempts[i]->request.body, trial->attempts[0]->request.body))
-                return blame(trials, trial, NULL, NULL,
-                             arena_printf(trials->arena, "the body of attempt %zu is not that of the first", i + 1));
+    FOR_TRIALS(trial, trials)
+    for (size_t i = 1; i < trial->attempt_count; i++)
+        if (!bytes_equal(trial->attempts[i]->request.body, trial->attempts[0]->request.body))
+            return blame(
+                trials, trial, NULL, NULL,
+                arena_printf(trials->arena, "the body of attempt %zu is not that of the first", i + 1));
     return trials->has_retry ? 0 : without_retry(trials);
 }
 
 static int judge_retries(const struct trials *trials)
 {
-    FOR_TRIALS (trial, trials)
-        if (!trial->run->has_succeeded && trial->run->ending != ENDING_CUT_SHORT)
-            return blame(trials, trial, "a second attempt", "none",
-                         arena_printf(trials->arena, "it did not try again after %s", first_fault(trials, trial)));
-    FOR_TRIALS (trial, trials)
-        if (!trial->run->has_succeeded)
-            return cut_short(trials);
+    FOR_TRIALS(trial, trials)
+    if (!trial->run->has_succeeded && trial->run->ending != ENDING_CUT_SHORT)
+        return blame(
+            trials, trial, "a second attempt", "none",
+            arena_printf(trials->arena, "it did not try again after %s", first_fault(trials, trial)));
+    FOR_TRIALS(trial, trials)
+    if (!trial->run->has_succeeded)
+        return cut_short(trials);
     return 0;
 }
 
 static int judge_no_blind_retry(const struct trials *trials)
 {
-    FOR_TRIALS (trial, trials)
-        if (trial->attempt_count > 1)
-            return blame(trials, trial, "1 attempt", arena_printf(trials->arena, "%zu", trial->attempt_count),
-                         arena_printf(trials->arena, "it repeated the call after %s", first_fault(trials, trial)));
+    FOR_TRIALS(trial, trials)
+    if (trial->attempt_count > 1)
+        return blame(
+            trials, trial, "1 attempt", arena_printf(trials->arena, "%zu", trial->attempt_count),
+            arena_printf(trials->arena, "it repeated the call after %s", first_fault(trials, trial)));
     return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
 }
 
@@ -149,18 +154,18 @@ static int check_patience(const struct trials *trials, const struct trial *trial
     finding_cite(trials->finding, refusal);
     return blame(trials, trial, arena_printf(trials->arena, "a wait of %.0f ms", asked * 1e3),
                  arena_printf(trials->arena, "%.0f ms", waited * 1e3),
-                 arena_printf(trials->arena, "it came back too soon after a %d with \"%s: %s\"", refusal->status,
-                              header->name, header->value));
+                 arena_printf(trials->arena, "it came back too soon after a %d with \"%s: %s\"",
+                              refusal->status, header->name, header->value));
 }
 
 static int judge_retry_after(const struct trials *trials)
 {
-    FOR_TRIALS (trial, trials)
-        if (trial->attempt_count > 1 && check_patience(trials, trial, trial->attempts[0], trial->attempts[1]) < 0)
-            return -1;
-    FOR_TRIALS (trial, trials)
-        if (trial->attempt_count == 1 && trial->run->ending == ENDING_CUT_SHORT)
-            return cut_short(trials);
+    FOR_TRIALS(trial, trials)
+    if (trial->attempt_count > 1 && check_patience(trials, trial, trial->attempts[0], trial->attempts[1]) < 0)
+        return -1;
+    FOR_TRIALS(trial, trials)
+    if (trial->attempt_count == 1 && trial->run->ending == ENDING_CUT_SHORT)
+        return cut_short(trials);
     return trials->has_retry ? 0 : without_retry(trials);
 }
 
@@ -169,14 +174,17 @@ static int judge_bounded(const struct trials *trials)
     const struct value *retry = trials->hearing->retry;
     const char *within = duration_text(trials->arena, value_seconds(value_get(retry, "within")));
 
-    FOR_TRIALS (trial, trials) {
+    FOR_TRIALS(trial, trials)
+    {
         const char *message =
             arena_printf(trials->arena, "it did not stop under endless %ds", trial->attempts[0]->status);
 
         if (trial->run->ending == ENDING_TOO_MANY_ATTEMPTS)
             return blame(trials, trial,
-                         arena_printf(trials->arena, "at most %zu attempts", value_size(value_get(retry, "max_attempts"))),
-                         arena_printf(trials->arena, "%zu, and then kontrak ended it", trial->attempt_count), message);
+                         arena_printf(trials->arena, "at most %zu attempts",
+                                      value_size(value_get(retry, "max_attempts"))),
+                         arena_printf(trials->arena, "%zu, and then kontrak ended it", trial->attempt_count),
+                         message);
         if (trial->run->ending == ENDING_TOO_LATE)
             return blame(trials, trial, arena_printf(trials->arena, "an exit within %s", within),
                          "it was still running", message);
@@ -188,7 +196,8 @@ static int judge_exit_status(const struct trials *trials)
 {
     bool saw_success = false, saw_failure = false;
 
-    FOR_TRIALS (trial, trials) {
+    FOR_TRIALS(trial, trials)
+    {
         const struct client_run *run = trial->run;
 
         if (run->ending != ENDING_EXITED)
@@ -201,23 +210,27 @@ static int judge_exit_status(const struct trials *trials)
         saw_success |= run->has_succeeded;
         saw_failure |= !run->has_succeeded;
     }
-    return saw_success && saw_failure ? 0
-                                      : finding_unsure(trials->finding, "it never exited by itself after a %s",
-                                                       saw_success ? "failure" : "success");
+    return saw_success && saw_failure
+               ? 0
+               : finding_unsure(trials->finding, "it never exited by itself after a %s",
+                                saw_success ? "failure" : "success");
 }
 
 static int judge_timeout(const struct trials *trials)
 {
     double limit = 2 * value_seconds(value_get(trials->hearing->section, "timeout"));
 
-    FOR_TRIALS (trial, trials) {
+    FOR_TRIALS(trial, trials)
+    {
         const struct exchange *stalled = trial->attempts[0];
-        double left = fmin(stalled->finished, trial->attempt_count > 1 ? trial->attempts[1]->started : INFINITY);
+        double left =
+            fmin(stalled->finished, trial->attempt_count > 1 ? trial->attempts[1]->started : INFINITY);
 
         if (left - stalled->started > limit)
-            return blame(trials, trial,
-                         arena_printf(trials->arena, "it leaves within %s", duration_text(trials->arena, limit)),
-                         "it was still waiting", "it did not leave an attempt that got no answer");
+            return blame(
+                trials, trial,
+                arena_printf(trials->arena, "it leaves within %s", duration_text(trials->arena, limit)),
+                "it was still waiting", "it did not leave an attempt that got no answer");
         if (trial->run->ending == ENDING_CUT_SHORT && left >= trial->execution->finished)
             return cut_short(trials);
     }
@@ -228,37 +241,41 @@ static int judge_request_id(const struct trials *trials)
 {
     bool gave_up = false;
 
-    FOR_TRIALS (trial, trials) {
+    FOR_TRIALS(trial, trials)
+    {
         const struct client_run *run = trial->run;
 
         if (run->ending != ENDING_EXITED || run->has_succeeded || !run->request_id)
             continue;
         if (!run->printed_request_id)
             return blame(trials, trial, run->request_id, "not on either stream",
-                         arena_printf(trials->arena, "it gave up after %s without printing the last request id",
+                         arena_printf(trials->arena,
+                                      "it gave up after %s without printing the last request id",
                                       first_fault(trials, trial)));
         gave_up = true;
     }
-    return gave_up ? 0 : finding_unsure(trials->finding, "it never gave up on an answer that had a request id");
+    return gave_up ? 0
+                   : finding_unsure(trials->finding, "it never gave up on an answer that had a request id");
 }
 
 static int judge_no_secret_leak(const struct trials *trials)
 {
-    FOR_TRIALS (trial, trials)
-        if (trial->run->leak)
-            return blame(trials, trial, NULL, NULL,
-                         arena_printf(trials->arena, "after %s, its secret or a token is in %s",
-                                      first_fault(trials, trial), trial->run->leak));
-    FOR_TRIALS (trial, trials)
-        if (trial->run->unsearched)
-            return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
-                                  trial->run->unsearched);
+    FOR_TRIALS(trial, trials)
+    if (trial->run->leak)
+        return blame(trials, trial, NULL, NULL,
+                     arena_printf(trials->arena, "after %s, its secret or a token is in %s",
+                                  first_fault(trials, trial), trial->run->leak));
+    FOR_TRIALS(trial, trials)
+    if (trial->run->unsearched)
+        return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
+                              trial->run->unsearched);
     return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
 }
 
 static int judge_token_refresh(const struct trials *trials)
 {
-    FOR_TRIALS (trial, trials) {
+    FOR_TRIALS(trial, trials)
+    {
         const char *failing = "it did not ask for a new token after a 401";
 
         for (size_t i = 0; i < trial->token_request_count; i++) {
@@ -266,7 +283,8 @@ static int judge_token_refresh(const struct trials *trials)
                 continue;
             bool came_back = i + 1 < trial->token_request_count;
 
-            if (came_back && check_patience(trials, trial, trial->token_requests[i], trial->token_requests[i + 1]) < 0)
+            if (came_back &&
+                check_patience(trials, trial, trial->token_requests[i], trial->token_requests[i + 1]) < 0)
                 return -1;
             failing = came_back ? "it got a new token after a 401, but did not use it"
                                 : "it did not ask again after a 429 from the token endpoint";

@@ -83,7 +83,8 @@ static int judge_growth(struct finding *finding, const struct timing *timing)
     bool grows = last >= timing->min_delay && last > least_growth * first;
 
     finding_set(finding, grows ? VERDICT_PASS : VERDICT_FAIL,
-                "the longest first wait was %.0f ms, and the longest last wait %.0f ms", first * 1e3, last * 1e3);
+                "the longest first wait was %.0f ms, and the longest last wait %.0f ms", first * 1e3,
+                last * 1e3);
     if (grows)
         return 0;
     finding_compare(finding,

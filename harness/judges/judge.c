@@ -4,8 +4,10 @@ static const struct {
     const char *name;
     int (*run)(struct hearing *hearing);
 } judges[] = {
-    {"deliveries", judge_deliveries},   {"identity", judge_identity}, {"same-answer", judge_same_answer},
-    {"schema-lint", judge_schema_lint}, {"states", judge_states},     {"storm", judge_storm},
+    {"client", judge_client},           {"gaps", judge_gaps},
+    {"deliveries", judge_deliveries},   {"identity", judge_identity},
+    {"same-answer", judge_same_answer}, {"schema-lint", judge_schema_lint},
+    {"states", judge_states},           {"storm", judge_storm},
 };
 
 int judge_run(const struct value *judge, struct hearing *hearing)

@@ -4,7 +4,9 @@
 #include "kontrak/judges/judge.h"
 #include "kontrak/judges/watcher.h"
 
+int judge_client(struct hearing *hearing);
 int judge_deliveries(struct hearing *hearing);
+int judge_gaps(struct hearing *hearing);
 int judge_identity(struct hearing *hearing);
 int judge_same_answer(struct hearing *hearing);
 int judge_schema_lint(struct hearing *hearing);

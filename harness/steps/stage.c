@@ -28,6 +28,7 @@ static const struct step_kind {
     {"listen", step_listen, "waiting for deliveries"},
     {"signal", step_signal, "waiting for the signal to show"},
     {"log", step_log, "waiting for the log"},
+    {"run", step_run, "running the client"},
     {"token", step_token, "getting a token"},
 };
 

@@ -42,6 +42,7 @@ int step_token(struct step *step);
 int step_listen(struct step *step);
 int step_signal(struct step *step);
 int step_log(struct step *step);
+int step_run(struct step *step);
 
 static inline const struct value *step_get(const struct step *step, const char *key)
 {

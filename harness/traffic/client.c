@@ -131,7 +131,8 @@ static int supervise(struct session *session, struct error *err)
     struct arena *listening = arena_new();
 
     gate_enter(&server->target->client_starts);
-    int rc = task_is_interrupted() ? error_set(err, "the run was interrupted") : launch(session, listening, err);
+    int rc =
+        task_is_interrupted() ? error_set(err, "the run was interrupted") : launch(session, listening, err);
 
     if (rc == 0)
         await_call(session);
@@ -226,12 +227,15 @@ static int record(struct recording *recording, struct lane *lane, struct session
     if (!server->first_attempt)
         return report_no_call(lane, session);
     recording_add_all(recording, &server->seen);
-    recording_add(recording, (struct entry){.exchange = session->execution, .ref = server->intent->ref, .run = server->run});
+    recording_add(
+        recording,
+        (struct entry){.exchange = session->execution, .ref = server->intent->ref, .run = server->run});
     recording->is_cut_short |= server->run->ending == ENDING_CUT_SHORT;
     return lane_interrupted(lane);
 }
 
-int client_play(struct recording *recording, struct lane *lane, struct subject client, const struct play *play)
+int client_play(struct recording *recording, struct lane *lane, struct subject client,
+                const struct play *play)
 {
     if (!lane->target->may_execute)
         return finding_unsure(&lane->finding, "the client is a command, which needs --allow-exec");
@@ -241,7 +245,8 @@ int client_play(struct recording *recording, struct lane *lane, struct subject c
                                          ARENA_NEW(execution->arena, struct client_run)},
                               .execution = execution};
     struct error err = {0};
-    int rc = supervise(&session, &err) < 0 ? finding_error(&lane->finding, &err) : record(recording, lane, &session);
+    int rc = supervise(&session, &err) < 0 ? finding_error(&lane->finding, &err)
+                                           : record(recording, lane, &session);
 
     arena_free(arena);
     exchange_release(execution);

@@ -16,7 +16,7 @@ static struct bytes trimmed(struct arena *arena, struct bytes text)
 }
 
 int command_spell(struct child_command *out, struct exchange *exchange, const struct value *command,
-                 const struct scope *scope, struct error *err)
+                  const struct scope *scope, struct error *err)
 {
     struct arena *arena = exchange->arena;
     char **words = ARENA_ARRAY(arena, char *, command->count + 1);
@@ -95,7 +95,7 @@ int command_run(struct exchange **out, struct lane *lane, enum role role, const 
     gate_enter(&lane->target->commands);
     lane->excused += clock_monotonic() - before;
     int rc = command_spell(&spelled, exchange, command, scope, &err) < 0 ? finding_error(&lane->finding, &err)
-                                                                 : lane_interrupted(lane);
+                                                                         : lane_interrupted(lane);
 
     if (rc == 0) {
         execute(exchange, lane->target, &spelled);

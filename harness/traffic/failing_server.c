@@ -50,7 +50,8 @@ static void ask_to_wait(struct exchange *arrival, const struct play *play)
     struct tm parts;
 
     if (play->asks_by_date) {
-        evutil_date_rfc1123(date, sizeof date, gmtime_r(&(time_t){(time_t)ceil(clock_unix() + seconds)}, &parts));
+        evutil_date_rfc1123(date, sizeof date,
+                            gmtime_r(&(time_t){(time_t)ceil(clock_unix() + seconds)}, &parts));
         text = date;
     }
     message_set_header(arrival->arena, &arrival->response,
@@ -125,7 +126,9 @@ static void keep(struct failing_server *server, struct exchange *arrival, const 
     target_number(server->target, arrival);
     arrival->url = arena_printf(arrival->arena, "%s%s", server->url, arrival->url);
     arrival->label = arena_printf(arrival->arena, "%s %zu of run %zu", kind, number, server->run->number);
-    recording_add(&server->seen, (struct entry){.exchange = arrival, .ref = server->intent->ref, .is_admitted = is_admitted});
+    recording_add(
+        &server->seen,
+        (struct entry){.exchange = arrival, .ref = server->intent->ref, .is_admitted = is_admitted});
 }
 
 static void answer_success(struct failing_server *server, struct exchange *arrival)

@@ -22,8 +22,8 @@ struct failing_server {
     struct value *new_tokens; /* issued since the 401 */
 };
 
-/* The first four fields are the caller's to set. Gives the intent `server_url` and `secret`. It listens for as
- * long as `lifetime` lives. */
+/* The first four fields are the caller's to set. Gives the intent `server_url` and `secret`. It listens for
+ * as long as `lifetime` lives. */
 int failing_server_open(struct failing_server *server, struct arena *lifetime, struct error *err);
 
 bool failing_server_has_had_enough(const struct failing_server *server);

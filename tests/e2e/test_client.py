@@ -5,7 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
-from support.bench import KONTRAK, each, wait_until
+from support import KONTRAK, each
+from support.bench import wait_until
 
 PRELUDE = """
 import http.client, json, os, subprocess, sys, time, uuid

@@ -40,7 +40,8 @@ static struct recording blank_recording(size_t retries)
     for (size_t i = 0; i < RUNS * (retries + 1); i++) {
         struct exchange *arrival = exchange_new(ROLE_ARRIVAL);
 
-        recording_add(&recording, (struct entry){.exchange = arrival, .ref = arena_printf(test_arena, "run-%zu", i % RUNS)});
+        recording_add(&recording, (struct entry){.exchange = arrival,
+                                                 .ref = arena_printf(test_arena, "run-%zu", i % RUNS)});
         exchange_release(arrival);
     }
     return recording;

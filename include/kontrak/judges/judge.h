@@ -7,6 +7,7 @@
 struct hearing {
     const struct recording *recording;
     const struct value *contract, *section;
+    const struct value *retry; /* of the section that the check is `for` */
     const struct signature *sender_signature;
     const struct value *rule; /* the judge's parameters */
     struct finding *finding;  /* a pass until the judge says otherwise */

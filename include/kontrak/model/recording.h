@@ -9,7 +9,7 @@ struct entry {
     const char *ref;                          /* of its intent */
     bool is_admitted;                         /* a success or a replay */
     const struct value *id, *state, *version; /* of the resource that it shows; they live in the exchange */
-    const struct client_run *run; /* if the exchange is a run of a client; it lives there too */
+    const struct client_run *run;             /* if the exchange is a run of a client; it lives there too */
 };
 
 struct recording {

@@ -15,4 +15,5 @@ struct play {
 
 /* Adds the call's attempts (ROLE_ARRIVAL), the requests for tokens (ROLE_TOKEN) and then the run itself, all
  * with one `ref`. Inconclusive if the client cannot start or makes no call. */
-int client_play(struct recording *recording, struct lane *lane, struct subject client, const struct play *play);
+int client_play(struct recording *recording, struct lane *lane, struct subject client,
+                const struct play *play);
