@@ -123,6 +123,36 @@ TEST(no_forgery_of_any_scheme_holds_the_genuine_signature)
     }
 }
 
+static const char *problem_with(const struct signature *signature, enum forgery forgery)
+{
+    struct signed_event sent = sign(signature, forgery);
+    struct signing arrived = {.event_id = "e1",
+                              .url = "http://127.0.0.1/in",
+                              .body = bytes_of("{}"),
+                              .fields = sent.fields ? sent.fields : yaml(event)};
+
+    return signature_verify(test_arena, signature, &arrived, sent.headers).problem;
+}
+
+TEST(every_scheme_verifies_what_it_signs_and_no_forgery)
+{
+    const struct value *schemes = NULL;
+    struct error err;
+
+    assert_int_equal(document_embedded(&schemes, test_arena, "scenarios/schemes.yaml", &err), 0);
+    FOR_MEMBERS (scheme, schemes) {
+        const struct signature *signature = named(scheme->key->text);
+
+        assert_null(problem_with(signature, FORGERY_NONE));
+        for (enum forgery forgery = FORGERY_MISSING; forgery <= FORGERY_NON_ASCII; forgery++)
+            assert_non_null(problem_with(signature, forgery));
+        if (signature_traits(signature).has_list) {
+            assert_null(problem_with(signature, FORGERY_GOOD_THEN_BAD));
+            assert_null(problem_with(signature, FORGERY_BAD_THEN_GOOD));
+        }
+    }
+}
+
 TEST(forgeries_keep_their_frame_and_the_other_headers)
 {
     enum forgery forgery = FORGERY_NONE;
@@ -305,6 +335,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(each_hmac_gives_its_known_answer),
         CASE(no_forgery_of_any_scheme_holds_the_genuine_signature),
+        CASE(every_scheme_verifies_what_it_signs_and_no_forgery),
         CASE(forgeries_keep_their_frame_and_the_other_headers),
         CASE(a_rotation_has_the_good_signature_first_or_last),
         CASE(a_token_is_forged_even_when_short_or_written_as_the_secret),
