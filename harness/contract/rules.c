@@ -57,7 +57,8 @@ static int check_known(const struct ruling *ruling, const struct value *names, c
 
 static int rule_request(const struct ruling *ruling, struct value *request)
 {
-    static const char *const with_command[] = {"command", "capture", "count", "items", "value", NULL};
+    static const char *const with_command[] = {"command", "capture", "count", "items",
+                                               "value",   "signals", NULL};
     const struct value *identities = value_get(ruling->root, "identities");
     struct value *senders = identities ? value_clone(ruling->arena, identities) : value_map(ruling->arena);
 
