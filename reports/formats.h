@@ -7,3 +7,4 @@
 
 void render_json(struct buffer *out, const json_t *result);
 void render_junit(struct buffer *out, const json_t *result);
+void render_html(struct buffer *out, const json_t *result);

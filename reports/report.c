@@ -17,7 +17,7 @@ static const struct format {
     void (*render)(struct buffer *out, const json_t *result);
 } formats[] = {
     {".json", "JSON", render_json}, {".xml", "JUnit", render_junit}, {".md", "Markdown", NULL},
-    {".html", "HTML", NULL},        {".har", "HAR", NULL},
+    {".html", "HTML", render_html},        {".har", "HAR", NULL},
 };
 
 /* A temporary file that is to take a report's place. */
