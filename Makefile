@@ -45,7 +45,7 @@ demo:
 	$(BUILD)/kontrak demo
 
 test:
-	@sh .ci/packages install $(TEST_PACKAGES)
+	@sh .ci/packages install $(TEST_PACKAGES) $(if $(NO_BROWSER),,chromium:chromium)
 	@$(MAKE) $(PARALLEL) all $(UNIT_TESTS)
 	@$(MAKE) unit
 	@$(MAKE) e2e
@@ -60,7 +60,7 @@ e2e: all
 # A sanitizer exits 1 by default, which a test would take for a failed check.
 sanitize:
 	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
-		$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' test
+		$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' NO_BROWSER=1 test
 
 interop:
 	@sh .ci/packages install $(INTEROP_PACKAGES)

@@ -46,10 +46,11 @@ static void add_filter(struct buffer *out, const struct index *index)
 {
     if (index->check_count == 0)
         return;
-    buffer_printf(out,
-                  "<fieldset class=\"filter\"><legend>Show</legend>\n"
-                  "<label><input type=\"radio\" name=\"only\" id=\"only-all\" checked>all <b>%zu</b></label>\n",
-                  index->check_count);
+    buffer_printf(
+        out,
+        "<fieldset class=\"filter\"><legend>Show</legend>\n"
+        "<label><input type=\"radio\" name=\"only\" id=\"only-all\" checked>all <b>%zu</b></label>\n",
+        index->check_count);
     for (enum rank rank = 0; rank < RANK_COUNT; rank++)
         if (index->ranks.counts[rank])
             buffer_printf(out,
@@ -110,9 +111,11 @@ static const struct checklist *checklist_of(const struct indexed_item *item)
     return checklist;
 }
 
-static void open_section(struct buffer *out, const struct ranks *ranks, const char *heading, const char *aside)
+static void open_section(struct buffer *out, const struct ranks *ranks, const char *heading,
+                         const char *aside)
 {
-    buffer_printf(out, "<section class=\"%s\"><h2>%s <span class=\"aside\">%s</span></h2>\n<div class=\"card\">\n",
+    buffer_printf(out,
+                  "<section class=\"%s\"><h2>%s <span class=\"aside\">%s</span></h2>\n<div class=\"card\">\n",
                   ranks_classes(out->arena, ranks), heading, aside);
 }
 
@@ -144,7 +147,8 @@ static void add_unlisted(struct buffer *out, const struct indexed_item *unlisted
 {
     if (unlisted->count == 0)
         return;
-    open_section(out, &unlisted->ranks, "Checks outside the checklists", ranks_text(out->arena, &unlisted->ranks));
+    open_section(out, &unlisted->ranks, "Checks outside the checklists",
+                 ranks_text(out->arena, &unlisted->ranks));
     html_item_checks(out, unlisted);
     buffer_add_string(out, "</div></section>\n");
 }
@@ -156,12 +160,13 @@ static void add_waiver(struct buffer *out, const json_t *waiver)
                        : field_is(waiver, "status", "expired") ? "warn"
                                                                : "skip";
 
-    buffer_printf(out,
-                  "<div class=\"row\"><span class=\"badge %s\">%s</span> <span class=\"name\">%s "
-                  "<code>%s</code> <span class=\"message\">%s</span></span> <span class=\"aside\">%s%s</span></div>\n",
-                  tone, html_field(arena, waiver, "status"), html_field(arena, waiver, "check"),
-                  html_field(arena, waiver, "subject"), html_field(arena, waiver, "reason"),
-                  *field_text(waiver, "until") ? "until " : "", html_field(arena, waiver, "until"));
+    buffer_printf(
+        out,
+        "<div class=\"row\"><span class=\"badge %s\">%s</span> <span class=\"name\">%s "
+        "<code>%s</code> <span class=\"message\">%s</span></span> <span class=\"aside\">%s%s</span></div>\n",
+        tone, html_field(arena, waiver, "status"), html_field(arena, waiver, "check"),
+        html_field(arena, waiver, "subject"), html_field(arena, waiver, "reason"),
+        *field_text(waiver, "until") ? "until " : "", html_field(arena, waiver, "until"));
 }
 
 static void add_waivers(struct buffer *out, const json_t *waivers)

@@ -43,7 +43,8 @@ static void add_facts(struct buffer *out, const json_t *check)
         html_fact(out, "Blocked", "A control request failed, so this check never came to its own rule.");
     html_fact(out, "Why", html_field(arena, check, "why"));
     if (!is_blocked)
-        html_fact(out, field_is(check, "verdict", "pass") ? "If it fails" : "Fix", html_field(arena, check, "fix"));
+        html_fact(out, field_is(check, "verdict", "pass") ? "If it fails" : "Fix",
+                  html_field(arena, check, "fix"));
     html_fact(out, "Level", html_field(arena, check, "level"));
     html_fact(out, "Contract", as_code(arena, check_source(arena, check)));
     buffer_add_string(out, "</dl>\n");
@@ -55,14 +56,15 @@ static void add_check(struct buffer *out, const struct indexed_check *check)
     struct arena *arena = out->arena;
     const char *verdict = rank_words[check->rank].verdict;
 
-    buffer_printf(out,
-                  "<details class=\"check sifted has-%s\"><summary><span class=\"badge %s\">%s</span> "
-                  "<span class=\"name\">%s <code>%s</code>%s <span class=\"message\">%s</span></span> "
-                  "<code class=\"aside\">%s</code></summary>\n<div class=\"inside\" id=\"c%zu\">\n",
-                  verdict, verdict, verdict, html_check_name(arena, check->json),
-                  html_field(arena, check->json, "subject"),
-                  json_is_true(json_object_get(check->json, "required")) ? " <span class=\"tag\">required</span>" : "",
-                  html_field(arena, check->json, "message"), html_field(arena, check->json, "id"), check->number);
+    buffer_printf(
+        out,
+        "<details class=\"check sifted has-%s\"><summary><span class=\"badge %s\">%s</span> "
+        "<span class=\"name\">%s <code>%s</code>%s <span class=\"message\">%s</span></span> "
+        "<code class=\"aside\">%s</code></summary>\n<div class=\"inside\" id=\"c%zu\">\n",
+        verdict, verdict, verdict, html_check_name(arena, check->json),
+        html_field(arena, check->json, "subject"),
+        json_is_true(json_object_get(check->json, "required")) ? " <span class=\"tag\">required</span>" : "",
+        html_field(arena, check->json, "message"), html_field(arena, check->json, "id"), check->number);
     add_facts(out, check->json);
     html_race_figure(out, check);
     html_storm_figure(out, check);
@@ -78,15 +80,16 @@ static void add_link(struct buffer *out, const struct family *family)
     const struct indexed_check *worst = family->checks[0];
     const char *verdict = rank_words[worst->rank].verdict;
 
-    buffer_printf(out,
-                  "<a class=\"row %s\" href=\"#c%zu\"><span class=\"badge %s\">%s</span> <span class=\"name\">%s "
-                  "<span class=\"message\">%s · shown under %s</span></span> <code class=\"aside\">%s</code></a>\n",
-                  ranks_classes(arena, &family->ranks), worst->number, verdict, verdict,
-                  html_check_name(arena, worst->json),
-                  family->count > 1 ? ranks_text(arena, &family->ranks)
-                                    : html_brief(arena, field_text(worst->json, "message"), LONGEST_MESSAGE),
-                  html_brief(arena, field_text(family->home->json, "id"), LONGEST_NAME),
-                  html_field(arena, worst->json, "id"));
+    buffer_printf(
+        out,
+        "<a class=\"row %s\" href=\"#c%zu\"><span class=\"badge %s\">%s</span> <span class=\"name\">%s "
+        "<span class=\"message\">%s · shown under %s</span></span> <code class=\"aside\">%s</code></a>\n",
+        ranks_classes(arena, &family->ranks), worst->number, verdict, verdict,
+        html_check_name(arena, worst->json),
+        family->count > 1 ? ranks_text(arena, &family->ranks)
+                          : html_brief(arena, field_text(worst->json, "message"), LONGEST_MESSAGE),
+        html_brief(arena, field_text(family->home->json, "id"), LONGEST_NAME),
+        html_field(arena, worst->json, "id"));
 }
 
 void html_item_checks(struct buffer *out, const struct indexed_item *item)

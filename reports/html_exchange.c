@@ -56,7 +56,8 @@ static void add_line(struct buffer *out, const json_t *exchange)
                   html_status_tone(exchange), status_text(arena, exchange));
 }
 
-static void add_message(struct buffer *out, const char *heading, const char *first_line, const json_t *message)
+static void add_message(struct buffer *out, const char *heading, const char *first_line,
+                        const json_t *message)
 {
     struct arena *arena = out->arena;
     const json_t *headers = json_object_get(message, "headers");
@@ -69,7 +70,8 @@ static void add_message(struct buffer *out, const char *heading, const char *fir
         buffer_printf(out, "\n\n%s", html_lines(arena, field_text(message, "body")));
     buffer_add_string(out, "</pre>");
     if (json_is_true(json_object_get(message, "truncated")))
-        buffer_printf(out, "<p class=\"message\">The body is cut. It had %.0f bytes.</p>", field_number(message, "size"));
+        buffer_printf(out, "<p class=\"message\">The body is cut. It had %.0f bytes.</p>",
+                      field_number(message, "size"));
     buffer_add_string(out, "</div>\n");
 }
 
@@ -79,7 +81,8 @@ static const char *timing(struct arena *arena, const json_t *exchange)
 
     if (!json_is_number(json_object_get(exchange, "finished_ms")))
         return "";
-    return arena_printf(arena, " <span class=\"aside\">after %s</span>", html_duration(arena, finished - started));
+    return arena_printf(arena, " <span class=\"aside\">after %s</span>",
+                        html_duration(arena, finished - started));
 }
 
 static void add_exchange(struct buffer *out, const struct indexed_exchange *indexed, bool is_open)
@@ -92,14 +95,17 @@ static void add_exchange(struct buffer *out, const struct indexed_exchange *inde
     buffer_printf(out, "<details class=\"exchange\"%s><summary>", is_open ? " open" : "");
     add_line(out, exchange);
     buffer_printf(out, "</summary>\n<div class=\"wire\" id=\"x%zu\">\n", indexed->number);
-    add_message(out, is_arrival ? "Request to kontrak" : "Request",
-                arena_printf(arena, "%s %s", html_field(arena, request, "method"), html_field(arena, request, "url")),
-                request);
-    add_message(out, arena_printf(arena, "%s%s", is_arrival ? "kontrak's answer" : "Answer", timing(arena, exchange)),
-                arena_printf(arena, "%s%s%s", status_text(arena, exchange), *error ? ": " : "", error),
-                json_object_get(exchange, "response"));
+    add_message(
+        out, is_arrival ? "Request to kontrak" : "Request",
+        arena_printf(arena, "%s %s", html_field(arena, request, "method"), html_field(arena, request, "url")),
+        request);
+    add_message(
+        out, arena_printf(arena, "%s%s", is_arrival ? "kontrak's answer" : "Answer", timing(arena, exchange)),
+        arena_printf(arena, "%s%s%s", status_text(arena, exchange), *error ? ": " : "", error),
+        json_object_get(exchange, "response"));
     if (*field_text(exchange, "curl"))
-        buffer_printf(out, "<div class=\"again\"><h4>Send it again</h4><button>Copy</button><pre>%s</pre></div>\n",
+        buffer_printf(out,
+                      "<div class=\"again\"><h4>Send it again</h4><button>Copy</button><pre>%s</pre></div>\n",
                       html_field(arena, exchange, "curl"));
     buffer_add_string(out, "</div></details>\n");
 }
@@ -122,7 +128,8 @@ static size_t add_run_link(struct buffer *out, const struct indexed_check *check
     buffer_printf(out,
                   "<a class=\"exchange\" href=\"#x%zu\"><span class=\"number\">#%.0f</span> "
                   "<span>%s, shown under %s</span></a>\n",
-                  exchange->number, field_number(exchange->json, "id"), html_counted(out->arena, count, "exchange"),
+                  exchange->number, field_number(exchange->json, "id"),
+                  html_counted(out->arena, count, "exchange"),
                   html_brief(out->arena, field_text(exchange->home->json, "id"), LONGEST_WORD));
     return count;
 }
@@ -134,8 +141,9 @@ void html_exchanges(struct buffer *out, const struct indexed_check *check)
 
     if (count == 0)
         return;
-    buffer_printf(out, "<details class=\"evidence%s\"%s><summary>%s</summary>\n", is_finding ? " of-finding" : "",
-                  is_short ? " open" : "", html_counted(out->arena, count, "exchange"));
+    buffer_printf(out, "<details class=\"evidence%s\"%s><summary>%s</summary>\n",
+                  is_finding ? " of-finding" : "", is_short ? " open" : "",
+                  html_counted(out->arena, count, "exchange"));
     for (size_t i = 0; i < count; i++) {
         if (check->evidence[i]->home == check)
             add_exchange(out, check->evidence[i], is_finding && i == count - 1);

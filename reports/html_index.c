@@ -106,7 +106,8 @@ static void index_evidence(const struct index *index, struct arena *arena)
         const char *key = id_key(arena, json_object_get(exchange, "id"));
 
         if (*key && !json_object_get(positions, key))
-            exchanges[position_of(positions, key)] = (struct indexed_exchange){.json = exchange, .number = i + 1};
+            exchanges[position_of(positions, key)] =
+                (struct indexed_exchange){.json = exchange, .number = i + 1};
     }
     for (size_t i = 0; i < index->check_count; i++) {
         const json_t *ids = json_object_get(index->checks[i]->json, "evidence");

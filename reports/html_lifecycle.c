@@ -142,7 +142,8 @@ static int middle_of(const struct state *state)
     return TOP + state->row * ROW + BOX_HEIGHT / 2;
 }
 
-static void add_arrow(struct buffer *out, const struct state *from, const struct state *to, const struct kind *kind)
+static void add_arrow(struct buffer *out, const struct state *from, const struct state *to,
+                      const struct kind *kind)
 {
     int rows = to->row - from->row, side = rows > 0 ? 1 : -1, x = WIDTH / 2 + side * BOX_WIDTH / 2;
     /* An arc leaves below a box's middle and lands above it, so that the two do not read as one line. */
@@ -150,27 +151,34 @@ static void add_arrow(struct buffer *out, const struct state *from, const struct
     long bend = x + side * lround(4.0 / 3 * WIDEST_ARC * (1 - pow(0.7, abs(rows))));
 
     buffer_printf(out, "<g class=\"%s\"><title>%s → %s: %s</title>", kind->class,
-                  html_brief(out->arena, from->name, LONGEST_TITLE), html_brief(out->arena, to->name, LONGEST_TITLE),
-                  kind->text);
+                  html_brief(out->arena, from->name, LONGEST_TITLE),
+                  html_brief(out->arena, to->name, LONGEST_TITLE), kind->text);
     if (rows == 1)
-        buffer_printf(out, "<path d=\"M%d %dv%d\"/><path class=\"head\" d=\"M%d %dl-5 -9h10z\"/></g>\n", WIDTH / 2,
-                      middle_of(from) + BOX_HEIGHT / 2, ROW - BOX_HEIGHT - 8, WIDTH / 2, middle_of(to) - BOX_HEIGHT / 2);
+        buffer_printf(out, "<path d=\"M%d %dv%d\"/><path class=\"head\" d=\"M%d %dl-5 -9h10z\"/></g>\n",
+                      WIDTH / 2, middle_of(from) + BOX_HEIGHT / 2, ROW - BOX_HEIGHT - 8, WIDTH / 2,
+                      middle_of(to) - BOX_HEIGHT / 2);
     else
-        buffer_printf(out,
-                      "<path d=\"M%d %dC%ld %d %ld %d %d %d\"/><path class=\"head\" d=\"M%d %dl%d -5v10z\"/></g>\n", x,
-                      start, bend, start, bend, end, x + side * 8, end, x, end, side * 9);
+        buffer_printf(
+            out,
+            "<path d=\"M%d %dC%ld %d %ld %d %d %d\"/><path class=\"head\" d=\"M%d %dl%d -5v10z\"/></g>\n", x,
+            start, bend, start, bend, end, x + side * 8, end, x, end, side * 9);
 }
 
 static void add_state(struct buffer *out, const struct state *state)
 {
     int x = (WIDTH - BOX_WIDTH) / 2, y = middle_of(state) - BOX_HEIGHT / 2;
 
-    buffer_printf(out, "<g class=\"state %s\"><title>%s</title><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"14\"/>",
-                  (!state->is_declared ? forbidden : state->is_seen ? seen : unseen).class,
+    buffer_printf(out,
+                  "<g class=\"state %s\"><title>%s</title><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" "
+                  "rx=\"14\"/>",
+                  (!state->is_declared ? forbidden
+                   : state->is_seen    ? seen
+                                       : unseen)
+                      .class,
                   html_brief(out->arena, state->name, LONGEST_TITLE), x, y, BOX_WIDTH, BOX_HEIGHT);
     if (state->is_final)
-        buffer_printf(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"11\"/>", x + 3, y + 3, BOX_WIDTH - 6,
-                      BOX_HEIGHT - 6);
+        buffer_printf(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"11\"/>", x + 3, y + 3,
+                      BOX_WIDTH - 6, BOX_HEIGHT - 6);
     if (state->is_initial)
         buffer_printf(out, "<circle cx=\"%d\" cy=\"%d\" r=\"3.5\"/>", x + 12, middle_of(state));
     buffer_printf(out, "<text x=\"%d\" y=\"%d\">%s</text></g>\n", WIDTH / 2, middle_of(state) + 4,
@@ -178,7 +186,8 @@ static void add_state(struct buffer *out, const struct state *state)
 }
 
 /* Draws the changes of one kind, and names them in the key, which is thus the figure's text too. */
-static void add_arrows(struct buffer *out, struct buffer *keys, const struct graph *graph, const struct kind *kind)
+static void add_arrows(struct buffer *out, struct buffer *keys, const struct graph *graph,
+                       const struct kind *kind)
 {
     struct buffer names = buffer_new(out->arena);
 
@@ -208,12 +217,13 @@ void html_lifecycle_figure(struct buffer *out, const struct indexed_check *check
     if (graph.count == 0)
         return;
     place_all(&graph);
-    buffer_printf(out,
-                  "<figure><figcaption><b>The lifecycle</b> A dot marks an initial state, and a double line a final "
-                  "one.%s</figcaption>\n<svg class=\"lifecycle\" viewBox=\"0 0 %d %d\" role=\"img\" "
-                  "aria-label=\"The lifecycle\">\n",
-                  graph.is_cut ? arena_printf(out->arena, " Only %d states are drawn.", MOST_STATES) : "", WIDTH,
-                  2 * TOP + (graph.count - 1) * ROW + BOX_HEIGHT);
+    buffer_printf(
+        out,
+        "<figure><figcaption><b>The lifecycle</b> A dot marks an initial state, and a double line a final "
+        "one.%s</figcaption>\n<svg class=\"lifecycle\" viewBox=\"0 0 %d %d\" role=\"img\" "
+        "aria-label=\"The lifecycle\">\n",
+        graph.is_cut ? arena_printf(out->arena, " Only %d states are drawn.", MOST_STATES) : "", WIDTH,
+        2 * TOP + (graph.count - 1) * ROW + BOX_HEIGHT);
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         add_arrows(out, &keys, &graph, kinds[i]);
     for (int i = 0; i < graph.count; i++)

@@ -31,42 +31,68 @@ static void add_remark(struct buffer *out, const char *tone, const char *label, 
     buffer_printf(out, "<li><span class=\"badge %s\">%s</span> <span>%s</span></li>\n", tone, label, markup);
 }
 
-static bool is_required_but_skipped(const struct indexed_check *check)
+static bool needs_attention(const struct indexed_check *check)
 {
-    return check->rank == RANK_SKIP && json_is_true(json_object_get(check->json, "required"));
+    return rank_is_finding(check->rank) ||
+           (check->rank == RANK_SKIP && json_is_true(json_object_get(check->json, "required")));
+}
+
+/* How many results, from `first` on, have its id and verdict. */
+static size_t count_alike(const struct index *index, size_t first)
+{
+    struct indexed_check *const *checks = index->checks + first;
+    size_t count = 1;
+
+    while (first + count < index->check_count && checks[count]->rank == checks[0]->rank &&
+           field_is(checks[count]->json, "id", field_text(checks[0]->json, "id")))
+        count++;
+    return count;
+}
+
+static void add_finding(struct buffer *out, const struct indexed_check *check, size_t subjects)
+{
+    struct arena *arena = out->arena;
+    bool is_skip = check->rank == RANK_SKIP;
+    const char *verdict = rank_words[check->rank].verdict;
+
+    add_remark(out, is_skip ? "inconclusive" : verdict, is_skip ? "required" : verdict,
+               arena_printf(arena,
+                            "<a href=\"#c%zu\">%s</a> <code>%s%s</code> <span class=\"message\">%s%s</span>",
+                            check->number, html_check_name(arena, check->json),
+                            html_field(arena, check->json, "subject"),
+                            subjects > 1 ? arena_printf(arena, " and %zu more", subjects - 1) : "",
+                            is_skip ? "skipped: " : "",
+                            html_brief(arena, field_text(check->json, "message"), LONGEST_MESSAGE)));
 }
 
 static void add_findings(struct buffer *out, const struct index *index)
 {
-    struct arena *arena = out->arena;
-    size_t count = 0;
+    size_t shown = 0, left_out = 0;
 
-    for (size_t i = 0; i < index->check_count; i++) {
-        const struct indexed_check *check = index->checks[i];
-        bool is_lacking = is_required_but_skipped(check);
-
-        if ((!rank_is_finding(check->rank) && !is_lacking) || ++count > MOST_FINDINGS)
+    for (size_t i = 0, alike; i < index->check_count; i += alike) {
+        alike = count_alike(index, i);
+        if (!needs_attention(index->checks[i]))
             continue;
-        add_remark(out, is_lacking ? "inconclusive" : rank_words[check->rank].verdict,
-                   is_lacking ? "required" : rank_words[check->rank].verdict,
-                   arena_printf(arena, "<a href=\"#c%zu\">%s</a> <code>%s</code> <span class=\"message\">%s%s</span>",
-                                check->number, html_check_name(arena, check->json),
-                                html_field(arena, check->json, "subject"), is_lacking ? "skipped: " : "",
-                                html_brief(arena, field_text(check->json, "message"), LONGEST_MESSAGE)));
+        if (shown++ < MOST_FINDINGS)
+            add_finding(out, index->checks[i], alike);
+        else
+            left_out += alike;
     }
-    if (count > MOST_FINDINGS)
+    if (left_out)
         buffer_printf(out, "<li><span></span> <span class=\"message\">and %zu more below</span></li>\n",
-                      count - MOST_FINDINGS);
+                      left_out);
 }
 
 static void add_shards(struct buffer *out, const json_t *result)
 {
-    const json_t *shard = json_object_get(result, "shard"), *missing = json_object_get(result, "missing_shards");
+    const json_t *shard = json_object_get(result, "shard"),
+                 *missing = json_object_get(result, "missing_shards");
     struct buffer numbers = buffer_new(out->arena);
 
     if (json_is_object(shard))
         add_remark(out, "partial", "shard",
-                   arena_printf(out->arena, "This is only shard %.0f of %.0f. <code>kontrak report</code> merges them.",
+                   arena_printf(out->arena,
+                                "This is only shard %.0f of %.0f. <code>kontrak report</code> merges them.",
                                 field_number(shard, "index"), field_number(shard, "count")));
     for (size_t i = 0; i < json_array_size(missing); i++)
         buffer_printf(&numbers, "%s%.0f", i ? ", " : "", json_number_value(json_array_get(missing, i)));
@@ -95,7 +121,8 @@ static void add_remarks(struct buffer *out, const struct index *index)
 
     if (field_number(result, "interrupted") > 0)
         add_remark(&list, "inconclusive", "interrupted",
-                   arena_printf(out->arena, "Signal %.0f stopped the run. What had not finished is inconclusive.",
+                   arena_printf(out->arena,
+                                "Signal %.0f stopped the run. What had not finished is inconclusive.",
                                 field_number(result, "interrupted")));
     add_shards(&list, result);
     if (result_judged_nothing(result))
@@ -107,7 +134,8 @@ static void add_remarks(struct buffer *out, const struct index *index)
     add_idle_waivers(&list, json_object_get(result, "waivers"), "unused", "skip");
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
-            add_remark(&list, "skip", "note", html_text(out->arena, json_string_value(json_array_get(notes, i))));
+            add_remark(&list, "skip", "note",
+                       html_text(out->arena, json_string_value(json_array_get(notes, i))));
     if (list.length)
         buffer_printf(out, "<ul class=\"remarks\">\n%s</ul>\n", list.data);
 }
@@ -132,9 +160,9 @@ void html_summary(struct buffer *out, const struct index *index)
 {
     const char *name = html_field(out->arena, index->result, "name");
 
-    buffer_printf(out,
-                  "<header>\n<p class=\"kind\">Contract audit</p>\n<h1>%s</h1>\n<div class=\"card outcome %s\">\n",
-                  *name ? name : "kontrak report", verdict_of(index->result));
+    buffer_printf(
+        out, "<header>\n<p class=\"kind\">Contract audit</p>\n<h1>%s</h1>\n<div class=\"card outcome %s\">\n",
+        *name ? name : "kontrak report", verdict_of(index->result));
     add_verdict(out, index);
     add_remarks(out, index);
     add_facts(out, index->result);

@@ -26,11 +26,16 @@ static double round_step(double least)
     return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
 }
 
+static double bounded_span(double ms)
+{
+    return fmin(fmax(ms, 0.1), 1e10);
+}
+
 static struct axis axis_for(double longest_ms, size_t height)
 {
-    double span = fmin(fmax(longest_ms, 0.1), 1e10), step = round_step(span / MOST_TICKS);
+    double span = bounded_span(longest_ms);
 
-    return (struct axis){ceil(span / step) * step, step, (int)height};
+    return (struct axis){span, round_step(span / MOST_TICKS), (int)height};
 }
 
 static double percent(struct axis axis, double ms)
@@ -40,7 +45,7 @@ static double percent(struct axis axis, double ms)
 
 static void open_figure(struct buffer *out, struct axis axis, const char *heading, const char *description)
 {
-    long ticks = lround(axis.span / axis.step);
+    long ticks = (long)(axis.span / axis.step);
 
     buffer_printf(out,
                   "<figure><figcaption><b>%s</b> %s</figcaption>\n"
@@ -50,7 +55,8 @@ static void open_figure(struct buffer *out, struct axis axis, const char *headin
         double ms = (double)i * axis.step, x = percent(axis, ms);
 
         buffer_printf(out,
-                      "<line class=\"grid\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"%d\"/><text x=\"%.2f%%\" y=\"%d\">%s</text>\n",
+                      "<line class=\"grid\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"%d\"/><text x=\"%.2f%%\" "
+                      "y=\"%d\">%s</text>\n",
                       x, x, axis.height + 4, x, axis.height + 18, i ? html_duration(out->arena, ms) : "0");
     }
 }
@@ -128,16 +134,17 @@ void html_race_figure(struct buffer *out, const struct indexed_check *check)
 
     struct axis axis = axis_for(last_finished - first_sent, rows * RACE_ROW);
 
-    open_figure(out, axis, "The race",
-                arena_printf(arena,
-                             "%zu copies left within %s. A bar runs from a copy's last byte to its answer.%s",
-                             count, html_duration(arena, last_sent - first_sent), cut_notice(arena, count, rows)));
+    open_figure(
+        out, axis, "The race",
+        arena_printf(arena, "%zu copies left within %s. A bar runs from a copy's last byte to its answer.%s",
+                     count, html_duration(arena, last_sent - first_sent), cut_notice(arena, count, rows)));
     for (size_t i = 0; i < rows; i++) {
         double from = percent(axis, field_number(racers[i], "sent_ms") - first_sent),
                to = fmax(percent(axis, field_number(racers[i], "finished_ms") - first_sent), from + 0.3),
                status = field_number(json_object_get(racers[i], "response"), "status");
 
-        add_row_label(out, i * RACE_ROW + RACE_ROW / 2, arena_printf(arena, "#%.0f", field_number(racers[i], "id")));
+        add_row_label(out, i * RACE_ROW + RACE_ROW / 2,
+                      arena_printf(arena, "#%.0f", field_number(racers[i], "id")));
         buffer_printf(out,
                       "<rect class=\"%s\" x=\"%.2f%%\" y=\"%zu\" width=\"%.2f%%\" height=\"10\" rx=\"2\"/>"
                       "<text class=\"after\" x=\"%.2f%%\" dx=\"4\" y=\"%zu\">%s</text>\n",
@@ -150,7 +157,8 @@ void html_race_figure(struct buffer *out, const struct indexed_check *check)
 
 static const struct outcome {
     const char *name, *tone, *text;
-} outcomes[] = {{"admitted", "accepted", "admitted"}, {"limited", "refused", "refused"}, {"", "silent", "other"}};
+} outcomes[] = {
+    {"admitted", "accepted", "admitted"}, {"limited", "refused", "refused"}, {"", "silent", "other"}};
 
 struct bin {
     size_t counts[COUNT_OF(outcomes)], total;
@@ -202,12 +210,13 @@ void html_storm_figure(struct buffer *out, const struct indexed_check *check)
     for (size_t i = 0; i < json_array_size(storm); i++)
         last = fmax(last, storm_time(storm, i));
 
-    struct axis axis = axis_for(last, STORM_TOP + STORM_HEIGHT);
     /* The times may be whole milliseconds, and narrower bins would show gaps that were not there. */
-    double bin_ms = round_step(fmax(axis.span / MOST_BINS, fmin(axis.step, 1))), bin_count = ceil(axis.span / bin_ms);
+    double bin_ms = round_step(fmax(bounded_span(last) / (MOST_BINS - 1), 1));
+    double last_bin = floor(bounded_span(last) / bin_ms);
+    struct axis axis = axis_for((last_bin + 1) * bin_ms, STORM_TOP + STORM_HEIGHT);
 
     for (size_t i = 0; i < json_array_size(storm); i++) {
-        double position = fmin(fmax(storm_time(storm, i) / bin_ms, 0), fmin(bin_count, MOST_BINS) - 1);
+        double position = fmin(fmax(storm_time(storm, i) / bin_ms, 0), last_bin);
         struct bin *bin = &bins[(size_t)position];
 
         count_in(bin, json_array_get(storm, i));
@@ -215,15 +224,17 @@ void html_storm_figure(struct buffer *out, const struct indexed_check *check)
         tallest = bin->total > tallest ? bin->total : tallest;
     }
     open_figure(out, axis, "The storm",
-                arena_printf(arena, "%s in %s. A bar counts those of %s.", html_counted(arena, whole.total, "request"),
-                             html_duration(arena, last), html_duration(arena, bin_ms)));
+                arena_printf(arena, "%s in %s. Each bar spans %s.",
+                             html_counted(arena, whole.total, "request"), html_duration(arena, last),
+                             html_duration(arena, bin_ms)));
     add_row_label(out, STORM_TOP, arena_printf(arena, "%zu", tallest));
     add_row_label(out, STORM_TOP + STORM_HEIGHT, "0");
     for (size_t i = 0; i < MOST_BINS; i++)
         add_stack(out, &bins[i], percent(axis, (double)i * bin_ms), 0.85 * percent(axis, bin_ms), tallest);
     for (size_t i = 0; i < COUNT_OF(outcomes); i++)
         if (whole.counts[i])
-            add_key(&keys, outcomes[i].tone, arena_printf(arena, "%zu %s", whole.counts[i], outcomes[i].text));
+            add_key(&keys, outcomes[i].tone,
+                    arena_printf(arena, "%zu %s", whole.counts[i], outcomes[i].text));
     close_figure(out, &keys);
 }
 
@@ -249,24 +260,31 @@ static double since_first(const json_t *attempts, size_t i)
            field_number(json_array_get(attempts, 0), "started_ms");
 }
 
-static void add_series(struct buffer *out, struct buffer *keys, struct axis axis, const json_t *attempts, size_t y)
+static void add_series(struct buffer *out, struct buffer *keys, struct axis axis, const json_t *attempts,
+                       size_t y)
 {
     struct arena *arena = out->arena;
     size_t count = drawn_attempts(attempts);
 
     add_row_label(out, y, arena_printf(arena, "#%.0f", field_number(json_array_get(attempts, 0), "id")));
-    buffer_printf(out, "<line x2=\"%.2f%%\" y1=\"%zu\" y2=\"%zu\"/>", percent(axis, since_first(attempts, count - 1)), y, y);
+    buffer_printf(out, "<line x2=\"%.2f%%\" y1=\"%zu\" y2=\"%zu\"/>",
+                  percent(axis, since_first(attempts, count - 1)), y, y);
     for (size_t i = 0; i < count; i++) {
-        const json_t *attempt = json_array_get(attempts, i), *before = json_array_get(attempts, i ? i - 1 : 0);
-        double x = percent(axis, since_first(attempts, i)), previous = percent(axis, since_first(attempts, i ? i - 1 : 0));
-        const char *gap = html_duration(arena, field_number(attempt, "started_ms") - field_number(before, "finished_ms"));
+        const json_t *attempt = json_array_get(attempts, i),
+                     *before = json_array_get(attempts, i ? i - 1 : 0);
+        double x = percent(axis, since_first(attempts, i)),
+               previous = percent(axis, since_first(attempts, i ? i - 1 : 0));
+        const char *gap =
+            html_duration(arena, field_number(attempt, "started_ms") - field_number(before, "finished_ms"));
 
-        buffer_printf(out, "<circle class=\"%s\" cx=\"%.2f%%\" cy=\"%zu\" r=\"5\"><title>%s%s%s</title></circle>",
-                      html_status_tone(attempt), x, y, html_brief(arena, field_text(attempt, "label"), LONGEST_LABEL),
-                      i ? ", after " : "", i ? gap : "");
+        buffer_printf(
+            out, "<circle class=\"%s\" cx=\"%.2f%%\" cy=\"%zu\" r=\"5\"><title>%s%s%s</title></circle>",
+            html_status_tone(attempt), x, y, html_brief(arena, field_text(attempt, "label"), LONGEST_LABEL),
+            i ? ", after " : "", i ? gap : "");
         if (x - previous >= LEAST_LABELLED_PERCENT / 2.0)
             buffer_printf(out, "<text%s x=\"%.2f%%\" y=\"%zu\">%s</text>",
-                          x - previous < LEAST_LABELLED_PERCENT ? " class=\"tight\"" : "", (x + previous) / 2, y - 6, gap);
+                          x - previous < LEAST_LABELLED_PERCENT ? " class=\"tight\"" : "", (x + previous) / 2,
+                          y - 6, gap);
         add_status_key(keys, attempt);
     }
     buffer_add_char(out, '\n');
@@ -302,9 +320,10 @@ void html_gaps_figure(struct buffer *out, const struct indexed_check *check)
     struct buffer keys = buffer_new(arena);
 
     open_figure(out, axis, "The gaps between attempts",
-                arena_printf(arena, "%s, each timed from its first attempt.%s A dot is an attempt, coloured by "
-                             "kontrak's answer.%s", html_counted(arena, count, "repeated request"),
-                             cut_notice(arena, count, rows),
+                arena_printf(arena,
+                             "%s, each timed from its first attempt.%s A dot is an attempt, coloured by "
+                             "kontrak's answer.%s",
+                             html_counted(arena, count, "repeated request"), cut_notice(arena, count, rows),
                              is_cut ? arena_printf(arena, " A row ends after %d.", MOST_ATTEMPTS) : ""));
     for (size_t i = 0; i < rows; i++)
         add_series(out, &keys, axis, drawn[i], (i + 1) * SERIES_ROW - 6);

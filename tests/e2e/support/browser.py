@@ -20,12 +20,15 @@ KEY_CODES = {"Tab": 9, "Enter": 13, "ArrowRight": 39}
 class Browser:
     def __init__(self, bench: Bench) -> None:
         program = shutil.which("chromium")
+        if os.environ.get("NO_BROWSER"):
+            raise Skip("NO_BROWSER is set")
         if not program:
             raise Skip("there is no chromium")
         flags = [*FLAGS, f"--user-data-dir={bench.folder / 'profile'}"] + ["--no-sandbox"] * (os.geteuid() == 0)
         # Chromium wants the pipes as descriptors 3 and 4.
         self.child = subprocess.Popen(["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", program, *flags],
                                       stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                                      env={"PATH": os.environ["PATH"], "HOME": str(bench.folder), "TMPDIR": str(bench.folder)},
                                       bufsize=0, start_new_session=True)
         bench.callback(self.stop)
         self.unread, self.calls, self.session = b"", 0, {}

@@ -1,0 +1,180 @@
+/* Run from the repository's root. UPDATE_GOLDEN=1 rewrites golden/page.html. */
+#include "../support/testing.h"
+
+#include "../../reports/formats.h"
+#include "kontrak/base/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GOLDEN "tests/unit/golden/"
+#define HOSTILE "<evil a=\"b\">&lt;\033[2J\r\xc2\x9b\xe2\x80\xae\xe2\x80\xac\xff"
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+static json_t *kept(json_t *json)
+{
+    assert_non_null(json);
+    arena_defer(test_arena, release_json, json);
+    return json;
+}
+
+static json_t *sample(void)
+{
+    return kept(json_load_file(GOLDEN "page.json", 0, NULL));
+}
+
+/* The page without its style and script, which the browser test covers. */
+static const char *body_of(const json_t *result)
+{
+    struct buffer page = buffer_new(test_arena);
+
+    render_html(&page, result);
+
+    const char *start = strstr(page.data, "<body>"), *end = strstr(page.data, "<script>");
+
+    assert_true(start && end > start);
+    assert_null(strstr(page.data, "<evil"));
+    return arena_copy(test_arena, start, (size_t)(end - start));
+}
+
+static size_t occurrences(const char *text, const char *part)
+{
+    size_t count = 0, length = strlen(part);
+
+    for (; *text; text++)
+        count += *text == *part && strncmp(text, part, length) == 0;
+    return count;
+}
+
+TEST(page_matches_its_golden_file)
+{
+    const char *body = body_of(sample());
+    FILE *file = getenv("UPDATE_GOLDEN") ? fopen(GOLDEN "page.html", "w") : NULL;
+    struct bytes golden = bytes_of("");
+    struct error err;
+
+    if (file) {
+        fputs(body, file);
+        fclose(file);
+    }
+    assert_int_equal(file_read(&golden, test_arena, GOLDEN "page.html", 1 << 20, &err), 0);
+    assert_string_equal(body, golden.data);
+}
+
+/* Puts `stranger` in the place of each value under `parent` in turn, and inspects each page. */
+static void replace_each(json_t *result, json_t *parent, json_t *stranger, void (*inspect)(const char *body))
+{
+    const char *key;
+    json_t *child;
+    size_t i;
+
+    json_array_foreach (parent, i, child) {
+        replace_each(result, json_incref(child), stranger, inspect);
+        json_array_set(parent, i, stranger);
+        inspect(body_of(result));
+        json_array_set_new(parent, i, child);
+    }
+    json_object_foreach (parent, key, child) {
+        replace_each(result, json_incref(child), stranger, inspect);
+        json_object_set(parent, key, stranger);
+        inspect(body_of(result));
+        json_object_set_new(parent, key, child);
+    }
+}
+
+static void assert_inert(const char *body)
+{
+    static const char *const never[] = {"a=\"b",    ";&lt;\\u001b", "\033", "\r",
+                                        "\xc2\x9b", "\xe2\x80\xac", "\xff"};
+    const char *start = strstr(body, "evil");
+
+    for (size_t i = 0; start && i < COUNT_OF(never); i++)
+        assert_null(strstr(start, never[i]));
+}
+
+TEST(hostile_text_stays_text_in_every_field)
+{
+    json_t *result = sample(), *hostile = kept(json_string_nocheck(HOSTILE));
+
+    replace_each(result, result, hostile, assert_inert);
+    json_object_set(result, "name", hostile);
+    assert_contains(body_of(result),
+                    "<h1>&lt;evil a=&quot;b&quot;&gt;&amp;lt;\\u001b[2J\\r\\u009b\\u202e\\u202c\\ufffd</h1>");
+}
+
+static void assert_sound(const char *body)
+{
+    assert_contains(body, "</footer>");
+    assert_null(strstr(body, "(null)"));
+    assert_null(strstr(body, "nan"));
+    assert_null(strstr(body, "inf"));
+}
+
+TEST(any_field_may_have_any_value)
+{
+    json_t *result = sample(), *strangers = kept(json_loads("[null, 1e308, -1e308, [{}]]", 0, NULL));
+
+    for (size_t i = 0; i < json_array_size(strangers); i++)
+        replace_each(result, result, json_array_get(strangers, i), assert_sound);
+    assert_contains(body_of(kept(json_object())), "<strong>inconclusive</strong>");
+    assert_contains(body_of(strangers), "Nothing was judged");
+}
+
+TEST(what_is_shared_is_written_once)
+{
+    enum { COUNT = 100 };
+    json_t *checks = kept(json_array()), *exchanges = kept(json_array()), *items = kept(json_array());
+    json_t *evidence = kept(json_array());
+
+    for (int i = 0; i < COUNT; i++) {
+        json_array_append_new(evidence, json_integer(i));
+        json_array_append_new(exchanges, json_pack("{s:i, s:s}", "id", i, "curl", "curl-line"));
+        json_array_append_new(
+            checks, json_pack("{s:s, s:s, s:O}", "id", "a.b", "why", "a-reason", "evidence", evidence));
+        json_array_append_new(items, json_pack("{s:[s, s]}", "checks", "a.b", "a.b"));
+    }
+
+    const char *body = body_of(
+        kept(json_pack("{s:O, s:O, s:O}", "checks", checks, "exchanges", exchanges, "checklist", items)));
+
+    assert_int_equal(occurrences(body, "curl-line"), COUNT);
+    assert_int_equal(occurrences(body, "a-reason"), COUNT);
+    assert_int_equal(occurrences(body, "href=\"#x"), COUNT - 1);
+    assert_int_equal(occurrences(body, "<a class=\"row"), COUNT - 1);
+}
+
+TEST(figures_say_what_they_leave_out)
+{
+    enum { COUNT = 40 };
+    json_t *exchanges = kept(json_array()), *evidence = kept(json_array()), *states = kept(json_array());
+
+    for (int i = 0; i < 2 * COUNT; i++) {
+        json_array_append_new(evidence, json_integer(i));
+        json_array_append_new(states, json_integer(i));
+        json_array_append_new(exchanges,
+                              json_pack("{s:i, s:s, s:s, s:i}", "id", i, "role", "arrival", "label",
+                                        i < COUNT ? "race" : "attempt 1 of run 1", "sent_ms", 0));
+    }
+
+    const char *body = body_of(kept(json_pack("{s:[{s:O, s:{s:O}}], s:O}", "checks", "evidence", evidence,
+                                              "lifecycle", "initial", states, "exchanges", exchanges)));
+
+    assert_contains(body, "The first 30 are drawn.");
+    assert_contains(body, "A row ends after 20.");
+    assert_contains(body, "Only 24 states are drawn.");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(page_matches_its_golden_file),    CASE(hostile_text_stays_text_in_every_field),
+        CASE(any_field_may_have_any_value),    CASE(what_is_shared_is_written_once),
+        CASE(figures_say_what_they_leave_out),
+    };
+
+    return cmocka_run_group_tests_name("html", tests, NULL, NULL);
+}
