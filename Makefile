@@ -14,9 +14,10 @@ SANITIZERS := -g -O1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-s
 BUILD_PACKAGES := gcc:$(firstword $(CC)) pkg-config:pkg-config libcurl4-openssl-dev:libcurl.pc \
 	libjansson-dev:jansson.pc libyaml-dev:yaml-0.1.pc libpcre2-dev:libpcre2-8.pc \
 	libevent-dev:libevent_openssl.pc libssl-dev:openssl.pc
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev:cmocka.pc python3:python3 openssl:openssl
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev:cmocka.pc python3:python3 openssl:openssl \
+	curl:curl libxml2-utils:xmllint cmark-gfm:cmark-gfm
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy
-INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx nodejs:node npm:npm curl:curl
+INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx nodejs:node npm:npm
 export PATH := $(PATH):/usr/sbin
 
 SOURCES := $(filter-out harness/cli/main.c,$(wildcard harness/*/*.c reports/*.c))

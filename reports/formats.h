@@ -7,3 +7,5 @@
 
 void render_json(struct buffer *out, const json_t *result);
 void render_junit(struct buffer *out, const json_t *result);
+void render_markdown(struct buffer *out, const json_t *result);
+void render_har(struct buffer *out, const json_t *result);

@@ -1,7 +1,7 @@
 /* JUnit XML: a suite for each group of checks, and a case for each check and subject. */
 #include "formats.h"
 
-#include "result.h"
+#include "findings.h"
 #include "text.h"
 
 #include <string.h>
@@ -73,21 +73,36 @@ static enum outcome outcome_of(const json_t *result, const json_t *check)
         return FAILED;
     if (field_is(check, "verdict", "warn"))
         return json_is_true(json_object_get(result, "strict")) ? FAILED : PASSED;
+    if (check_is_required_skip(check))
+        return ERRED;
     if (field_is(check, "verdict", "skip") || field_is(check, "verdict", "waived"))
         return SKIPPED;
     return field_is(check, "level", "should") ? SKIPPED : ERRED;
 }
 
-static void add_outcome(struct buffer *out, const json_t *result, const json_t *check, enum outcome outcome)
+/* Why a case was not run, or does not count. */
+static const char *skip_message(struct arena *arena, const json_t *check)
 {
     const char *message = field_text(check, "message"), *reason = field_text(check, "reason");
+    const char *waiver = waiver_text(arena, check);
+
+    if (check_is_required_skip(check))
+        reason = "required, but skipped";
+    else if (*waiver)
+        reason = arena_printf(arena, "waived (%s)", waiver);
+    return arena_printf(arena, "%s%s%s", *reason ? reason : verdict_of(check), *message ? ": " : "", message);
+}
+
+static void add_outcome(struct buffer *out, const json_t *result, const json_t *check, enum outcome outcome)
+{
+    const char *message = outcome == SKIPPED || check_is_required_skip(check)
+                              ? skip_message(out->arena, check)
+                              : field_text(check, "message");
     const char *element = outcome == FAILED ? "failure" : outcome == ERRED ? "error" : "system-out";
 
     if (outcome == SKIPPED) {
         buffer_add_string(out, "      <skipped");
-        add_attribute(out, "message",
-                      arena_printf(out->arena, "%s%s%s", *reason ? reason : verdict_of(check),
-                                   *message ? ": " : "", message));
+        add_attribute(out, "message", message);
         buffer_add_string(out, "/>\n");
         return;
     }
@@ -146,11 +161,13 @@ static const char *suite_key(struct arena *arena, const json_t *check)
     return length ? arena_copy(arena, id, length) : "kontrak";
 }
 
-/* Why a run did not pass, when none of its cases would show that; else NULL. */
-static const char *hidden_trouble(const json_t *result)
+/* What is wrong with the run that none of its cases would show; else NULL. */
+static const char *hidden_trouble(struct arena *arena, const json_t *result)
 {
     struct tally tally = tally_of(result, json_object_get(result, "checks"));
 
+    if (*missing_shards_text(arena, result))
+        return missing_shards_text(arena, result);
     if (tally.outcomes[FAILED] + tally.outcomes[ERRED] > 0)
         return NULL;
     if (field_number(result, "interrupted") > 0)
@@ -160,10 +177,33 @@ static const char *hidden_trouble(const json_t *result)
     return field_is(result, "verdict", "pass") ? NULL : "the run did not pass, though no check failed";
 }
 
+/* What is no check goes in a suite without cases, so that it changes no count. */
+static void add_remarks(struct buffer *out, const json_t *result)
+{
+    struct buffer lines = buffer_new(out->arena);
+    const json_t *item;
+    size_t i;
+
+    add_line(&lines, "share", shard_text(out->arena, result));
+    json_array_foreach (json_object_get(result, "notes"), i, item)
+        add_line(&lines, "note", json_is_string(item) ? json_string_value(item) : "");
+    json_array_foreach (json_object_get(result, "checklist"), i, item) {
+        const char *attested = attestation_text(out->arena, item);
+
+        if (*attested)
+            add_line(&lines, "checklist",
+                     arena_printf(out->arena, "%s %s", field_text(item, "id"), attested));
+    }
+    if (lines.length == 0)
+        return;
+    add_opening(out, "  <testsuite", "notes", (struct tally){0});
+    buffer_printf(out, "    <system-out>%s</system-out>\n  </testsuite>\n", lines.data);
+}
+
 void render_junit(struct buffer *out, const json_t *result)
 {
     json_t *checks = must_have(json_array()), *suite;
-    const char *trouble = hidden_trouble(result), *name = field_text(result, "name");
+    const char *trouble = hidden_trouble(out->arena, result), *name = field_text(result, "name");
 
     json_array_extend(checks, json_object_get(result, "checks"));
     if (trouble)
@@ -182,6 +222,7 @@ void render_junit(struct buffer *out, const json_t *result)
             add_case(out, result, json_array_get(suite, i), name);
         buffer_add_string(out, "  </testsuite>\n");
     }
+    add_remarks(out, result);
     buffer_add_string(out, "</testsuites>\n");
     json_decref(checks);
 }

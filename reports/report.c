@@ -16,8 +16,8 @@ static const struct format {
     const char *extension, *name;
     void (*render)(struct buffer *out, const json_t *result);
 } formats[] = {
-    {".json", "JSON", render_json}, {".xml", "JUnit", render_junit}, {".md", "Markdown", NULL},
-    {".html", "HTML", NULL},        {".har", "HAR", NULL},
+    {".json", "JSON", render_json}, {".xml", "JUnit", render_junit}, {".md", "Markdown", render_markdown},
+    {".html", "HTML", NULL},        {".har", "HAR", render_har},
 };
 
 /* A temporary file that is to take a report's place. */

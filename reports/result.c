@@ -107,17 +107,15 @@ static void release_json(void *json)
     json_decref(json);
 }
 
-static json_t *scratch_object(struct arena *arena)
+json_t *json_kept(struct arena *arena, json_t *json)
 {
-    json_t *object = must_have(json_object());
-
-    arena_defer(arena, release_json, object);
-    return object;
+    arena_defer(arena, release_json, must_have(json));
+    return json;
 }
 
 json_t *checks_grouped(struct arena *arena, const json_t *checks, group_key *key_of)
 {
-    json_t *groups = scratch_object(arena);
+    json_t *groups = json_kept(arena, json_object());
 
     for (size_t i = 0; i < json_array_size(checks); i++) {
         json_t *check = json_array_get(checks, i);
@@ -134,7 +132,7 @@ json_t *checks_grouped(struct arena *arena, const json_t *checks, group_key *key
 
 const char *checks_joined(struct arena *arena, const json_t *checks, const char *key)
 {
-    json_t *seen = scratch_object(arena);
+    json_t *seen = json_kept(arena, json_object());
     struct buffer out = buffer_new(arena);
 
     for (size_t i = 0; i < json_array_size(checks); i++) {

@@ -1,47 +1,30 @@
 /* The report that ends a run. What needs no action comes first, so that the findings stay on the screen. */
 #include "kontrak/reports/report.h"
 
-#include "kontrak/base/clock.h"
+#include "annotations.h"
+#include "findings.h"
 #include "page.h"
-#include "result.h"
 #include "text.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 enum { WIDEST_NAME = 32, DETAIL_COLUMN = PAGE_INDENT + 10, BRIEF_LINES = 3, DETAIL_LINES = 8 };
 
-/* In the order of the findings and of the summary's counts. */
-static const struct verdict {
-    const char *name, *label, *counted;
-    enum style style;
-    bool is_finding;
-} verdicts[] = {
-    {"pass", "PASS", "passed", STYLE_GOOD, false},
-    {"fail", "FAIL", "failed", STYLE_BAD, true},
-    {"warn", "WARN", "warned", STYLE_DOUBTFUL, true},
-    {"inconclusive", "INCONCLUSIVE", "inconclusive", STYLE_UNKNOWN, true},
-    {"waived", "WAIVED", "waived", STYLE_DOUBTFUL, true},
-    {"skip", "SKIP", "skipped", STYLE_DIM, false},
-};
-
-static const struct verdict *verdict_shown(const json_t *check_or_result)
+static enum style verdict_style(const json_t *check_or_result)
 {
-    const struct verdict *verdict = verdicts;
-
-    while (strcmp(verdict->name, verdict_of(check_or_result)) != 0)
-        verdict++;
-    return verdict;
+    if (field_is(check_or_result, "verdict", "pass"))
+        return STYLE_GOOD;
+    if (field_is(check_or_result, "verdict", "fail"))
+        return STYLE_BAD;
+    if (field_is(check_or_result, "verdict", "warn") || field_is(check_or_result, "verdict", "waived"))
+        return STYLE_DOUBTFUL;
+    return STYLE_UNKNOWN;
 }
 
 static void put_field(struct page *page, size_t column, enum style style, const char *text)
 {
     page_tab(page, column);
     page_put(page, style, text);
-}
-
-static const char *counted(struct arena *arena, double count, const char *noun)
-{
-    return arena_printf(arena, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 static void print_heading(struct page *page, const json_t *result)
@@ -70,15 +53,9 @@ static size_t column_after(struct arena *arena, json_t *groups)
     return PAGE_INDENT + widest + 2;
 }
 
-static const char *pass_key(struct arena *arena, const json_t *check)
+static void print_passes(struct page *page, const json_t *result)
 {
-    (void)arena;
-    return field_is(check, "verdict", "pass") ? field_text(check, "id") : NULL;
-}
-
-static void print_passes(struct page *page, const json_t *checks)
-{
-    json_t *groups = checks_grouped(page->arena, checks, pass_key), *group;
+    json_t *groups = result_passes(page->arena, result), *group;
     size_t column = column_after(page->arena, groups);
     const char *id;
 
@@ -92,103 +69,43 @@ static void print_passes(struct page *page, const json_t *checks)
     }
 }
 
-static const char *missing_key(struct arena *arena, const json_t *check)
+static void print_skips(struct page *page, const json_t *result)
 {
-    if (!field_is(check, "verdict", "skip") || !*field_text(check, "missing"))
-        return NULL;
-    return arena_printf(arena, "add %s", field_text(check, "missing"));
-}
-
-static const char *other_skip_key(struct arena *arena, const json_t *check)
-{
-    if (!field_is(check, "verdict", "skip") || missing_key(arena, check))
-        return NULL;
-    if (field_is(check, "reason", "not-applicable"))
-        return "not applicable";
-    return field_is(check, "reason", "deselected") ? "deselected" : "not run";
-}
-
-static void print_skips(struct page *page, const json_t *checks)
-{
-    json_t *groups = checks_grouped(page->arena, checks, missing_key), *group;
-    const char *name;
-
-    json_object_update(groups, checks_grouped(page->arena, checks, other_skip_key));
-
+    json_t *groups = result_skips(page->arena, result), *group;
     size_t column = column_after(page->arena, groups);
+    const char *cause;
 
-    json_object_foreach (groups, name, group) {
+    json_object_foreach (groups, cause, group) {
         page_put(page, STYLE_DIM, "SKIP");
-        put_field(page, PAGE_INDENT, STYLE_PLAIN, name);
+        put_field(page, PAGE_INDENT, STYLE_PLAIN, cause);
         page_tab(page, column);
-        if (strcmp(name, "deselected") == 0)
-            page_wrap(page, STYLE_DIM, counted(page->arena, (double)json_array_size(group), "check"), 1);
-        else
-            page_wrap(page, STYLE_DIM, checks_joined(page->arena, group, "id"), BRIEF_LINES);
+        page_wrap(page, STYLE_DIM, skips_text(page->arena, group), BRIEF_LINES);
     }
 }
 
-static void print_detail(struct page *page, const char *label, const char *text, size_t max_lines)
-{
-    if (!*text)
-        return;
-    put_field(page, PAGE_INDENT, STYLE_DIM, label);
-    page_tab(page, *label ? DETAIL_COLUMN : PAGE_INDENT);
-    page_wrap(page, STYLE_PLAIN, text, max_lines);
-}
-
-static bool is_control(const json_t *check)
-{
-    return json_is_true(json_object_get(check, "control"));
-}
-
-/* Results with one cause share a key, and any other has a key of its own. */
-static const char *finding_key(struct arena *arena, const json_t *check)
-{
-    const char *message = field_text(check, "message");
-
-    if (!verdict_shown(check)->is_finding)
-        return NULL;
-    if (*message && (is_control(check) || field_is(check, "verdict", "inconclusive")))
-        return arena_printf(arena, "%s %s", verdict_of(check), message);
-    return arena_printf(arena, "%p", (const void *)check);
-}
-
-static void print_finding(struct page *page, const json_t *result, const json_t *group)
+static void print_finding(struct page *page, const json_t *result, const json_t *finding)
 {
     struct arena *arena = page->arena;
-    const json_t *check = json_array_get(group, 0);
-    const char *ids = checks_joined(arena, group, "id");
-    bool is_one_check = field_is(check, "id", ids);
+    const json_t *check = json_array_get(finding, 0);
 
     page_gap(page);
-    page_put(page, verdict_shown(check)->style, verdict_shown(check)->label);
-    put_field(page, PAGE_INDENT, STYLE_BOLD,
-              is_one_check ? ids : counted(arena, (double)json_array_size(group), "check"));
+    page_put(page, verdict_style(check), finding_label(check));
+    put_field(page, PAGE_INDENT, STYLE_BOLD, finding_name(arena, finding));
     page_tab(page, 0);
-    page_wrap(page, STYLE_PLAIN, checks_joined(arena, group, "subject"), BRIEF_LINES);
-    print_detail(page, "", field_text(check, "message"), DETAIL_LINES);
-    print_detail(page, "expected", field_text(check, "expected"), DETAIL_LINES);
-    print_detail(page, "actual", field_text(check, "actual"), DETAIL_LINES);
-    /* A check's advice is about its own rule, which a blocked check never came to. */
-    if (is_one_check && !is_control(check))
-        print_detail(page, "fix", field_text(check, "fix"), DETAIL_LINES);
-    print_detail(page, "exchange", exchange_summary(arena, check_last_exchange(result, check)), 1);
-    if (is_one_check)
-        print_detail(page, "contract", check_source(arena, check), 1);
-    else
-        print_detail(page, "blocked", ids, DETAIL_LINES);
+    page_wrap(page, STYLE_PLAIN, checks_joined(arena, finding, "subject"), BRIEF_LINES);
+    for (const struct detail *detail = finding_details(arena, result, finding); detail->label; detail++) {
+        put_field(page, PAGE_INDENT, STYLE_DIM, detail->label);
+        page_tab(page, *detail->label ? DETAIL_COLUMN : PAGE_INDENT);
+        page_wrap(page, STYLE_PLAIN, detail->text, detail->is_one_line ? 1 : DETAIL_LINES);
+    }
 }
 
 static void print_findings(struct page *page, const json_t *result)
 {
-    json_t *groups = checks_grouped(page->arena, json_object_get(result, "checks"), finding_key), *group;
-    const char *key;
+    const json_t *findings = result_findings(page->arena, result);
 
-    for (const struct verdict *verdict = verdicts; verdict < verdicts + COUNT_OF(verdicts); verdict++)
-        json_object_foreach (groups, key, group)
-            if (verdict_shown(json_array_get(group, 0)) == verdict)
-                print_finding(page, result, group);
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        print_finding(page, result, json_array_get(findings, i));
 }
 
 static void print_notes(struct page *page, const json_t *notes)
@@ -223,58 +140,39 @@ static void print_checklist(struct page *page, const json_t *items)
     page_end_line(page);
     for (size_t i = 0; i < json_array_size(items); i++) {
         const json_t *item = json_array_get(items, i);
-        const char *status = field_text(item, "status");
+        const char *status = field_text(item, "status"), *attested = attestation_text(page->arena, item);
         enum style style = status_style(item);
 
         put_field(page, STATUS_COLUMN, style, *status ? status : "untested");
         put_field(page, ID_COLUMN, STYLE_DIM, field_text(item, "id"));
         page_tab(page, TITLE_COLUMN);
         page_wrap(page, style == STYLE_DIM ? STYLE_DIM : STYLE_PLAIN, field_text(item, "title"), BRIEF_LINES);
+        if (*attested) {
+            page_tab(page, TITLE_COLUMN);
+            page_wrap(page, STYLE_DIM, attested, BRIEF_LINES);
+        }
     }
-}
-
-static void add_clause(struct buffer *out, const char *separator, const char *clause)
-{
-    buffer_printf(out, "%s%s", out->length ? separator : "", clause);
 }
 
 static void print_summary(struct page *page, const json_t *result)
 {
-    struct arena *arena = page->arena;
-    struct buffer line = buffer_new(arena);
-    bool has_requests = json_is_number(json_object_get(result, "requests"));
-
-    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
-        size_t count = result_count(result, verdicts[i].name);
-
-        if (count > 0)
-            add_clause(&line, ", ", arena_printf(arena, "%zu %s", count, verdicts[i].counted));
-    }
-    if (result_judged_nothing(result))
-        add_clause(&line, "; ", "nothing was judged");
-    if (json_is_true(json_object_get(result, "strict")) && result_count(result, "warn") > 0)
-        add_clause(&line, "; ", "warnings fail under --strict");
-    if (field_number(result, "interrupted") > 0)
-        add_clause(&line, "; ", "interrupted");
-    if (has_requests)
-        add_clause(&line, "; ", counted(arena, field_number(result, "requests"), "request"));
-    if (json_is_number(json_object_get(result, "duration_ms")))
-        add_clause(&line, has_requests ? " in " : "; ",
-                   duration_text(arena, field_number(result, "duration_ms") / 1000));
-    page_put(page, verdict_shown(result)->style, verdict_shown(result)->label);
+    page_put(page, verdict_style(result), finding_label(result));
     page_tab(page, PAGE_INDENT);
-    page_wrap(page, STYLE_BOLD, line.data, DETAIL_LINES);
+    page_wrap(page, STYLE_BOLD, result_summary(page->arena, result), DETAIL_LINES);
 }
 
 void report_terminal(FILE *out, const json_t *result)
 {
     struct page page = page_open(out);
+    const char *github = getenv("GITHUB_ACTIONS");
 
+    if (github && *github)
+        render_annotations(&page.text, result);
     print_heading(&page, result);
     page_gap(&page);
-    print_passes(&page, json_object_get(result, "checks"));
+    print_passes(&page, result);
     page_gap(&page);
-    print_skips(&page, json_object_get(result, "checks"));
+    print_skips(&page, result);
     print_findings(&page, result);
     page_gap(&page);
     print_notes(&page, json_object_get(result, "notes"));

@@ -38,6 +38,15 @@ const char *text_visible(struct arena *arena, const char *text)
     return out.data;
 }
 
+const char *text_excerpt(struct arena *arena, const char *text, size_t max_length)
+{
+    struct buffer out = buffer_new(arena);
+
+    if (!characters_add(&out, bytes_of(text_visible(arena, text)), max_length))
+        buffer_add_string(&out, "…");
+    return out.data;
+}
+
 /* Returns the bytes that fit, and takes their width from `columns`. */
 static size_t take_columns(const char *text, size_t *columns)
 {

@@ -6,6 +6,8 @@
 /* One line of valid UTF-8. Controls, characters that reorder or hide text, and the ##[ of a CI command are
  * written as escapes. */
 const char *text_visible(struct arena *arena, const char *text);
+/* The same, cut to about that many bytes. */
+const char *text_excerpt(struct arena *arena, const char *text, size_t max_length);
 
 /* These two take what text_visible gave, and count a terminal's columns. */
 size_t text_width(const char *text);

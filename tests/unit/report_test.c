@@ -1,6 +1,8 @@
 /* Run from the repository's root. UPDATE_GOLDEN=1 rewrites the files under golden/. */
 #include "../support/testing.h"
 
+#include "../../reports/formats.h"
+#include "kontrak/base/character.h"
 #include "kontrak/base/file.h"
 #include "kontrak/reports/report.h"
 
@@ -90,6 +92,30 @@ static const char *piped(const json_t *result)
     return text;
 }
 
+/* The workflow commands alone. */
+static const char *annotations(const json_t *result)
+{
+    setenv("GITHUB_ACTIONS", "true", 1);
+
+    const char *text = piped(result);
+
+    unsetenv("GITHUB_ACTIONS");
+
+    const char *report = piped(result);
+    size_t length = strlen(text) - strlen(report);
+
+    assert_string_equal(text + length, report);
+    return arena_copy(test_arena, text, length);
+}
+
+static const char *rendered(void (*render)(struct buffer *out, const json_t *result), const json_t *result)
+{
+    struct buffer out = buffer_new(test_arena);
+
+    render(&out, result);
+    return out.data;
+}
+
 /* What `print` shows on a terminal of that width. It must fit the terminal's buffer. */
 static const char *on_terminal(unsigned short width, void (*print)(FILE *out))
 {
@@ -126,8 +152,28 @@ TEST(reports_match_their_golden_files)
 {
     assert_golden("audit.txt", piped(sample("audit")));
     assert_golden("audit.xml", written("r.xml", sample("audit")));
+    assert_golden("audit.md", written("r.md", sample("audit")));
+    assert_golden("audit-github.txt", annotations(sample("audit")));
     assert_true(json_equal(parsed(written("r.JSON", sample("audit"))), sample("audit")));
     assert_contains(written("r.json", parsed("{\"ms\": 12.3}")), "12.3\n");
+}
+
+TEST(gates_match_their_golden_files)
+{
+    assert_golden("gates.txt", piped(sample("gates")));
+    assert_golden("gates.xml", written("r.xml", sample("gates")));
+    assert_golden("gates.md", written("r.md", sample("gates")));
+    assert_golden("gates.har", written("r.har", sample("gates")));
+    assert_golden("gates-github.txt", annotations(sample("gates")));
+}
+
+TEST(a_shard_says_which_it_is)
+{
+    const json_t *share = parsed("{\"shard\": {\"index\": 2, \"count\": 3}}");
+
+    assert_contains(piped(share), "shard 2 of 3");
+    assert_contains(written("r.xml", share), "shard 2 of 3");
+    assert_contains(written("r.md", share), "shard 2 of 3");
 }
 
 TEST(hostile_text_stays_text)
@@ -144,6 +190,115 @@ TEST(hostile_text_stays_text)
         assert_int_not_equal(strncmp(line + strspn(line, " "), "::", 2), 0);
     assert_golden("hostile.txt", text);
     assert_golden("hostile.xml", xml);
+    assert_golden("hostile.md", written("r.md", sample("hostile")));
+    assert_golden("hostile-github.txt", annotations(sample("hostile")));
+}
+
+TEST(markdown_keeps_all_but_plain_words_in_code)
+{
+    static const char *const cases[][2] = {
+        {"It's a well-known (2xx) answer, é.", "It's a well-known (2xx) answer, é."},
+        {"@ana #1 GH-1 :tada: www.a.test", "`@ana` `#1` `GH-1` `:tada`: `www.a.test`"},
+        {"<b> *a* $x$ [a](b) &amp;", "`<b>` `*a*` `$x$` `[a](b)` `&amp`;"},
+        {"`a` ```", "`` `a` `` `` `\\u0060\\u0060 ``"},
+        {"a|b \\| c\nd", "`a\\|b` `\\\\u007c` `c\\nd`"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(
+            rendered(render_markdown, kept(json_pack("{s[{ss}]}", "checklist", "title", cases[i][0]))),
+            arena_printf(test_arena, "| %s |\n", cases[i][1]));
+}
+
+static size_t count_of(const char *text, const char *part)
+{
+    size_t count = 0;
+
+    for (const char *at = text; (at = strstr(at, part)); at++)
+        count++;
+    return count;
+}
+
+TEST(markdown_fits_in_a_comment_and_says_what_it_left_out)
+{
+    enum { MANY = 600, COMMENT_LIMIT = 65536 };
+    static const char *const lists[] = {"checks", "checklist", "notes", "waivers"};
+    char *text = memset(arena_alloc(test_arena, 1001), '`', 1000);
+    json_t *result = sample("gates");
+
+    for (int i = 0; i < MANY; i++) {
+        const char *id = arena_printf(test_arena, "own.%d", i);
+
+        json_array_append_new(json_object_get(result, "checks"),
+                              json_pack("{ss ss ss ss}", "id", id, "verdict", i % 2 ? "pass" : "fail",
+                                        "subject", text, "actual", text));
+        for (size_t list = 1; list < COUNT_OF(lists); list++)
+            json_array_append(json_object_get(result, lists[list]),
+                              json_array_get(json_object_get(result, lists[list]), 0));
+    }
+
+    const char *markdown = rendered(render_markdown, result);
+    size_t in_full = count_of(markdown, "\n#### ❌"), in_brief = count_of(markdown, "\n- ❌");
+    size_t findings = MANY / 2 + 4;
+
+    assert_in_range(strlen(markdown), COMMENT_LIMIT / 2, COMMENT_LIMIT);
+    assert_true(in_full > 0 && in_brief > 0);
+    assert_contains(markdown, arena_printf(test_arena, " notes, the details of %zu findings, %zu findings, ",
+                                           in_brief, findings - in_full - in_brief));
+    assert_contains(markdown, " passed checks. The JSON result has everything.\n");
+    assert_int_equal(count_of(markdown, "<details>"), count_of(markdown, "</details>"));
+}
+
+static void assert_renders(const json_t *result)
+{
+    const char *texts[] = {piped(result), annotations(result), rendered(render_junit, result),
+                           rendered(render_markdown, result), rendered(render_har, result)};
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct bytes text = bytes_of(texts[i]);
+
+        for (size_t at = 0; at < text.length; at++) {
+            if ((unsigned char)text.data[at] >= 0x80) {
+                assert_true(character_at(text, at).is_valid);
+                at += character_at(text, at).length - 1;
+            }
+        }
+    }
+    assert_true(json_is_array(
+        json_object_get(json_object_get(parsed(texts[COUNT_OF(texts) - 1]), "log"), "entries")));
+}
+
+/* Puts `odd` in the place of each value under `node` in turn. */
+static void assert_renders_with(const json_t *result, json_t *node, json_t *odd)
+{
+    const char *key;
+    json_t *value;
+    size_t i;
+
+    json_object_foreach (node, key, value) {
+        json_incref(value);
+        json_object_set(node, key, odd);
+        assert_renders(result);
+        json_object_set_new(node, key, value);
+        assert_renders_with(result, value, odd);
+    }
+    json_array_foreach (node, i, value) {
+        json_incref(value);
+        json_array_set(node, i, odd);
+        assert_renders(result);
+        json_array_set_new(node, i, value);
+        assert_renders_with(result, value, odd);
+    }
+}
+
+TEST(any_field_may_hold_anything)
+{
+    json_t *result = sample("gates");
+    json_t *odd[] = {json_null(), kept(json_real(1e300)), kept(json_integer(-1)),
+                     kept(json_string_nocheck("\xff\xc3"))};
+
+    for (size_t i = 0; i < COUNT_OF(odd); i++)
+        assert_renders_with(result, result, odd[i]);
 }
 
 static void print_audit(FILE *out)
@@ -218,9 +373,7 @@ TEST(a_wrong_path_is_refused_with_its_cause)
     assert_refused(fifo, "it is not a regular file");
     assert_refused(in_new_folder("absent/r.json"), "/absent does not exist");
     assert_refused(in_new_folder("r.txt"), "must be one of .json (JSON), .xml (JUnit)");
-    assert_refused(in_new_folder("r.md"), "Markdown format is not built yet");
     assert_refused(in_new_folder("r.html"), "HTML format is not built yet");
-    assert_refused(in_new_folder("r.har"), "HAR format is not built yet");
 }
 
 TEST(a_write_that_runs_out_of_room_leaves_the_old_report_and_no_litter)
@@ -262,7 +415,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(reports_match_their_golden_files),
+        CASE(gates_match_their_golden_files),
+        CASE(a_shard_says_which_it_is),
         CASE(hostile_text_stays_text),
+        CASE(markdown_keeps_all_but_plain_words_in_code),
+        CASE(markdown_fits_in_a_comment_and_says_what_it_left_out),
+        CASE(any_field_may_hold_anything),
         CASE(a_terminal_gets_its_width_and_colour_unless_refused),
         CASE(absent_and_mistyped_fields_never_read_as_a_pass),
         CASE(junit_is_green_only_if_the_run_is),
@@ -271,5 +429,6 @@ int main(void)
         CASE(a_link_is_written_through),
     };
 
+    unsetenv("GITHUB_ACTIONS");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

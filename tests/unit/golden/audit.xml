@@ -79,4 +79,8 @@ again: curl -X POST --url http://127.0.0.1:8080/refunds
       <skipped message="deselected"/>
     </testcase>
   </testsuite>
+  <testsuite name="notes" tests="0" failures="0" errors="0" skipped="0" time="0.000">
+    <system-out>note: 1 of 38 resources could not be cleaned up: pay_82.
+</system-out>
+  </testsuite>
 </testsuites>

@@ -23,4 +23,8 @@ again: \u001b[2J\u0007\r\n::error::x \u007f\u009b\u202e\u2028\uffff ##\[group] #
 </failure>
     </testcase>
   </testsuite>
+  <testsuite name="notes" tests="0" failures="0" errors="0" skipped="0" time="0.000">
+    <system-out>note: \u001b[2J\u0007\r\n::error::x \u007f\u009b\u202e\u2028\uffff ##\[group] ##vso\[task] ]]&gt;&lt;b&gt;&amp;&quot;
+</system-out>
+  </testsuite>
 </testsuites>

@@ -1,0 +1,274 @@
+#include "findings.h"
+
+#include "kontrak/base/clock.h"
+
+#include <string.h>
+
+enum { MOST_DETAILS = 9, MOST_SHARDS_NAMED = 20 };
+
+/* In the order of the findings and of the summary's counts. */
+static const struct kind {
+    const char *label, *counted;
+    bool is_finding;
+} kinds[] = {
+    {"PASS", "passed", false},
+    {"FAIL", "failed", true},
+    {"WARN", "warned", true},
+    {"INCONCLUSIVE", "inconclusive", true},
+    {"REQUIRED", "required but skipped", true},
+    {"WAIVED", "waived", true},
+    {"SKIP", "skipped", false},
+};
+
+static bool is_of_another_shard(const json_t *check)
+{
+    return field_number(check, "shard") > 0;
+}
+
+bool check_is_required_skip(const json_t *check)
+{
+    return field_is(check, "verdict", "skip") && json_is_true(json_object_get(check, "required")) &&
+           !is_of_another_shard(check);
+}
+
+bool check_is_of_control(const json_t *check)
+{
+    return json_is_true(json_object_get(check, "control"));
+}
+
+static const struct kind *kind_of(const json_t *check)
+{
+    const char *name = check_is_required_skip(check) ? "required" : verdict_of(check);
+    const struct kind *kind = kinds;
+
+    while (strcasecmp(kind->label, name) != 0)
+        kind++;
+    return kind;
+}
+
+const char *finding_label(const json_t *check_or_result)
+{
+    return kind_of(check_or_result)->label;
+}
+
+const char *count_text(struct arena *arena, double count, const char *noun)
+{
+    return arena_printf(arena, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void add_clause(struct buffer *out, const char *separator, const char *clause)
+{
+    if (*clause)
+        buffer_printf(out, "%s%s", out->length ? separator : "", clause);
+}
+
+static const char *prefixed(struct arena *arena, const char *prefix, const char *text)
+{
+    return *text ? arena_printf(arena, "%s%s", prefix, text) : "";
+}
+
+const char *waiver_text(struct arena *arena, const json_t *check)
+{
+    const json_t *waiver = json_object_get(check, "waiver");
+    struct buffer out = buffer_new(arena);
+
+    add_clause(&out, "", prefixed(arena, "until ", field_text(waiver, "until")));
+    add_clause(&out, ": ", field_text(waiver, "reason"));
+    return out.data;
+}
+
+const char *attestation_text(struct arena *arena, const json_t *item)
+{
+    const json_t *attestation = json_object_get(item, "attestation");
+    struct buffer out = buffer_new(arena);
+
+    add_clause(&out, "", prefixed(arena, "by ", field_text(attestation, "by")));
+    add_clause(&out, " ", prefixed(arena, "on ", field_text(attestation, "date")));
+    add_clause(&out, ": ", field_text(attestation, "evidence"));
+    return prefixed(arena, "attested ", out.data);
+}
+
+const char *shard_text(struct arena *arena, const json_t *result)
+{
+    const json_t *shard = json_object_get(result, "shard");
+    double index = field_number(shard, "index"), count = field_number(shard, "count");
+
+    return index > 0 && count > 0 ? arena_printf(arena, "shard %.0f of %.0f", index, count) : "";
+}
+
+const char *missing_shards_text(struct arena *arena, const json_t *result)
+{
+    const json_t *missing = json_object_get(result, "missing_shards");
+    size_t count = json_array_size(missing);
+    struct buffer numbers = buffer_new(arena);
+
+    if (count == 0)
+        return "";
+    if (count > MOST_SHARDS_NAMED)
+        return arena_printf(arena, "%zu shards are missing", count);
+    for (size_t i = 0; i < count; i++)
+        add_clause(&numbers, ", ", arena_printf(arena, "%g", json_number_value(json_array_get(missing, i))));
+    return arena_printf(arena, count == 1 ? "shard %s is missing" : "shards %s are missing", numbers.data);
+}
+
+/* Results with one cause share a key, and any other has a key of its own. */
+static const char *finding_key(struct arena *arena, const json_t *check)
+{
+    const char *message = field_text(check, "message");
+    bool may_share_cause = check_is_of_control(check) || field_is(check, "verdict", "inconclusive") ||
+                           check_is_required_skip(check);
+
+    if (!kind_of(check)->is_finding)
+        return NULL;
+    if (*message && may_share_cause)
+        return arena_printf(arena, "%s %s %s", finding_label(check), waiver_text(arena, check), message);
+    return arena_printf(arena, "%p", (const void *)check);
+}
+
+const json_t *result_findings(struct arena *arena, const json_t *result)
+{
+    json_t *groups = checks_grouped(arena, json_object_get(result, "checks"), finding_key), *group;
+    json_t *findings = json_kept(arena, json_array());
+    const char *key;
+
+    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
+        json_object_foreach (groups, key, group)
+            if (kind_of(json_array_get(group, 0)) == kind)
+                json_array_append(findings, group);
+    return findings;
+}
+
+static bool is_one_check(struct arena *arena, const json_t *finding)
+{
+    return field_is(json_array_get(finding, 0), "id", checks_joined(arena, finding, "id"));
+}
+
+const char *finding_name(struct arena *arena, const json_t *finding)
+{
+    return is_one_check(arena, finding) ? field_text(json_array_get(finding, 0), "id")
+                                        : count_text(arena, (double)json_array_size(finding), "check");
+}
+
+const struct detail *finding_details(struct arena *arena, const json_t *result, const json_t *finding)
+{
+    const json_t *check = json_array_get(finding, 0);
+    const char *message = field_text(check, "message");
+    bool is_one = is_one_check(arena, finding), is_skip = check_is_required_skip(check);
+    const struct detail all[MOST_DETAILS] = {
+        {"",
+         is_skip ? arena_printf(arena, "required, but skipped%s", prefixed(arena, ": ", message)) : message,
+         false},
+        {"waiver", waiver_text(arena, check), false},
+        {"expected", field_text(check, "expected"), false},
+        {"actual", field_text(check, "actual"), false},
+        /* A check's advice is about its own rule, which a blocked check never came to. */
+        {"fix", is_one && !check_is_of_control(check) ? field_text(check, "fix") : "", false},
+        {"exchange", exchange_summary(arena, check_last_exchange(result, check)), true},
+        {"contract", is_one ? check_source(arena, check) : "", true},
+        {is_skip ? "checks" : "blocked", is_one ? "" : checks_joined(arena, finding, "id"), false},
+    };
+    struct detail *details = ARENA_ARRAY(arena, struct detail, MOST_DETAILS), *next = details;
+
+    for (const struct detail *detail = all; detail->label; detail++)
+        if (*detail->text)
+            *next++ = *detail;
+    return details;
+}
+
+static const char *pass_key(struct arena *arena, const json_t *check)
+{
+    (void)arena;
+    return field_is(check, "verdict", "pass") ? field_text(check, "id") : NULL;
+}
+
+json_t *result_passes(struct arena *arena, const json_t *result)
+{
+    return checks_grouped(arena, json_object_get(result, "checks"), pass_key);
+}
+
+static bool is_plain_skip(const json_t *check)
+{
+    return field_is(check, "verdict", "skip") && !check_is_required_skip(check);
+}
+
+static const char *missing_key(struct arena *arena, const json_t *check)
+{
+    if (!is_plain_skip(check) || !*field_text(check, "missing"))
+        return NULL;
+    return arena_printf(arena, "add %s", field_text(check, "missing"));
+}
+
+static const char *other_skip_key(struct arena *arena, const json_t *check)
+{
+    if (!is_plain_skip(check) || missing_key(arena, check))
+        return NULL;
+    if (is_of_another_shard(check))
+        return "in other shards";
+    if (field_is(check, "reason", "not-applicable"))
+        return "not applicable";
+    return field_is(check, "reason", "deselected") ? "deselected" : "not run";
+}
+
+json_t *result_skips(struct arena *arena, const json_t *result)
+{
+    const json_t *checks = json_object_get(result, "checks");
+    json_t *groups = checks_grouped(arena, checks, missing_key);
+
+    json_object_update(groups, checks_grouped(arena, checks, other_skip_key));
+    return groups;
+}
+
+const char *skips_text(struct arena *arena, const json_t *group)
+{
+    const json_t *first = json_array_get(group, 0);
+
+    if (field_is(first, "reason", "deselected") || is_of_another_shard(first))
+        return count_text(arena, (double)json_array_size(group), "check");
+    return checks_joined(arena, group, "id");
+}
+
+static void add_counts(struct buffer *line, const json_t *checks)
+{
+    size_t counts[COUNT_OF(kinds)] = {0};
+
+    for (size_t i = 0; i < json_array_size(checks); i++)
+        counts[kind_of(json_array_get(checks, i)) - kinds]++;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (counts[i] > 0)
+            add_clause(line, ", ", arena_printf(line->arena, "%zu %s", counts[i], kinds[i].counted));
+}
+
+static void add_idle_waivers(struct buffer *line, const json_t *waivers, const char *status)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < json_array_size(waivers); i++)
+        count += field_is(json_array_get(waivers, i), "status", status);
+    if (count > 0)
+        add_clause(line, "; ",
+                   count_text(line->arena, (double)count, arena_printf(line->arena, "%s waiver", status)));
+}
+
+const char *result_summary(struct arena *arena, const json_t *result)
+{
+    struct buffer line = buffer_new(arena);
+    bool has_requests = json_is_number(json_object_get(result, "requests"));
+
+    add_counts(&line, json_object_get(result, "checks"));
+    if (result_judged_nothing(result))
+        add_clause(&line, "; ", "nothing was judged");
+    if (json_is_true(json_object_get(result, "strict")) && result_count(result, "warn") > 0)
+        add_clause(&line, "; ", "warnings fail under --strict");
+    add_idle_waivers(&line, json_object_get(result, "waivers"), "expired");
+    add_idle_waivers(&line, json_object_get(result, "waivers"), "unused");
+    add_clause(&line, "; ", shard_text(arena, result));
+    add_clause(&line, "; ", missing_shards_text(arena, result));
+    if (field_number(result, "interrupted") > 0)
+        add_clause(&line, "; ", "interrupted");
+    if (has_requests)
+        add_clause(&line, "; ", count_text(arena, field_number(result, "requests"), "request"));
+    if (json_is_number(json_object_get(result, "duration_ms")))
+        add_clause(&line, has_requests ? " in " : "; ",
+                   duration_text(arena, field_number(result, "duration_ms") / 1000));
+    return line.data;
+}
