@@ -2,23 +2,6 @@
 
 #include <string.h>
 
-const char *field_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-
-    return text ? text : "";
-}
-
-bool field_is(const json_t *object, const char *key, const char *text)
-{
-    return strcmp(field_text(object, key), text) == 0;
-}
-
-double field_number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 const char *verdict_of(const json_t *check_or_result)
 {
     static const char *const verdicts[] = {"pass", "fail", "warn", "skip", "waived"};

@@ -3,13 +3,7 @@
 
 #include "kontrak/base/buffer.h"
 
-#include <jansson.h>
-
-/* "" if there is no such string. */
-const char *field_text(const json_t *object, const char *key);
-bool field_is(const json_t *object, const char *key, const char *text);
-/* 0 if there is no such number. */
-double field_number(const json_t *object, const char *key);
+#include "kontrak/result/field.h"
 
 /* One that is absent or unknown reads as "inconclusive", never as a pass. */
 const char *verdict_of(const json_t *check_or_result);

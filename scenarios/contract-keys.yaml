@@ -4,7 +4,7 @@
 #   is: NAME             takes over that shape's words; `keys` and the groups below add up
 #   doc, wants           one line on a key; what an error says that the value must be
 #   type                 any, text, boolean, number, integer, status or duration
-#   format               jsonpath, regex, url, schema, or file (readable, and relative to the file that names it)
+#   format               jsonpath, regex, url, date, schema, or file (readable, and relative to the file that names it)
 #   may_be_absent        a file that need not exist yet
 #   pattern, one_of      what a scalar's whole text must match, or be
 #   min, max, positive   bounds of a number or a duration
@@ -20,7 +20,6 @@
 #   fixed                filled in at load even so, if it uses only vars and the environment
 #   rule: NAME           more to check, in harness/contract/rules.c
 #   experimental         a key that needs `experimental: true`; in a `lenient` shape it turns off names and rules
-#   unbuilt              a key that is refused
 
 value: {type: any}
 text: {type: text, wants: text}
@@ -33,7 +32,7 @@ natural: {type: integer, fixed: true, min: 0, wants: "a whole number, 0 or more"
 count: {is: natural, min: 1, max: 1000000000, wants: a whole number from 1 to 1000000000}
 duration: {type: duration, fixed: true, wants: "a duration, such as 250ms, 5s, 2m, 24h or 30d"}
 period: {is: duration, positive: true, wants: "a duration above zero, such as 250ms, 5s, 2m, 24h or 30d"}
-date: {is: word, pattern: '\d{4}-\d\d-\d\d', wants: "a date, such as 2030-01-31"}
+date: {is: word, format: date, pattern: '\d{4}-\d\d-\d\d', wants: "a date, such as 2030-01-31"}
 utc_offset: {is: text, pattern: 'Z|[+-]([01]\d|2[0-3]):[0-5]\d', wants: "an offset from UTC, such as +07:00"}
 file: {is: word, format: file, wants: the path of a file}
 url: {is: text, format: url, wants: "a URL that starts with http:// or https://"}
@@ -573,10 +572,9 @@ contract:
       late: *intent
       keys:
         signals: {each: word, names: signal, doc: "The counter of each signal."}
-    levels: {each: {is: word, one_of: [must, should, off]}, unbuilt: true, doc: "Other levels for checks, by id."}
-    require: {list: word, unbuilt: true, doc: "Globs of checks that may not be skipped."}
+    levels: {each: {is: word, one_of: [must, should, off]}, names: word, doc: "Other levels for checks, by id or glob."}
+    require: {list: word, doc: "Globs of checks that may not be skipped."}
     waivers:
-      unbuilt: true
       append: true
       doc: "Failures that are accepted for a time."
       list:
@@ -586,7 +584,6 @@ contract:
           reason: {is: text, required: true, doc: "Why it is accepted."}
           until: {is: date, doc: "Its last day."}
     attestations:
-      unbuilt: true
       doc: "Checklist items that someone vouches for."
       names: checklist_item
       each:

@@ -3,6 +3,7 @@
 #include <event2/http.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +16,14 @@ const char *hex_encode(struct arena *arena, struct bytes data)
         text[2 * i + 1] = "0123456789abcdef"[data.data[i] & 15];
     }
     return text;
+}
+
+const char *sha256_hex(struct arena *arena, struct bytes data)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+
+    SHA256((const unsigned char *)data.data, data.length, digest);
+    return hex_encode(arena, (struct bytes){(const char *)digest, sizeof digest});
 }
 
 bool hex_decode(struct bytes *out, struct arena *arena, const char *text)

@@ -3,6 +3,8 @@
 
 #include "kontrak/engine/plan.h"
 
+#include <jansson.h>
+
 /* Each flag has a row in the table in flags.c. */
 enum flag {
     FLAG_REPORT,
@@ -13,10 +15,12 @@ enum flag {
     FLAG_STRICT,
     FLAG_ALLOW_EXEC,
     FLAG_ALLOW_STORM,
+    FLAG_SHARD,
     FLAG_FAULT,
     FLAG_SERVE,
     FLAG_CLIENT,
     FLAG_PRINT,
+    FLAG_KEY,
     FLAG_HELP,
     FLAG_COUNT,
 };
@@ -48,7 +52,13 @@ const char *flag_text(const struct invocation *invocation, enum flag flag);
 /* The operands are its files, which go over `first` if that is not NULL. */
 int cli_load_contract(struct contract *out, struct invocation *invocation, const struct contract_text *first);
 int cli_audit(struct invocation *invocation, const struct contract_text *first);
+int cli_check_reports(struct invocation *invocation);
+/* Writes the reports, frees the result, and gives the exit status. */
+int cli_publish(struct invocation *invocation, json_t *result);
 
+int command_report(struct invocation *invocation);
+int command_certify(struct invocation *invocation);
+int command_verify(struct invocation *invocation);
 int command_run_files(struct invocation *invocation);
 int command_validate(struct invocation *invocation);
 int command_demo(struct invocation *invocation);

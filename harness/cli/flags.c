@@ -8,7 +8,8 @@
 static const struct {
     const char *name, *short_name, *argument, *help;
 } flags[FLAG_COUNT] = {
-    [FLAG_REPORT] = {"--report", NULL, "FILE", "also write a .json or .xml (JUnit) report; repeatable"},
+    [FLAG_REPORT] = {"--report", NULL, "FILE",
+                     "also write a .json, .xml (JUnit), .md, .html or .har report; repeatable"},
     [FLAG_ONLY] = {"--only", NULL, "GLOB", "run only the checks whose ids match; repeatable"},
     [FLAG_SKIP] = {"--skip", NULL, "GLOB", "leave out the checks whose ids match; repeatable"},
     [FLAG_VAR] = {"--var", NULL, "NAME=VALUE", "set a variable; repeatable"},
@@ -16,10 +17,12 @@ static const struct {
     [FLAG_STRICT] = {"--strict", NULL, NULL, "let a warning fail the run"},
     [FLAG_ALLOW_EXEC] = {"--allow-exec", NULL, NULL, "let the contract start programs"},
     [FLAG_ALLOW_STORM] = {"--allow-storm", NULL, NULL, "let rate.* flood a target that is not on loopback"},
+    [FLAG_SHARD] = {"--shard", NULL, "I/N", "run share I of N; schedule the last after the others"},
     [FLAG_FAULT] = {"--fault", NULL, "NAME", "turn on one of the faults below; repeatable"},
     [FLAG_SERVE] = {"--serve", NULL, NULL, "only serve the demo, and print its contract"},
     [FLAG_CLIENT] = {"--client", NULL, "URL", "only run the demo's client, which makes one payment at URL"},
     [FLAG_PRINT] = {"--print", NULL, NULL, "print the merged contract with its defaults, and no secret"},
+    [FLAG_KEY] = {"--key", NULL, "PEM", "the file of an Ed25519 key: private to certify, public to verify"},
     [FLAG_HELP] = {"--help", "-h", NULL, "show this help"},
 };
 

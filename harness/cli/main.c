@@ -1,7 +1,7 @@
 #include "cli.h"
 
 #include "kontrak/base/suggest.h"
-#include "kontrak/engine/verdict.h"
+#include "kontrak/result/verdict.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -13,7 +13,7 @@
 #define LOADING_FLAGS (FLAG_BIT(FLAG_VAR) | FLAG_BIT(FLAG_BASE_URL))
 #define RUN_FLAGS                                                                                            \
     (LOADING_FLAGS | FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_ONLY) | FLAG_BIT(FLAG_SKIP) |                     \
-     FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_ALLOW_EXEC) | FLAG_BIT(FLAG_ALLOW_STORM))
+     FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_ALLOW_EXEC) | FLAG_BIT(FLAG_ALLOW_STORM) | FLAG_BIT(FLAG_SHARD))
 
 static const struct command commands[] = {
     {"run", "FILE...", "Audit what the contract describes. Later files merge over earlier ones.", 1, SIZE_MAX,
@@ -23,6 +23,12 @@ static const struct command commands[] = {
      command_demo_help},
     {"validate", "FILE...", "Load the contract, and send and start nothing.", 1, SIZE_MAX,
      LOADING_FLAGS | FLAG_BIT(FLAG_PRINT), command_validate, NULL},
+    {"report", "RESULT.json...", "Render a saved result again, or merge the results of shards.", 1, SIZE_MAX,
+     FLAG_BIT(FLAG_REPORT), command_report, NULL},
+    {"certify", "RESULT.json", "Print a result that passed as a signed DSSE envelope.", 1, 1,
+     FLAG_BIT(FLAG_KEY), command_certify, NULL},
+    {"verify", "FILE", "Check such an envelope, and print what it certifies.", 1, 1, FLAG_BIT(FLAG_KEY),
+     command_verify, NULL},
 };
 
 static void print_help(FILE *out)

@@ -1,9 +1,11 @@
 #include "cli.h"
 
 #include "kontrak/engine/audit.h"
-#include "kontrak/engine/verdict.h"
 #include "kontrak/reports/report.h"
+#include "kontrak/result/verdict.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void show_progress(size_t done, size_t total, const char *activity)
@@ -11,15 +13,20 @@ static void show_progress(size_t done, size_t total, const char *activity)
     progress_show(stderr, done, total, activity);
 }
 
-/* One that cannot be written does not cost the others. */
-static int write_reports(struct invocation *invocation, const json_t *result)
+static int read_shard(struct selection *selection, struct invocation *invocation)
 {
-    int rc = 0;
+    const char *text = flag_text(invocation, FLAG_SHARD);
+    char *slash, *end;
 
-    FOR_ITEMS (path, invocation->flags[FLAG_REPORT])
-        if (report_write(path->text, result, &invocation->err) < 0)
-            rc = -1;
-    return rc;
+    if (!text)
+        return 0;
+    selection->shard_index = strtoul(text, &slash, 10);
+    selection->shard_count = strtoul(slash + (*slash == '/'), &end, 10);
+    if (text[strspn(text, "0123456789/")] || *end || selection->shard_index == 0 ||
+        selection->shard_index > selection->shard_count || selection->shard_count > MAX_SHARDS)
+        return error_set(&invocation->err,
+                         "--shard takes I/N, such as 1/3, with I from 1 to N and N at most %d", MAX_SHARDS);
+    return 0;
 }
 
 int cli_audit(struct invocation *invocation, const struct contract_text *first)
@@ -34,19 +41,13 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
     struct plan plan;
     json_t *result;
 
-    FOR_ITEMS (path, invocation->flags[FLAG_REPORT])
-        if (report_check_path(path->text, &invocation->err) < 0)
-            return -1;
-    if (cli_load_contract(&contract, invocation, first) < 0 ||
+    if (read_shard(&selection, invocation) < 0 || cli_check_reports(invocation) < 0 ||
+        cli_load_contract(&contract, invocation, first) < 0 ||
         plan_make(&plan, invocation->arena, &contract, &selection, &invocation->err) < 0 ||
         audit_run(&result, &plan, &settings, &invocation->err) < 0)
         return -1;
     progress_clear(stderr);
-    int status = write_reports(invocation, result) < 0 ? -1 : verdict_exit_status(result);
-
-    report_terminal(stdout, result);
-    json_decref(result);
-    return status;
+    return cli_publish(invocation, result);
 }
 
 int command_run_files(struct invocation *invocation)

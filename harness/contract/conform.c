@@ -163,8 +163,6 @@ static int conform_member(struct member *member, struct conformer *conformer, co
         conform_key(&member->key, conformer, shape_get(map_shape, "names"), spot) < 0)
         return -1;
     spot.where = where_member(conformer->arena, spot.where, member->key);
-    if (shape_has(shape, "unbuilt"))
-        return error_at(conformer->err, place, "%s is not built yet in this version of kontrak", spot.where);
     if (shape_has(shape, "experimental") && !conformer->allows_experimental)
         return error_at(conformer->err, place, "%s needs \"experimental: true\" at the top of the contract",
                         spot.where);

@@ -1,11 +1,14 @@
 /* A loaded contract as a file again. Loading drops what is turned off, so that has to be put back. */
 #include "conceal.h"
+#include "kontrak/base/encoding.h"
 #include "kontrak/contract/contract.h"
+#include "kontrak/data/json.h"
 #include "kontrak/data/yaml.h"
 #include "kontrak/sign/signature.h"
 #include "shape.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Says what the operation does not take over from the top-level sections. */
 static const struct value *standalone(struct arena *arena, const struct value *root,
@@ -47,7 +50,7 @@ static const struct value *with_full_paths(struct arena *arena, const struct val
     return section;
 }
 
-static const struct value *as_file(struct arena *arena, const struct contract *contract)
+static const struct value *as_file(struct arena *arena, const struct contract *contract, bool has_full_paths)
 {
     const struct value *root = contract->root, *given = value_get(root, "operations");
     struct value *file = value_map(arena), *operations = value_map(arena);
@@ -59,10 +62,10 @@ static const struct value *as_file(struct arena *arena, const struct contract *c
         FOR_MEMBERS (known, keys) {
             const struct value *section = value_get(root, known->key->text);
 
+            if (section && has_full_paths && shape_get(known->value, "keys"))
+                section = with_full_paths(arena, section, known->value);
             if (section)
-                value_add(arena, file, known->key,
-                          shape_get(known->value, "keys") ? with_full_paths(arena, section, known->value)
-                                                          : section);
+                value_add(arena, file, known->key, section);
         }
     }
     /* Its keys are merged in. Naming it again would bring back those that a file removed. */
@@ -98,9 +101,32 @@ static void keep_signature_loadable(struct arena *arena, struct value *file, con
 
 int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract, struct error *err)
 {
-    struct value *file = value_clone(arena, conceal_secrets(arena, contract, as_file(arena, contract)));
+    struct value *file = value_clone(arena, conceal_secrets(arena, contract, as_file(arena, contract, true)));
 
     keep_signature_loadable(arena, file, "receiver");
     keep_signature_loadable(arena, file, "sender");
     return yaml_write(out, arena, file, err);
+}
+
+/* Each shard of a CI matrix may start the target on whatever port is free. */
+static struct bytes without_loopback_ports(struct arena *arena, const char *text)
+{
+    static const char *const hosts[] = {"://127.0.0.1:", "://localhost:", "://[::1]:"};
+    struct buffer kept = buffer_new(arena);
+
+    while (*text) {
+        buffer_add_char(&kept, *text++);
+        for (size_t i = 0; i < COUNT_OF(hosts) && text[-1] == ':'; i++)
+            if (kept.length >= strlen(hosts[i]) &&
+                strcmp(kept.data + kept.length - strlen(hosts[i]), hosts[i]) == 0)
+                text += strspn(text, "0123456789");
+    }
+    return buffer_bytes(&kept);
+}
+
+const char *contract_digest(struct arena *arena, const struct contract *contract)
+{
+    const char *text = json_text(arena, conceal_secrets(arena, contract, as_file(arena, contract, false)));
+
+    return arena_printf(arena, "sha256:%s", sha256_hex(arena, without_loopback_ports(arena, text)));
 }

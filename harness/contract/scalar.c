@@ -79,6 +79,9 @@ static int check_format(struct arena *scratch, const struct value *scalar, const
         return jsonpath_parse(&path, scratch, value_bytes(scalar), err);
     if (value_is_text(format, "regex"))
         return regex_compile(&regex, scratch, value_bytes(scalar), err);
+    if (value_is_text(format, "date") &&
+        !clock_parse_rfc3339(&(double){0}, arena_printf(scratch, "%sT00:00:00Z", scalar->text)))
+        return error_set(err, "there is no such day");
     if (value_is_text(format, "file"))
         return file_read(&contents, scratch, scalar->text, MAX_FILE_BYTES, err);
     return value_is_text(format, "url") ? check_url(scalar->text, err) : 0;

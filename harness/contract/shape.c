@@ -169,7 +169,7 @@ int shape_check_keys(struct arena *arena, const struct value *tree, const struct
 
         if (!inner)
             return unknown_key(arena, member->key, shape, where, err);
-        if (!value_is_scalar(member->value) && !shape_has(inner, "unbuilt") &&
+        if (!value_is_scalar(member->value) &&
             shape_check_keys(arena, member->value, inner, where_member(arena, where, member->key), err) < 0)
             return -1;
     }

@@ -89,6 +89,21 @@ int document_read(const struct value **out, struct arena *arena, const char *pat
     return rc;
 }
 
+int document_text(struct source *out, struct arena *arena, const char *path, size_t max_length,
+                  struct error *err)
+{
+    struct arena *scratch = arena_new();
+    struct source *source = ARENA_NEW(arena, struct source);
+    struct bytes raw;
+
+    source->path = path;
+    int rc = file_read(&raw, scratch, path, max_length, err) < 0 ? -1 : decode(source, arena, raw, err);
+
+    *out = *source;
+    arena_free(scratch);
+    return rc;
+}
+
 int document_embedded(const struct value **out, struct arena *arena, const char *path, struct error *err)
 {
     const struct embedded_file *file = embedded_find(path);

@@ -1,9 +1,9 @@
 #include "kontrak/engine/audit.h"
 
 #include "kontrak/base/clock.h"
-#include "kontrak/engine/verdict.h"
 #include "kontrak/io/child.h"
 #include "kontrak/model/evidence.h"
+#include "kontrak/result/verdict.h"
 #include "kontrak/traffic/cleanup.h"
 #include "kontrak/traffic/telemetry.h"
 #include "perform.h"

@@ -1,46 +1,16 @@
 #include "script.h"
 
-#include "kontrak/base/suggest.h"
+#include "gates.h"
 #include "kontrak/traffic/oauth.h"
-
-#include <fnmatch.h>
-
-static bool matches_any(const struct value *globs, const char *id)
-{
-    FOR_ITEMS (glob, globs)
-        if (fnmatch(glob->text, id, 0) == 0)
-            return true;
-    return false;
-}
-
-static int check_globs(const struct plan *plan, const struct value *checks, const struct value *globs,
-                       const char *flag, struct error *err)
-{
-    FOR_ITEMS (glob, globs) {
-        struct suggestion suggestion = {.typed = glob->text};
-        bool matches = false;
-
-        FOR_ITEMS (check, checks) {
-            matches |= fnmatch(glob->text, check_id(check), 0) == 0;
-            suggestion_offer(&suggestion, check_id(check));
-        }
-        if (!matches)
-            return error_set(err, "%s \"%s\" matches no check%s", flag, glob->text,
-                             suggestion_hint(plan->arena, &suggestion));
-    }
-    return 0;
-}
 
 static struct job *add_job(struct plan *plan, const struct value *check, const char *subject)
 {
-    const struct selection *selection = plan->selection;
+    const char *exclusion = gates_exclusion(plan, check);
     struct job job = {.check = check, .subject = subject, .finding = finding_new(plan->arena)};
 
-    job.is_deselected = matches_any(selection->skip, check_id(check)) ||
-                        (value_count(selection->only) > 0 && !matches_any(selection->only, check_id(check)));
-    job.is_done = job.is_deselected;
-    if (job.is_deselected)
-        finding_set(&job.finding, VERDICT_SKIP, "it was not selected");
+    job.is_done = job.is_deselected = exclusion != NULL;
+    if (exclusion)
+        finding_set(&job.finding, VERDICT_SKIP, "%s", exclusion);
     ARENA_PUSH(plan->arena, plan->jobs, plan->job_count, job);
     return &plan->jobs[plan->job_count - 1];
 }
@@ -235,11 +205,11 @@ int plan_make(struct plan *out, struct arena *arena, const struct contract *cont
         out->receiver_signature = signature_traits(signature);
     if (check_private_keys(arena, contract->root, err) < 0 ||
         catalogue_load(&out->catalogue, arena, err) < 0 || gather_checks(&checks, out, err) < 0 ||
-        check_globs(out, checks, selection->only, "--only", err) < 0 ||
-        check_globs(out, checks, selection->skip, "--skip", err) < 0)
+        gates_apply(checks, out, err) < 0)
         return -1;
     FOR_ITEMS (check, checks)
         plan_check(out, check);
+    gates_take_shard(out);
     for (size_t i = 0; i < out->job_count; i++)
         if (check_commands(out, &out->jobs[i], err) < 0)
             return -1;

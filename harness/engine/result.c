@@ -1,8 +1,11 @@
 #include "result.h"
 
+#include "gates.h"
 #include "kontrak/base/clock.h"
-#include "kontrak/engine/verdict.h"
 #include "kontrak/model/evidence.h"
+#include "kontrak/result/notes.h"
+#include "kontrak/result/verdict.h"
+#include "kontrak/result/waivers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,6 +25,35 @@ static void set_text(const struct builder *builder, json_t *object, const char *
     if (text)
         json_object_set_new(object, key,
                             secrets_json_string(builder->secrets, bytes_of(text), MAX_TEXT_BYTES));
+}
+
+/* A tree whose numbers are whole. */
+static json_t *redacted(const struct builder *builder, const struct value *value)
+{
+    if (value_is(value, VALUE_NUMBER))
+        return json_integer(llround(value_double(value)));
+    if (value_is_scalar(value))
+        return secrets_json_string(builder->secrets, value_bytes(value), MAX_TEXT_BYTES);
+
+    json_t *tree = value_is(value, VALUE_LIST) ? json_array() : json_object();
+
+    FOR_ITEMS (item, value)
+        json_array_append_new(tree, redacted(builder, item));
+    FOR_MEMBERS (member, value)
+        json_object_set_new(tree,
+                            secrets_redact(builder->arena, builder->secrets, value_bytes(member->key)).data,
+                            redacted(builder, member->value));
+    return tree;
+}
+
+/* A mapping whose members are all text, whatever YAML took them for. */
+static json_t *statement(const struct builder *builder, const struct value *given)
+{
+    json_t *object = json_object();
+
+    FOR_MEMBERS (member, given)
+        set_text(builder, object, member->key->text, value_text(member->value));
+    return object;
 }
 
 static json_t *milliseconds(double seconds)
@@ -114,23 +146,31 @@ static json_t *check_item(struct builder *builder, const struct job *job)
     }
     if (finding->is_of_control)
         json_object_set_new(item, "control", json_true());
+    if (globs_match(value_get(builder->plan->contract->root, "require"), check_id(job->check)))
+        json_object_set_new(item, "required", json_true());
+    if (job->left_to_shard)
+        json_object_set_new(item, "shard", json_integer((json_int_t)job->left_to_shard));
+    json_object_update_new(item, redacted(builder, finding->figures));
     json_object_set_new(item, "evidence", evidence_ids(builder, finding));
     set_source(builder, item, job);
     json_object_set_new(item, "duration_ms", milliseconds(job->seconds));
     return item;
 }
 
-static json_t *checklist_item(const struct plan *plan, const struct value *item)
+static json_t *checklist_item(const struct builder *builder, const struct value *item)
 {
+    const struct value *contract = builder->plan->contract->root;
+    const struct value *attestation = value_get(value_get(contract, "attestations"), check_id(item));
     json_t *ids = json_array();
 
     FOR_ITEMS (id, value_get(item, "checks"))
         json_array_append_new(ids, json_string(id->text));
-    FOR_ITEMS (check, value_get(plan->contract->root, "checks"))
+    FOR_ITEMS (check, value_get(contract, "checks"))
         if (value_has_text(value_get(check, "checklist"), value_get(item, "id")))
             json_array_append_new(ids, json_string(check_id(check)));
-    return json_pack("{ss ss ss so}", "id", check_id(item), "title", value_text(value_get(item, "title")),
-                     "status", "untested", "checks", ids);
+    return json_pack("{ss ss ss so so*}", "id", check_id(item), "title", value_text(value_get(item, "title")),
+                     "status", "untested", "checks", ids, "attestation",
+                     attestation ? statement(builder, attestation) : NULL);
 }
 
 static json_t *exchanges(struct builder *builder, double run_started)
@@ -149,13 +189,23 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
                       const struct run_facts *facts)
 {
     const char *name = value_text(value_get(target->contract, "name"));
-    json_t *notes = json_array();
+    const struct selection *selection = builder->plan->selection;
+    json_t *notes = json_array(), *waivers = json_array();
 
     set_text(builder, result, "name", name ? name : "");
     set_text(builder, result, "target", target->base_url ? target->base_url : "");
     json_object_set_new(result, "started", json_string(clock_rfc3339(builder->arena, facts->started_unix)));
     json_object_set_new(result, "duration_ms", milliseconds(clock_monotonic() - facts->started));
     json_object_set_new(result, "verdict", json_null());
+    json_object_set_new(result, "contract_digest",
+                        json_string(contract_digest(builder->arena, builder->plan->contract)));
+    if (selection->shard_count > 0)
+        json_object_set_new(result, "shard",
+                            json_pack("{sI sI}", "index", (json_int_t)selection->shard_index, "count",
+                                      (json_int_t)selection->shard_count));
+    FOR_ITEMS (waiver, value_get(target->contract, "waivers"))
+        json_array_append_new(waivers, statement(builder, waiver));
+    json_object_set_new(result, "waivers", waivers);
     json_object_set_new(result, "strict", json_boolean(facts->is_strict));
     if (facts->signal_number)
         json_object_set_new(result, "interrupted", json_integer(facts->signal_number));
@@ -176,10 +226,12 @@ json_t *result_build(const struct plan *plan, const struct target *target, const
     for (size_t i = 0; i < plan->job_count; i++)
         json_array_append_new(checks, check_item(&builder, &plan->jobs[i]));
     FOR_ITEMS (item, plan->catalogue.checklist)
-        json_array_append_new(checklist, checklist_item(plan, item));
+        json_array_append_new(checklist, checklist_item(&builder, item));
     json_object_set_new(result, "checks", checks);
     json_object_set_new(result, "checklist", checklist);
     json_object_set_new(result, "exchanges", exchanges(&builder, facts->started));
+    waivers_apply(result);
+    notes_derive(result);
     verdicts_conclude(result);
     arena_free(builder.arena);
     return result;

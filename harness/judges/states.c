@@ -115,12 +115,49 @@ static int walk(struct hearing *hearing, change_rule *rule)
     return judged;
 }
 
+static const struct value *as_names(struct arena *arena, const struct value *tree)
+{
+    struct value *names = value_is(tree, VALUE_MAP) ? value_map(arena) : value_list(arena);
+
+    FOR_ITEMS (item, tree)
+        value_append(arena, names, as_names(arena, item));
+    FOR_MEMBERS (member, tree)
+        value_add(arena, names, member->key, as_names(arena, member->value));
+    return value_is_scalar(tree) ? value_from_bytes(arena, value_bytes(tree)) : names;
+}
+
+static void draw(struct hearing *hearing)
+{
+    struct arena *arena = hearing->finding->arena;
+    struct value *figure = value_clone(arena, value_get(hearing->section, "lifecycle")),
+                 *seen = value_list(arena);
+    const struct entry *last = NULL;
+
+    FOR_ENTRIES (entry, hearing->recording) {
+        if (!value_is_scalar(entry->state) || entry->exchange->role > ROLE_READ)
+            continue;
+        if (last && strcmp(last->ref, entry->ref) == 0 && !value_has_text(last->state, entry->state)) {
+            struct value *change = value_list(arena);
+
+            value_append(arena, change, last->state);
+            value_append(arena, change, entry->state);
+            value_append(arena, seen, change);
+        }
+        last = entry;
+    }
+    value_remove(figure, "settles_within");
+    value_set(arena, figure, "seen", seen);
+    finding_add_figure(hearing->finding, "lifecycle", as_names(arena, figure));
+}
+
 int judge_states(struct hearing *hearing)
 {
     bool is_version = value_is_text(hearing->rule, "version"),
          is_initial = value_is_text(hearing->rule, "initial");
     int judged = walk(hearing, is_version ? rule_version : is_initial ? rule_initial : rule_transitions);
 
+    if (!is_version && !is_initial)
+        draw(hearing);
     if (judged != 0)
         return judged < 0 ? -1 : 0;
     if (is_version)

@@ -6,9 +6,11 @@
 
 #include <math.h>
 
+enum { MAX_POINTS = 2000, SAMPLES_OF_EACH = 3 };
+
 struct census {
     size_t sent, admitted, limited, quota;
-    double elapsed;
+    double began, elapsed;
     struct exchange *stray; /* neither admitted nor limited */
 };
 
@@ -24,8 +26,8 @@ static bool is_limited(const struct hearing *hearing, const struct entry *entry)
 
 static struct census count(const struct hearing *hearing, const char *label)
 {
-    struct census census = {0};
-    double began = INFINITY, ended = 0;
+    struct census census = {.began = INFINITY};
+    double ended = 0;
 
     FOR_ENTRIES (entry, hearing->recording) {
         if (!entry_is_named(entry, label))
@@ -37,13 +39,41 @@ static struct census count(const struct hearing *hearing, const char *label)
             census.admitted++;
         else if (!census.stray)
             census.stray = entry->exchange;
-        began = fmin(began, entry->exchange->started);
+        census.began = fmin(census.began, entry->exchange->started);
         ended = fmax(ended, entry->exchange->finished);
     }
-    census.elapsed = fmax(ended - began, 0);
+    census.elapsed = fmax(ended - census.began, 0);
     census.quota = value_size(limit_key(hearing, "limit")) *
                    (size_t)(1 + ceil(census.elapsed / value_seconds(limit_key(hearing, "window"))));
     return census;
+}
+
+/* The figure stands for the whole storm, so a few exchanges of each outcome are evidence enough. */
+static void draw(struct hearing *hearing, const struct census *census)
+{
+    static const char *const outcomes[] = {"limited", "admitted", "other"};
+    struct arena *arena = hearing->finding->arena;
+    struct value *points = value_list(arena);
+    size_t seen[COUNT_OF(outcomes)] = {0}, passed = 0;
+
+    FOR_ENTRIES (entry, hearing->recording) {
+        if (!entry_is_named(entry, "storm"))
+            continue;
+        size_t outcome = is_limited(hearing, entry) ? 0 : entry->is_admitted ? 1 : 2;
+
+        if (seen[outcome]++ < SAMPLES_OF_EACH)
+            finding_cite(hearing->finding, entry->exchange);
+        if (passed++ % (1 + (census->sent - 1) / MAX_POINTS) != 0)
+            continue;
+        struct value *point = value_list(arena);
+
+        value_append(arena, point,
+                     value_integer(arena, llround((entry->exchange->started - census->began) * 1000)));
+        value_append(arena, point, value_string(arena, outcomes[outcome]));
+        value_append(arena, points, point);
+    }
+    finding_add_figure(hearing->finding, "storm", points);
+    hearing->has_chosen_evidence = true;
 }
 
 static int report(struct hearing *hearing, const struct census *census, enum verdict verdict,
@@ -135,6 +165,7 @@ int judge_storm(struct hearing *hearing)
 {
     struct census census = count(hearing, "storm");
 
+    draw(hearing, &census);
     if (value_is_text(hearing->rule, "isolation"))
         return judge_isolation(hearing);
     if (value_is_text(hearing->rule, "retry-after"))

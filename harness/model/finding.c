@@ -34,6 +34,15 @@ void finding_compare(struct finding *finding, const char *expected, const char *
     finding->actual = copy_of(finding->arena, actual);
 }
 
+void finding_add_figure(struct finding *finding, const char *name, const struct value *figure)
+{
+    struct value *figures =
+        finding->figures ? value_clone(finding->arena, finding->figures) : value_map(finding->arena);
+
+    value_set(finding->arena, figures, name, figure);
+    finding->figures = figures;
+}
+
 void finding_cite(struct finding *finding, struct exchange *exchange)
 {
     for (size_t i = 0; i < finding->evidence_count; i++)
@@ -53,6 +62,7 @@ void finding_copy(struct finding *into, const struct finding *from)
     into->arena = arena;
     into->message = copy_of(arena, from->message);
     into->missing = copy_of(arena, from->missing);
+    into->figures = from->figures ? value_copy(arena, from->figures) : NULL;
     into->evidence = NULL;
     into->evidence_count = 0;
     finding_compare(into, from->expected, from->actual);

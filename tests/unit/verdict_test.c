@@ -1,7 +1,7 @@
 #include "../support/testing.h"
 
 #include "kontrak/data/json.h"
-#include "kontrak/engine/verdict.h"
+#include "kontrak/result/verdict.h"
 
 /* `members` are a result's, to which a checklist item of the checks a and b is added. */
 static void assert_concludes(const char *members, int exit_status, const char *item_status)

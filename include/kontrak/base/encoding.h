@@ -6,6 +6,8 @@
 const char *hex_encode(struct arena *arena, struct bytes data);
 bool hex_decode(struct bytes *out, struct arena *arena, const char *text);
 
+const char *sha256_hex(struct arena *arena, struct bytes data);
+
 const char *base64_encode(struct arena *arena, struct bytes data);
 /* The URL-safe alphabet, with no padding. */
 const char *base64url_encode(struct arena *arena, struct bytes data);

@@ -34,5 +34,8 @@ int contract_load(struct contract *out, struct arena *arena, const struct contra
 int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract,
                    struct error *err);
 
+/* "sha256:..." of what contract_print() shows. */
+const char *contract_digest(struct arena *arena, const struct contract *contract);
+
 /* Checks a tree against a named shape of scenarios/contract-keys.yaml, with experimental keys allowed. */
 int contract_check_shape(struct arena *arena, const struct value *tree, const char *shape, struct error *err);

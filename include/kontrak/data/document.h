@@ -11,6 +11,10 @@ enum {
 /* Takes UTF-8 and UTF-16, with or without a BOM. An empty file gives a null. */
 int document_read(const struct value **out, struct arena *arena, const char *path, struct error *err);
 
+/* Only the text of a file, as UTF-8. */
+int document_text(struct source *out, struct arena *arena, const char *path, size_t max_length,
+                  struct error *err);
+
 /* `path` only names the text in errors. */
 int document_parse(const struct value **out, struct arena *arena, const char *path, struct bytes text,
                    struct error *err);

@@ -9,6 +9,7 @@
 
 struct selection {
     const struct value *only, *skip; /* lists of globs */
+    size_t shard_index, shard_count; /* from 1; both 0 for the whole */
     bool allows_exec, allows_storm;
 };
 
@@ -22,7 +23,8 @@ struct job {
     const char *subject; /* its name in the result */
     struct part *parts;  /* it runs on each, and the worst verdict stands */
     size_t part_count;
-    size_t turn; /* in each, jobs run side by side, and then those that must be alone */
+    size_t turn;          /* in each, jobs run side by side, and then those that must be alone */
+    size_t left_to_shard; /* 0 unless another shard runs it */
     bool is_deselected, is_alone;
     bool is_done; /* from the start, if it is skipped */
     struct finding finding;

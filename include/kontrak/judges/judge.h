@@ -11,6 +11,7 @@ struct hearing {
     const struct signature *sender_signature;
     const struct value *rule; /* the judge's parameters */
     struct finding *finding;  /* a pass until the judge says otherwise */
+    bool has_chosen_evidence; /* if not, the whole recording is cited */
 };
 
 /* `judge` is a check's: {NAME: PARAMETERS}. */

@@ -14,6 +14,7 @@ struct finding {
     bool is_worth_another_try; /* with fresh intents; the verdict stands if the tries run out */
     bool is_of_control;
     bool lacked_probe;
+    const struct value *figures; /* a map of more fields for the result, which reports draw; or NULL */
     struct exchange **evidence;
     size_t evidence_count;
 };
@@ -31,6 +32,7 @@ void finding_set(struct finding *finding, enum verdict verdict, const char *form
 int finding_error(struct finding *finding, const struct error *err);
 
 void finding_compare(struct finding *finding, const char *expected, const char *actual);
+void finding_add_figure(struct finding *finding, const char *name, const struct value *figure);
 void finding_cite(struct finding *finding, struct exchange *exchange);
 
 /* Makes `into` a copy in its own arena. */

@@ -15,6 +15,9 @@ int report_write(const char *path, const json_t *result, struct error *err);
 /* Colour only on a terminal, and not under NO_COLOR. */
 void report_terminal(FILE *out, const json_t *result);
 
+/* What a certificate, signed with that key, says. */
+void report_certificate(FILE *out, const json_t *result, const char *key_id);
+
 /* One line that is redrawn in place, on a terminal only. `activity` is untrusted. */
 void progress_show(FILE *out, size_t done, size_t total, const char *activity);
 void progress_clear(FILE *out);

@@ -1,0 +1,83 @@
+/* certify and verify. */
+#include "cli.h"
+
+#include "kontrak/data/document.h"
+#include "kontrak/reports/report.h"
+#include "kontrak/result/field.h"
+#include "kontrak/result/stored.h"
+#include "kontrak/result/verdict.h"
+#include "kontrak/sign/dsse.h"
+
+static const char payload_type[] = "application/vnd.kontrak.result+json";
+
+static int read_inputs(struct source *file, const struct dsse_key **key, struct invocation *invocation,
+                       bool is_signing)
+{
+    const char *path = flag_text(invocation, FLAG_KEY);
+    size_t limit = is_signing ? RESULT_MAX_BYTES : RESULT_MAX_BYTES / 2 * 3;
+
+    if (!path)
+        return error_set(&invocation->err, "give the Ed25519 %s key with --key PEM",
+                         is_signing ? "private" : "public");
+    if (dsse_key_read(key, invocation->arena, path, is_signing, &invocation->err) < 0)
+        return -1;
+    return document_text(file, invocation->arena, invocation->operands[0], limit, &invocation->err);
+}
+
+static int check_passed(const json_t *result, struct error *err)
+{
+    if (!field_is(result, "verdict", "pass"))
+        return error_set(err, "its verdict is %s, not pass", field_text(result, "verdict"));
+    if (field_number(json_object_get(result, "shard"), "count") > 1)
+        return error_set(err, "it is only one shard; merge them all with kontrak report");
+    return 0;
+}
+
+/* The answer is no, which is not a usage error. */
+static int refuse(const struct invocation *invocation, const char *what)
+{
+    struct error refusal;
+
+    error_format(&refusal, (struct place){0}, "%s %s: %s", invocation->operands[0], what,
+                 invocation->err.cause);
+    fputs(error_render(invocation->arena, &refusal), stderr);
+    return EXIT_FAILED;
+}
+
+int command_certify(struct invocation *invocation)
+{
+    const struct dsse_key *key;
+    struct source file;
+    json_t *result;
+
+    if (read_inputs(&file, &key, invocation, true) < 0 ||
+        stored_result(&result, invocation->arena, &file, &invocation->err) < 0)
+        return -1;
+    if (check_passed(result, &invocation->err) < 0)
+        return refuse(invocation, "cannot be certified");
+
+    json_t *envelope = dsse_seal(key, payload_type, file.text);
+
+    json_dumpf(envelope, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(envelope);
+    return EXIT_PASSED;
+}
+
+int command_verify(struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    struct error *err = &invocation->err;
+    struct source file, payload = {.path = "its payload"};
+    const struct dsse_key *key;
+    json_t *envelope, *result;
+
+    if (read_inputs(&file, &key, invocation, false) < 0)
+        return -1;
+    if (stored_parse(&envelope, arena, &file, err) < 0 ||
+        dsse_open(&payload.text, arena, envelope, key, payload_type, err) < 0 ||
+        stored_result(&result, arena, &payload, err) < 0 || check_passed(result, err) < 0)
+        return refuse(invocation, "is not a valid certificate");
+    report_certificate(stdout, result, dsse_key_id(arena, key));
+    return EXIT_PASSED;
+}

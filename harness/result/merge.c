@@ -1,0 +1,219 @@
+#include "kontrak/result/merge.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/result/field.h"
+#include "kontrak/result/notes.h"
+#include "kontrak/result/verdict.h"
+
+#include <math.h>
+
+/* 0 for a result that is no shard. */
+static json_int_t shard_field(const json_t *result, const char *key)
+{
+    return json_integer_value(json_object_get(json_object_get(result, "shard"), key));
+}
+
+static bool agree(const json_t *a, const json_t *b, const char *key)
+{
+    return field_is(a, key, field_text(b, key)) || (!json_object_get(a, key) && !json_object_get(b, key));
+}
+
+static int check_pair(const struct named_result *a, const struct named_result *b, struct error *err)
+{
+    json_int_t index = shard_field(a->result, "index");
+
+    if (!agree(a->result, b->result, "version"))
+        return error_set(err, "%s and %s come from different versions of kontrak", a->name, b->name);
+    if (!agree(a->result, b->result, "contract_digest") || !agree(a->result, b->result, "name"))
+        return error_set(err, "%s and %s are results of different contracts", a->name, b->name);
+    if (shard_field(a->result, "count") != shard_field(b->result, "count"))
+        return error_set(err, "%s and %s are not shards of one split: their --shard I/N differ in N", a->name,
+                         b->name);
+    if (index > 0 && index == shard_field(b->result, "index"))
+        return error_set(err, "%s and %s are both shard %lld", a->name, b->name, index);
+    return 0;
+}
+
+static json_t *list_in(json_t *object, const char *key)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+static void add_new_items(json_t *into, const json_t *part, const char *key)
+{
+    json_t *item, *known;
+    size_t i, j;
+
+    json_array_foreach (json_object_get(part, key), i, item) {
+        bool is_known = false;
+
+        json_array_foreach (json_object_get(into, key), j, known)
+            is_known |= json_equal(known, item);
+        if (!is_known)
+            json_array_append(list_in(into, key), item);
+    }
+}
+
+static void shift(json_t *number, json_int_t offset)
+{
+    json_integer_set(number, json_integer_value(number) + offset);
+}
+
+/* Each run numbers its exchanges from 1. */
+static void add_exchanges(json_t *into, const json_t *part)
+{
+    json_int_t offset = 0;
+    json_t *each, *id;
+    size_t i, j;
+
+    json_array_foreach (json_object_get(into, "exchanges"), i, each)
+        if (json_integer_value(json_object_get(each, "id")) > offset)
+            offset = json_integer_value(json_object_get(each, "id"));
+    json_array_foreach (json_object_get(part, "checks"), i, each)
+        json_array_foreach (json_object_get(each, "evidence"), j, id)
+            shift(id, offset);
+    json_array_foreach (json_object_get(part, "exchanges"), i, each) {
+        shift(json_object_get(each, "id"), offset);
+        json_array_append(list_in(into, "exchanges"), each);
+    }
+}
+
+/* Of skips, one that has a cause is the word of the shard that had the check. One that was left to a shard
+ * stands if that shard says nothing more. */
+static int weight(const json_t *check)
+{
+    if (field_is(check, "reason", "deselected") && field_is(check, "verdict", "skip"))
+        return json_object_get(check, "shard") ? -1 : -2;
+    return verdict_rank(check);
+}
+
+/* `worst` has a check for each id and subject. */
+static void add_checks(json_t *worst, const json_t *part)
+{
+    struct arena *arena = arena_new();
+    json_t *check;
+    size_t i;
+
+    json_array_foreach (json_object_get(part, "checks"), i, check) {
+        const char *key = arena_printf(arena, "%s %s", field_text(check, "id"), field_text(check, "subject"));
+        const json_t *known = json_object_get(worst, key);
+
+        if (!known || weight(check) > weight(known))
+            json_object_set(worst, key, check);
+    }
+    arena_free(arena);
+}
+
+static void add_facts(json_t *into, const json_t *part)
+{
+    double began, other;
+    json_t *waiver;
+    size_t i;
+
+    if (clock_parse_rfc3339(&began, field_text(into, "started")) &&
+        clock_parse_rfc3339(&other, field_text(part, "started"))) {
+        double ended = fmax(began * 1000 + field_number(into, "duration_ms"),
+                            other * 1000 + field_number(part, "duration_ms"));
+
+        json_object_set_new(into, "duration_ms", json_integer(llround(ended - fmin(began, other) * 1000)));
+        json_object_set(into, "started", json_object_get(other < began ? part : into, "started"));
+    }
+    json_object_set_new(
+        into, "requests",
+        json_integer(llround(field_number(into, "requests") + field_number(part, "requests"))));
+    if (json_is_true(json_object_get(part, "strict")))
+        json_object_set_new(into, "strict", json_true());
+    if (json_object_get(part, "interrupted"))
+        json_object_set(into, "interrupted", json_object_get(part, "interrupted"));
+    json_array_foreach (json_object_get(part, "waivers"), i, waiver)
+        if (field_is(json_array_get(json_object_get(into, "waivers"), i), "status", "unused"))
+            json_array_set(json_object_get(into, "waivers"), i, waiver);
+    add_new_items(into, part, "notes");
+    add_new_items(into, part, "missing_shards");
+}
+
+static void name_missing_shards(json_t *merged, const struct named_result *parts, size_t count)
+{
+    for (json_int_t index = 1; index <= shard_field(parts[0].result, "count"); index++) {
+        size_t at = 0;
+
+        while (at < count && shard_field(parts[at].result, "index") != index)
+            at++;
+        if (at == count)
+            json_array_append_new(list_in(merged, "missing_shards"), json_integer(index));
+    }
+}
+
+static void settle_checks(json_t *merged, json_t *worst)
+{
+    json_t *checks = json_array(), *check;
+    const char *key;
+
+    json_object_foreach (worst, key, check) {
+        if (json_object_get(check, "shard") && field_is(check, "verdict", "skip")) {
+            json_object_set_new(check, "verdict", json_string("inconclusive"));
+            json_object_set_new(
+                check, "message",
+                json_sprintf("it was left to shard %.0f, and there is no verdict from that shard",
+                             field_number(check, "shard")));
+            json_object_del(check, "reason");
+        }
+        json_array_append(checks, check);
+    }
+    json_object_set_new(merged, "checks", checks);
+}
+
+/* A watcher's verdict in one shard may have given way to another's. */
+static void drop_uncited_exchanges(json_t *merged)
+{
+    json_t *cited = json_object(), *kept = json_array(), *each, *id;
+    size_t i, j;
+
+    json_array_foreach (json_object_get(merged, "checks"), i, each)
+        json_array_foreach (json_object_get(each, "evidence"), j, id)
+            json_object_setn_nocheck(cited, (const char *)&(json_int_t){json_integer_value(id)},
+                                     sizeof(json_int_t), json_true());
+    json_array_foreach (json_object_get(merged, "exchanges"), i, each)
+        if (json_object_getn(cited,
+                             (const char *)&(json_int_t){json_integer_value(json_object_get(each, "id"))},
+                             sizeof(json_int_t)))
+            json_array_append(kept, each);
+    json_object_set_new(merged, "exchanges", kept);
+    json_decref(cited);
+}
+
+static json_t *merge(const struct named_result *parts, size_t count)
+{
+    json_t *worst = json_object(), *merged = json_copy(parts[0].result);
+
+    for (size_t i = 0; i < count; i++) {
+        notes_drop_derived(parts[i].result);
+        if (i > 0) {
+            add_exchanges(merged, parts[i].result);
+            add_facts(merged, parts[i].result);
+        }
+        add_checks(worst, parts[i].result);
+    }
+    json_object_del(merged, "shard");
+    name_missing_shards(merged, parts, count);
+    settle_checks(merged, worst);
+    drop_uncited_exchanges(merged);
+    list_in(merged, "notes");
+    notes_derive(merged);
+    verdicts_conclude(merged);
+    json_decref(worst);
+    return merged;
+}
+
+int results_merge(json_t **out, const struct named_result *parts, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (check_pair(&parts[j], &parts[i], err) < 0)
+                return -1;
+    *out = count == 1 && !json_object_get(parts[0].result, "shard") ? json_incref(parts[0].result)
+                                                                    : merge(parts, count);
+    return 0;
+}

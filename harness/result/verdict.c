@@ -1,0 +1,92 @@
+#include "kontrak/result/verdict.h"
+
+#include "kontrak/base/arena.h"
+#include "kontrak/result/field.h"
+
+int verdict_rank(const json_t *check)
+{
+    static const char *const verdicts[] = {"skip", "pass", "waived", "inconclusive", "warn", "fail"};
+
+    for (size_t rank = 0; rank < COUNT_OF(verdicts); rank++)
+        if (field_is(check, "verdict", verdicts[rank]))
+            return (int)rank;
+    return -1;
+}
+
+static bool was_judged(const json_t *check)
+{
+    return !field_is(check, "verdict", "skip") && !field_is(check, "verdict", "inconclusive");
+}
+
+bool verdict_lacks_required(const json_t *check)
+{
+    bool is_for_another_shard = json_object_get(check, "shard") && field_is(check, "verdict", "skip");
+
+    return json_is_true(json_object_get(check, "required")) && !was_judged(check) && !is_for_another_shard;
+}
+
+static const char *item_status(const json_t *item, const json_t *checks)
+{
+    bool is_judged = false, is_whole = true;
+    const json_t *id, *check;
+    size_t i, j;
+
+    json_array_foreach (json_object_get(item, "checks"), i, id) {
+        bool is_listed = false;
+
+        json_array_foreach (checks, j, check) {
+            if (!json_equal(json_object_get(check, "id"), id))
+                continue;
+            if (field_is(check, "verdict", "fail"))
+                return "fail";
+            is_listed = true;
+            is_judged |= was_judged(check);
+            is_whole &= field_is(check, "verdict", "pass") || field_is(check, "reason", "not-applicable");
+        }
+        is_whole &= is_listed;
+    }
+    if (!is_judged)
+        return json_object_get(item, "attestation") ? "attested" : "untested";
+    return is_whole ? "pass" : "partial";
+}
+
+static const char *run_verdict(const json_t *result)
+{
+    bool is_strict = json_is_true(json_object_get(result, "strict"));
+    bool is_unsure = json_object_get(result, "interrupted") ||
+                     json_array_size(json_object_get(result, "missing_shards")) > 0;
+    bool is_judged = false;
+    const json_t *check;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "checks"), i, check) {
+        if (field_is(check, "verdict", "fail") || (is_strict && field_is(check, "verdict", "warn")))
+            return "fail";
+        is_judged |= was_judged(check);
+        is_unsure |= field_is(check, "verdict", "inconclusive") && !field_is(check, "level", "should");
+        is_unsure |= verdict_lacks_required(check);
+    }
+    return is_judged && !is_unsure ? "pass" : "inconclusive";
+}
+
+void verdicts_conclude(json_t *result)
+{
+    json_t *item;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "checklist"), i, item)
+        json_object_set_new(item, "status",
+                            json_string(item_status(item, json_object_get(result, "checks"))));
+    json_object_set_new(result, "verdict", json_string(run_verdict(result)));
+}
+
+int verdict_exit_status(const json_t *result)
+{
+    json_int_t signal_number = json_integer_value(json_object_get(result, "interrupted"));
+
+    if (signal_number > 0)
+        return EXIT_SIGNAL_BASE + (int)signal_number;
+    return field_is(result, "verdict", "pass")   ? EXIT_PASSED
+           : field_is(result, "verdict", "fail") ? EXIT_FAILED
+                                                 : EXIT_INCONCLUSIVE;
+}

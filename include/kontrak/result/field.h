@@ -1,0 +1,11 @@
+/* Reading the objects of a result. Any field may be absent, or of the wrong type. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* "" if there is no such string. */
+const char *field_text(const json_t *object, const char *key);
+bool field_is(const json_t *object, const char *key, const char *text);
+/* 0 if there is no such number. */
+double field_number(const json_t *object, const char *key);
