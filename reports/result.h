@@ -3,13 +3,7 @@
 
 #include "kontrak/base/buffer.h"
 
-#include <jansson.h>
-
-/* "" if there is no such string. */
-const char *field_text(const json_t *object, const char *key);
-bool field_is(const json_t *object, const char *key, const char *text);
-/* 0 if there is no such number. */
-double field_number(const json_t *object, const char *key);
+#include "kontrak/result/field.h"
 
 /* One that is absent or unknown reads as "inconclusive", never as a pass. */
 const char *verdict_of(const json_t *check_or_result);
@@ -22,6 +16,9 @@ const json_t *check_last_exchange(const json_t *result, const json_t *check);
 const char *check_source(struct arena *arena, const json_t *check);
 /* Such as "#42 POST http://localhost/payments -> 201 {...}", or "" for NULL. */
 const char *exchange_summary(struct arena *arena, const json_t *exchange);
+
+/* Takes a new value, which then lives as long as the arena. */
+json_t *json_kept(struct arena *arena, json_t *json);
 
 /* `key_of` gives a check's group, or NULL to leave it out. */
 typedef const char *group_key(struct arena *arena, const json_t *check);
