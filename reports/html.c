@@ -81,18 +81,23 @@ static void add_attestation(struct buffer *out, const json_t *attestation)
     buffer_add_string(out, "</dl>\n");
 }
 
-static void add_item(struct buffer *out, const struct indexed_item *item)
+static const char *item_line(struct arena *arena, const struct indexed_item *item)
 {
-    struct arena *arena = out->arena;
-    const json_t *attestation = json_object_get(item->json, "attestation");
     const char *status = status_of(item->json);
 
-    buffer_printf(out,
-                  "<details class=\"item %s\"><summary><span class=\"badge %s\">%s</span> "
-                  "<span class=\"name\">%s <code>%s</code></span> <span class=\"aside\">%s</span></summary>\n"
-                  "<div class=\"inside\">\n",
-                  ranks_classes(arena, &item->ranks), status, status, html_field(arena, item->json, "title"),
-                  html_field(arena, item->json, "id"), ranks_text(arena, &item->ranks));
+    return arena_printf(arena,
+                        "<span class=\"badge %s\">%s</span> <span class=\"name\">%s <code>%s</code></span> "
+                        "<span class=\"aside\">%s</span>",
+                        status, status, html_field(arena, item->json, "title"),
+                        html_field(arena, item->json, "id"), ranks_text(arena, &item->ranks));
+}
+
+static void add_item(struct buffer *out, const struct indexed_item *item)
+{
+    const json_t *attestation = json_object_get(item->json, "attestation");
+
+    buffer_printf(out, "<details class=\"item %s\"><summary>%s</summary>\n<div class=\"inside\">\n",
+                  ranks_classes(out->arena, &item->ranks), item_line(out->arena, item));
     if (json_is_object(attestation))
         add_attestation(out, attestation);
     else if (item->count == 0)
@@ -100,6 +105,17 @@ static void add_item(struct buffer *out, const struct indexed_item *item)
                                "The contract can vouch for it under <code>attestations</code>.</p>\n");
     html_item_checks(out, item);
     buffer_add_string(out, "</div></details>\n");
+}
+
+/* On paper every item is open, so the checklists need a page of their own to be taken in at a glance. */
+static void add_overview(struct buffer *out, const struct index *index)
+{
+    if (index->item_count == 0)
+        return;
+    buffer_add_string(out, "<section class=\"overview\"><h2>The checklists</h2>\n");
+    for (size_t i = 0; i < index->item_count; i++)
+        buffer_printf(out, "<div class=\"row\">%s</div>\n", item_line(out->arena, &index->items[i]));
+    buffer_add_string(out, "</section>\n");
 }
 
 static const struct checklist *checklist_of(const struct indexed_item *item)
@@ -189,6 +205,7 @@ void render_html(struct buffer *out, const json_t *result)
     buffer_add_string(out, "<body>\n");
     html_summary(out, index);
     buffer_add_string(out, "<main>\n");
+    add_overview(out, index);
     add_filter(out, index);
     for (size_t i = 0; i < COUNT_OF(checklists); i++)
         add_checklist(out, index, &checklists[i]);

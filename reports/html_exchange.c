@@ -27,11 +27,9 @@ const char *html_status_tone(const json_t *exchange)
 
 static const char *status_text(struct arena *arena, const json_t *exchange)
 {
-    if (status_of(exchange) > 0)
-        return arena_printf(arena, "%.0f", status_of(exchange));
     if (is_command(exchange))
         return *field_text(exchange, "error") ? "failed" : "ran";
-    return "no answer";
+    return status_of(exchange) > 0 ? arena_printf(arena, "%.0f", status_of(exchange)) : "no answer";
 }
 
 static const char *path_of(const json_t *exchange)

@@ -25,7 +25,7 @@ struct graph {
     struct state states[MOST_STATES];
     struct edge edges[MOST_STATES][MOST_STATES];
     int count;
-    bool is_cut;
+    bool is_cut, has_passed;
 };
 
 /* A state that is a number or a boolean goes by its JSON. */
@@ -132,8 +132,9 @@ static const struct kind *kind_of(const struct graph *graph, int from, int to)
         return NULL;
     if (!edge.is_seen)
         return &unseen;
+    /* The judge knows more ways than the figure does: an action is one too. */
     if (!edge.is_reachable || graph->states[from].is_final)
-        return &forbidden;
+        return graph->has_passed ? &seen : &forbidden;
     return edge.is_declared ? &seen : &leapt;
 }
 
@@ -210,7 +211,7 @@ void html_lifecycle_figure(struct buffer *out, const struct indexed_check *check
     static const struct kind *const kinds[] = {&unseen, &seen, &leapt, &forbidden};
     const json_t *lifecycle = json_object_get(check->json, "lifecycle");
     struct buffer keys = buffer_new(out->arena);
-    struct graph graph = {0};
+    struct graph graph = {.has_passed = check->rank == RANK_PASS};
 
     read_declared(&graph, out->arena, lifecycle);
     read_seen(&graph, out->arena, json_object_get(lifecycle, "seen"));

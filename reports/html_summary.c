@@ -31,10 +31,16 @@ static void add_remark(struct buffer *out, const char *tone, const char *label, 
     buffer_printf(out, "<li><span class=\"badge %s\">%s</span> <span>%s</span></li>\n", tone, label, markup);
 }
 
-static bool needs_attention(const struct indexed_check *check)
+static bool is_finding(const struct indexed_check *check)
 {
-    return rank_is_finding(check->rank) ||
-           (check->rank == RANK_SKIP && json_is_true(json_object_get(check->json, "required")));
+    return rank_is_finding(check->rank);
+}
+
+/* One that was left to another shard may yet run there. */
+static bool is_required_but_skipped(const struct indexed_check *check)
+{
+    return check->rank == RANK_SKIP && json_is_true(json_object_get(check->json, "required")) &&
+           !json_object_get(check->json, "shard");
 }
 
 /* How many results, from `first` on, have its id and verdict. */
@@ -65,13 +71,14 @@ static void add_finding(struct buffer *out, const struct indexed_check *check, s
                             html_brief(arena, field_text(check->json, "message"), LONGEST_MESSAGE)));
 }
 
-static void add_findings(struct buffer *out, const struct index *index)
+static void add_findings(struct buffer *out, const struct index *index,
+                         bool (*is_listed)(const struct indexed_check *check))
 {
     size_t shown = 0, left_out = 0;
 
     for (size_t i = 0, alike; i < index->check_count; i += alike) {
         alike = count_alike(index, i);
-        if (!needs_attention(index->checks[i]))
+        if (!is_listed(index->checks[i]))
             continue;
         if (shown++ < MOST_FINDINGS)
             add_finding(out, index->checks[i], alike);
@@ -127,7 +134,8 @@ static void add_remarks(struct buffer *out, const struct index *index)
     add_shards(&list, result);
     if (result_judged_nothing(result))
         add_remark(&list, "inconclusive", "note", "Nothing was judged.");
-    add_findings(&list, index);
+    add_findings(&list, index, is_finding);
+    add_findings(&list, index, is_required_but_skipped);
     if (json_is_true(json_object_get(result, "strict")) && index->ranks.counts[RANK_WARN])
         add_remark(&list, "fail", "strict", "Warnings fail this run, under <code>--strict</code>.");
     add_idle_waivers(&list, json_object_get(result, "waivers"), "expired", "warn");

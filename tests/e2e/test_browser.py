@@ -57,6 +57,7 @@ def test_report_works_without_scripts(bench):
     browser.open(report, scripts=False)
     browser.emulate(media="print")
     assert len(browser.shown(".check .facts")) == browser.value("document.querySelectorAll('.check').length") > 0
+    assert len(browser.shown(".overview .row")) == 20
     assert browser.shown(".again pre") and browser.shown(".filter") == []
 
 
