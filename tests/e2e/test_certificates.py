@@ -1,0 +1,104 @@
+"""certify and verify."""
+
+import base64
+import json
+import re
+
+from support import Answer, each
+from support.bench import ROOT
+
+SHOP = """
+name: Shop
+waivers: [{check: shop.pay, reason: Mended in the next release}]
+attestations: {release-1: {by: Security, evidence: The vault}}
+checks:
+  - {id: shop.open, steps: [{send: {path: /open}, expect: {status: 200}}]}
+  - {id: shop.pay, steps: [{send: {path: /pay}, expect: {status: 201}}]}
+"""
+
+
+def make_key(bench, name, algorithm="ed25519"):
+    bench.start("openssl", "genpkey", "-algorithm", algorithm, "-out", f"{name}.pem").finish().exits(0)
+    bench.start("openssl", "pkey", "-in", f"{name}.pem", "-pubout", "-out", f"{name}.pub.pem").finish().exits(0)
+
+
+def certify(bench, *flags, answer=Answer()):
+    make_key(bench, "signer")
+    bench.kontrak("run", bench.contract(bench.serve(answer).url, SHOP), "--report", "saved.json", *flags)
+    return bench.kontrak("certify", "saved.json", "--key", "signer.pem")
+
+
+def verify(bench, envelope, key="signer.pub.pem"):
+    return bench.kontrak("verify", bench.write("certificate.json", envelope), "--key", key)
+
+
+@each({"plain": "utf-8", "as PowerShell saves it": "utf-16"})
+def test_verify_says_what_is_certified_and_what_is_not(bench, encoding):
+    shown = verify(bench, certify(bench).exits(0).stdout.encode(encoding)).exits(0).stdout
+    result = json.loads(bench.read("saved.json"))
+    for fact in [*(result[key] for key in ("name", "target", "started", "version", "contract_digest")),
+                 "shop.pay: Mended in the next release", "release-1 by Security: The vault", "rate.enforced"]:
+        assert fact in shown, f"{fact} is not shown"
+
+
+@each({"genuine": (b"", 0), "changed": (b" ", 1)})
+def test_the_manual_checks_a_certificate_with_openssl_alone(bench, case):
+    addition, status = case
+    envelope = json.loads(certify(bench).exits(0).stdout)
+    envelope["payload"] = base64.b64encode(base64.b64decode(envelope["payload"]) + addition).decode()
+    bench.write("certificate.json", json.dumps(envelope, indent=2))
+    (script,) = [block for block in re.findall(r"```sh\n(.*?)```", (ROOT / "docs/certificates.md").read_text(), re.S)
+                 if "pkeyutl" in block]
+    bench.start("sh", "-ec", script).finish().exits(status)
+    assert bench.read("payload.json") == bench.read("saved.json") + addition.decode()
+
+
+@each({
+    "a failure": ((), Answer(500), "fail"),
+    "nothing judged": (("--skip", "*"), Answer(), "inconclusive"),
+    "one shard": (("--shard", "1/2"), Answer(), "one shard"),
+})
+def test_only_a_whole_pass_is_certified(bench, case):
+    flags, answer, cause = case
+    outcome = certify(bench, *flags, answer=answer).exits(1)
+    assert cause in outcome.stderr and outcome.stdout == ""
+
+
+def test_a_verdict_that_was_edited_is_not_certified(bench):
+    certify(bench, answer=Answer(500))
+    bench.write("saved.json", json.dumps({**json.loads(bench.read("saved.json")), "verdict": "pass"}))
+    bench.kontrak("certify", "saved.json", "--key", "signer.pem").exits(1)
+
+
+def renamed(envelope):
+    return base64.b64encode(base64.b64decode(envelope["payload"]).replace(b"Shop", b"Bank")).decode()
+
+
+@each({
+    "another payload": (lambda envelope: {**envelope, "payload": renamed(envelope)}, "does not match"),
+    "another type": (lambda envelope: {**envelope, "payloadType": "text/plain"}, "payloadType"),
+    "no signature": (lambda envelope: {**envelope, "signatures": []}, "0 signatures"),
+    "an empty signature": (lambda envelope: {**envelope, "signatures": [{"sig": ""}]}, "does not match"),
+    "no base64": (lambda envelope: {**envelope, "payload": "%%%"}, "base64"),
+    "no envelope": (lambda envelope: [], "not a DSSE envelope"),
+})
+def test_a_changed_envelope_does_not_verify(bench, case):
+    change, cause = case
+    outcome = verify(bench, json.dumps(change(json.loads(certify(bench).stdout)))).exits(1)
+    assert cause in outcome.stderr and outcome.stdout == ""
+
+
+def test_a_cut_envelope_or_another_key_does_not_verify(bench):
+    envelope = certify(bench).stdout
+    make_key(bench, "stranger")
+    assert "not whole JSON" in verify(bench, envelope[:200]).exits(1).stderr
+    assert "another key" in verify(bench, envelope, "stranger.pub.pem").exits(1).stderr
+
+
+def test_a_wrong_kind_of_key_is_refused(bench):
+    envelope = certify(bench).stdout
+    make_key(bench, "long", "ed448")
+    bench.kontrak("certify", "saved.json").refuses("--key")
+    bench.kontrak("certify", "saved.json", "--key", "long.pem").refuses("long.pem", "Ed25519")
+    bench.kontrak("certify", "saved.json", "--key", "signer.pub.pem").refuses("private key")
+    verify(bench, envelope, "signer.pem").refuses("-pubout")
