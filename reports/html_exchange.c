@@ -61,9 +61,12 @@ static void add_message(struct buffer *out, const char *heading, const char *fir
     const json_t *headers = json_object_get(message, "headers");
 
     buffer_printf(out, "<div><h4>%s</h4><pre><b>%s</b>", heading, first_line);
-    for (size_t i = 0; i < json_array_size(headers); i++)
-        buffer_printf(out, "\n<i>%s:</i> %s", html_field(arena, json_array_get(headers, i), "name"),
-                      html_field(arena, json_array_get(headers, i), "value"));
+    for (size_t i = 0; i < json_array_size(headers); i++) {
+        buffer_add_string(out, "\n<i>");
+        buffer_add_string(out, html_field(arena, json_array_get(headers, i), "name"));
+        buffer_add_string(out, ":</i> ");
+        buffer_add_string(out, html_field(arena, json_array_get(headers, i), "value"));
+    }
     if (*field_text(message, "body"))
         buffer_printf(out, "\n\n%s", html_lines(arena, field_text(message, "body")));
     buffer_add_string(out, "</pre>");

@@ -19,14 +19,10 @@ static const char *replacement_of(char c)
 /* Returns how many bytes the character had. */
 static size_t add_character(struct buffer *out, struct bytes text, size_t at)
 {
-    char c = text.data[at];
+    const char *replacement = replacement_of(text.data[at]);
 
-    if (replacement_of(c)) {
-        buffer_add_string(out, replacement_of(c));
-        return 1;
-    }
-    if (c >= ' ' && c <= '~') {
-        buffer_add_char(out, c);
+    if (replacement) {
+        buffer_add_string(out, replacement);
         return 1;
     }
 
@@ -39,17 +35,45 @@ static size_t add_character(struct buffer *out, struct bytes text, size_t at)
     return character.length;
 }
 
-const char *html_brief(struct arena *arena, const char *text, size_t characters)
+/* How many bytes from the start need no second look. */
+static size_t plain_length(const char *text, size_t most)
 {
+    size_t length = 0;
+
+    while (length < most && text[length] >= ' ' && text[length] <= '~' && !replacement_of(text[length]))
+        length++;
+    return length;
+}
+
+static const char *escaped(struct arena *arena, const char *text, size_t characters, bool keeps_lines)
+{
+    struct bytes whole = bytes_of(text);
+
+    if (plain_length(text, characters) == whole.length)
+        return text;
+
     struct buffer out = buffer_new(arena);
-    struct bytes whole = bytes_of(text ? text : "");
     size_t at = 0;
 
-    for (; at < whole.length && characters > 0; characters--)
-        at += add_character(&out, whole, at);
+    while (at < whole.length && characters > 0) {
+        if (keeps_lines && text[at] == '\r' && text[at + 1] == '\n')
+            at++;
+
+        size_t plain =
+            keeps_lines && (text[at] == '\n' || text[at] == '\t') ? 1 : plain_length(text + at, characters);
+
+        buffer_add(&out, text + at, plain);
+        at += plain ? plain : add_character(&out, whole, at);
+        characters -= plain ? plain : 1;
+    }
     if (at < whole.length)
         buffer_add_string(&out, "…");
     return out.data;
+}
+
+const char *html_brief(struct arena *arena, const char *text, size_t characters)
+{
+    return escaped(arena, text, characters, false);
 }
 
 const char *html_text(struct arena *arena, const char *text)
@@ -64,18 +88,7 @@ const char *html_field(struct arena *arena, const json_t *object, const char *ke
 
 const char *html_lines(struct arena *arena, const char *text)
 {
-    struct buffer out = buffer_new(arena);
-    struct bytes whole = bytes_of(text);
-
-    for (size_t at = 0; at < whole.length;) {
-        if (text[at] == '\r' && text[at + 1] == '\n')
-            at++;
-        if (text[at] == '\n' || text[at] == '\t')
-            buffer_add_char(&out, text[at++]);
-        else
-            at += add_character(&out, whole, at);
-    }
-    return out.data;
+    return escaped(arena, text, SIZE_MAX, true);
 }
 
 void html_fact(struct buffer *out, const char *label, const char *markup)

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 /* Fit for an element or a quoted attribute. Controls, and characters that reorder or hide text, are written
- * as escapes. NULL reads as "". */
+ * as escapes. It may be `text` itself. */
 const char *html_text(struct arena *arena, const char *text);
 const char *html_field(struct arena *arena, const json_t *object, const char *key);
 /* The same, cut to that many characters. */
