@@ -135,7 +135,7 @@ static int lack(struct finding *finding, const struct inquiry *inquiry, const ch
 
 static int check_keys(struct finding *finding, const struct inquiry *inquiry, const char *need)
 {
-    char *rest = arena_strdup(inquiry->arena, need), *first = rest;
+    char *rest = arena_strdup(inquiry->arena, need);
 
     for (const char *keys; (keys = strsep(&rest, "|"));) {
         const struct value *found = within_subject(keys)
@@ -146,7 +146,7 @@ static int check_keys(struct finding *finding, const struct inquiry *inquiry, co
             (value_is_scalar(found) || found->count > 0))
             return 0;
     }
-    return lack(finding, inquiry, first, NULL);
+    return lack(finding, inquiry, arena_copy(inquiry->arena, need, strcspn(need, "|")), NULL);
 }
 
 static int check_need(struct finding *finding, const struct inquiry *inquiry, const struct value *need)

@@ -62,13 +62,14 @@ static int judge_intent(struct hearing *hearing, const char *ref)
 
 static int judge_one(struct hearing *hearing)
 {
-    const char *judged = NULL;
+    const struct entry *judged = NULL;
 
     FOR_ENTRIES (entry, hearing->recording) {
-        if (!is_resource(entry) || (judged && strcmp(judged, entry->ref) == 0))
+        if (!is_resource(entry) || (judged && strcmp(judged->ref, entry->ref) == 0))
             continue;
-        if (judge_intent(hearing, judged = entry->ref) < 0)
+        if (judge_intent(hearing, entry->ref) < 0)
             return -1;
+        judged = entry;
     }
     return judged ? 0 : finding_unsure(hearing->finding, "no request succeeded");
 }

@@ -15,12 +15,13 @@ void finding_set(struct finding *finding, enum verdict verdict, const char *form
     va_end(arguments);
 }
 
-int finding_error(struct finding *finding, const struct error *err)
+void finding_set_error(struct finding *finding, const struct error *err)
 {
     if (!err->place.source)
-        return finding_unsure(finding, "%s", err->cause);
-    return finding_unsure(finding, "%s:%u:%u: %s", err->place.source->path, err->place.line,
-                          err->place.column, err->cause);
+        finding_set(finding, VERDICT_INCONCLUSIVE, "%s", err->cause);
+    else
+        finding_set(finding, VERDICT_INCONCLUSIVE, "%s:%u:%u: %s", err->place.source->path, err->place.line,
+                    err->place.column, err->cause);
 }
 
 static const char *copy_of(struct arena *arena, const char *text)

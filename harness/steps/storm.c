@@ -79,7 +79,7 @@ static int idle(struct step *step)
     return rc < 0 ? -1 : lane_sleep(step->lane, 0.02);
 }
 
-static int storm_until_refused(struct step *step, struct crowd *crowd, size_t limit)
+static int storm_until_refused(struct step *step, struct crowd crowd, size_t limit)
 {
     const char *other = step_text(step, "beside");
     size_t half = other ? (limit > 1 ? limit / 2 : 1) : 0;
@@ -88,15 +88,15 @@ static int storm_until_refused(struct step *step, struct crowd *crowd, size_t li
     struct crowd beside = {step, other, "beside", .count = half};
     struct crowd after = {step, .label = "after", .stops_at_refusal = true, .count = half};
 
-    crowd->relief = &candidates;
-    if (prepare(crowd) < 0 || prepare(&candidates) < 0 || prepare(&beside) < 0 || prepare(&after) < 0 ||
-        idle(step) < 0 || unleash(crowd, limit) < 0)
+    crowd.relief = &candidates;
+    if (prepare(&crowd) < 0 || prepare(&candidates) < 0 || prepare(&beside) < 0 || prepare(&after) < 0 ||
+        idle(step) < 0 || unleash(&crowd, limit) < 0)
         return -1;
-    if (!crowd->refused)
+    if (!crowd.refused)
         return finding_unsure(&step->lane->finding, "a storm of %zu requests was never throttled",
-                              crowd->count);
-    if (!candidates.refused && crowd->relieved < candidates.count &&
-        send_one(step->lane, crowd->relieved, &candidates) < 0)
+                              crowd.count);
+    if (!candidates.refused && crowd.relieved < candidates.count &&
+        send_one(step->lane, crowd.relieved, &candidates) < 0)
         return -1;
     if (unleash(&beside, half) < 0 || unleash(&after, half) < 0)
         return -1;
@@ -114,6 +114,6 @@ int step_storm(struct step *step)
     struct crowd crowd = {step, .label = "storm", .count = STORM_FACTOR * limit};
 
     if (value_is_text(step_get(step, "storm"), "until-refused"))
-        return storm_until_refused(step, &crowd, limit);
+        return storm_until_refused(step, crowd, limit);
     return prepare(&crowd) < 0 || idle(step) < 0 ? -1 : unleash(&crowd, crowd.count);
 }

@@ -165,7 +165,7 @@ int step_signal(struct step *step)
     const struct value *declared = name ? value_get(value_get(section, "signals"), name) : NULL;
     bool is_before = value_is_text(step_get(step, "signal"), "before");
 
-    if (!declared)
+    if (!medium || !declared)
         return finding_unsure(&step->lane->finding, "the check is about no declared signal");
     if (strcmp(medium, "logs") == 0)
         return signal_in_log(step, name, declared, is_before);

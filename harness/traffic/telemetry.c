@@ -53,7 +53,7 @@ static struct bytes since_start(const struct target_log *log, struct bytes text)
     struct bytes mark = log->landmark;
     const char *found = text.length >= log->first_length ? text.data + log->first_length - mark.length : NULL;
 
-    if (mark.length == 0)
+    if (mark.length == 0 || !text.data)
         return text;
     if (!found || memcmp(found, mark.data, mark.length) != 0)
         found = memmem(text.data, text.length, mark.data, mark.length);

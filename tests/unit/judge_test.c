@@ -29,7 +29,8 @@ static struct entry entry_of(const struct value *row)
                           exchange->status < 300,
                           value_get(body, "id"),
                           value_get(body, "state"),
-                          value_get(body, "v")};
+                          value_get(body, "v"),
+                          NULL};
 }
 
 static enum verdict judged(const char *judge, const char *rows)

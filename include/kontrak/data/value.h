@@ -93,7 +93,7 @@ bool value_has_text(const struct value *values, const struct value *scalar);
 
 #define FOR_MEMBERS(entry, map)                                                                              \
     for (const struct member *(entry) = value_first_member(map),                                             \
-                             *entry##_end = (entry) ? (entry) + (map)->count : NULL;                         \
+                             *entry##_end = (entry) ? (entry) + value_count(map) : NULL;                     \
          (entry) && (entry) < entry##_end; (entry)++)
 
 static inline const struct value *const *value_first_item(const struct value *list)
@@ -103,5 +103,5 @@ static inline const struct value *const *value_first_item(const struct value *li
 
 static inline const struct member *value_first_member(const struct value *map)
 {
-    return value_is(map, VALUE_MAP) ? map->members : NULL;
+    return map && map->type == VALUE_MAP ? map->members : NULL;
 }

@@ -29,7 +29,8 @@ void finding_set(struct finding *finding, enum verdict verdict, const char *form
 #define finding_skip(finding, ...) (finding_set((finding), VERDICT_SKIP, __VA_ARGS__), -1)
 
 /* Inconclusive, because of an error that showed only once the run was under way. */
-int finding_error(struct finding *finding, const struct error *err);
+void finding_set_error(struct finding *finding, const struct error *err);
+#define finding_error(finding, err) (finding_set_error((finding), (err)), -1)
 
 void finding_compare(struct finding *finding, const char *expected, const char *actual);
 void finding_add_figure(struct finding *finding, const char *name, const struct value *figure);

@@ -48,7 +48,7 @@ const struct value *intent_fresh_key(const struct intent *intent, size_t length)
 
 /* A scope's `resolve`, with a `struct draws` as its context. */
 int draws_resolve(const struct value **out, struct arena *arena, const struct template_part *part,
-                  void *draws, struct error *err);
+                  void *context, struct error *err);
 
 /* Whether a probe or a hook can tell one intent of the subject from another. */
 bool intent_is_mentioned(const struct value *action, const struct value *subject_section,
