@@ -17,7 +17,7 @@ static const struct format {
     void (*render)(struct buffer *out, const json_t *result);
 } formats[] = {
     {".json", "JSON", render_json}, {".xml", "JUnit", render_junit}, {".md", "Markdown", render_markdown},
-    {".html", "HTML", NULL},        {".har", "HAR", render_har},
+    {".html", "HTML", render_html}, {".har", "HAR", render_har},
 };
 
 /* A temporary file that is to take a report's place. */
