@@ -40,12 +40,9 @@ static int find_format(const struct format **out, struct arena *arena, const cha
     for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++) {
         if (extension && strcasecmp(extension, format->extension) == 0) {
             *out = format;
-            if (!format->render)
-                return refuse(err, path, arena_printf(arena, "the %s format is not built yet", format->name));
             return 0;
         }
-        if (format->render)
-            buffer_printf(&known, "%s%s (%s)", known.length ? ", " : "", format->extension, format->name);
+        buffer_printf(&known, "%s%s (%s)", known.length ? ", " : "", format->extension, format->name);
     }
     return refuse(err, path, arena_printf(arena, "its extension must be one of %s", known.data));
 }

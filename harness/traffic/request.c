@@ -289,6 +289,7 @@ int request_compose(struct exchange *exchange, struct lane *lane, const struct o
 
     begin(&draft);
     message_add_header(draft.arena, &exchange->request, "User-Agent", "kontrak/" KONTRAK_VERSION);
+    message_add_header(draft.arena, &exchange->request, "Accept", "*/*");
     if (set_url(&draft) < 0 || set_body(&draft) < 0 ||
         (exchange->is_at_base_url && set_headers(&draft, value_get(target->contract, "headers")) < 0))
         return finding_error(&lane->finding, &err);

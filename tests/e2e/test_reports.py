@@ -33,7 +33,7 @@ def commands(output):
     return [line for line in output.split("\n") if line.lstrip().startswith("::")]
 
 
-def assert_fields(value, **types):
+def assert_fields(value, /, **types):
     assert {name: isinstance(value.get(name), kind) for name, kind in types.items()} == dict.fromkeys(types, True)
     assert all(name in types or name in ("comment", "postData") or name.startswith("_") for name in value)
 
@@ -116,7 +116,8 @@ def test_hostile_text_stays_text(bench, text):
     server = bench.serve(Answer(200, text.encode(errors="surrogateescape")))
     # A contract's own text may be a partner's too.
     written = json.dumps(re.sub("[\x00\udc80-\udcff]", "", text))
-    top = f"name: {written}\nattestations: {{release-1: {{by: us, evidence: {written}}}}}"
+    name = json.dumps(" ".join(re.findall("[ -~]+", text)))
+    top = f"name: {name}\nattestations: {{release-1: {{by: us, evidence: {written}}}}}"
     steps = "- {send: {path: /}, expect: {body: nothing}}"
     run = bench.scenario(server.url, steps, *EVERY_REPORT, top=top, env=ON_GITHUB).exits(1)
 
@@ -207,7 +208,7 @@ def test_curl_line_sends_the_same_request(bench, request):
 
     tool(bench, "sh", "-c", line.replace("[redacted]", TOKEN))
     first, again = [(sent.method, sent.target, sorted(sent.headers.items()), sent.body) for sent in server.requests]
-    assert again == first
+    assert again == first, f"{again} is not {first}"
 
 
 @each({extension: extension for extension in EXTENSIONS})

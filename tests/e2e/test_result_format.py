@@ -52,8 +52,7 @@ def test_stored_result_fits_the_schema_with_fields_added(bench):
     "version": (lambda result: result.update(kontrak=2), "$.kontrak"),
     "no checks": (lambda result: result.pop("checks"), "checks"),
     "verdict": (lambda result: result["checks"][3].update(verdict="fine"), "$.checks[3].verdict"),
-    "skip without a reason": (lambda result: result["checks"][0].update(verdict="skip") or result["checks"][0].pop("reason", 0),
-                              "reason"),
+    "waiver": (lambda result: result["checks"][0].update(verdict="waived"), "waiver"),
     "status": (lambda result: result["exchanges"][1]["response"].update(status="201"), "$.exchanges[1].response.status"),
     "time": (lambda result: result.update(started="yesterday"), "$.started"),
 })

@@ -373,7 +373,6 @@ TEST(a_wrong_path_is_refused_with_its_cause)
     assert_refused(fifo, "it is not a regular file");
     assert_refused(in_new_folder("absent/r.json"), "/absent does not exist");
     assert_refused(in_new_folder("r.txt"), "must be one of .json (JSON), .xml (JUnit)");
-    assert_refused(in_new_folder("r.html"), "HTML format is not built yet");
 }
 
 TEST(a_write_that_runs_out_of_room_leaves_the_old_report_and_no_litter)
