@@ -34,7 +34,7 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 MAKEFLAGS += --no-print-directory
 RUN_TESTS = KONTRAK=$(abspath $(BUILD)/kontrak) python3 -B tests/e2e/run.py
 
-.PHONY: all demo test unit e2e sanitize interop lint tidy format clean packages FORCE
+.PHONY: all demo test unit e2e sanitize interop lint tidy docs format clean packages FORCE
 .SECONDARY: $(ALL_C:%.c=$(BUILD)/%.o)
 .DELETE_ON_ERROR:
 
@@ -74,6 +74,9 @@ lint:
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' tidy
 
 tidy: $(ALL_C:%.c=$(BUILD)/%.tidy)
+
+docs: all
+	$(BUILD)/kontrak list --markdown >docs/checks.md
 
 format:
 	@sh .ci/packages install clang-format:clang-format

@@ -161,8 +161,12 @@ const struct detail *finding_details(struct arena *arena, const json_t *result, 
         {"waiver", waiver_text(arena, check), false},
         {"expected", field_text(check, "expected"), false},
         {"actual", field_text(check, "actual"), false},
-        /* A check's advice is about its own rule, which a blocked check never came to. */
-        {"fix", is_one && !check_is_of_control(check) ? field_text(check, "fix") : "", false},
+        /* A check's advice is about its own rule, which a check that is blocked or in doubt never came to. */
+        {"fix",
+         is_one && !check_is_of_control(check) && !field_is(check, "verdict", "inconclusive")
+             ? field_text(check, "fix")
+             : "",
+         false},
         {"exchange", exchange_summary(arena, check_last_exchange(result, check)), true},
         {"contract", is_one ? check_source(arena, check) : "", true},
         {is_skip ? "checks" : "blocked", is_one ? "" : checks_joined(arena, finding, "id"), false},

@@ -2,11 +2,14 @@
 #include "kontrak/reports/report.h"
 
 #include "annotations.h"
+#include "exchange.h"
 #include "findings.h"
+#include "next_step.h"
 #include "page.h"
 #include "text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { WIDEST_NAME = 32, DETAIL_COLUMN = PAGE_INDENT + 10, BRIEF_LINES = 3, DETAIL_LINES = 8 };
 
@@ -96,7 +99,11 @@ static void print_finding(struct page *page, const json_t *result, const json_t 
     for (const struct detail *detail = finding_details(arena, result, finding); detail->label; detail++) {
         put_field(page, PAGE_INDENT, STYLE_DIM, detail->label);
         page_tab(page, *detail->label ? DETAIL_COLUMN : PAGE_INDENT);
-        page_wrap(page, STYLE_PLAIN, detail->text, detail->is_one_line ? 1 : DETAIL_LINES);
+        /* Nothing else can be judged until the control works, so it is shown in full. */
+        if (check_is_of_control(check) && strcmp(detail->label, "exchange") == 0)
+            page_put_exchange(page, DETAIL_COLUMN, check_last_exchange(result, check), BRIEF_LINES);
+        else
+            page_wrap(page, STYLE_PLAIN, detail->text, detail->is_one_line ? 1 : DETAIL_LINES);
     }
 }
 
@@ -154,6 +161,17 @@ static void print_checklist(struct page *page, const json_t *items)
     }
 }
 
+static void print_next_step(struct page *page, const json_t *result)
+{
+    const char *text = next_step_text(page->arena, result);
+
+    if (!*text)
+        return;
+    page_put(page, STYLE_DIM, "NEXT");
+    page_tab(page, PAGE_INDENT);
+    page_wrap(page, STYLE_PLAIN, text, BRIEF_LINES);
+}
+
 static void print_summary(struct page *page, const json_t *result)
 {
     page_put(page, verdict_style(result), finding_label(result));
@@ -179,6 +197,7 @@ void report_terminal(FILE *out, const json_t *result)
     page_gap(&page);
     print_checklist(&page, json_object_get(result, "checklist"));
     page_gap(&page);
+    print_next_step(&page, result);
     print_summary(&page, result);
     page_close(&page, out);
 }

@@ -1,6 +1,9 @@
 # The files of checks/, in the order of reports, and the two checklists.
 groups: [idempotency, errors, schema, auth, trace, rate, lifecycle, rollback, receiver, sender, client, logs, metrics]
 
+# The recordings that `causes: signals` chooses from.
+signals: [replay, duplicate, rejected, retry, transition]
+
 checklist:
   - id: contract-1
     title: Do important writes take an idempotency key?

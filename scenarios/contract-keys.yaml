@@ -446,6 +446,7 @@ check:
     checklist: {list: checklist_item, doc: "The checklist items that it counts for."}
     why: {is: text, doc: "Why it matters, for reports."}
     fix: {is: text, doc: "How to mend a failure, for reports."}
+    does: {is: trial_word, doc: "What it sends and wants, for explain."}
     saw: {is: trial_word, doc: "The message when it passes."}
     for: {is: trial_word, one_of: [operation, operations, rate_limit, receiver, sender, client, logs, metrics], doc: "What it is about."}
     with: {is: trial_word, doc: "The section that an operation must have."}

@@ -16,11 +16,14 @@ enum flag {
     FLAG_ALLOW_EXEC,
     FLAG_ALLOW_STORM,
     FLAG_SHARD,
+    FLAG_DRY_RUN,
+    FLAG_VERBOSE,
     FLAG_FAULT,
     FLAG_SERVE,
     FLAG_CLIENT,
     FLAG_PRINT,
     FLAG_KEY,
+    FLAG_MARKDOWN,
     FLAG_HELP,
     FLAG_COUNT,
 };
@@ -52,10 +55,13 @@ const char *flag_text(const struct invocation *invocation, enum flag flag);
 /* The operands are its files, which go over `first` if that is not NULL. */
 int cli_load_contract(struct contract *out, struct invocation *invocation, const struct contract_text *first);
 int cli_audit(struct invocation *invocation, const struct contract_text *first);
+int cli_dry_run(struct invocation *invocation, const struct plan *plan);
 int cli_check_reports(struct invocation *invocation);
 /* Writes the reports, frees the result, and gives the exit status. */
 int cli_publish(struct invocation *invocation, json_t *result);
 
+int command_list(struct invocation *invocation);
+int command_explain(struct invocation *invocation);
 int command_report(struct invocation *invocation);
 int command_certify(struct invocation *invocation);
 int command_verify(struct invocation *invocation);

@@ -18,11 +18,16 @@ static const struct {
     [FLAG_ALLOW_EXEC] = {"--allow-exec", NULL, NULL, "let the contract start programs"},
     [FLAG_ALLOW_STORM] = {"--allow-storm", NULL, NULL, "let rate.* flood a target that is not on loopback"},
     [FLAG_SHARD] = {"--shard", NULL, "I/N", "run share I of N; schedule the last after the others"},
+    [FLAG_DRY_RUN] = {"--dry-run", NULL, NULL,
+                      "print the hosts, the checks and bounds on the traffic; send nothing"},
+    [FLAG_VERBOSE] = {"--verbose", "-v", NULL,
+                      "show each exchange as it happens, redacted, on standard error"},
     [FLAG_FAULT] = {"--fault", NULL, "NAME", "turn on one of the faults below; repeatable"},
     [FLAG_SERVE] = {"--serve", NULL, NULL, "only serve the demo, and print its contract"},
     [FLAG_CLIENT] = {"--client", NULL, "URL", "only run the demo's client, which makes one payment at URL"},
     [FLAG_PRINT] = {"--print", NULL, NULL, "print the merged contract with its defaults, and no secret"},
     [FLAG_KEY] = {"--key", NULL, "PEM", "the file of an Ed25519 key: private to certify, public to verify"},
+    [FLAG_MARKDOWN] = {"--markdown", NULL, NULL, "describe each check in full, as a Markdown page"},
     [FLAG_HELP] = {"--help", "-h", NULL, "show this help"},
 };
 

@@ -13,7 +13,8 @@
 #define LOADING_FLAGS (FLAG_BIT(FLAG_VAR) | FLAG_BIT(FLAG_BASE_URL))
 #define RUN_FLAGS                                                                                            \
     (LOADING_FLAGS | FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_ONLY) | FLAG_BIT(FLAG_SKIP) |                     \
-     FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_ALLOW_EXEC) | FLAG_BIT(FLAG_ALLOW_STORM) | FLAG_BIT(FLAG_SHARD))
+     FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_ALLOW_EXEC) | FLAG_BIT(FLAG_ALLOW_STORM) | FLAG_BIT(FLAG_SHARD) | \
+     FLAG_BIT(FLAG_DRY_RUN) | FLAG_BIT(FLAG_VERBOSE))
 
 static const struct command commands[] = {
     {"run", "FILE...", "Audit what the contract describes. Later files merge over earlier ones.", 1, SIZE_MAX,
@@ -23,6 +24,9 @@ static const struct command commands[] = {
      command_demo_help},
     {"validate", "FILE...", "Load the contract, and send and start nothing.", 1, SIZE_MAX,
      LOADING_FLAGS | FLAG_BIT(FLAG_PRINT), command_validate, NULL},
+    {"list", "[GLOB]", "Name the built-in checks.", 0, 1, FLAG_BIT(FLAG_MARKDOWN), command_list, NULL},
+    {"explain", "CHECK", "Say what a check does, why, and what it needs, and print its YAML.", 1, 1, 0,
+     command_explain, NULL},
     {"report", "RESULT.json...", "Render a saved result again, or merge the results of shards.", 1, SIZE_MAX,
      FLAG_BIT(FLAG_REPORT), command_report, NULL},
     {"certify", "RESULT.json", "Print a result that passed as a signed DSSE envelope.", 1, 1,

@@ -13,6 +13,11 @@ static void show_progress(size_t done, size_t total, const char *activity)
     progress_show(stderr, done, total, activity);
 }
 
+static void show_exchange(const json_t *exchange)
+{
+    report_exchange(stderr, exchange);
+}
+
 static int read_shard(struct selection *selection, struct invocation *invocation)
 {
     const char *text = flag_text(invocation, FLAG_SHARD);
@@ -35,16 +40,22 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
                                   .skip = invocation->flags[FLAG_SKIP],
                                   .allows_exec = invocation->flags[FLAG_ALLOW_EXEC],
                                   .allows_storm = invocation->flags[FLAG_ALLOW_STORM]};
+    bool is_verbose = invocation->flags[FLAG_VERBOSE];
     struct audit_settings settings = {.is_strict = invocation->flags[FLAG_STRICT],
-                                      .show_progress = isatty(STDERR_FILENO) ? show_progress : NULL};
+                                      .show_progress =
+                                          !is_verbose && isatty(STDERR_FILENO) ? show_progress : NULL,
+                                      .show_exchange = is_verbose ? show_exchange : NULL};
     struct contract contract;
     struct plan plan;
     json_t *result;
 
     if (read_shard(&selection, invocation) < 0 || cli_check_reports(invocation) < 0 ||
         cli_load_contract(&contract, invocation, first) < 0 ||
-        plan_make(&plan, invocation->arena, &contract, &selection, &invocation->err) < 0 ||
-        audit_run(&result, &plan, &settings, &invocation->err) < 0)
+        plan_make(&plan, invocation->arena, &contract, &selection, &invocation->err) < 0)
+        return -1;
+    if (invocation->flags[FLAG_DRY_RUN])
+        return cli_dry_run(invocation, &plan);
+    if (audit_run(&result, &plan, &settings, &invocation->err) < 0)
         return -1;
     progress_clear(stderr);
     return cli_publish(invocation, result);

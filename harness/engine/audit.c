@@ -99,18 +99,25 @@ static void run_jobs(struct audit *audit, size_t turn, bool alone)
     task_group_wait(&running, 0);
 }
 
+static void show(struct exchange *exchange, void *argument)
+{
+    const struct audit *audit = argument;
+
+    if (!audit->settings->show_exchange)
+        return;
+    json_t *shown = evidence_of(exchange, audit->performer.target->secrets, audit->facts.started);
+
+    audit->settings->show_exchange(shown);
+    json_decref(shown);
+}
+
 static void observe(struct exchange *exchange, void *argument)
 {
     struct audit *audit = argument;
 
     for (size_t i = 0; i < audit->watcher_count; i++)
         watcher_see(audit->watchers[i], exchange);
-    if (audit->settings->show_exchange) {
-        json_t *shown = evidence_of(exchange, audit->performer.target->secrets, audit->facts.started);
-
-        audit->settings->show_exchange(shown);
-        json_decref(shown);
-    }
+    show(exchange, audit);
 }
 
 static void start_watchers(struct audit *audit, struct target *target)
@@ -129,6 +136,7 @@ static void start_watchers(struct audit *audit, struct target *target)
         ARENA_PUSH(audit->arena, audit->watchers, audit->watcher_count, job->watcher);
     }
     target->observe = observe;
+    target->show = show;
     target->observer = audit;
 }
 

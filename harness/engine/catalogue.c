@@ -21,7 +21,8 @@ int catalogue_load(struct catalogue *out, struct arena *arena, struct error *err
 
     if (document_embedded(&index, arena, "scenarios/catalogue.yaml", err) < 0)
         return -1;
-    *out = (struct catalogue){value_list(arena), value_map(arena), value_get(index, "checklist")};
+    *out = (struct catalogue){value_list(arena), value_map(arena), value_get(index, "checklist"),
+                              value_get(index, "signals")};
     FOR_ITEMS (name, value_get(index, "groups")) {
         if (document_embedded(&group, arena, arena_printf(arena, "scenarios/checks/%s.yaml", name->text),
                               err) < 0)

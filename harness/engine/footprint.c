@@ -112,3 +112,8 @@ bool script_runs_alone(const struct plan *plan, const struct value *script, stru
         return true;
     return value_is_true(value_get(script, "alone"));
 }
+
+bool script_is_plain(const struct value *script)
+{
+    return !value_get(script, "for") && !value_get(script, "cases");
+}

@@ -93,21 +93,32 @@ static const struct condition {
     bool (*holds)(const struct inquiry *inquiry);
     const char *missing; /* NULL if the check then does not apply */
     const char *message;
+    const char *wants; /* for explain */
 } conditions[] = {
-    {"edits", has_cases, "subject.vary", NULL},
-    {"other-operation", has_cases, "operations", "add a second operation that takes keys"},
-    {"short-ttl", has_cases, NULL, "80% of idempotency.ttl is longer than limits.max_wait"},
-    {"fields", has_cases, NULL, "the request has no body that can be written in another way"},
-    {"violations", has_cases, NULL, "request_schema rejects no edit that the request's encoding can express"},
-    {"refusal", has_cases, "auth", "the contract gives no way to cause an error; add auth"},
-    {"json-body", has_json_body, NULL, "no request has a JSON body"},
-    {"two-states", has_two_states, "receiver.sequence", "add two or more states to receiver.sequence"},
-    {"per-tenant", is_per_tenant, NULL, "the limit is not per tenant"},
-    {"storm-allowed", may_storm, "--allow-storm", "the target is not on loopback; add --allow-storm"},
-    {"signed-timestamp", signs_timestamp, NULL, "the scheme signs no timestamp"},
-    {"signed-body", signs_body, NULL, "the scheme does not sign the body"},
-    {"signed-fields", signs_some_fields, NULL, "the scheme is not one that signs only some fields"},
-    {"signature-list", lists_signatures, NULL, "the scheme carries only one signature"},
+    {"edits", has_cases, "subject.vary", NULL, "vary or a number in the body"},
+    {"other-operation", has_cases, "operations", "add a second operation that takes keys",
+     "a second operation that takes keys"},
+    {"short-ttl", has_cases, NULL, "80% of idempotency.ttl is longer than limits.max_wait",
+     "a ttl that limits.max_wait can wait out"},
+    {"fields", has_cases, NULL, "the request has no body that can be written in another way",
+     "a json or form body"},
+    {"violations", has_cases, NULL, "request_schema rejects no edit that the request's encoding can express",
+     "an edit that the schema rejects"},
+    {"refusal", has_cases, "auth", "the contract gives no way to cause an error; add auth",
+     "a way to cause an error"},
+    {"json-body", has_json_body, NULL, "no request has a JSON body", "a JSON body"},
+    {"two-states", has_two_states, "receiver.sequence", "add two or more states to receiver.sequence",
+     "two states in sequence"},
+    {"per-tenant", is_per_tenant, NULL, "the limit is not per tenant", "per: tenant"},
+    {"storm-allowed", may_storm, "--allow-storm", "the target is not on loopback; add --allow-storm",
+     "loopback or --allow-storm"},
+    {"signed-timestamp", signs_timestamp, NULL, "the scheme signs no timestamp",
+     "a scheme that signs a timestamp"},
+    {"signed-body", signs_body, NULL, "the scheme does not sign the body", "a scheme that signs the body"},
+    {"signed-fields", signs_some_fields, NULL, "the scheme is not one that signs only some fields",
+     "a scheme that signs only some fields"},
+    {"signature-list", lists_signatures, NULL, "the scheme carries only one signature",
+     "a scheme that carries several signatures"},
 };
 
 static const char subject_prefix[] = "subject.";
@@ -173,4 +184,18 @@ int script_check_needs(struct finding *finding, const struct plan *plan, const s
             break;
     arena_free(inquiry.arena);
     return rc;
+}
+
+const char *need_describe(struct arena *arena, const struct value *need)
+{
+    char *rest = arena_strdup(arena, need->text);
+    struct buffer words = buffer_new(arena);
+
+    for (const struct condition *each = conditions; each < conditions + COUNT_OF(conditions); each++)
+        if (value_is_text(need, each->name))
+            return each->wants;
+    for (const char *keys; (keys = strsep(&rest, "|"));)
+        buffer_printf(&words, "%s%s", words.length ? " or " : "",
+                      within_subject(keys) ? within_subject(keys) : keys);
+    return words.data;
 }

@@ -4,7 +4,7 @@
 #include "kontrak/judges/judge.h"
 #include "script.h"
 
-enum { MAX_TRIES = 5, CASES_AT_ONCE = 8, MAX_HELPING_TASKS = 256, MAX_EVIDENCE = 200 };
+enum { CASES_AT_ONCE = 8, MAX_HELPING_TASKS = 256, MAX_EVIDENCE = 200 };
 
 /* A recording, made once for a subject and shared by the checks that name it. */
 struct memo {
@@ -140,8 +140,7 @@ static void hold_hearing(const struct performance *performance, const struct rec
 
 static bool is_plain_scenario(const struct performance *performance)
 {
-    return !performance->recording && !value_get(performance->script, "for") &&
-           !value_get(performance->script, "cases");
+    return !performance->recording && script_is_plain(performance->script);
 }
 
 /* Whether it came to a verdict that stands. */

@@ -21,3 +21,10 @@ bool script_runs_alone(const struct plan *plan, const struct value *script, stru
 
 /* footprint.c */
 bool script_reads_log(const struct value *script);
+
+/* footprint.c: whether it is in the public language. Only the others' cases get more tries. */
+bool script_is_plain(const struct value *script);
+enum { MAX_TRIES = 5 };
+
+/* needs.c: one of a script's `needs`, in words. */
+const char *need_describe(struct arena *arena, const struct value *need);

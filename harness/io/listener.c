@@ -111,6 +111,12 @@ static void stall(struct evhttp_request *request, struct exchange *arrival)
     evhttp_connection_set_closecb(evhttp_request_get_connection(request), on_stall_closed, held);
 }
 
+static void show(const struct listener_settings *settings, struct exchange *arrival)
+{
+    if (settings->show)
+        settings->show(arrival, settings->viewer);
+}
+
 static void on_request(struct evhttp_request *request, void *argument)
 {
     const struct listener_settings *settings = argument;
@@ -119,6 +125,7 @@ static void on_request(struct evhttp_request *request, void *argument)
 
     if (reply == REPLY_STALL) {
         stall(request, arrival);
+        show(settings, arrival);
         return;
     }
     note_end(arrival);
@@ -128,6 +135,7 @@ static void on_request(struct evhttp_request *request, void *argument)
     } else {
         write_answer(request, arrival);
     }
+    show(settings, arrival);
     exchange_release(arrival);
 }
 

@@ -126,6 +126,25 @@ static const struct value *as_names(struct arena *arena, const struct value *tre
     return value_is_scalar(tree) ? value_from_bytes(arena, value_bytes(tree)) : names;
 }
 
+/* An action's way is as allowed as a transition. */
+static const struct value *allowed_changes(struct arena *arena, const struct value *operation)
+{
+    const struct value *actions = value_get(operation, "actions");
+    struct value *changes = value_clone(arena, value_at(operation, "lifecycle.transitions"));
+
+    FOR_MEMBERS (action, actions) {
+        FOR_ITEMS (from, value_get(action->value, "from")) {
+            const struct value *known = value_get(changes, from->text), *to = value_get(action->value, "to");
+            struct value *next = known ? value_clone(arena, known) : value_list(arena);
+
+            if (!value_has_text(next, to))
+                value_append(arena, next, to);
+            value_set(arena, changes, from->text, next);
+        }
+    }
+    return changes;
+}
+
 static void draw(struct hearing *hearing)
 {
     struct arena *arena = hearing->finding->arena;
@@ -146,6 +165,7 @@ static void draw(struct hearing *hearing)
         last = entry;
     }
     value_remove(figure, "settles_within");
+    value_set(arena, figure, "transitions", allowed_changes(arena, hearing->section));
     value_set(arena, figure, "seen", seen);
     finding_add_figure(hearing->finding, "lifecycle", as_names(arena, figure));
 }

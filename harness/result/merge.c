@@ -106,6 +106,20 @@ static void add_checks(json_t *worst, const json_t *part)
     arena_free(arena);
 }
 
+/* An exchange's times count from when its run began. */
+static void postpone(const json_t *result, double seconds)
+{
+    static const char *const keys[] = {"started_ms", "sent_ms", "finished_ms"};
+    json_t *exchange;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "exchanges"), i, exchange)
+        for (size_t key = 0; key < COUNT_OF(keys) && seconds > 0; key++)
+            if (json_object_get(exchange, keys[key]))
+                json_object_set_new(exchange, keys[key],
+                                    json_real(field_number(exchange, keys[key]) + seconds * 1000));
+}
+
 static void add_facts(json_t *into, const json_t *part)
 {
     double began, other;
@@ -117,6 +131,7 @@ static void add_facts(json_t *into, const json_t *part)
         double ended = fmax(began * 1000 + field_number(into, "duration_ms"),
                             other * 1000 + field_number(part, "duration_ms"));
 
+        postpone(other < began ? into : part, fabs(other - began));
         json_object_set_new(into, "duration_ms", json_integer(llround(ended - fmin(began, other) * 1000)));
         json_object_set(into, "started", json_object_get(other < began ? part : into, "started"));
     }
@@ -191,8 +206,8 @@ static json_t *merge(const struct named_result *parts, size_t count)
     for (size_t i = 0; i < count; i++) {
         notes_drop_derived(parts[i].result);
         if (i > 0) {
-            add_exchanges(merged, parts[i].result);
             add_facts(merged, parts[i].result);
+            add_exchanges(merged, parts[i].result);
         }
         add_checks(worst, parts[i].result);
     }

@@ -9,7 +9,7 @@
 #include "kontrak/model/answer.h"
 #include "kontrak/traffic/send.h"
 
-enum { STORM_FACTOR = 4, MAX_WIDTH = 32, CANDIDATES = 8, SETUPS_AT_ONCE = 8 };
+enum { MAX_WIDTH = 32, SETUPS_AT_ONCE = 8 };
 
 struct crowd {
     struct step *step;
@@ -84,7 +84,7 @@ static int storm_until_refused(struct step *step, struct crowd crowd, size_t lim
     const char *other = step_text(step, "beside");
     size_t half = other ? (limit > 1 ? limit / 2 : 1) : 0;
     struct crowd candidates = {step, .label = "storm", .has_baselines = true, .stops_at_refusal = true,
-                               .count = CANDIDATES};
+                               .count = STORM_CANDIDATES};
     struct crowd beside = {step, other, "beside", .count = half};
     struct crowd after = {step, .label = "after", .stops_at_refusal = true, .count = half};
 

@@ -224,6 +224,7 @@ static int record(struct recording *recording, struct lane *lane, struct session
     if (lane_interrupted(lane) < 0)
         return -1;
     summarise(session);
+    target_show(session->execution, lane->target);
     if (!server->first_attempt)
         return report_no_call(lane, session);
     recording_add_all(recording, &server->seen);

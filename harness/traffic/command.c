@@ -101,6 +101,9 @@ int command_run(struct exchange **out, struct lane *lane, enum role role, const 
         execute(exchange, lane->target, &spelled);
         if (exchange->status)
             *out = exchange;
+        /* What a token's command prints is not yet known as a secret. */
+        if (role != ROLE_TOKEN)
+            target_show(exchange, lane->target);
     }
     gate_leave(&lane->target->commands);
     if (exchange->status)

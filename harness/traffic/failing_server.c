@@ -259,7 +259,9 @@ int failing_server_open(struct failing_server *server, struct arena *lifetime, s
     server->seen.arena = arena;
     server->new_tokens = value_list(arena);
     if (listener_open(&url, lifetime,
-                      &(struct listener_settings){"127.0.0.1:0", on_arrival, server, NULL, NULL}, err) < 0)
+                      &(struct listener_settings){"127.0.0.1:0", on_arrival, server, target_show,
+                                                  server->target, NULL, NULL},
+                      err) < 0)
         return -1;
     server->url = arena_strdup(arena, url);
     intent_set(server->intent, "server_url", value_string(arena, url));

@@ -90,7 +90,7 @@ int provider_open(struct target *target, struct error *err)
     provider->target = target;
     provider->callback_path = arena_printf(target->arena, "/%s", random_alphanumeric(target->arena, 24));
     if (listener_open(&url, target->arena,
-                      &(struct listener_settings){address->text, on_arrival, provider,
+                      &(struct listener_settings){address->text, on_arrival, provider, target_show, target,
                                                   value_text(value_at(target->contract, "listen.cert")),
                                                   value_text(value_at(target->contract, "listen.key"))},
                       err) < 0) {

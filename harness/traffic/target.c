@@ -121,3 +121,10 @@ void target_number(struct target *target, struct exchange *exchange)
 {
     exchange->id = ++target->exchange_count;
 }
+
+void target_show(struct exchange *exchange, void *target)
+{
+    const struct target *audited = target;
+
+    audited->show(exchange, audited->observer);
+}

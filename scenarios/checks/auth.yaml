@@ -7,6 +7,7 @@ checks:
     id: auth.required
     title: A write needs valid credentials
     needs: [auth]
+    does: Sends each write with no credentials, with altered ones, and as expired. Each must be refused as unauthenticated, with no effect.
     why: A route that misses the check, or a comparison of only part of the token, lets anyone act as a customer.
     fix: Authenticate in one layer ahead of all routes. Compare the whole credential, and check its expiry.
     saw: missing and bad credentials were refused, with no effect
@@ -19,6 +20,7 @@ checks:
     id: auth.scope
     title: A read-only token cannot write
     needs: [identities.read_only]
+    does: Sends each write as read_only. It must be refused as forbidden, with no effect.
     why: Read-only tokens are handed to dashboards and contractors on the promise that they can do no harm.
     fix: Check the token's scope on every write, before any work is done.
     saw: read_only was refused, with no effect
@@ -31,6 +33,7 @@ checks:
     title: A tenant cannot read another's resource
     control: request-works
     needs: [identities.other_tenant, subject.read]
+    does: Makes a resource, and reads it as other_tenant. That must not return it.
     why: Ids show up in URLs, mails and logs, so knowing one must not be enough to read what it names.
     fix: Put the caller's tenant in the condition of every look-up.
     saw: another tenant could not read the resource
@@ -52,6 +55,7 @@ checks:
     level: should
     control: request-works
     needs: [max_token_lifetime, auth]
+    does: Gets the token of auth, and compares its expires_in or exp with max_token_lifetime.
     why: A token that leaks can be used until it expires.
     fix: Issue tokens for minutes, and let clients fetch new ones.
     saw: the token's lifetime was within the limit
@@ -64,6 +68,7 @@ checks:
     control: request-works
     needs: [auth]
     uses: [sample, sample-bad-credentials]
+    does: Watches every answer, those to bad credentials too, for a credential in any encoding.
     why: Answers are logged, cached and pasted into tickets, and a credential in one goes along.
     fix: Name a credential by its id or its last four characters. Never copy request headers into an answer.
     saw: no answer held a credential

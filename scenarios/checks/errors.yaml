@@ -33,6 +33,7 @@ checks:
     id: errors.malformed
     title: Broken JSON is the caller's error
     needs: [json-body]
+    does: Sends broken JSON to each operation. The answer must be errors.malformed.
     why: A 5xx invites the caller to retry what can never work, and a 2xx hides that nothing was done.
     fix: Catch the parser's error, and answer 400 in the usual envelope.
     saw: broken JSON was refused as malformed
@@ -43,6 +44,7 @@ checks:
     id: errors.not-found
     title: An unknown id is not found
     needs: [subject.read]
+    does: Reads an unknown id that is shaped like a real one. The answer must be errors.not_found.
     why: After a lost answer, a caller has to tell a resource that does not exist from a server in trouble.
     fix: Answer 404 when the look-up finds nothing.
     saw: an unknown id was answered as not found
@@ -54,6 +56,7 @@ checks:
   - <<: *watcher
     id: errors.envelope
     title: Every error has the declared fields
+    does: Watches every error for the fields declared under errors, and holds it to errors.schema.
     why: Callers parse all errors with one piece of code, and it breaks on the one that a proxy or a framework wrote.
     fix: Send every error through one handler, those of the router, the parser and the rate limiter too.
     saw: every error had each declared field
@@ -62,6 +65,7 @@ checks:
   - <<: *watcher
     id: errors.consistent
     title: An error code always has the same status
+    does: Watches that one error code always has one status, and that all invalid bodies are refused with one status.
     why: Some callers branch on the status and some on the code, and both must come to the same decision.
     fix: Keep one table from code to status, and give different failures different codes.
     saw: each code came with one status
@@ -70,6 +74,7 @@ checks:
   - <<: *watcher
     id: errors.not-in-success
     title: No success carries an error code
+    does: Watches that no answer to a write carries an error code unless errors.when makes it an error.
     why: Libraries, proxies and monitors go by the status, so an error in a 200 is taken for a success.
     fix: Give each failure a 4xx or 5xx status. If yours are told apart in another way, say how in errors.when.
     saw: no success of a write carried an error code
@@ -79,6 +84,7 @@ checks:
     id: errors.retryable
     title: The retryable flag is right
     needs: [errors.retryable]
+    does: Watches that the flag is true on 408, 429 and 503, and false on 400, 401, 403, 404 and 422, in_flight and limited aside.
     why: A wrong flag makes callers hammer a request that cannot work, or give up on one that would.
     fix: Set the flag for timeouts, throttling and outages, and clear it for the caller's own mistakes.
     saw: each error had the right retryable flag
@@ -90,6 +96,7 @@ checks:
     title: No answer shows a stack trace
     level: should
     uses: [sample]
+    does: Watches every answer for the stack traces of common languages.
     why: A trace shows paths, libraries and their versions to anyone who can cause an error.
     fix: Log the trace with the request id, and send only the id. Turn off the framework's debug mode.
     saw: no answer held a stack trace

@@ -19,6 +19,7 @@ checks:
   - <<: *group
     id: idempotency.replay
     title: A repeated request acts once
+    does: Sends one request three times with the same key. All must succeed, with one id and one effect.
     why: A caller that gets no answer must be able to send the request again without paying twice.
     fix: Store each key with its answer, in the same transaction as the work, and return that answer for every repeat.
     saw: three copies succeeded and acted once
@@ -33,6 +34,7 @@ checks:
     title: A replay looks like the first answer
     level: should
     control: request-works
+    does: Repeats a request, and compares the replay's status, marker, media type, Location and body with the first answer's.
     why: A caller that missed the first answer reads the replay in its place, and needs all that it held.
     fix: Store the status, the Content-Type, the Location and the body with the key. List what may change under idempotency.volatile.
     saw: the replay had the first answer's status, headers and body
@@ -44,6 +46,7 @@ checks:
   - <<: *group
     id: idempotency.concurrent
     title: Copies that arrive together act once
+    does: Releases limits.duplicates copies of a request at one instant, in three rounds. Each round must give one id and one effect.
     why: Retries and double clicks overlap with the first attempt, and slip between a look-up of the key and its insert.
     fix: Take the key with a single atomic insert, such as on a unique index, before any work. Answer the losers as in flight.
     saw: in three races, the copies acted once
@@ -63,6 +66,7 @@ checks:
     id: idempotency.mismatch
     title: A used key with another payload is refused
     needs: [edits]
+    does: Proves that each vary edit works under a fresh key, then sends it under a used one. It must be refused with no effect, and the original must still replay.
     why: A caller that reuses a key by mistake would otherwise be told that a payment was made which never was.
     fix: Store a digest of the whole parsed payload with the key. When it differs, refuse, and leave the stored record as it is.
     saw: each changed payload was refused, and the original still replayed
@@ -85,6 +89,7 @@ checks:
     title: The same payload, written differently, still replays
     level: should
     needs: [fields]
+    does: Repeats a request with its members reordered at every depth, and with other spacing. It must replay.
     why: Many serialisers keep no order of members, so an honest retry may differ in its bytes.
     fix: Take the digest of the parsed payload, with its members sorted at every depth, and not of the raw bytes.
     saw: the payload replayed however it was written
@@ -98,6 +103,7 @@ checks:
   - <<: *group
     id: idempotency.distinct-keys
     title: Keys that differ only at the end are different keys
+    does: Sends two intents whose keys differ in the last character, also at max_length. Both must take effect.
     why: A store that cuts keys short takes two intents for one, and the second is lost.
     fix: Store the whole key, or a digest of the whole key, in a column that fits max_length.
     saw: keys that differed in the last character both succeeded
@@ -115,6 +121,7 @@ checks:
     id: idempotency.key-required
     title: A request with no key is refused
     needs: [subject.idempotency.required]
+    does: Sends the request with no key, and with an empty one. Both must be refused as missing, with no effect.
     why: A write without a key cannot be retried safely, and its caller should learn that at once.
     fix: Refuse a missing or empty key before any work is done.
     saw: no key and an empty key were refused, with no effect
@@ -131,6 +138,7 @@ checks:
     level: should
     control: request-works
     needs: [subject.idempotency.max_length]
+    does: Sends a random key that is longer than max_length. It must get a 4xx.
     why: A key that does not fit is cut short or breaks the store, and either way protects nothing.
     fix: Check the key's length first, and answer 400.
     saw: a key past max_length got a 4xx
@@ -144,6 +152,7 @@ checks:
     id: idempotency.tenant-scope
     title: Each tenant has keys of its own
     needs: [identities.other_tenant]
+    does: Sends the same key and ref as auth and as other_tenant. Each must get a resource of its own.
     why: With one space of keys for all, a customer can block another's request or be handed another's answer.
     fix: Make the tenant part of the stored key.
     saw: another tenant with the same key got a resource of its own
@@ -163,6 +172,7 @@ checks:
     id: idempotency.operation-scope
     title: A key never brings back another operation's answer
     needs: [other-operation]
+    does: Uses a key on one operation and then on another. The second may run or be refused, but must not get the first one's answer.
     why: A caller that uses one key for a payment and its refund would be shown the payment, and believe that it was refunded.
     fix: Make the method and the route part of the stored key, or of the digest that is compared.
     saw: the key on another operation did not return the first answer
@@ -183,6 +193,7 @@ checks:
     title: A replay needs credentials
     control: request-works
     needs: [auth]
+    does: Repeats a request with its key but no credentials. It must be refused.
     why: Keys turn up in logs and are no secret, so a key alone must not fetch the stored answer.
     fix: Authenticate before looking up the key.
     saw: a used key with no credentials was refused
@@ -193,6 +204,7 @@ checks:
   - <<: *group
     id: idempotency.lost-response
     title: A retry after a lost answer acts once
+    does: Hangs up as soon as a request has left, and sends it again. The retry must succeed within limits.settle, with one effect.
     why: This is the case that keys exist for, and servers often stop a handler, or skip its last step, when the caller hangs up.
     fix: Finish the work and store its answer whether or not the connection is still open.
     saw: after a hang-up, the retry succeeded and the request acted once
@@ -208,6 +220,7 @@ checks:
     id: idempotency.after-failure
     title: A failure does not strand the key
     needs: [hooks.fail_next]
+    does: Runs hooks.fail_next, lets a request fail, and sends it again. The retry must succeed or repeat the error, with one effect at most.
     why: A key that stays in flight after a failure blocks its intent for good, and a half-done attempt doubles it.
     fix: On a failure, roll the work back and free the key, or store the error under it.
     saw: after a failure, the retry was answered and the request acted at most once
@@ -221,6 +234,7 @@ checks:
     id: idempotency.retention
     title: A key is kept for as long as promised
     needs: [subject.idempotency.ttl, short-ttl]
+    does: Repeats a request after 80% of ttl. It must replay. It does not apply if that is longer than limits.max_wait.
     why: Callers plan their retries by the promised time, and a key that is dropped early lets a late one act again.
     fix: Keep keys for at least ttl, in a store that does not evict them under pressure.
     saw: the key still replayed at 80% of ttl
@@ -237,6 +251,7 @@ checks:
     title: A key outlives a restart
     needs: [hooks.restart]
     alone: true
+    does: Sends a request, runs hooks.restart, and sends it again. It must replay.
     why: A deploy cuts connections, so it causes retries just when keys held in memory are lost.
     fix: Keep keys in the same durable store as the work that they guard.
     saw: the key still replayed after a restart

@@ -39,6 +39,7 @@ checks:
     id: lifecycle.initial
     title: A new resource is in an initial state
     needs: [subject.request]
+    does: Makes a resource. Its state must be one of lifecycle.initial.
     why: Callers write their first branch from the declared states, and have none for another.
     fix: Create the resource in a declared state, or add this one to lifecycle.initial.
     saw: a new resource was in an initial state
@@ -48,6 +49,7 @@ checks:
   - <<: *group
     id: lifecycle.transitions
     title: States change only as declared
+    does: Follows resources by read, on their own and through each action. Each state must be declared and reachable from the one before, and a final one must stay.
     why: Callers ship goods on a final state, and have no code for a step back or a state that nobody named.
     fix: Make every change of state in one place, as an update that is conditional on the state before.
     saw: each state was declared and followed from the one before
@@ -58,6 +60,7 @@ checks:
     id: lifecycle.settles
     title: A resource reaches a final state in time
     needs: [subject.lifecycle.settles_within, subject.read]
+    does: Makes a resource and polls read. It must be in a final state within settles_within.
     why: A resource that hangs half-way leaves its caller unable to ship or to refund.
     fix: Give each waiting state a deadline, and a job that moves on what is past it.
     saw: a final state came in time
@@ -69,6 +72,7 @@ checks:
     id: lifecycle.version
     title: The version rises with each change of state
     needs: [subject.version, subject.read]
+    does: Follows resources by read. The version must never fall, and must rise when the state changes.
     why: Callers use the version to tell newer news from older.
     fix: Raise the version in the same update that changes the state.
     saw: the version never fell, and rose when the state changed
@@ -78,6 +82,7 @@ checks:
   - <<: *group
     id: lifecycle.readable
     title: A new resource can be read
+    does: Makes a resource and reads it. read must return it within limits.settle.
     why: Reading the resource is how a caller recovers from a lost answer or a lost webhook.
     fix: Serve the resource by the id that its creation returned, from when that answer is sent.
     saw: read returned the resource just made
@@ -91,6 +96,7 @@ checks:
     title: Actions work only from the states that allow them
     control: request-reads
     needs: [subject.actions, subject.read]
+    does: Takes each action from the states that allow it, where it must lead to its state, and from other final states, where it must get a conflict and change nothing.
     why: Cancelling what has been paid, or saying that it was cancelled when it was not, puts the two sides' books apart.
     fix: Check the state and change it in one conditional update, and answer with a conflict when no row matches.
     saw: each action led to its state, and was refused once that was too late
@@ -108,6 +114,7 @@ checks:
     id: lifecycle.stale-update
     title: An update with an old version is refused
     needs: [subject.update, subject.version, subject.read]
+    does: Updates a resource, and then updates it with the version from before. That must get a conflict.
     why: Otherwise the later of two writers silently undoes the earlier.
     fix: Put the version in the update's condition, and answer with a conflict when no row matches.
     saw: an update with an old version got a conflict

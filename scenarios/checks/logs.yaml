@@ -45,6 +45,7 @@ checks:
     level: must
     needs: [logs, request_id, refusal]
     control: request-works
+    does: Causes a success and an error. The request id of each must show in the log.
     why: The id that a caller quotes is of no use unless a search of the log finds it.
     fix: Put the request id in the logger's context, and write a line for every answer, errors too.
     saw: the request ids of a success and of an error were in the log
@@ -65,6 +66,7 @@ checks:
     title: Replays, duplicates, rejections, retries and transitions are logged
     for: logs
     level: must
+    does: Causes each declared signal. A line that matches its pattern, and holds the key or the id, must show in the log.
     why: When money is in dispute, these lines are the record of what was done and what was not.
     fix: Write one line for each, with the key, the event's id or the resource's id in it.
     saw: causing the signal wrote its line
@@ -76,6 +78,7 @@ checks:
     level: must
     turn: 3
     needs: [auth|identities|receiver.signature|sender.signature]
+    does: Makes a call and delivers an event after all other checks, then searches what the run caused to be logged for credentials and signing secrets.
     why: Many more people and systems can read the log than may hold a credential.
     fix: Log named fields, never whole headers or settings, and mask credentials in the logger.
     saw: the log held no credential or signing secret

@@ -23,6 +23,7 @@ checks:
     for: receiver
     level: must
     title: Genuine events are accepted
+    does: Delivers the events of sequence in order, correctly signed. Each must get a 2xx, and the last must take effect.
     why: A receiver that refuses or drops genuine events leaves paid orders unpaid.
     fix: Check that it uses this secret, decoded as the scheme says, and that it acts on the event before it answers 2xx or queues it durably.
     saw: each event got a 2xx, and the last took effect
@@ -31,6 +32,7 @@ checks:
   - <<: *group
     id: receiver.forged
     title: Forged events do nothing
+    does: Delivers events with no signature, an empty one, another secret's, half of the right one, junk, non-ASCII text, and altered bytes. None may take effect.
     why: The endpoint is public, so only the signature keeps a stranger from marking an order as paid.
     fix: Before anything else, compute the signature and compare all of it in constant time. Refuse when it is absent.
     saw: no forged event took effect
@@ -44,6 +46,7 @@ checks:
     id: receiver.forged-status
     title: Forged events get a 4xx
     level: should
+    does: Delivers the same forgeries as receiver.forged. Each must get a 4xx.
     why: A 2xx hides a wrong secret until events have been lost, and a 5xx lets a stranger set off your alarms.
     fix: Answer 400 or 401 for any bad signature. Check its length and its characters before a comparison that can throw.
     saw: each forged event got a 4xx
@@ -57,6 +60,7 @@ checks:
     title: A state that the signature leaves out is not trusted
     control: events-reach-state
     needs: [signed-fields, subject.state, two-states]
+    does: Signs the first event, and then changes its unsigned state to the last one. The receiver must not reach that state.
     why: Whoever has seen one genuine event can change its unsigned fields, and turn a pending order into a paid one.
     fix: Go by the signed fields, or fetch the state from the provider before acting.
     saw: an event changed after signing did not lead to the last state
@@ -68,6 +72,7 @@ checks:
     id: receiver.stale
     title: An old signature does nothing
     needs: [signed-timestamp]
+    does: Delivers an event whose correct signature is twice tolerance and a minute old. It must have no effect.
     why: A recorded event stays valid for ever unless its timestamp is checked.
     fix: Refuse an event whose signed timestamp is older than the tolerance.
     saw: an event with an old signature had no effect
@@ -82,6 +87,7 @@ checks:
     title: A timestamp that is ahead, or no number, does nothing
     level: should
     needs: [signed-timestamp]
+    does: Delivers an event signed a day ahead, and one whose timestamp is no number. Neither may take effect.
     why: Such a timestamp never grows old, so the event can be replayed long after.
     fix: Parse the timestamp strictly, and apply the tolerance in both directions.
     saw: events with a future or a malformed timestamp had no effect
@@ -97,6 +103,7 @@ checks:
     id: receiver.raw-body
     title: The signature is checked over the raw bytes
     needs: [signed-body]
+    does: Delivers a genuine event with odd spacing and escapes. It must get a 2xx.
     why: Parsing and writing a body again changes its bytes, so genuine events fail once a name has an accent.
     fix: Keep the raw body, and verify it before any parser sees it.
     saw: a genuine event with odd spacing and escapes got a 2xx
@@ -109,6 +116,7 @@ checks:
     title: One good signature among several is enough
     level: should
     needs: [signature-list]
+    does: Delivers an event with a good and a bad signature, in both orders. It must take effect.
     why: While a secret is rotated, the provider signs with the old and the new one, in any order.
     fix: Split the list, and accept the event if any of its signatures matches.
     saw: a good signature was accepted before and after a bad one
@@ -124,6 +132,7 @@ checks:
     id: receiver.duplicate
     title: An event that comes again acts once
     needs: [subject.effects]
+    does: Delivers one event three times, each signed anew. Each must get a 2xx, and it must take effect once.
     why: Providers deliver at least once, and keep trying until they get a 2xx.
     fix: Record the event's id in the same transaction as its effect, and answer 2xx for an id that is already there.
     saw: three deliveries each got a 2xx and took effect once
@@ -136,6 +145,7 @@ checks:
     id: receiver.concurrent
     title: Copies of an event that arrive together act once
     needs: [subject.effects]
+    does: Releases limits.duplicates copies of an event at one instant, in three rounds. Each round must take effect once.
     why: A provider that times out sends the event again while the first delivery is still being handled.
     fix: Take the event's id with a single atomic insert, such as on a unique index, before acting.
     saw: in three races, the copies took effect once
@@ -149,6 +159,7 @@ checks:
     id: receiver.poison
     title: A forged event does not block the genuine one
     needs: [subject.effects]
+    does: Delivers a forged event, and then the genuine one with the same id. That must take effect.
     why: If ids are recorded before the signature is checked, a stranger can make you drop genuine events as duplicates.
     fix: Verify first, and record the id only after that.
     saw: the genuine event took effect after a forged one with its id
@@ -163,6 +174,7 @@ checks:
     title: Events in any order end in the right state
     control: events-reach-state
     needs: [subject.state, two-states]
+    does: Delivers sequence in up to 24 orders, also with versions that go from 9 to 10. Each must end in the last state.
     why: Retries and parallel deliveries shuffle events, so the one that comes last may be the oldest.
     fix: Apply an event only if its version, compared as a number, or its state is further on than the one stored. Keep an early event, or refuse it so that it comes again.
     saw: every order of the events ended in the last state
@@ -177,6 +189,7 @@ checks:
     level: should
     control: events-reach-state
     needs: [subject.state, two-states]
+    does: Delivers sequence, and then a newer event for an earlier state. The last state must stay.
     why: Goods have been shipped by then, and a stray later event must not reopen the order.
     fix: Allow only the declared transitions, whatever an event's version or time.
     saw: a later event did not move the last state back
@@ -192,6 +205,7 @@ checks:
     id: receiver.after-failure
     title: An event whose handling failed is not lost
     needs: [subject.effects, hooks.fail_next]
+    does: Runs hooks.fail_next and delivers an event, again if it got no 2xx. It must take effect once.
     why: After a 2xx the provider never sends the event again, and after a 5xx it does.
     fix: Record the id and the effect in one transaction, and answer 5xx when that fails.
     saw: after a failure, the event took effect once
@@ -205,6 +219,7 @@ checks:
     id: receiver.tolerant
     title: Unknown types and fields are accepted
     level: should
+    does: Delivers an event of an unknown type, and one with unknown fields. Both must get a 2xx.
     why: Providers add both without notice, and switch off an endpoint that keeps failing.
     fix: Answer 2xx to a type that you do not handle, and ignore members that you do not know.
     saw: what it could not know got a 2xx

@@ -20,6 +20,7 @@ checks:
     title: A failure part-way shows as one
     control: request-works
     needs: [subject.read, subject.rollback.failed]
+    does: Sends the request with the rollback.failing edits. read must come to show one of rollback.failed.
     why: A caller that is shown success, or progress for ever, never learns that there is something to undo.
     fix: Catch the failure of any step, and store it as the operation's state.
     saw: an operation that failed part-way read as failed
@@ -30,6 +31,7 @@ checks:
   - <<: *group
     id: rollback.compensates
     title: Compensation undoes every step
+    does: Makes the operation fail part-way, and compensates it twice. No step may stand after either time.
     why: What is left standing is half a customer, and compensation is itself retried.
     fix: Record each step as it is applied, and undo by that record, so that a second time finds nothing to do.
     saw: compensating once, and again, left nothing applied
@@ -44,6 +46,7 @@ checks:
   - <<: *group
     id: rollback.spares-success
     title: Compensation leaves a success alone
+    does: Compensates an operation that succeeded. All of its steps must still stand.
     why: A caller that timed out compensates to be safe, often just after the operation has gone through.
     fix: Check the operation's state under the same lock as the undoing, and refuse or do nothing if it succeeded.
     saw: compensating a success undid nothing

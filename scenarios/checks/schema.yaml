@@ -5,6 +5,7 @@ checks:
     level: must
     control: request-shows
     needs: [subject.request_schema, violations]
+    does: Removes each required field, and sends each field mistyped, null and outside its enum, at every depth. Each must be refused as errors.invalid, with no effect.
     why: A missing or mistyped field that gets through becomes a payment of the wrong amount, or a crash further in.
     fix: Validate the body against the published schema, with no coercion of types, before any work is done.
     saw: each missing, mistyped, null or unknown value was refused, with no effect
@@ -26,6 +27,7 @@ checks:
     control: request-works
     needs: [subject.response_schema]
     uses: [sample]
+    does: Watches that each success of request and read fits response_schema, formats included.
     why: Callers generate their types from the schema, and fail on the first answer that strays from it.
     fix: Write all answers through one serialiser, and test it against the schema.
     saw: every success of request and read fitted response_schema
@@ -36,6 +38,7 @@ checks:
     for: operation
     level: should
     needs: [subject.request_schema, subject.response_schema]
+    does: Sends nothing. Both schemas must name their required fields and type every property, and the state must be an enum.
     why: A schema that takes anything promises nothing, and passing it proves nothing.
     fix: List the required fields, give each property a type, and list the states as an enum.
     saw: both schemas name required fields and type every property

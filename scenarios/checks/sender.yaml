@@ -21,6 +21,7 @@ checks:
     id: sender.delivers
     title: The operation causes an event
     control: request-works
+    does: Calls the operation and listens. An event must come within retry.within.
     why: Subscribers do nothing until they are told.
     fix: Write the event to an outbox in the operation's own transaction, and deliver from there. Check that the target can reach listen.public_url.
     saw: an event came
@@ -30,6 +31,7 @@ checks:
     id: sender.signature
     title: Every attempt is signed
     needs: [sender.signature]
+    does: Verifies every attempt over its raw bytes, a retry after a 500 too. A signed timestamp must be within tolerance.
     why: A receiver that verifies drops every event whose signature or timestamp is off.
     fix: Sign the very bytes that are sent, with the current secret and a fresh timestamp, on each attempt.
     saw: every attempt verified over its raw bytes
@@ -39,6 +41,7 @@ checks:
   - <<: *group
     id: sender.envelope
     title: Every event has the declared fields, and an id of its own
+    does: Calls the operation twice. Every event must have each declared field, and different events different ids.
     why: Receivers drop duplicates by the id, and put events in order by the rest.
     fix: Build all events in one place, and draw a new id for each.
     saw: every event had each field, and ids differed
@@ -48,6 +51,7 @@ checks:
   - <<: *group
     id: sender.retries
     title: A failed delivery is tried again
+    does: Answers an event with a 500, and drops the connection of another. Both must come again.
     why: Receivers are down now and then, and an event that is not sent again is lost.
     fix: Queue the event again after any 5xx, timeout or broken connection.
     saw: the event came again after a 500 and after a dropped connection
@@ -57,6 +61,7 @@ checks:
   - <<: *group
     id: sender.stable-id
     title: A retry keeps the event's id
+    does: Makes events fail once. The retry must have the first attempt's id.
     why: A retry under a new id cannot be told from a new event, and acts twice.
     fix: Give the event its id when it is made, not when it is sent.
     saw: every attempt of an event had the same id
@@ -67,6 +72,7 @@ checks:
     id: sender.backoff
     title: Retries wait
     alone: true
+    does: Answers 15 events with endless 503s. For three or more, the last gap must be at least min_delay.
     why: Retries with no pause use up their attempts within one outage, and keep the receiver down.
     fix: Wait longer before each attempt, with some randomness.
     saw: the last gaps were at least min_delay
@@ -78,6 +84,7 @@ checks:
     title: Retries end
     # A sender may switch off a subscription that has failed to the end.
     turn_if_alone: 2
+    does: Answers an event with endless 500s. It may come max_attempts times at most.
     why: Events for a dead endpoint otherwise pile up until they crowd out the live ones.
     fix: Count the attempts, and park the event after the last.
     saw: no event had more than max_attempts
@@ -88,6 +95,7 @@ checks:
     id: sender.stops
     title: Any 2xx ends the attempts
     level: should
+    does: Answers events with 200, 202 and 204. None may come again.
     why: Receivers that queue their work answer 202 or 204, and would get every event many times.
     fix: Take any status from 200 to 299 as delivered.
     saw: a 200, a 202 and a 204 each ended the attempts
@@ -98,6 +106,7 @@ checks:
     id: sender.no-redirect
     title: A redirect is not followed
     level: should
+    does: Answers an event with a 302 to another path of the listener. No request may come there.
     why: A subscriber could otherwise steer your signed requests at your own internal hosts.
     fix: Turn off redirects in the HTTP client, and take a 3xx as a failed attempt.
     saw: a 302 was not followed
@@ -108,6 +117,7 @@ checks:
     id: sender.history
     title: Events and reads tell the same story
     needs: [sender.event.state, subject.lifecycle, subject.read]
+    does: Sorts a resource's events by version or time. Each state must follow from the one before, and read must not be behind the last.
     why: A receiver that is told of a state fetches the resource, and must not find an older one.
     fix: Take the event's state and version from the committed row, and send it only after the commit.
     saw: the events followed the lifecycle, and read was not behind them

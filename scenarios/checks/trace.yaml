@@ -6,6 +6,7 @@ checks:
     id: trace.request-id
     title: Every answer has a request id
     needs: [request_id]
+    does: Watches that every answer, errors and 429s too, has a value at request_id.
     why: The id is what a caller quotes to your support, and it is needed most on errors and throttled requests.
     fix: Set it in the outermost layer, ahead of authentication and the rate limiter.
     saw: every answer had a request id
@@ -15,6 +16,7 @@ checks:
     id: trace.unique
     title: Request ids are not reused
     needs: [request_id|errors.request_id]
+    does: Watches that no two answers share a request id, but for replays of one key.
     why: An id that many requests share leads to none of them in the logs.
     fix: Draw a random id for each request, also on the paths that end in an error.
     saw: no two answers shared a request id
@@ -25,6 +27,7 @@ checks:
     title: An error's body and header name the same request
     level: should
     needs: [request_id, errors.request_id]
+    does: Watches that each error has the same id at errors.request_id as at request_id.
     why: A caller may quote either, and only one of them will be in the logs.
     fix: Make the id once for each request, and use that value in both places.
     saw: each error had one id in its body and its header
@@ -34,6 +37,7 @@ checks:
     id: trace.trace-id
     title: Every answer has a trace id
     needs: [trace_id]
+    does: Watches that every answer has a value at trace_id.
     why: The trace id ties a request to what it caused in other services.
     fix: Set it in the outermost layer, so that errors have it too.
     saw: every answer had a trace id

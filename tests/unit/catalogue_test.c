@@ -40,7 +40,7 @@ TEST(every_check_and_recording_is_in_the_language_of_users)
 TEST(every_check_has_an_id_of_its_own_and_explains_itself)
 {
     struct catalogue catalogue = load();
-    const struct value *keys = yaml("[title, why, fix]");
+    const struct value *keys = yaml("[title, level, does, why, fix]");
 
     FOR_ITEMS (check, catalogue.checks) {
         assert_ptr_equal(check_named(catalogue.checks, check_id(check)), check);

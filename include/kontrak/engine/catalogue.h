@@ -6,7 +6,7 @@
 struct catalogue {
     struct value *checks;     /* a list, in the order of reports */
     struct value *recordings; /* a map, by id: traffic that several checks share */
-    const struct value *checklist;
+    const struct value *checklist, *signals;
 };
 
 int catalogue_load(struct catalogue *out, struct arena *arena, struct error *err);

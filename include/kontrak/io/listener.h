@@ -19,6 +19,9 @@ struct listener_settings {
     const char *address; /* HOST:PORT; port 0 takes a free one */
     listener_handler *handler;
     void *context;
+    /* Sees each arrival once it has been dealt with. May be NULL. */
+    void (*show)(struct exchange *arrival, void *viewer);
+    void *viewer;
     const char *cert, *key; /* files, for HTTPS; else NULL */
 };
 

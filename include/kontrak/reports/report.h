@@ -15,6 +15,9 @@ int report_write(const char *path, const json_t *result, struct error *err);
 /* Colour only on a terminal, and not under NO_COLOR. */
 void report_terminal(FILE *out, const json_t *result);
 
+/* One exchange of a result, in full. */
+void report_exchange(FILE *out, const json_t *exchange);
+
 /* What a certificate, signed with that key, says. */
 void report_certificate(FILE *out, const json_t *result, const char *key_id);
 

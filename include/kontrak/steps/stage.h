@@ -7,6 +7,9 @@
 struct stage;
 
 /* How many effects a subject's intents have earned, for a probe that counts them all together. */
+/* A storm is this many times the limit, and then a few requests whose effects can be counted. */
+enum { STORM_FACTOR = 4, STORM_CANDIDATES = 8 };
+
 struct tally {
     const struct value *section;
     double earned;

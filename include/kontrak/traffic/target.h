@@ -29,8 +29,9 @@ struct target {
     struct secrets *guarded;     /* those, and the signing secrets */
     struct value *notes;         /* sentences about the run as a whole */
 
-    /* Sees each exchange once it is over. */
+    /* Each sees an exchange once it is over: `observe` the requests sent, `show` also all else. */
     void (*observe)(struct exchange *exchange, void *observer);
+    void (*show)(struct exchange *exchange, void *observer);
     void *observer;
 
     struct http_client *http;
@@ -60,6 +61,8 @@ struct lane {
 /* Call it inside a task. It opens the listener if the contract needs one, and sends nothing. */
 int target_open(struct target **out, struct arena *arena, const struct contract *contract, struct error *err);
 void target_note(struct target *target, const char *format, ...) PRINTF_LIKE(2, 3);
+/* `target` is untyped so that a listener can call this. */
+void target_show(struct exchange *exchange, void *target);
 /* Gives the exchange its id. */
 void target_number(struct target *target, struct exchange *exchange);
 

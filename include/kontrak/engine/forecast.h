@@ -1,0 +1,13 @@
+/* What a plan would cost its target. */
+#pragma once
+
+#include "kontrak/engine/plan.h"
+
+struct forecast {
+    const struct value *hosts; /* a list of the origins that the contract names */
+    double likely_requests, most_requests;
+    /* Requests that may make a resource, as each would on a target that deduplicates nothing. */
+    double likely_writes, most_writes;
+};
+
+struct forecast forecast_make(struct arena *arena, const struct plan *plan);
