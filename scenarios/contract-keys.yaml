@@ -6,7 +6,8 @@
 #   type                 any, text, boolean, number, integer, status or duration
 #   format               jsonpath, regex, url, date, schema, or file (readable, and relative to the file that names it)
 #   may_be_absent        a file that need not exist yet
-#   pattern, one_of      what a scalar's whole text must match, or be
+#   pattern, one_of      what a scalar's whole text must match, or be; editors read a pattern as ECMAScript
+#   suggests: FILE       editors offer the keys of this file
 #   min, max, positive   bounds of a number or a duration
 #   keys: {KEY: SHAPE}   a mapping with these keys; `hint` ends the error for any other
 #   each, names          a mapping with any keys: the shape of its values, and of its keys
@@ -260,8 +261,8 @@ operation:
 signature_template: {is: text, late: [timestamp, body, event_id, url, secret, signature, signatures, field(jsonpath)]}
 signature:
   keys:
-    scheme: {is: word, doc: "A built-in scheme, which the other keys go over."}
-    secret: {is: text, pattern: '(?s).+', wants: text that is not empty, required: true, doc: "The signing secret."}
+    scheme: {is: word, suggests: scenarios/schemes.yaml, doc: "A built-in scheme, which the other keys go over."}
+    secret: {is: text, pattern: '[\s\S]+', wants: text that is not empty, required: true, doc: "The signing secret."}
     algorithm: {is: word, one_of: [hmac-sha256, hmac-sha1, hmac-sha512, sha512, ed25519, token], doc: "How it is computed."}
     key: {is: word, one_of: [text, hex, base64], doc: "How the secret is turned into a key."}
     key_prefix: {is: text, doc: "A prefix to drop from the secret first."}
@@ -486,7 +487,7 @@ contract:
     identities:
       doc: "Other credentials by name; checks look for other_tenant, read_only and expired."
       each: identity
-      names: {is: word, pattern: '(?!nobody\z).+', wants: "a name other than nobody, which means no credentials"}
+      names: {is: word, pattern: '(?!nobody$).+', wants: "a name other than nobody, which means no credentials"}
     max_token_lifetime: {is: period, doc: "The longest that a token may live."}
     limits:
       doc: "Bounds on time and traffic."

@@ -44,6 +44,15 @@ struct command {
     void (*print_more_help)(void);
 };
 
+extern const struct command commands[];
+extern const size_t command_count;
+
+struct flag_row {
+    const char *name, *short_name, *argument, *help;
+};
+
+/* NULL if the command does not take the flag. */
+const struct flag_row *flag_of(const struct command *command, size_t flag);
 int flags_parse(struct invocation *invocation, const struct command *command, int count, char **words);
 void flags_print_help(const struct command *command);
 /* The last that it was given, or NULL. */
@@ -57,6 +66,9 @@ int cli_check_reports(struct invocation *invocation);
 int cli_publish(struct invocation *invocation, json_t *result);
 
 int command_report(struct invocation *invocation);
+int command_schema(struct invocation *invocation);
+int command_completions(struct invocation *invocation);
+int command_man(struct invocation *invocation);
 int command_certify(struct invocation *invocation);
 int command_verify(struct invocation *invocation);
 int command_run_files(struct invocation *invocation);

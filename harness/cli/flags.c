@@ -5,9 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    const char *name, *short_name, *argument, *help;
-} flags[FLAG_COUNT] = {
+static const struct flag_row flags[FLAG_COUNT] = {
     [FLAG_REPORT] = {"--report", NULL, "FILE",
                      "also write a .json, .xml (JUnit), .md, .html or .har report; repeatable"},
     [FLAG_ONLY] = {"--only", NULL, "GLOB", "run only the checks whose ids match; repeatable"},
@@ -29,6 +27,11 @@ static const struct {
 static bool takes(const struct command *command, size_t flag)
 {
     return flag == FLAG_HELP || (command->flags & FLAG_BIT(flag));
+}
+
+const struct flag_row *flag_of(const struct command *command, size_t flag)
+{
+    return takes(command, flag) ? &flags[flag] : NULL;
 }
 
 static int find_flag(struct invocation *invocation, const struct command *command, const char *name)

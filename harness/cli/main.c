@@ -15,7 +15,7 @@
     (LOADING_FLAGS | FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_ONLY) | FLAG_BIT(FLAG_SKIP) |                     \
      FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_ALLOW_EXEC) | FLAG_BIT(FLAG_ALLOW_STORM) | FLAG_BIT(FLAG_SHARD))
 
-static const struct command commands[] = {
+const struct command commands[] = {
     {"run", "FILE...", "Audit what the contract describes. Later files merge over earlier ones.", 1, SIZE_MAX,
      RUN_FLAGS, command_run_files, NULL},
     {"demo", "[FILE...]", "Start the built-in payments API on loopback, and audit it.", 0, SIZE_MAX,
@@ -29,7 +29,12 @@ static const struct command commands[] = {
      FLAG_BIT(FLAG_KEY), command_certify, NULL},
     {"verify", "FILE", "Check such an envelope, and print what it certifies.", 1, 1, FLAG_BIT(FLAG_KEY),
      command_verify, NULL},
+    {"schema", "", "Print a JSON Schema of the contract, for an editor.", 0, 0, 0, command_schema, NULL},
+    {"completions", "SHELL", "Print the completions for bash, zsh or fish.", 1, 1, 0, command_completions,
+     NULL},
+    {"man", "", "Print the man page, as roff.", 0, 0, 0, command_man, NULL},
 };
+const size_t command_count = COUNT_OF(commands);
 
 static void print_help(FILE *out)
 {

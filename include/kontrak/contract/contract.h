@@ -37,5 +37,8 @@ int contract_print(struct bytes *out, struct arena *arena, const struct contract
 /* "sha256:..." of what contract_print() shows. */
 const char *contract_digest(struct arena *arena, const struct contract *contract);
 
+/* A draft-07 JSON Schema of one contract file, for editors. */
+int contract_editor_schema(const struct value **out, struct arena *arena, struct error *err);
+
 /* Checks a tree against a named shape of scenarios/contract-keys.yaml, with experimental keys allowed. */
 int contract_check_shape(struct arena *arena, const struct value *tree, const char *shape, struct error *err);
