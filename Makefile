@@ -126,4 +126,6 @@ $(BUILD)/interop/installed: tests/interop/package.json
 	npm install --prefix $(@D) --ignore-scripts --no-package-lock --no-audit --no-fund --no-update-notifier
 	@touch $@
 
+include tests/bench/bench.mk
+
 -include $(wildcard $(ALL_C:%.c=$(BUILD)/%.d))

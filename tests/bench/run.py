@@ -1,0 +1,23 @@
+"""Runs the benchmarks whose names have one of the given texts, or all. Exits 1 if a figure misses its target."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+
+from sharpness import narrow_window, spread, under_load
+from speed import against_k6, against_size
+from support import Bench
+
+
+def main() -> int:
+    held = []
+    for benchmark in (against_k6, against_size, spread, narrow_window, under_load):
+        if any(text in benchmark.__name__ for text in sys.argv[1:] or [""]):
+            with Bench() as bench:
+                held += benchmark(bench)
+    return 0 if held and all(held) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

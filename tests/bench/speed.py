@@ -1,0 +1,116 @@
+"""kontrak beside k6 and wrk, against nginx; and how an audit grows with its operations."""
+
+import os
+import re
+import socket
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import cost_of, medians, show, start_target
+from support import KONTRAK, Bench
+
+NGINX_CONF = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {}
+http {
+    access_log off;
+    client_body_temp_path tmp;
+    proxy_temp_path tmp;
+    fastcgi_temp_path tmp;
+    uwsgi_temp_path tmp;
+    scgi_temp_path tmp;
+    keepalive_requests 1000000;
+    server {
+        listen 127.0.0.1:PORT;
+        default_type application/json;
+        add_header X-Request-Id $request_id;
+        return 200 '{"id":"pay_1","status":"succeeded","amount":{"value":150000,"currency":"IDR"}}';
+    }
+}
+"""
+
+CHECK = """
+limits: {max_requests: 1000000}
+checks:
+  - id: bench.load
+    steps:
+      - send: {path: /payments/1}
+        repeat: COUNT
+        concurrency: WIDTH
+        expect:
+          status: 200
+          headers: {Content-Type: application/json}
+          json: {$.status: succeeded}
+"""
+
+K6_SCRIPT = """
+import http from 'k6/http';
+import { check } from 'k6';
+export const options = { vus: WIDTH, iterations: COUNT, thresholds: { checks: ['rate==1'] } };
+export default function () {
+  check(http.get('URL/payments/1'), {
+    status: (answer) => answer.status === 200,
+    header: (answer) => answer.headers['Content-Type'] === 'application/json',
+    field: (answer) => answer.json('status') === 'succeeded',
+  });
+}
+"""
+
+OPERATION = """
+  write_NAME:
+    request: {path: /safe/NAME, json: {reference: "${ref}", amount: 100}}
+    effects: {path: "/count/${ref}", count: $.count}
+"""
+
+
+def start_nginx(bench: Bench) -> str:
+    port = bench.reserve_port()
+    bench.write("nginx.conf", NGINX_CONF.replace("PORT", str(port)))
+    nginx = bench.start("nginx", "-p", bench.folder, "-e", "stderr", "-c", "nginx.conf")
+
+    def listens() -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    nginx.wait_for(listens, "it listened")
+    return f"http://127.0.0.1:{port}"
+
+
+def runners(bench: Bench, url: str, count: int, width: int) -> list[list[str | Path]]:
+    def filled(text: str) -> str:
+        return text.replace("COUNT", str(count)).replace("WIDTH", str(width)).replace("URL", url)
+
+    return [[KONTRAK, "run", bench.contract(url, filled(CHECK), name=f"{count}.yaml")],
+            [os.environ["K6"], "run", "--quiet", "--no-usage-report", "--address", "", bench.write(f"{count}.js", filled(K6_SCRIPT))]]
+
+
+def against_k6(bench: Bench) -> Iterator[bool]:
+    url = start_nginx(bench)
+    for what, count, width, measure, share in (("1 request, whole process", 1, 1, "wall", 2),
+                                               ("2,000 requests, one at a time", 2000, 1, "cpu", 3),
+                                               ("20,000 requests, 64 in flight", 20000, 64, "cpu", 3)):
+        ours, theirs = (getattr(cost, measure) for cost in medians(bench, *runners(bench, url, count, width)))
+        yield show(what, f"{measure} {ours:.3f} s, k6 {theirs:.3f} s: 1/{theirs / ours:.1f}", f"1/{share} at most", ours * share <= theirs)
+
+    fewer, more = medians(bench, runners(bench, url, 20000, 64)[0], runners(bench, url, 200000, 64)[0])
+    yield show("200,000 requests", f"cpu {more.cpu:.2f} s: {more.cpu / fewer.cpu:.1f} times 20,000; {more.mebibytes:.1f} MiB",
+               "12 times and 32 MiB at most", more.cpu <= 12 * fewer.cpu and more.mebibytes <= 32)
+
+    ceiling = cost_of(bench, "wrk", "--threads", "1", "--connections", "64", "--duration", "3s", f"{url}/payments/1")
+    (sent,) = re.findall(r"(\d+) requests in", bench.read("output"))
+    print(f"      {'wrk, which asserts nothing':<36}cpu {ceiling.cpu / int(sent) * 20000:.3f} s for 20,000")
+
+
+def against_size(bench: Bench) -> Iterator[bool]:
+    url = start_target(bench)
+    audits: list[list[str | Path]] = [
+        [KONTRAK, "run", bench.contract(url, "limits: {max_requests: 100000}",
+                                        "operations:" + "".join(OPERATION.replace("NAME", str(n)) for n in range(count)),
+                                        name=f"audit-{count}.yaml")] for count in (10, 100)]
+    ten, hundred = medians(bench, *audits)
+    for measure, unit, most in (("cpu", "s", 12), ("mebibytes", "MiB", 12), ("wall", "s", 4)):
+        small, large = getattr(ten, measure), getattr(hundred, measure)
+        yield show(f"100 operations: {'memory' if unit == 'MiB' else measure}", f"{large:.2f} {unit}: {large / small:.1f} times the {small:.2f} {unit} of 10",
+                   f"{most} times at most", large <= most * small)
