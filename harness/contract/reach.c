@@ -130,6 +130,9 @@ static int check_part(bool *needs_run, struct search *search, struct place place
         return 0;
     if (search->misused)
         return error_at(err, place, "%s is written ${%s}", name, search->misused);
+    if (!is_call && getenv(name))
+        return error_at(err, place, "the variable \"%s\" is not set here; the environment's is ${env.%s}",
+                        name, name);
     offer_keys(search, vars);
     return error_at(err, place,
                     is_call ? "there is no function %s() here%s" : "the variable \"%s\" is not set here%s",

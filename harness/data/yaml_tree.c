@@ -85,6 +85,10 @@ static int syntax_error(const struct reader *reader)
                                    : "a JSONPath with brackets, as in \"$.data[0]\"");
     if (*at == '\t')
         return error_at(reader->err, place, "YAML does not allow a tab here; indent with spaces");
+    if (*at == ':' && reader->flow_depth == 0 && !parser->context)
+        return error_at(
+            reader->err, place,
+            "a key cannot stand here; line it up with its neighbours, or quote text that has a colon");
     if (parser->context)
         return error_at(reader->err, place, "%s %s, from line %zu", problem, parser->context,
                         parser->context_mark.line + 1);

@@ -75,6 +75,12 @@ static int count_items(struct reading *out, struct lane *lane, const struct valu
         return finding_error(&lane->finding, &err);
     if (!body || !(found = jsonpath_select(out->exchange->arena, path, body)))
         return found_nothing(lane, out->exchange, "JSON that can be counted", items);
+    /* Where an API leaves out an empty list, the list itself would count as one effect, however long. */
+    if (jsonpath_is_singular(path) && value_is(value_item(found, 0), VALUE_LIST)) {
+        finding_cite(&lane->finding, out->exchange);
+        return finding_unsure(&lane->finding, "the probe's items match a list as a whole; write %s[*]",
+                              items->text);
+    }
     out->value = value_integer(lane->arena, (long long)found->count);
     return 0;
 }

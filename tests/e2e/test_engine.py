@@ -140,6 +140,21 @@ def test_failed_hook_is_inconclusive(bench, hook):
     bench.run(contract, "--only", "idempotency.restart", "--allow-exec").exits(3)
 
 
+def test_probe_that_matches_the_list_itself_passes_nothing(bench):
+    made = []
+
+    def omits_an_empty_list(request):
+        if request.method == "POST":
+            made.append(request.json()["reference"])
+            return reply({"id": "pay_1"}, 201)
+        found = [reference for reference in made if request.target.endswith(reference)]
+        return reply({"payments": found} if found else {})
+
+    probe = '    effects: {path: "/list/${ref}", items: $.payments}'
+    run = bench.run(bench.contract(bench.serve(omits_an_empty_list).url, CONTRACT + probe), "--only", "idempotency.replay")
+    assert "$.payments[*]" in run.exits(3).check("idempotency.replay")["message"]
+
+
 def test_command_probe_counts_effects(bench):
     server = bench.serve(Payments())
     bench.write("count.py", """

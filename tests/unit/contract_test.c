@@ -170,6 +170,8 @@ static const struct {
     {"identities: {nobody: {bearer: a}}", "1:14: a key of identities must be a name other than nobody"},
     {"vars: {a: \"${b}\", b: \"${a}\"}", "is made from itself"},
     {"name: ${ref}", "1:7: the variable \"ref\" is not set here"},
+    {"name: ${PATH}", "1:7: the variable \"PATH\" is not set here; the environment's is ${env.PATH}"},
+    {"name: a\n  preset: ietf", "2:9: a key cannot stand here; line it up"},
     {"name: ${shop", "1:7: a template is ${name}"},
     {PAY("read: {path: \"/${shpo}\"}"),
      "3:18: the variable \"shpo\" is not set here; did you mean \"shop\"?"},
