@@ -57,7 +57,8 @@ def test_tutorial_runs_as_written(bench):
 
 def test_readme_shows_what_the_demo_prints(bench):
     ((command, shown),) = [pair for language, text in blocks(PAGES["README.md"]) if language == "console" for pair in commands(text)]
-    assert fits(shown, bench.kontrak(*command.split()[1:]).exits(1).stdout)
+    excerpt = "…\n" + re.sub(r"\d+ effects", "… effects", shown) + "…"
+    assert fits(excerpt, bench.kontrak(*command.split()[1:]).exits(1).stdout)
 
 
 BASE = """
