@@ -15,7 +15,8 @@ BUILD_PACKAGES := gcc:$(firstword $(CC)) pkg-config:pkg-config libcurl4-openssl-
 	libjansson-dev:jansson.pc libyaml-dev:yaml-0.1.pc libpcre2-dev:libpcre2-8.pc \
 	libevent-dev:libevent_openssl.pc libssl-dev:openssl.pc
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev:cmocka.pc python3:python3 openssl:openssl \
-	curl:curl libxml2-utils:xmllint cmark-gfm:cmark-gfm
+	curl:curl libxml2-utils:xmllint cmark-gfm:cmark-gfm \
+	dpkg-dev:dpkg-shlibdeps groff-base:groff zsh:zsh fish:fish
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy
 INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx nodejs:node npm:npm
 export PATH := $(PATH):/usr/sbin
@@ -122,5 +123,7 @@ $(BUILD)/interop/installed: tests/interop/package.json
 	@cp $< $(@D)
 	npm install --prefix $(@D) --ignore-scripts --no-package-lock --no-audit --no-fund --no-update-notifier
 	@touch $@
+
+include .packaging/install.mk
 
 -include $(wildcard $(ALL_C:%.c=$(BUILD)/%.d))

@@ -34,8 +34,8 @@ static const struct {
 };
 
 /* A shape that has only these words takes the same values as its base. */
-static const char *const annotations[] = {"is",   "doc",  "default", "required",     "needs",
-                                          "late", "sees", "fixed",   "experimental", "suggests"};
+static const char *const annotations[] = {"is",   "doc",  "default", "required", "needs",
+                                          "late", "sees", "fixed",   "suggests"};
 
 static struct value *schema_for(struct writer *writer, const struct value *shape, bool in_whole);
 
@@ -87,10 +87,8 @@ static const struct value *property_for(struct writer *writer, const struct valu
     struct value *schema = schema_for(writer, shape, in_whole);
     const struct value *doc = shape_get(shape, "doc"), *source = shape_get(shape, "suggests");
 
-    if (doc && shape_has(shape, "experimental")) {
+    if (doc && shape_has(shape, "experimental"))
         doc = value_string(arena, arena_printf(arena, "%s Needs \"experimental: true\".", doc->text));
-        put(arena, schema, "doNotSuggest", &value_true);
-    }
     put(arena, schema, "description", doc);
     put(arena, schema, "default", shape_get(shape, "default"));
     if (source)
@@ -177,7 +175,6 @@ static void add_text(struct arena *arena, struct node *node, const struct value 
 {
     bool is_file = value_is_text(shape_get(shape, "format"), "file");
 
-    allow_type(arena, node->types, "string");
     if (is_file || loader_takes(arena, shape, value_integer(arena, 1)))
         allow_type(arena, node->types, "number");
     if (is_file || loader_takes(arena, shape, &value_true))
@@ -225,6 +222,8 @@ static void add_scalar(struct arena *arena, struct node *node, const struct valu
     const struct value *type = shape_get(shape, "type");
     const char *pattern = NULL;
 
+    /* First, or an editor would fill in a 0. */
+    allow_type(arena, node->types, "string");
     if (value_is_text(type, "text"))
         add_text(arena, node, shape);
     for (size_t i = 0; i < COUNT_OF(scalar_types); i++) {
@@ -260,6 +259,8 @@ static struct value *spell_out(struct writer *writer, const struct value *shape,
     const struct value *scalar = shape_choose(shape, &value_true);
     bool is_schema = value_is_text(shape_get(scalar, "format"), "schema");
 
+    if (shape_has(shape, "experimental"))
+        put(arena, node.keywords, "doNotSuggest", &value_true);
     if (shape_get(mapping, "keys") || shape_get(mapping, "each"))
         add_mapping(writer, &node, mapping);
     if (shape_get(list, "list"))
@@ -283,7 +284,9 @@ static struct value *spell_out(struct writer *writer, const struct value *shape,
 
     const char *wants = is_schema ? "a JSON Schema, or the file of one" : shape_wants(arena, shape);
 
-    put(arena, node.keywords, "errorMessage", value_string(arena, arena_printf(arena, "Must be %s.", wants)));
+    /* On a mapping, errorMessage would also hide the message that names an unknown key. */
+    put(arena, node.keywords, value_get(node.keywords, "properties") ? "patternErrorMessage" : "errorMessage",
+        value_string(arena, arena_printf(arena, "Must be %s.", wants)));
     return node.keywords;
 }
 
