@@ -175,6 +175,7 @@ static void add_text(struct arena *arena, struct node *node, const struct value 
 {
     bool is_file = value_is_text(shape_get(shape, "format"), "file");
 
+    allow_type(arena, node->types, "string");
     if (is_file || loader_takes(arena, shape, value_integer(arena, 1)))
         allow_type(arena, node->types, "number");
     if (is_file || loader_takes(arena, shape, &value_true))
@@ -222,8 +223,6 @@ static void add_scalar(struct arena *arena, struct node *node, const struct valu
     const struct value *type = shape_get(shape, "type");
     const char *pattern = NULL;
 
-    /* First, or an editor would fill in a 0. */
-    allow_type(arena, node->types, "string");
     if (value_is_text(type, "text"))
         add_text(arena, node, shape);
     for (size_t i = 0; i < COUNT_OF(scalar_types); i++) {

@@ -11,11 +11,11 @@ from support.bench import PATIENCE
 
 # How the shell starts, and how it takes the script. There, `kontrak` only shows the words that it was given.
 SHELLS = {
-    "bash": (["bash", "--norc", "-i"], "source script; kontrak() { echo \"<<\"\"$*>>\"; }"),
-    "zsh": (["zsh", "-fi"], "autoload compinit; compinit -u -D; source script; kontrak() { echo \"<<\"\"$*>>\"; }"),
+    "bash": (["bash", "--norc", "-i"], "source ./script; kontrak() { echo \"<<\"\"$*>>\"; }"),
+    "zsh": (["zsh", "-fi"], "autoload compinit; compinit -u -D; source ./script; kontrak() { echo \"<<\"\"$*>>\"; }"),
     "zsh from fpath": (["zsh", "-fi"], "cp script _kontrak; fpath=($PWD $fpath); autoload compinit; compinit -u -D; "
                                        "kontrak() { echo \"<<\"\"$*>>\"; }"),
-    "fish": (["fish", "--no-config", "-i"], "source script; function kontrak; echo \"<<\"\"$argv>>\"; end"),
+    "fish": (["fish", "--no-config", "-i"], "source ./script; function kontrak; echo \"<<\"\"$argv>>\"; end"),
 }
 COMPLETED = {
     "vali": "validate",
@@ -30,6 +30,7 @@ COMPLETED = {
     "run payments.yaml --only idempotency.conc": "run payments.yaml --only idempotency.concurrent",
     "demo --skip=receiver.forg": "demo --skip=receiver.forged",
     "demo --fault rac": "demo --fault race",
+    "explain rate.enf": "explain rate.enforced",
     "completions z": "completions zsh",
 }
 
