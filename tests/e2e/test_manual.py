@@ -49,7 +49,8 @@ def test_tutorial_runs_as_written(bench):
                 printed = server.output_through("\n")
             else:
                 run = bench.start("sh", "-c", f"{exports}(exit {status}); {command}", env=env).finish()
-                printed, status = run.stdout + run.stderr, run.status
+                printed, status = run.stdout, run.status
+                assert status == 0 or "FAIL" in shown, f"{command} exited with {status}"
                 exports += f"{command}\n" if command.startswith("export ") else ""
             assert fits(shown, printed), f"$ {command}\nshown:\n{shown}printed:\n{printed}"
     assert "idempotency.concurrent" in bench.read("audit.html")
