@@ -19,10 +19,11 @@ static void release(void *code)
     pcre2_code_free(code);
 }
 
-int regex_compile(const struct regex **out, struct arena *arena, struct bytes pattern, struct error *err)
+static int compile(const struct regex **out, struct arena *arena, struct bytes pattern, uint32_t more_options,
+                   struct error *err)
 {
-    const uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY |
-                             PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
+    const uint32_t options =
+        PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C | more_options;
     PCRE2_SPTR text = (PCRE2_SPTR)(pattern.length ? pattern.data : "");
     PCRE2_SIZE offset;
     int problem;
@@ -43,6 +44,20 @@ int regex_compile(const struct regex **out, struct arena *arena, struct bytes pa
     regex->code = code;
     arena_defer(arena, release, code);
     *out = regex;
+    return 0;
+}
+
+int regex_compile(const struct regex **out, struct arena *arena, struct bytes pattern, struct error *err)
+{
+    return compile(out, arena, pattern, PCRE2_AUTO_CALLOUT, err);
+}
+
+int regex_compile_scanner(const struct regex **out, struct arena *arena, struct bytes pattern,
+                          struct error *err)
+{
+    if (compile(out, arena, pattern, 0, err) < 0)
+        return -1;
+    pcre2_jit_compile((*out)->code, PCRE2_JIT_COMPLETE);
     return 0;
 }
 

@@ -32,7 +32,7 @@ static int compile_patterns(struct watcher *watcher)
 
     FOR_ITEMS (pattern, watcher->rule)
         buffer_printf(&either, "%s(?:%s)", either.length ? "|" : "", value_text(pattern));
-    if (regex_compile(&watcher->pattern, watcher->finding.arena, buffer_bytes(&either), &err) < 0)
+    if (regex_compile_scanner(&watcher->pattern, watcher->finding.arena, buffer_bytes(&either), &err) < 0)
         return finding_error(&watcher->finding, &err);
     return 0;
 }
