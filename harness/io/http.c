@@ -24,7 +24,6 @@ static void finish(struct http_client *client, struct transfer *transfer, CURLco
     curl_multi_remove_handle(client->multi, transfer->handle);
     transfer_finish(transfer, code);
     client->distrusts_reuse |= transfer->exchange->lost_to_reuse;
-    curl_easy_reset(transfer->handle);
     client->spare_handles[client->spare_count++] = transfer->handle;
     task_wake_all(transfer->progress);
 }
@@ -73,7 +72,11 @@ static int on_timer_wanted(CURLM *multi, long milliseconds, void *argument)
     (void)multi;
     if (milliseconds < 0)
         return event_del(client->timer);
-    return event_add(client->timer, &(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000});
+    if (milliseconds > 0)
+        return event_add(client->timer, &(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000});
+    /* In this turn of the loop, which saves a new request a round through the kernel. */
+    event_active(client->timer, EV_TIMEOUT, 0);
+    return 0;
 }
 
 static void open_multi(struct http_client *client)
@@ -123,12 +126,12 @@ static void start(struct http_client *client, struct transfer *transfer)
     if (client->spare_count > 0) {
         transfer->handle = client->spare_handles[--client->spare_count];
     } else {
-        transfer->handle = must_have(curl_easy_init());
+        transfer->handle = transfer_handle_new(&client->settings);
         ARENA_PUSH(client->arena, client->spare_handles, client->handle_count, NULL);
     }
     transfer->needs_own_connection |= client->distrusts_reuse;
     transfer->exchange->started = clock_monotonic();
-    transfer_prepare(transfer, &client->settings);
+    transfer_prepare(transfer);
     curl_multi_add_handle(client->multi, transfer->handle);
 }
 

@@ -17,7 +17,7 @@ enum { STACK_BYTES = 2 << 20 };
 enum { STACK_BYTES = 256 << 10 };
 #endif
 
-enum { GUARD_BYTES = 32 << 10 };
+enum { GUARD_BYTES = 32 << 10, CALLBACKS_BETWEEN_POLLS = 256 };
 
 struct task {
     ucontext_t context;
@@ -223,6 +223,10 @@ void tasks_run(task_function *function, void *argument)
 
     /* The default clock is coarse and cached, so a wait could end early. */
     event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NO_CACHE_TIME);
+    /* libcurl drops its socket after each request, and wants it again at once. This makes one call of two. */
+    event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+    /* Against a quick target, tasks can wake one another without end. Signals and timers must still come. */
+    event_config_set_max_dispatch_interval(config, NULL, CALLBACKS_BETWEEN_POLLS, 0);
     scheduler.loop = must_have(event_base_new_with_config(config));
     scheduler.is_interrupted = false;
     event_config_free(config);

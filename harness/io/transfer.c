@@ -119,19 +119,25 @@ static void add_header_line(struct transfer *transfer, const char *line)
 /* To libcurl, "Name;" is an empty header, and "Name:" keeps it from adding its own. */
 static void set_headers(struct transfer *transfer)
 {
-    static const char *const unasked[] = {"Expect", "Content-Type", "Accept-Encoding"};
+    static const struct {
+        const char *name, *line;
+    } unasked[] = {
+        {"Expect", "Expect:"}, {"Content-Type", "Content-Type:"}, {"Accept-Encoding", "Accept-Encoding:"}};
     struct arena *arena = transfer->exchange->arena;
     const struct message *request = &transfer->exchange->request;
 
     for (size_t i = 0; i < request->header_count; i++) {
         struct header header = request->headers[i];
+        struct buffer line = buffer_new(arena);
 
-        add_header_line(transfer,
-                        arena_printf(arena, *header.value ? "%s: %s" : "%s;%s", header.name, header.value));
+        buffer_add_string(&line, header.name);
+        buffer_add_string(&line, *header.value ? ": " : ";");
+        buffer_add_string(&line, header.value);
+        add_header_line(transfer, line.data);
     }
     for (size_t i = 0; i < COUNT_OF(unasked); i++)
-        if (!message_header(arena, request, unasked[i]))
-            add_header_line(transfer, arena_printf(arena, "%s:", unasked[i]));
+        if (!message_header(arena, request, unasked[i].name))
+            add_header_line(transfer, unasked[i].line);
     curl_easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, transfer->headers);
 }
 
@@ -141,18 +147,16 @@ static void set_method_and_body(struct transfer *transfer)
     const char *method = exchange->method;
     CURL *handle = transfer->handle;
 
+    curl_easy_setopt(handle, CURLOPT_HTTPGET, 1L);
     if (strcmp(method, "HEAD") == 0) {
         curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
     } else if (exchange->has_body || !strcmp(method, "POST") || !strcmp(method, "PUT") ||
                !strcmp(method, "PATCH")) {
-        curl_easy_setopt(handle, CURLOPT_POST, 1L);
+        bool is_held_back = transfer->is_held && exchange->request.body.length > 0;
+
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)exchange->request.body.length);
-        if (transfer->is_held && exchange->request.body.length > 0) {
-            curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_body_wanted);
-            curl_easy_setopt(handle, CURLOPT_READDATA, transfer);
-        } else {
-            curl_easy_setopt(handle, CURLOPT_POSTFIELDS, exchange->request.body.data);
-        }
+        /* With no fields, libcurl asks on_body_wanted. */
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, is_held_back ? NULL : exchange->request.body.data);
     }
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, method);
 }
@@ -173,14 +177,10 @@ static void set_tls(CURL *handle, const struct http_settings *settings)
     }
 }
 
-void transfer_prepare(struct transfer *transfer, const struct http_settings *settings)
+CURL *transfer_handle_new(const struct http_settings *settings)
 {
-    CURL *handle = transfer->handle;
+    CURL *handle = must_have(curl_easy_init());
 
-    transfer->socket = CURL_SOCKET_BAD;
-    transfer->body = must_have(evbuffer_new());
-    curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
-    curl_easy_setopt(handle, CURLOPT_URL, transfer->exchange->url);
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
     /* Races and hang-ups need a connection for each request. */
@@ -191,22 +191,31 @@ void transfer_prepare(struct transfer *transfer, const struct http_settings *set
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)fmin(ceil(settings->timeout * 1000), 2e9));
     /* A server is most likely to close a connection under us when it has long been idle. */
     curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, 1L);
-    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->problem);
+    curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, on_socket_made);
     curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
-    curl_easy_setopt(handle, CURLOPT_PREREQDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_body_wanted);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
-    if (transfer->exchange->is_loopback)
-        curl_easy_setopt(handle, CURLOPT_PROXY, "");
-    if (transfer->needs_own_connection) {
-        curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, 1L);
-        curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, 1L);
-        curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, on_socket_made);
-        curl_easy_setopt(handle, CURLOPT_SOCKOPTDATA, transfer);
-    }
     set_tls(handle, settings);
+    return handle;
+}
+
+/* The handle is not reset, so whatever one request sets here, every request must. */
+void transfer_prepare(struct transfer *transfer)
+{
+    static const CURLoption contexts[] = {CURLOPT_PRIVATE,  CURLOPT_SOCKOPTDATA, CURLOPT_PREREQDATA,
+                                          CURLOPT_READDATA, CURLOPT_HEADERDATA,  CURLOPT_WRITEDATA};
+    CURL *handle = transfer->handle;
+
+    transfer->socket = CURL_SOCKET_BAD;
+    transfer->body = must_have(evbuffer_new());
+    for (size_t i = 0; i < COUNT_OF(contexts); i++)
+        curl_easy_setopt(handle, contexts[i], transfer);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->problem);
+    curl_easy_setopt(handle, CURLOPT_URL, transfer->exchange->url);
+    curl_easy_setopt(handle, CURLOPT_PROXY, transfer->exchange->is_loopback ? "" : NULL);
+    curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)transfer->needs_own_connection);
+    curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, (long)transfer->needs_own_connection);
     set_method_and_body(transfer);
     set_headers(transfer);
 }
@@ -252,6 +261,7 @@ void transfer_finish(struct transfer *transfer, CURLcode code)
         exchange->failure =
             arena_strdup(exchange->arena, *transfer->problem ? transfer->problem : curl_easy_strerror(code));
     transfer->is_done = true;
+    curl_easy_setopt(transfer->handle, CURLOPT_ERRORBUFFER, NULL);
     evbuffer_free(transfer->body);
     curl_slist_free_all(transfer->headers);
 }

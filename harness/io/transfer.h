@@ -23,7 +23,9 @@ struct transfer {
     char problem[CURL_ERROR_SIZE];
 };
 
-void transfer_prepare(struct transfer *transfer, const struct http_settings *settings);
+/* For one transfer after another. */
+CURL *transfer_handle_new(const struct http_settings *settings);
+void transfer_prepare(struct transfer *transfer);
 bool transfer_has_left(const struct transfer *transfer);
 /* While corked, the kernel keeps what is written to the socket, for up to 200 ms. */
 void transfer_cork(const struct transfer *transfer, bool corked);

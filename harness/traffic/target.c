@@ -9,7 +9,15 @@
 
 #include <string.h>
 
-enum { MAX_REQUESTS_IN_FLIGHT = 16, MAX_COMMANDS_AT_ONCE = 4 };
+enum { REQUESTS_IN_FLIGHT = 16, MAX_COMMANDS_AT_ONCE = 4, OPERATIONS_PER_BREADTH = 12, MAX_BREADTH = 4 };
+
+/* A large API is audited more widely, or its audit would take as many times longer. */
+static size_t breadth_of(const struct value *contract)
+{
+    size_t breadth = 1 + value_count(value_get(contract, "operations")) / OPERATIONS_PER_BREADTH;
+
+    return breadth < MAX_BREADTH ? breadth : MAX_BREADTH;
+}
 
 static void read_limits(struct target *target)
 {
@@ -75,6 +83,7 @@ static struct http_client *open_http(const struct target *target)
 int target_open(struct target **out, struct arena *arena, const struct contract *contract, struct error *err)
 {
     struct target *target = *out = ARENA_NEW(arena, struct target);
+    size_t breadth = breadth_of(contract->root);
 
     *target = (struct target){
         .arena = arena,
@@ -84,9 +93,9 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         .credentials = secrets_new(arena),
         .guarded = secrets_new(arena),
         .notes = value_list(arena),
-        .requests = {.capacity = MAX_REQUESTS_IN_FLIGHT},
-        .follow_ups = {.capacity = MAX_REQUESTS_IN_FLIGHT},
-        .races = {.capacity = 1},
+        .requests = {.capacity = REQUESTS_IN_FLIGHT * breadth},
+        .follow_ups = {.capacity = REQUESTS_IN_FLIGHT * breadth},
+        .races = {.capacity = breadth},
         .client_starts = {.capacity = 1},
         .commands = {.capacity = MAX_COMMANDS_AT_ONCE},
     };
