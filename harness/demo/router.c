@@ -1,11 +1,22 @@
 /* The routes, and what stands before each. */
 #include "parts.h"
 
+#include "kontrak/base/embedded.h"
 #include "kontrak/base/encoding.h"
 
+#include <event2/buffer.h>
 #include <string.h>
 
+static struct answer describe(struct call *call)
+{
+    const struct embedded_file *file = embedded_find("harness/demo/openapi.json");
+
+    evbuffer_add(evhttp_request_get_output_buffer(call->request), file->text, file->length);
+    return (struct answer){.status = 200};
+}
+
 static const struct route routes[] = {
+    {EVHTTP_REQ_GET, ROUTE_PUBLIC, "/openapi.json", describe},
     {EVHTTP_REQ_POST, ROUTE_PUBLIC, "/oauth/token", demo_issue_token},
     {EVHTTP_REQ_POST, ROUTE_KEYED, "/v1/payments", demo_create_payment},
     {EVHTTP_REQ_GET, 0, "/v1/payments/*", demo_read_payment},

@@ -1,0 +1,208 @@
+#include "body.h"
+
+#include "kontrak/data/jsonpath.h"
+#include "kontrak/data/template.h"
+#include "sample.h"
+#include "words.h"
+
+#include <string.h>
+
+enum { MAX_SPOTS = 1000, MAX_SPOT_DEPTH = 3, MAX_EXAMPLES = 50 };
+
+/* A ${ref} may start and end with any kind of character. */
+static const char *const refs[] = {"a1B2c3D4e5F6g7H8i9Jz", "7kL0mN1oP2qR3sT4uVw5", "Xy6Z7aB8cD9eF0gH1iJQ"};
+static const char uuid[] = "7b1f6c52-3d0e-4a9b-8c47-5e2a90d1f634";
+
+static struct facets facets_of_body(const struct body *body)
+{
+    struct facets facets = {.arena = body->arena};
+
+    facets_add(&facets, body->content.schema);
+    return facets;
+}
+
+static bool is_read_only(const struct facets *facets)
+{
+    return value_is_true(facets_keyword(facets, "readOnly"));
+}
+
+/* OpenAPI requires a readOnly member only of an answer. So a body goes without them, and is judged with. */
+static const struct value *set_read_only(const struct value *value, const struct facets *facets, bool is_wanted)
+{
+    struct arena *arena = facets->arena;
+
+    if (value_is_scalar(value) || facets->count == 0)
+        return value;
+    struct value *changed = value->type == VALUE_LIST ? value_list(arena) : value_map(arena);
+
+    FOR_ITEMS (item, value) {
+        struct facets inner = facets_of_item(facets, changed->count);
+
+        value_append(arena, changed, set_read_only(item, &inner, is_wanted));
+    }
+    FOR_MEMBERS (member, value) {
+        struct facets inner = facets_of_member(facets, value_bytes(member->key));
+
+        if (!is_read_only(&inner))
+            value_add(arena, changed, member->key, set_read_only(member->value, &inner, is_wanted));
+    }
+    FOR_ITEMS (name, is_wanted && value->type == VALUE_MAP ? facets_names(facets, "required") : NULL) {
+        struct facets inner = facets_of_member(facets, value_bytes(name));
+        const struct value *made = is_read_only(&inner) ? sample_of(arena, inner.items[0], name->text) : NULL;
+
+        if (made)
+            value_add(arena, changed, name, made);
+    }
+    return changed;
+}
+
+static int resolve_call(const struct value **out, struct arena *arena, const struct template_part *part, void *context, struct error *err)
+{
+    (void)context, (void)err;
+    *out = part->is_call || strcmp(part->name, "key") == 0 ? value_string(arena, uuid) : NULL;
+    return 0;
+}
+
+static const struct value *as_sent(const struct body *body, const char *ref)
+{
+    struct scope scope = {.variables = body->stand_ins, .resolve = resolve_call};
+    const struct value *filled;
+    struct error unused;
+
+    value_set(body->arena, body->stand_ins, "ref", value_string(body->arena, ref));
+    return template_fill(&filled, body->arena, body->value, &scope, &unused) < 0 ? body->value : filled;
+}
+
+const char *body_misfit(const struct body *body)
+{
+    struct facets facets = facets_of_body(body);
+
+    for (size_t i = 0; body->value && body->content.schema && i < COUNT_OF(refs); i++) {
+        const struct value *sent = as_sent(body, refs[i]);
+        struct violation violation;
+
+        if (!sample_fits(body->arena, body->content.schema, set_read_only(sent, &facets, true)) &&
+            schema_validate(&violation, body->arena, body->content.schema, sent) != MATCH_YES)
+            return violation_describe(body->arena, &violation);
+    }
+    return NULL;
+}
+
+bool body_lacks_read_only(const struct body *body)
+{
+    return body->value && !sample_fits(body->arena, body->content.schema, as_sent(body, refs[0])) && !body_misfit(body);
+}
+
+bool ref_fits(struct arena *arena, const struct schema *schema)
+{
+    for (size_t i = 0; i < COUNT_OF(refs); i++)
+        if (!sample_fits(arena, schema, value_string(arena, refs[i])))
+            return false;
+    return true;
+}
+
+bool body_try(struct body *body, const struct spot *spot, const struct value *value)
+{
+    struct body changed = *body, alone = *body;
+    const struct jsonpath *path;
+    struct error unused;
+
+    alone.value = value;
+    alone.content.schema = spot->facets.count > 0 ? spot->facets.items[0] : NULL;
+    if (jsonpath_parse(&path, body->arena, bytes_of(spot->path), &unused) < 0 ||
+        !(changed.value = jsonpath_edit(body->arena, path, body->value, value)) ||
+        (body_misfit(&changed) && (body_misfit(&alone) || !body_misfit(body))))
+        return false;
+    *body = changed;
+    return true;
+}
+
+bool spot_is_taken(const struct body *body, const struct spot *spot)
+{
+    const struct jsonpath *path;
+    struct error unused;
+
+    if (jsonpath_parse(&path, body->arena, bytes_of(spot->path), &unused) < 0)
+        return true;
+    const struct value *now = value_item(jsonpath_select(body->arena, path, body->value), 0);
+
+    return now && now->is_template;
+}
+
+static void add_spot(struct body *body, const struct spot *parent, const struct value *name)
+{
+    struct spot spot = {jsonpath_member(body->arena, parent->path, value_bytes(name)),
+                        name->text,
+                        words_folded(body->arena, name->text),
+                        value_get(parent->value, name->text),
+                        facets_of_member(&parent->facets, value_bytes(name)),
+                        parent->depth + 1};
+
+    if (body->spot_count < MAX_SPOTS && text_is_one_line(value_bytes(name)) && !strstr(name->text, "${") && !is_read_only(&spot.facets) &&
+        (spot.value || !value_is_true(facets_keyword(&spot.facets, "deprecated"))))
+        ARENA_PUSH(body->arena, body->spots, body->spot_count, spot);
+}
+
+static void add_spots_below(struct body *body, struct spot parent)
+{
+    if (value_item(parent.value, 0)) {
+        parent.path = arena_printf(body->arena, "%s[0]", parent.path);
+        parent.value = parent.value->items[0];
+        parent.facets = facets_of_item(&parent.facets, 0);
+    }
+    if (!value_is(parent.value, VALUE_MAP) || parent.depth == MAX_SPOT_DEPTH)
+        return;
+    FOR_MEMBERS (member, parent.value)
+        add_spot(body, &parent, member->key);
+    FOR_ITEMS (name, facets_names(&parent.facets, "properties"))
+        if (!value_get(parent.value, name->text))
+            add_spot(body, &parent, name);
+}
+
+/* Keeps the first candidate until one fits, and says whether this one does. */
+static bool consider(struct body *body, const struct value *value, const char *example)
+{
+    struct facets facets = facets_of_body(body);
+    struct body candidate = *body;
+
+    if (!value || value->type == VALUE_NULL || (body->content.is_form && value->type != VALUE_MAP))
+        return false;
+    candidate.value = set_read_only(value, &facets, false);
+    candidate.example = example;
+
+    bool fits = !body_misfit(&candidate);
+
+    if (fits || !body->value)
+        *body = candidate;
+    return fits;
+}
+
+static void choose_value(struct body *body, const struct value *examples)
+{
+    for (size_t i = 0; i < examples->count && i < MAX_EXAMPLES; i++)
+        if (consider(body, sample_copy(body->arena, examples->members[i].value), examples->members[i].key->text))
+            return;
+    if (body->content.schema)
+        consider(body, sample_of(body->arena, body->content.schema, ""), NULL);
+}
+
+struct body body_make(struct openapi *api, const struct endpoint *endpoint)
+{
+    struct node holder = node_get(api, endpoint->node, "requestBody");
+    struct body body = {.arena = api->arena, .content = content_of(api, holder), .stand_ins = value_map(api->arena)};
+
+    if (!body.content.node.value) {
+        if (value_count(value_get(holder.value, "content")) > 0)
+            openapi_fault(api, holder.value, "its body is neither JSON nor a URL-encoded form");
+        return body;
+    }
+    choose_value(&body, content_examples(api, &body.content));
+    if (!body.value && body.content.fault && !api->fault)
+        api->fault = body.content.fault;
+    if (!body.value)
+        body.value = value_map(api->arena);
+    add_spots_below(&body, (struct spot){.path = "$", .value = body.value, .facets = facets_of_body(&body)});
+    for (size_t i = 0; i < body.spot_count; i++)
+        add_spots_below(&body, body.spots[i]);
+    return body;
+}

@@ -1,0 +1,39 @@
+/* A request's body, and the fields in it that the draft gives a meaning. */
+#pragma once
+
+#include "openapi.h"
+
+/* A member that the body has, or that its schema would let it have. */
+struct spot {
+    const char *path, *name, *folded;
+    const struct value *value; /* NULL if the body leaves it out */
+    struct facets facets;
+    size_t depth;
+};
+
+struct body {
+    struct arena *arena;
+    struct content content;
+    const struct value *value; /* NULL if the request has none */
+    const char *example;       /* the name of the one that it came from, "" for the only one, or NULL */
+    struct spot *spots;        /* of the body as it was first made, the shallow ones first */
+    size_t spot_count;
+    struct value *stand_ins; /* what each variable in it is taken to hold */
+    const struct spot *ref;  /* where ${ref} is, or NULL */
+};
+
+/* The first example that fits the schema; else a value made from the schema; else whatever there is. */
+struct body body_make(struct openapi *api, const struct endpoint *endpoint);
+/* Sets the member unless that spoils the fit. */
+bool body_try(struct body *body, const struct spot *spot, const struct value *value);
+/* Why it does not fit its schema, or NULL if it does. */
+const char *body_misfit(const struct body *body);
+/* Whether the schema requires a readOnly member, which no request has. */
+bool body_lacks_read_only(const struct body *body);
+
+bool spot_is_taken(const struct body *body, const struct spot *spot);
+void body_place_ref(struct body *body);
+/* A mapping from a JSONPath to another valid value, or NULL. */
+const struct value *body_variation(const struct body *body);
+/* Whether every ${ref} fits the schema. */
+bool ref_fits(struct arena *arena, const struct schema *schema);

@@ -1,0 +1,152 @@
+/* Which field of a body carries ${ref}, and which one can be varied. */
+#include "body.h"
+
+#include "kontrak/data/number.h"
+#include "sample.h"
+#include "sheet.h"
+#include "words.h"
+
+#include <string.h>
+
+/* The field with the lowest cost that takes a ${ref} gets it. */
+enum { COST_TEXT = 60, COST_GUESS = 120, COST_DEPTH = 25, COST_ABSENT = 30, COST_NEVER = 1000, MAX_TRIES = 40 };
+
+static const char references[] = "merchantreference merchantorderid reference referenceid ref clientreference clientreferenceid "
+                                 "externalid externalreference externalref merchantref referencenumber ordernumber orderreference "
+                                 "customid invoiceid invoicenumber instructionidentification uid eventid";
+static const char free_texts[] = "name title username slug label email description subject note notes memo comment "
+                                 "message text content body displayname fullname lastname firstname";
+/* An API may want each of these to be new, so they get a ${ref} too. */
+static const char unique_fields[] = "name username slug email uid externalid invoiceid invoicenumber ordernumber";
+
+static int cost_of_name(struct arena *arena, const struct spot *spot)
+{
+    const char *last = words_last(arena, spot->name);
+
+    if (words_have(references, spot->folded))
+        return words_rank(references, spot->folded);
+    if (words_have(free_texts, spot->folded))
+        return COST_TEXT + words_rank(free_texts, spot->folded);
+    if (!spot->value || words_meet(arena, "psp original parent payment transaction", spot->name))
+        return COST_NEVER;
+    if (words_have("reference ref name title description email", last) || strcmp(spot->folded, "orderid") == 0)
+        return COST_GUESS;
+    return value_is_text(spot->value, SAMPLE_TEXT) && !words_have("id token key", last) ? COST_GUESS + COST_ABSENT : COST_NEVER;
+}
+
+static int cost_of(struct arena *arena, const struct spot *spot)
+{
+    if (spot->value && spot->value->type != VALUE_STRING)
+        return COST_NEVER;
+    return cost_of_name(arena, spot) + COST_DEPTH * (int)spot->depth + (spot->value ? 0 : COST_ABSENT);
+}
+
+/* The spellings of a ${ref} that suit the field. `mark` makes each a little different. */
+static const struct value *spellings(struct arena *arena, const struct spot *spot, const char *mark)
+{
+    const char *format = value_text(facets_keyword(&spot->facets, "format")), *old = value_text(spot->value);
+    struct value *all = value_list(arena);
+
+    if (text_mentions(format, "email") || text_mentions(spot->name, "email")) {
+        value_append(arena, all, template_of(arena, "${ref}%s@example.com", mark));
+        return all;
+    }
+    value_append(arena, all, template_of(arena, "${ref}%s", mark));
+    if (old && strpbrk(old, "-_:"))
+        value_append(arena, all, template_of(arena, "%s${ref}%s", template_literal(arena, arena_copy(arena, old, strcspn(old, "-_:") + 1)), mark));
+    value_append(arena, all, template_of(arena, "r${ref}%s", mark));
+    value_append(arena, all, template_of(arena, "${ref}${ref}%s", mark));
+    return all;
+}
+
+/* The spelling that went in, or NULL. */
+static const struct value *put_ref(struct body *body, const struct spot *spot, const char *mark)
+{
+    FOR_ITEMS (spelling, spellings(body->arena, spot, mark))
+        if (body_try(body, spot, spelling))
+            return spelling;
+    return NULL;
+}
+
+static const struct spot *cheapest(const struct body *body, int *costs)
+{
+    size_t best = 0;
+
+    for (size_t i = 0; i < body->spot_count; i++)
+        best = costs[i] < costs[best] ? i : best;
+    if (body->spot_count == 0 || costs[best] >= COST_NEVER)
+        return NULL;
+    costs[best] = COST_NEVER;
+    return &body->spots[best];
+}
+
+static void put_ref_in_metadata(struct body *body)
+{
+    for (size_t i = 0; !body->ref && i < body->spot_count && body->spots[i].depth == 1; i++) {
+        struct spot *spot = &body->spots[i];
+
+        if (strcmp(spot->folded, "metadata") != 0 || (spot->value && spot->value->type != VALUE_MAP))
+            continue;
+        struct spot *inner = ARENA_NEW(body->arena, struct spot);
+
+        *inner = (struct spot){arena_printf(body->arena, "%s.reference", spot->path), "reference", "reference", NULL,
+                               facets_of_member(&spot->facets, bytes_of("reference")), 2};
+        body->ref = put_ref(body, inner, "") ? inner : NULL;
+    }
+}
+
+void body_place_ref(struct body *body)
+{
+    int *costs = ARENA_ARRAY(body->arena, int, body->spot_count + 1);
+    const struct spot *spot;
+
+    for (size_t i = 0; i < body->spot_count; i++)
+        costs[i] = cost_of(body->arena, &body->spots[i]);
+    for (int tries = 0; !body->ref && tries < MAX_TRIES && (spot = cheapest(body, costs)); tries++)
+        if (!spot_is_taken(body, spot) && put_ref(body, spot, ""))
+            body->ref = spot;
+    put_ref_in_metadata(body);
+    for (spot = body->spots; spot && spot < body->spots + body->spot_count && spot->depth == 1; spot++) {
+        if (!value_is(spot->value, VALUE_STRING) || spot_is_taken(body, spot))
+            continue;
+        if (words_have(unique_fields, spot->folded))
+            put_ref(body, spot, "");
+        if ((words_have(references, spot->folded) || strcmp(spot->folded, "id") == 0) &&
+            text_mentions(value_text(facets_keyword(&spot->facets, "format")), "uuid"))
+            body_try(body, spot, template_of(body->arena, "${uuid()}"));
+    }
+}
+
+static const struct value *other_amount(const struct body *body, const struct spot *spot)
+{
+    struct arena *arena = body->arena;
+
+    if (!value_is_scalar(spot->value) || !number_is_valid(value_bytes(spot->value)) || !is_amount_name(arena, spot->name) || spot_is_taken(body, spot))
+        return NULL;
+    const struct value *step = facets_keyword(&spot->facets, "multipleOf");
+    const char *tries[] = {number_plus_one(arena, spot->value->text),
+                           arena_printf(arena, "%.15g", value_double(spot->value) + value_double(step)),
+                           arena_printf(arena, "%.15g", value_double(spot->value) - (step ? value_double(step) : 1))};
+
+    for (size_t i = 0; i < (spot->value->type == VALUE_NUMBER ? COUNT_OF(tries) : 1); i++) {
+        const struct value *other = spot->value->type == VALUE_NUMBER ? value_number(arena, tries[i]) : value_string(arena, tries[i]);
+        struct body trial = *body;
+
+        if (number_is_valid(bytes_of(tries[i])) && !value_equal(other, spot->value) && body_try(&trial, spot, other))
+            return other;
+    }
+    return NULL;
+}
+
+/* The default, each number plus one, would also raise ids, and numbers that are at their bounds. */
+const struct value *body_variation(const struct body *body)
+{
+    struct body trial = *body;
+    const struct value *other;
+
+    for (size_t i = 0; i < body->spot_count; i++)
+        if ((other = other_amount(body, &body->spots[i])))
+            return pair_of(body->arena, body->spots[i].path, other);
+    other = body->ref ? put_ref(&trial, body->ref, "2") : NULL;
+    return other ? pair_of(body->arena, body->ref->path, other) : NULL;
+}

@@ -1,0 +1,141 @@
+/* Which operations the draft enables, and the list of the others. */
+#include "parts.h"
+
+#include "kontrak/base/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_ENABLED = 4 };
+
+static bool is_enabled(const struct draft *draft, const struct endpoint *endpoint)
+{
+    for (size_t i = 0; i < draft->operation_count; i++)
+        if (draft->operations[i].endpoint == endpoint)
+            return true;
+    return false;
+}
+
+static int enable(struct draft *draft, const struct endpoint *endpoint, struct error *err)
+{
+    if (draft->operation_count == 0)
+        draft->base_path = server_base_path(&draft->api, endpoint);
+    struct operation operation = operation_make(draft, endpoint);
+    const struct error *fault = openapi_take_fault(&draft->api);
+
+    if (fault) {
+        value_set(draft->arena, draft->left_out, endpoint->name, value_string(draft->arena, fault->cause));
+        return error_at(err, fault->place, "cannot draft %s: %s", endpoint->name, fault->cause);
+    }
+    ARENA_PUSH(draft->arena, draft->operations, draft->operation_count, operation);
+    return 0;
+}
+
+static int enable_named(struct draft *draft, const char *name, struct error *err)
+{
+    struct suggestion suggestion = {.typed = name};
+    const struct endpoint *found = NULL;
+
+    for (size_t i = 0; i < draft->api.endpoint_count; i++) {
+        const struct endpoint *endpoint = &draft->api.endpoints[i];
+
+        if (!endpoint->name)
+            continue;
+        if (strcmp(name, endpoint->name) == 0 || (!found && *name && strcmp(name, node_text(endpoint->node, "operationId")) == 0))
+            found = endpoint;
+        suggestion_offer(&suggestion, endpoint->name);
+    }
+    if (found)
+        return is_enabled(draft, found) ? 0 : enable(draft, found, err);
+    const char *hint = suggestion_hint(draft->arena, &suggestion);
+
+    return error_set(err, "%s has no operation \"%s\" that could create something%s", draft->api.root.file, name,
+                     *hint ? hint : "; a draft without --operation lists them");
+}
+
+/* Those that need credentials go first, since the checks of authentication use the first operation. */
+static int by_merit(const void *left, const void *right, void *api)
+{
+    const struct endpoint *a = *(const struct endpoint *const *)left, *b = *(const struct endpoint *const *)right;
+    int by_access = endpoint_is_public(api, a) - endpoint_is_public(api, b);
+
+    return by_access ? by_access : a->score != b->score ? b->score - a->score : (a > b) - (a < b);
+}
+
+static bool has_same_access(const struct draft *draft, const struct endpoint *endpoint)
+{
+    const struct endpoint *best = draft->operation_count > 0 ? draft->operations[0].endpoint : endpoint;
+    const struct value *wanted = value_item(endpoint_security(&draft->api, best), 0);
+
+    if (endpoint_is_public(&draft->api, best) || !wanted)
+        return true;
+    FOR_ITEMS (requirement, endpoint_is_public(&draft->api, endpoint) ? NULL : endpoint_security(&draft->api, endpoint)) {
+        size_t shared = 0;
+
+        FOR_MEMBERS (scheme, requirement)
+            shared += value_get(wanted, scheme->key->text) ? 1 : 0;
+        if (shared == value_count(requirement))
+            return true;
+    }
+    return false;
+}
+
+static int refuse_document(const struct draft *draft, struct error *err)
+{
+    for (size_t i = 0; i < draft->api.endpoint_count; i++)
+        if (draft->api.endpoints[i].name)
+            return error_set(err, "no operation in %s seems to create something; name one if it does, as in --operation %s",
+                             draft->api.root.file, draft->api.endpoints[i].name);
+    return error_set(err, "%s has no operation that creates something: no POST, and no PUT that answers 201", draft->api.root.file);
+}
+
+static int enable_best(struct draft *draft, struct error *err)
+{
+    const struct endpoint **ranked = ARENA_ARRAY(draft->arena, const struct endpoint *, draft->api.endpoint_count + 1);
+    struct error later;
+    size_t count = 0;
+
+    for (size_t i = 0; i < draft->api.endpoint_count; i++)
+        if (draft->api.endpoints[i].creates)
+            ranked[count++] = &draft->api.endpoints[i];
+    if (count == 0)
+        return refuse_document(draft, err);
+    qsort_r(ranked, count, sizeof *ranked, by_merit, &draft->api);
+    for (size_t i = 0; i < count && draft->operation_count < MAX_ENABLED; i++)
+        if (has_same_access(draft, ranked[i]))
+            enable(draft, ranked[i], i == 0 ? err : &later);
+    return draft->operation_count > 0 ? 0 : -1;
+}
+
+int choose_operations(struct draft *draft, const struct value *names, struct error *err)
+{
+    FOR_ITEMS (name, names)
+        if (enable_named(draft, name->text, err) < 0)
+            return -1;
+    return names ? 0 : enable_best(draft, err);
+}
+
+static void list_others(struct draft *draft, bool creates, const char *heading)
+{
+    for (size_t i = 0; i < draft->api.endpoint_count; i++) {
+        const struct endpoint *endpoint = &draft->api.endpoints[i];
+
+        if (!endpoint->name || endpoint->creates != creates || is_enabled(draft, endpoint))
+            continue;
+        const char *why = value_text(value_get(draft->left_out, endpoint->name));
+
+        if (heading) {
+            sheet_gap(&draft->sheet);
+            sheet_comment(&draft->sheet, "%s", heading);
+        }
+        heading = NULL;
+        sheet_comment(&draft->sheet, "  %-36s %s %s%s%s", endpoint->name, endpoint->method, endpoint->path,
+                      why ? " cannot be drafted: " : "", why ? why : "");
+    }
+}
+
+void write_other_operations(struct draft *draft)
+{
+    list_others(draft, true, "These also create something. Pick with --operation NAME, once for each that you want:");
+    list_others(draft, false, "These do not seem to create anything, but --operation takes them too:");
+}

@@ -1,0 +1,141 @@
+/* A document's endpoints, and what each takes and answers. */
+#include "openapi.h"
+#include "words.h"
+
+#include <string.h>
+
+const char *path_shape(struct arena *arena, struct bytes path)
+{
+    struct buffer shape = buffer_new(arena);
+    bool in_braces = false;
+
+    while (path.length > 0 && path.data[path.length - 1] == '/')
+        path.length--;
+    for (size_t i = 0; i < path.length; i++) {
+        in_braces = in_braces && path.data[i] != '}';
+        if (!in_braces)
+            buffer_add_char(&shape, path.data[i]);
+        in_braces = in_braces || path.data[i] == '{';
+    }
+    return shape.data;
+}
+
+static const char *noun_of(struct arena *arena, const char *shape)
+{
+    const char *noun = "resource";
+    char *rest = arena_strdup(arena, shape);
+
+    for (const char *segment; (segment = strsep(&rest, "/"));) {
+        const char *snake = words_snake(arena, arena_copy(arena, segment, strcspn(segment, ".")));
+
+        if (*snake && !words_have("create new add", snake))
+            noun = snake;
+    }
+    return words_singular(arena, noun);
+}
+
+void endpoints_read(struct openapi *api)
+{
+    static const char *const methods[][2] = {{"post", "POST"}, {"put", "PUT"}, {"get", "GET"}, {"delete", "DELETE"}};
+    struct node paths = node_get(api, api->root, "paths");
+
+    api->places_security = value_get(api->root.value, "security");
+    FOR_MEMBERS (member, paths.value) {
+        if (*member->key->text != '/')
+            continue;
+        struct endpoint endpoint = {.path = member->key->text, .item = node_get(api, paths, member->key->text)};
+
+        endpoint.shape = path_shape(api->arena, bytes_of(endpoint.path));
+        endpoint.noun = noun_of(api->arena, endpoint.shape);
+        for (size_t i = 0; i < COUNT_OF(methods); i++) {
+            endpoint.method = methods[i][1];
+            endpoint.node = node_get(api, endpoint.item, methods[i][0]);
+            if (value_is(endpoint.node.value, VALUE_MAP))
+                ARENA_PUSH(api->arena, api->endpoints, api->endpoint_count, endpoint);
+            api->places_security = api->places_security || value_count(value_get(endpoint.node.value, "security")) > 0;
+        }
+    }
+}
+
+const struct endpoint *endpoint_find(const struct openapi *api, const char *method, const char *shape)
+{
+    for (size_t i = 0; i < api->endpoint_count; i++)
+        if (strcmp(api->endpoints[i].shape, shape) == 0 && strcmp(api->endpoints[i].method, method) == 0)
+            return &api->endpoints[i];
+    return NULL;
+}
+
+const struct endpoint *endpoint_of_item(const struct openapi *api, const char *method, const struct endpoint *maker)
+{
+    const char *shape = maker->shape, *parent = strstr(shape, "/{}"), *last = strrchr(shape, '/');
+
+    if (text_ends_with(shape, "{}"))
+        return endpoint_find(api, method, shape);
+    const struct endpoint *below = endpoint_find(api, method, arena_printf(api->arena, "%s/{}", shape));
+
+    if (below || !parent || parent == shape)
+        return below;
+    /* What /v1/payments/{}/refunds makes may be at /v1/refunds/{}. */
+    while (*--parent != '/')
+        continue;
+    return endpoint_find(api, method, arena_printf(api->arena, "%.*s%s/{}", (int)(parent - shape), shape, last));
+}
+
+const struct value *endpoint_security(const struct openapi *api, const struct endpoint *endpoint)
+{
+    const struct value *own = value_get(endpoint->node.value, "security");
+    const struct value *security = own ? own : value_get(api->root.value, "security");
+
+    return value_item(security, 0) ? security : NULL;
+}
+
+bool endpoint_is_public(const struct openapi *api, const struct endpoint *endpoint)
+{
+    const struct value *security = endpoint_security(api, endpoint);
+
+    FOR_ITEMS (requirement, security)
+        if (value_count(requirement) == 0)
+            return true;
+    return !security && (api->places_security || value_get(endpoint->node.value, "security"));
+}
+
+bool endpoint_answers(const struct endpoint *endpoint, const char *status)
+{
+    return value_get(value_get(endpoint->node.value, "responses"), status);
+}
+
+static bool has_parameter(struct nodes parameters, struct node parameter)
+{
+    for (size_t i = 0; i < parameters.count; i++)
+        if (strcasecmp(node_text(parameters.items[i], "name"), node_text(parameter, "name")) == 0 &&
+            strcmp(node_text(parameters.items[i], "in"), node_text(parameter, "in")) == 0)
+            return true;
+    return false;
+}
+
+struct nodes endpoint_parameters(struct openapi *api, const struct endpoint *endpoint)
+{
+    struct node lists[] = {node_get(api, endpoint->node, "parameters"), node_get(api, endpoint->item, "parameters")};
+    struct nodes parameters = {0};
+
+    for (size_t l = 0; l < COUNT_OF(lists); l++) {
+        for (size_t i = 0; i < value_count(lists[l].value); i++) {
+            struct node parameter = node_item(api, lists[l], i);
+
+            if (*node_text(parameter, "name") && !has_parameter(parameters, parameter))
+                ARENA_PUSH(api->arena, parameters.items, parameters.count, parameter);
+        }
+    }
+    return parameters;
+}
+
+struct nodes endpoint_responses(struct openapi *api, const struct endpoint *endpoint, const char *classes)
+{
+    struct node all = node_get(api, endpoint->node, "responses");
+    struct nodes responses = {0};
+
+    FOR_MEMBERS (member, all.value)
+        if (*member->key->text && strchr(classes, *member->key->text))
+            ARENA_PUSH(api->arena, responses.items, responses.count, node_get(api, all, member->key->text));
+    return responses;
+}

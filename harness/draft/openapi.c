@@ -1,0 +1,173 @@
+/* Opening a document, and following its references. */
+#include "openapi.h"
+
+#include "kontrak/base/encoding.h"
+#include "kontrak/base/file.h"
+#include "kontrak/data/document.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_HOPS = 32 };
+
+void openapi_fault(struct openapi *api, const struct value *where, const char *format, ...)
+{
+    va_list arguments;
+
+    if (api->fault)
+        return;
+    struct error *fault = ARENA_NEW(api->arena, struct error);
+
+    va_start(arguments, format);
+    error_format(fault, where->place, "%s", arena_vprintf(api->arena, format, arguments));
+    va_end(arguments);
+    api->fault = fault;
+}
+
+const struct error *openapi_take_fault(struct openapi *api)
+{
+    const struct error *fault = api->fault;
+
+    api->fault = NULL;
+    return fault;
+}
+
+static int read_file(const struct value **out, struct openapi *api, const char *path, struct error *err)
+{
+    struct stat status;
+
+    if ((*out = value_get(api->files, path)))
+        return 0;
+    if (strstr(path, "://"))
+        return error_set(err, "%s is remote, and nothing is fetched from the network; save it and name the file", path);
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_set(err, "%s is not a regular file, and the draft has to refer to it", path);
+    if (document_read(out, api->arena, path, err) < 0)
+        return -1;
+    value_set(api->arena, api->files, path, *out);
+    return 0;
+}
+
+static struct node child(struct arena *arena, struct node parent, const char *key)
+{
+    bool is_index = value_is(parent.value, VALUE_LIST) && *key && !key[strspn(key, "0123456789")];
+    const struct value *value = is_index ? value_item(parent.value, strtoul(key, NULL, 10)) : value_get(parent.value, key);
+
+    if (!value)
+        return (struct node){0};
+    struct buffer pointer = buffer_new(arena);
+
+    buffer_printf(&pointer, "%s/", parent.pointer);
+    for (; *key; key++) {
+        if (*key == '~' || *key == '/')
+            buffer_add_string(&pointer, *key == '~' ? "~0" : "~1");
+        else if (*key == '%' || *key == '#' || (unsigned char)*key <= ' ')
+            percent_encode(&pointer, (struct bytes){key, 1});
+        else
+            buffer_add_char(&pointer, *key);
+    }
+    return (struct node){value, parent.file, pointer.data};
+}
+
+static char *decoded(struct arena *arena, const char *text, size_t length)
+{
+    struct buffer form = buffer_new(arena);
+
+    for (size_t i = 0; i < length; i++)
+        buffer_add(&form, text[i] == '+' ? "%2B" : &text[i], text[i] == '+' ? 3 : 1);
+    return arena_strdup(arena, percent_decode(arena, buffer_bytes(&form)).data);
+}
+
+static const char *unescaped(char *token)
+{
+    char *out = token;
+
+    for (const char *at = token; *at; at++) {
+        if (at[0] == '~' && (at[1] == '0' || at[1] == '1'))
+            *out++ = *++at == '0' ? '~' : '/';
+        else
+            *out++ = *at;
+    }
+    *out = '\0';
+    return token;
+}
+
+static struct node referent(struct openapi *api, const char *from_file, const struct value *reference)
+{
+    size_t length = strcspn(reference->text, "#");
+    const char *file = decoded(api->arena, reference->text, length), *fragment = reference->text + length;
+    struct node node = {.file = from_file, .pointer = ""};
+    struct error err;
+
+    if (*file)
+        node.file = strstr(file, "://") ? file : file_beside(api->arena, from_file, file);
+    if (read_file(&node.value, api, node.file, &err) < 0) {
+        openapi_fault(api, reference, "cannot follow this $ref to %s: %s", node.file, err.cause);
+        return (struct node){0};
+    }
+    char *rest = decoded(api->arena, fragment, strlen(fragment));
+
+    if (strlen(strsep(&rest, "/")) > strlen("#"))
+        node.value = NULL;
+    while (rest)
+        node = child(api->arena, node, unescaped(strsep(&rest, "/")));
+    if (!node.value)
+        openapi_fault(api, reference, "the $ref \"%s\" points at nothing", reference->text);
+    return node;
+}
+
+struct node node_get(struct openapi *api, struct node parent, const char *key)
+{
+    struct node node = child(api->arena, parent, key);
+    const struct value *reference;
+
+    for (int hops = 0; value_is(reference = value_get(node.value, "$ref"), VALUE_STRING); hops++) {
+        if (hops == MAX_HOPS) {
+            openapi_fault(api, reference, "the $ref \"%s\" is in a loop", reference->text);
+            return (struct node){0};
+        }
+        node = referent(api, node.file, reference);
+    }
+    return node;
+}
+
+struct node node_item(struct openapi *api, struct node list, size_t index)
+{
+    return node_get(api, list, arena_printf(api->arena, "%zu", index));
+}
+
+const char *node_text(struct node node, const char *key)
+{
+    const struct value *value = value_at(node.value, key);
+
+    return value_is_scalar(value) && value->type != VALUE_NULL ? value->text : "";
+}
+
+static int check_version(struct node root, struct error *err)
+{
+    const struct value *swagger = value_get(root.value, "swagger"), *version = value_get(root.value, "openapi");
+    const char *text = node_text(root, "openapi");
+
+    if (swagger && !version)
+        return error_at(err, swagger->place, "this is Swagger 2.0; convert it to OpenAPI 3.0 or 3.1 first");
+    if (!version)
+        return error_set(err, "%s is not an OpenAPI document: it has no \"openapi\" version at its top", root.file);
+    if ((strncmp(text, "3.0", 3) != 0 && strncmp(text, "3.1", 3) != 0) || (text[3] && text[3] != '.'))
+        return error_at(err, version->place, "the OpenAPI version must be 3.0 or 3.1, not \"%s\"", text);
+    return 0;
+}
+
+int openapi_open(struct openapi *api, struct arena *arena, const char *path, struct error *err)
+{
+    *api = (struct openapi){.arena = arena,
+                            .root = {.file = path, .pointer = ""},
+                            .files = value_map(arena),
+                            .schemas = schema_library_new(arena)};
+    if (read_file(&api->root.value, api, path, err) < 0 || check_version(api->root, err) < 0)
+        return -1;
+    if (strchr(path, '#'))
+        return error_set(err, "a contract cannot refer to %s, since its name has a #; rename it", path);
+    endpoints_read(api);
+    return 0;
+}

@@ -1,0 +1,218 @@
+/* Writes one operation. What the document leaves in doubt becomes a stub, so that it raises no false alarm. */
+#include "parts.h"
+
+#include "kontrak/base/encoding.h"
+#include "kontrak/data/template.h"
+
+#include <string.h>
+
+const struct value *schema_reference(struct arena *arena, const struct content *content)
+{
+    return value_string(arena, arena_printf(arena, "%s#%s", content->node.file, content->pointer));
+}
+
+static void write_request(struct draft *draft, const struct operation *operation)
+{
+    const struct body *body = &operation->body;
+    struct sheet *sheet = &draft->sheet;
+    const char *misfit = body_misfit(body);
+
+    if (operation->setup->count > 0) {
+        sheet_comment(sheet, "Each intent first makes what the request needs. Nothing cleans that up.");
+        sheet_entry(sheet, "setup", operation->setup);
+    }
+    if (body->example)
+        sheet_comment(sheet, "The body is the document's example%s%s. Put in values that your test system knows.", *body->example ? " " : "", body->example);
+    else if (body->value)
+        sheet_comment(sheet, body->content.schema ? "The body is made from its schema. Put in values that your test system knows."
+                                                  : "The document does not describe the body. Fill it in.");
+    if (misfit)
+        sheet_comment(sheet, "Mend it, since it does not fit its schema: %s", misfit);
+    if (!template_mentions(operation->request, "ref"))
+        sheet_comment(sheet, "No field was found for ${ref} (20 letters and digits). A probe needs it in the request.");
+    sheet_entry(sheet, "request", operation->request);
+}
+
+static void write_success(struct draft *draft, const struct endpoint *endpoint)
+{
+    struct value *statuses = value_list(draft->arena);
+
+    FOR_MEMBERS (response, value_get(endpoint->node.value, "responses"))
+        if (*response->key->text == '2' && response->key->count == 3 && strspn(response->key->text, "0123456789") == 3)
+            value_append(draft->arena, statuses, value_number(draft->arena, response->key->text));
+    if (statuses->count > 0 && !endpoint_answers(endpoint, "2XX"))
+        sheet_entry(&draft->sheet, "success", statuses->count == 1 ? statuses->items[0] : statuses);
+}
+
+static bool answers_with_location(struct openapi *api, const struct endpoint *endpoint)
+{
+    struct nodes successes = endpoint_responses(api, endpoint, "2");
+
+    for (size_t i = 0; i < successes.count; i++)
+        FOR_MEMBERS (header, value_get(successes.items[i].value, "headers"))
+            if (strcasecmp(header->key->text, "Location") == 0)
+                return true;
+    return false;
+}
+
+/* Returns whether ${id} can go into a path. */
+static bool write_id(struct draft *draft, const struct operation *operation)
+{
+    struct arena *arena = draft->arena;
+
+    if (operation->id.path) {
+        sheet_entry(&draft->sheet, "id", value_string(arena, operation->id.path));
+        return true;
+    }
+    if (answers_with_location(&draft->api, operation->endpoint)) {
+        sheet_entry(&draft->sheet, "id", pair_of(arena, "header", value_string(arena, "Location")));
+        return false;
+    }
+    if (facets_keyword(&operation->answer.facets, "properties")) {
+        sheet_stub(&draft->sheet, "The answer seems to have no id. Say what tells two resources apart, or write a probe.", "id", value_string(arena, "$.id"));
+        return false;
+    }
+    sheet_comment(&draft->sheet, "A guess: the document does not describe the answer.");
+    sheet_entry(&draft->sheet, "id", value_string(arena, "$.id"));
+    return true;
+}
+
+static void write_about(struct draft *draft, const struct operation *operation, const char *key, const struct endpoint *endpoint, bool has_id)
+{
+    bool is_whole;
+    const struct value *request = endpoint ? request_about(draft, operation, endpoint, &is_whole) : NULL;
+
+    if (!request)
+        return;
+    if (!has_id && template_mentions(request, "id"))
+        sheet_stub(&draft->sheet, "This needs an id that can go into a path.", key, request);
+    else if (!is_whole)
+        sheet_stub(&draft->sheet, "This needs a value that the document does not give; capture can take one from the answer.", key, request);
+    else
+        sheet_entry(&draft->sheet, key, request);
+}
+
+static void write_request_schema(struct draft *draft, const struct body *body)
+{
+    if (body->content.fault)
+        sheet_comment(&draft->sheet, "The request's schema does not load: %s", body->content.fault->cause);
+    if (!body->content.schema)
+        return;
+    const struct value *reference = schema_reference(draft->arena, &body->content);
+
+    if (body_misfit(body))
+        sheet_stub(&draft->sheet, "For when the body fits.", "request_schema", reference);
+    else if (body_lacks_read_only(body))
+        sheet_stub(&draft->sheet, "This requires a readOnly field, so no request fits it as it stands.", "request_schema", reference);
+    else
+        sheet_entry(&draft->sheet, "request_schema", reference);
+}
+
+/* The schemas of the successes that response_schema is held against. */
+struct answers {
+    struct content *items;
+    size_t count;
+    const char *doubt;
+};
+
+static bool requires_write_only(struct arena *arena, const struct schema *schema)
+{
+    struct facets facets = {.arena = arena};
+
+    facets_add(&facets, schema);
+    FOR_ITEMS (name, facets_names(&facets, "required")) {
+        struct facets member = facets_of_member(&facets, value_bytes(name));
+
+        if (value_is_true(facets_keyword(&member, "writeOnly")))
+            return true;
+    }
+    return false;
+}
+
+static void add_answers(struct answers *answers, struct draft *draft, const struct endpoint *endpoint)
+{
+    struct nodes successes = endpoint_responses(&draft->api, endpoint, "2");
+
+    for (size_t i = 0; i < successes.count; i++) {
+        struct content content = content_of(&draft->api, successes.items[i]);
+        bool is_new = content.schema;
+
+        if (content.fault)
+            sheet_comment(&draft->sheet, "The schema of an answer does not load: %s", content.fault->cause);
+        if (!content.schema)
+            answers->doubt = "Each success of request and read must fit this, and the document describes only some.";
+        else if (requires_write_only(draft->arena, content.schema))
+            answers->doubt = "This requires a writeOnly field, so no answer fits it as it stands.";
+        for (size_t known = 0; is_new && known < answers->count; known++)
+            is_new = !value_equal(schema_keywords(answers->items[known].schema), schema_keywords(content.schema));
+        if (is_new)
+            ARENA_PUSH(draft->arena, answers->items, answers->count, content);
+    }
+}
+
+static const struct value *any_of(struct arena *arena, const struct answers *answers)
+{
+    struct value *branches = value_list(arena);
+
+    for (size_t i = 0; i < answers->count; i++) {
+        struct buffer uri = buffer_new(arena);
+
+        for (const char *at = answers->items[i].node.file; *at; at++)
+            *at == '/' ? buffer_add_char(&uri, '/') : percent_encode(&uri, (struct bytes){at, 1});
+        buffer_printf(&uri, "#%s", answers->items[i].pointer);
+        /* A schema has no templates, so its ${ needs no escape. */
+        value_append(arena, branches, pair_of(arena, "$ref", template_of(arena, "%s", uri.data)));
+    }
+    return pair_of(arena, "anyOf", branches);
+}
+
+static void write_response_schema(struct draft *draft, const struct operation *operation)
+{
+    struct answers answers = {0};
+
+    add_answers(&answers, draft, operation->endpoint);
+    if (operation->reader)
+        add_answers(&answers, draft, operation->reader);
+    if (answers.count == 0)
+        return;
+    const struct value *schema = answers.count == 1 ? schema_reference(draft->arena, answers.items) : any_of(draft->arena, &answers);
+
+    if (answers.doubt)
+        sheet_stub(&draft->sheet, answers.doubt, "response_schema", schema);
+    else
+        sheet_entry(&draft->sheet, "response_schema", schema);
+}
+
+static void write_idempotency(struct draft *draft, const struct operation *operation, bool has_own_key)
+{
+    if (operation->key.location) {
+        sheet_entry(&draft->sheet, "idempotency", has_own_key ? key_section(draft, operation) : NULL);
+        sheet_entry(&draft->sheet, "vary", body_variation(&operation->body));
+        return;
+    }
+    sheet_comment(&draft->sheet, "The document names no key. If it takes one, write {key: {header: Idempotency-Key}} in place of false.");
+    sheet_entry(&draft->sheet, "idempotency", &value_false);
+}
+
+void write_operation(struct draft *draft, const struct operation *operation, bool has_own_key)
+{
+    const struct endpoint *endpoint = operation->endpoint;
+    const char *summary = node_text(endpoint->node, "summary");
+
+    sheet_comment(&draft->sheet, "%s %s%s%s", endpoint->method, endpoint->path, *summary ? ": " : "", summary);
+    sheet_open(&draft->sheet, endpoint->name);
+    write_request(draft, operation);
+    write_success(draft, endpoint);
+
+    bool has_id = write_id(draft, operation);
+
+    write_idempotency(draft, operation, has_own_key);
+    write_about(draft, operation, "read", operation->reader, has_id);
+    write_about(draft, operation, "cleanup", operation->remover, has_id);
+    write_request_schema(draft, &operation->body);
+    write_response_schema(draft, operation);
+    write_effects_stub(draft, operation);
+    write_lifecycle_stub(draft, operation);
+    sheet_close(&draft->sheet);
+    openapi_take_fault(&draft->api);
+}

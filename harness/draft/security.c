@@ -1,0 +1,165 @@
+/* The document's security schemes as `auth`. Credentials and token addresses come from the environment. */
+#include "parts.h"
+
+#include <string.h>
+
+static struct node schemes_of(struct openapi *api)
+{
+    return node_get(api, node_get(api, api->root, "components"), "securitySchemes");
+}
+
+bool is_credential(struct draft *draft, const char *header)
+{
+    struct node schemes = schemes_of(&draft->api);
+
+    FOR_MEMBERS (member, schemes.value) {
+        struct node scheme = node_get(&draft->api, schemes, member->key->text);
+
+        if (strcasecmp(header, strcmp(node_text(scheme, "type"), "apiKey") == 0 ? node_text(scheme, "name") : "Authorization") == 0)
+            return true;
+    }
+    return false;
+}
+
+static const struct value *from_env(struct draft *draft, const char *name, const char *meaning)
+{
+    return template_of(draft->arena, "%s", draft_env(draft, name, meaning));
+}
+
+static const struct value *token_url(struct draft *draft, const char *written)
+{
+    if (*written == '/' && written[1] != '/')
+        return template_of(draft->arena, "${env.API_URL}%s", path_fill(draft->arena, written, NULL));
+    return from_env(draft, "API_TOKEN_URL", arena_printf(draft->arena, "your test system's token endpoint; the document has %s", written));
+}
+
+static const char *scopes_of(struct draft *draft, const char *scheme)
+{
+    struct value *seen = value_list(draft->arena);
+    struct buffer text = buffer_new(draft->arena);
+
+    for (size_t i = 0; i < draft->operation_count * 3; i++) {
+        const struct operation *operation = &draft->operations[i / 3];
+        const struct endpoint *endpoint = (const struct endpoint *[]){operation->endpoint, operation->reader, operation->remover}[i % 3];
+        const struct value *scopes = NULL;
+
+        FOR_ITEMS (requirement, endpoint ? endpoint_security(&draft->api, endpoint) : NULL)
+            scopes = scopes ? scopes : value_get(requirement, scheme);
+        FOR_ITEMS (scope, scopes) {
+            if (scope->type != VALUE_STRING || value_has_text(seen, scope))
+                continue;
+            value_append(draft->arena, seen, scope);
+            buffer_printf(&text, "%s%s", text.length ? " " : "", scope->text);
+        }
+    }
+    return text.data;
+}
+
+static const struct value *client_credentials(struct draft *draft, struct node scheme, const char *name)
+{
+    struct arena *arena = draft->arena;
+    struct value *oauth2 = pair_of(arena, "token_url", token_url(draft, node_text(scheme, "flows.clientCredentials.tokenUrl")));
+    const char *scopes = scopes_of(draft, name);
+
+    value_set(arena, oauth2, "client_id", from_env(draft, "API_CLIENT_ID", "the OAuth client's id"));
+    value_set(arena, oauth2, "client_secret", from_env(draft, "API_CLIENT_SECRET", "its secret"));
+    if (*scopes)
+        value_set(arena, oauth2, "scope", value_string(arena, scopes));
+    return pair_of(arena, "oauth2", oauth2);
+}
+
+/* The headers of an API key, or NULL. The first of a requirement is API_KEY. */
+static const struct value *api_key(struct draft *draft, struct node scheme, bool is_first)
+{
+    struct arena *arena = draft->arena;
+    const char *name = node_text(scheme, "name"), *in = node_text(scheme, "in");
+
+    if (strcmp(node_text(scheme, "type"), "apiKey") != 0 || !words_have("header cookie", in) || !text_is_header_name(name))
+        return NULL;
+    const char *variable = is_first ? "API_KEY" : arena_printf(arena, "API_KEY_%s", words_upper(arena, name));
+    const char *meaning = arena_printf(arena, "the %s %s", in, name);
+
+    if (strcmp(in, "header") == 0)
+        return pair_of(arena, name, from_env(draft, variable, meaning));
+    return pair_of(arena, "Cookie", template_of(arena, "%s=%s", name, draft_secret(draft, variable, meaning)->text));
+}
+
+/* For a scheme that uses the Authorization header; else NULL. */
+static const struct value *authorization(struct draft *draft, struct node scheme, const char *name)
+{
+    const char *type = node_text(scheme, "type"), *http = strcmp(type, "http") == 0 ? node_text(scheme, "scheme") : "";
+
+    if (value_at(scheme.value, "flows.clientCredentials"))
+        return client_credentials(draft, scheme, name);
+    if (strcasecmp(http, "bearer") == 0 || words_have("oauth2 openIdConnect", type))
+        return pair_of(draft->arena, "bearer", from_env(draft, "API_TOKEN", *http ? "a bearer token" : "an OAuth access token, which you get yourself"));
+    if (strcasecmp(http, "basic") != 0)
+        return NULL;
+    struct value *basic = pair_of(draft->arena, "user", from_env(draft, "API_USER", "the user name"));
+
+    value_set(draft->arena, basic, "password", from_env(draft, "API_PASSWORD", "the password"));
+    return pair_of(draft->arena, "basic", basic);
+}
+
+/* A requirement names schemes that must all be met. False if one of them cannot be. */
+static bool write_requirement(struct draft *draft, const struct value *requirement)
+{
+    struct value *headers = value_map(draft->arena);
+    const struct value *auth = NULL;
+
+    FOR_MEMBERS (member, requirement) {
+        struct node scheme = node_get(&draft->api, schemes_of(&draft->api), member->key->text);
+        const struct member *key = value_first_member(api_key(draft, scheme, headers->count == 0));
+
+        if (key)
+            value_set(draft->arena, headers, key->key->text, key->value);
+        else if (auth || !(auth = authorization(draft, scheme, member->key->text)))
+            return false;
+    }
+    if (!auth && headers->count == 0)
+        return false;
+    sheet_entry(&draft->sheet, "auth", auth ? auth : pair_of(draft->arena, "header", headers));
+    sheet_entry(&draft->sheet, "headers", auth && headers->count > 0 ? headers : NULL);
+    FOR_MEMBERS (header, auth ? headers : NULL)
+        value_append(draft->arena, draft->secrets, header->value);
+    return true;
+}
+
+/* A document that defines schemes and never says where they apply most likely means everywhere. */
+static const struct value *requirements_of(struct draft *draft)
+{
+    struct value *implied = value_list(draft->arena);
+
+    for (size_t i = 0; i < draft->operation_count; i++)
+        if (endpoint_security(&draft->api, draft->operations[i].endpoint))
+            return endpoint_security(&draft->api, draft->operations[i].endpoint);
+    FOR_MEMBERS (scheme, schemes_of(&draft->api).value)
+        value_append(draft->arena, implied, pair_of(draft->arena, scheme->key->text, &value_null));
+    return implied;
+}
+
+void write_auth(struct draft *draft)
+{
+    const struct value *requirements = requirements_of(draft), *stub = tree_of(draft->arena, "{bearer: '${env.API_TOKEN}'}");
+    const struct endpoint *secured = NULL, *public = NULL;
+
+    for (size_t i = 0; i < draft->operation_count; i++)
+        *(endpoint_is_public(&draft->api, draft->operations[i].endpoint) ? &public : &secured) = draft->operations[i].endpoint;
+    if (!secured || requirements->count == 0) {
+        sheet_stub(&draft->sheet, "The document asks for no credentials here. If the API does, give them like this.", "auth", stub);
+        return;
+    }
+    if (public)
+        sheet_comment(&draft->sheet, "%s needs no credentials, so auth.required may fail on it. If so, audit it apart.", public->name);
+    FOR_ITEMS (requirement, requirements)
+        if (write_requirement(draft, requirement))
+            return;
+
+    const struct member *first = value_first_member(requirements->items[0]);
+    const struct error *fault = openapi_take_fault(&draft->api);
+
+    if (fault)
+        sheet_comment(&draft->sheet, "A security scheme does not load: %s", fault->cause);
+    sheet_stub(&draft->sheet, arena_printf(draft->arena, "The scheme %s could not be drafted. Give its credentials here, under tls, or in each query.", first ? first->key->text : ""),
+               "auth", stub);
+}
