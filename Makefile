@@ -23,7 +23,7 @@ export PATH := $(PATH):/usr/sbin
 
 SOURCES := $(filter-out harness/cli/main.c,$(wildcard harness/*/*.c reports/*.c))
 EMBEDDED := $(sort $(wildcard scenarios/*.yaml scenarios/checks/*.yaml scenarios/presets/*.yaml \
-	harness/demo/*.yaml harness/demo/*.json harness/cli/*.in reports/assets/*))
+	harness/demo/*.yaml harness/demo/*.json harness/draft/*.yaml harness/cli/*.in reports/assets/*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))

@@ -23,6 +23,8 @@ enum flag {
     FLAG_CLIENT,
     FLAG_PRINT,
     FLAG_KEY,
+    FLAG_OPENAPI,
+    FLAG_OPERATION,
     FLAG_MARKDOWN,
     FLAG_HELP,
     FLAG_COUNT,
@@ -78,6 +80,7 @@ int command_man(struct invocation *invocation);
 int command_certify(struct invocation *invocation);
 int command_verify(struct invocation *invocation);
 int command_run_files(struct invocation *invocation);
+int command_init(struct invocation *invocation);
 int command_validate(struct invocation *invocation);
 int command_demo(struct invocation *invocation);
 void command_demo_help(void);

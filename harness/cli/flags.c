@@ -26,6 +26,9 @@ static const struct flag_row flags[FLAG_COUNT] = {
     [FLAG_PRINT] = {"--print", NULL, NULL, "print the merged contract with its defaults, and no secret"},
     [FLAG_KEY] = {"--key", NULL, "PEM", "the file of an Ed25519 key: private to certify, public to verify"},
     [FLAG_MARKDOWN] = {"--markdown", NULL, NULL, "describe each check in full, as a Markdown page"},
+    [FLAG_OPENAPI] = {"--openapi", NULL, "FILE", "draft it from this OpenAPI 3.0 or 3.1 document"},
+    [FLAG_OPERATION] = {"--operation", NULL, "NAME",
+                        "enable this operation, in place of the best few; repeatable"},
     [FLAG_HELP] = {"--help", "-h", NULL, "show this help"},
 };
 

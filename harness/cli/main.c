@@ -22,6 +22,8 @@ const struct command commands[] = {
     {"demo", "[FILE...]", "Start the built-in payments API on loopback, and audit it.", 0, SIZE_MAX,
      RUN_FLAGS | FLAG_BIT(FLAG_FAULT) | FLAG_BIT(FLAG_SERVE) | FLAG_BIT(FLAG_CLIENT), command_demo,
      command_demo_help},
+    {"init", "", "Print a starter contract, or draft one from an OpenAPI document.", 0, 0,
+     FLAG_BIT(FLAG_OPENAPI) | FLAG_BIT(FLAG_OPERATION), command_init, NULL},
     {"validate", "FILE...", "Load the contract, and send and start nothing.", 1, SIZE_MAX,
      LOADING_FLAGS | FLAG_BIT(FLAG_PRINT), command_validate, NULL},
     {"list", "[GLOB]", "Name the built-in checks.", 0, 1, FLAG_BIT(FLAG_MARKDOWN), command_list, NULL},

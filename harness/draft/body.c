@@ -27,7 +27,8 @@ static bool is_read_only(const struct facets *facets)
 }
 
 /* OpenAPI requires a readOnly member only of an answer. So a body goes without them, and is judged with. */
-static const struct value *set_read_only(const struct value *value, const struct facets *facets, bool is_wanted)
+static const struct value *set_read_only(const struct value *value, const struct facets *facets,
+                                         bool is_wanted)
 {
     struct arena *arena = facets->arena;
 
@@ -56,7 +57,8 @@ static const struct value *set_read_only(const struct value *value, const struct
     return changed;
 }
 
-static int resolve_call(const struct value **out, struct arena *arena, const struct template_part *part, void *context, struct error *err)
+static int resolve_call(const struct value **out, struct arena *arena, const struct template_part *part,
+                        void *context, struct error *err)
 {
     (void)context, (void)err;
     *out = part->is_call || strcmp(part->name, "key") == 0 ? value_string(arena, uuid) : NULL;
@@ -90,7 +92,8 @@ const char *body_misfit(const struct body *body)
 
 bool body_lacks_read_only(const struct body *body)
 {
-    return body->value && !sample_fits(body->arena, body->content.schema, as_sent(body, refs[0])) && !body_misfit(body);
+    return body->value && !sample_fits(body->arena, body->content.schema, as_sent(body, refs[0])) &&
+           !body_misfit(body);
 }
 
 bool ref_fits(struct arena *arena, const struct schema *schema)
@@ -138,7 +141,8 @@ static void add_spot(struct body *body, const struct spot *parent, const struct 
                         facets_of_member(&parent->facets, value_bytes(name)),
                         parent->depth + 1};
 
-    if (body->spot_count < MAX_SPOTS && text_is_one_line(value_bytes(name)) && !strstr(name->text, "${") && !is_read_only(&spot.facets) &&
+    if (body->spot_count < MAX_SPOTS && text_is_one_line(value_bytes(name)) && !strstr(name->text, "${") &&
+        !is_read_only(&spot.facets) &&
         (spot.value || !value_is_true(facets_keyword(&spot.facets, "deprecated"))))
         ARENA_PUSH(body->arena, body->spots, body->spot_count, spot);
 }
@@ -180,7 +184,8 @@ static bool consider(struct body *body, const struct value *value, const char *e
 static void choose_value(struct body *body, const struct value *examples)
 {
     for (size_t i = 0; i < examples->count && i < MAX_EXAMPLES; i++)
-        if (consider(body, sample_copy(body->arena, examples->members[i].value), examples->members[i].key->text))
+        if (consider(body, sample_copy(body->arena, examples->members[i].value),
+                     examples->members[i].key->text))
             return;
     if (body->content.schema)
         consider(body, sample_of(body->arena, body->content.schema, ""), NULL);
@@ -189,7 +194,8 @@ static void choose_value(struct body *body, const struct value *examples)
 struct body body_make(struct openapi *api, const struct endpoint *endpoint)
 {
     struct node holder = node_get(api, endpoint->node, "requestBody");
-    struct body body = {.arena = api->arena, .content = content_of(api, holder), .stand_ins = value_map(api->arena)};
+    struct body body = {
+        .arena = api->arena, .content = content_of(api, holder), .stand_ins = value_map(api->arena)};
 
     if (!body.content.node.value) {
         if (value_count(value_get(holder.value, "content")) > 0)

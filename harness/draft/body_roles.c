@@ -9,15 +9,25 @@
 #include <string.h>
 
 /* The field with the lowest cost that takes a ${ref} gets it. */
-enum { COST_TEXT = 60, COST_GUESS = 120, COST_DEPTH = 25, COST_ABSENT = 30, COST_NEVER = 1000, MAX_TRIES = 40 };
+enum {
+    COST_TEXT = 60,
+    COST_GUESS = 120,
+    COST_DEPTH = 25,
+    COST_ABSENT = 30,
+    COST_NEVER = 1000,
+    MAX_TRIES = 40
+};
 
-static const char references[] = "merchantreference merchantorderid reference referenceid ref clientreference clientreferenceid "
-                                 "externalid externalreference externalref merchantref referencenumber ordernumber orderreference "
-                                 "customid invoiceid invoicenumber instructionidentification uid eventid";
-static const char free_texts[] = "name title username slug label email description subject note notes memo comment "
-                                 "message text content body displayname fullname lastname firstname";
+static const char references[] =
+    "merchantreference merchantorderid reference referenceid ref clientreference clientreferenceid "
+    "externalid externalreference externalref merchantref referencenumber ordernumber orderreference "
+    "customid invoiceid invoicenumber instructionidentification uid eventid";
+static const char free_texts[] =
+    "name title username slug label email description subject note notes memo comment "
+    "message text content body displayname fullname lastname firstname";
 /* An API may want each of these to be new, so they get a ${ref} too. */
-static const char unique_fields[] = "name username slug email uid externalid invoiceid invoicenumber ordernumber";
+static const char unique_fields[] =
+    "name username slug email uid externalid invoiceid invoicenumber ordernumber";
 
 static int cost_of_name(struct arena *arena, const struct spot *spot)
 {
@@ -29,9 +39,12 @@ static int cost_of_name(struct arena *arena, const struct spot *spot)
         return COST_TEXT + words_rank(free_texts, spot->folded);
     if (!spot->value || words_meet(arena, "psp original parent payment transaction", spot->name))
         return COST_NEVER;
-    if (words_have("reference ref name title description email", last) || strcmp(spot->folded, "orderid") == 0)
+    if (words_have("reference ref name title description email", last) ||
+        strcmp(spot->folded, "orderid") == 0)
         return COST_GUESS;
-    return value_is_text(spot->value, SAMPLE_TEXT) && !words_have("id token key", last) ? COST_GUESS + COST_ABSENT : COST_NEVER;
+    return value_is_text(spot->value, SAMPLE_TEXT) && !words_have("id token key", last)
+               ? COST_GUESS + COST_ABSENT
+               : COST_NEVER;
 }
 
 static int cost_of(struct arena *arena, const struct spot *spot)
@@ -53,7 +66,10 @@ static const struct value *spellings(struct arena *arena, const struct spot *spo
     }
     value_append(arena, all, template_of(arena, "${ref}%s", mark));
     if (old && strpbrk(old, "-_:"))
-        value_append(arena, all, template_of(arena, "%s${ref}%s", template_literal(arena, arena_copy(arena, old, strcspn(old, "-_:") + 1)), mark));
+        value_append(arena, all,
+                     template_of(arena, "%s${ref}%s",
+                                 template_literal(arena, arena_copy(arena, old, strcspn(old, "-_:") + 1)),
+                                 mark));
     value_append(arena, all, template_of(arena, "r${ref}%s", mark));
     value_append(arena, all, template_of(arena, "${ref}${ref}%s", mark));
     return all;
@@ -89,8 +105,12 @@ static void put_ref_in_metadata(struct body *body)
             continue;
         struct spot *inner = ARENA_NEW(body->arena, struct spot);
 
-        *inner = (struct spot){arena_printf(body->arena, "%s.reference", spot->path), "reference", "reference", NULL,
-                               facets_of_member(&spot->facets, bytes_of("reference")), 2};
+        *inner = (struct spot){arena_printf(body->arena, "%s.reference", spot->path),
+                               "reference",
+                               "reference",
+                               NULL,
+                               facets_of_member(&spot->facets, bytes_of("reference")),
+                               2};
         body->ref = put_ref(body, inner, "") ? inner : NULL;
     }
 }
@@ -121,18 +141,22 @@ static const struct value *other_amount(const struct body *body, const struct sp
 {
     struct arena *arena = body->arena;
 
-    if (!value_is_scalar(spot->value) || !number_is_valid(value_bytes(spot->value)) || !is_amount_name(arena, spot->name) || spot_is_taken(body, spot))
+    if (!value_is_scalar(spot->value) || !number_is_valid(value_bytes(spot->value)) ||
+        !is_amount_name(arena, spot->name) || spot_is_taken(body, spot))
         return NULL;
     const struct value *step = facets_keyword(&spot->facets, "multipleOf");
-    const char *tries[] = {number_plus_one(arena, spot->value->text),
-                           arena_printf(arena, "%.15g", value_double(spot->value) + value_double(step)),
-                           arena_printf(arena, "%.15g", value_double(spot->value) - (step ? value_double(step) : 1))};
+    const char *tries[] = {
+        number_plus_one(arena, spot->value->text),
+        arena_printf(arena, "%.15g", value_double(spot->value) + value_double(step)),
+        arena_printf(arena, "%.15g", value_double(spot->value) - (step ? value_double(step) : 1))};
 
     for (size_t i = 0; i < (spot->value->type == VALUE_NUMBER ? COUNT_OF(tries) : 1); i++) {
-        const struct value *other = spot->value->type == VALUE_NUMBER ? value_number(arena, tries[i]) : value_string(arena, tries[i]);
+        const struct value *other =
+            spot->value->type == VALUE_NUMBER ? value_number(arena, tries[i]) : value_string(arena, tries[i]);
         struct body trial = *body;
 
-        if (number_is_valid(bytes_of(tries[i])) && !value_equal(other, spot->value) && body_try(&trial, spot, other))
+        if (number_is_valid(bytes_of(tries[i])) && !value_equal(other, spot->value) &&
+            body_try(&trial, spot, other))
             return other;
     }
     return NULL;

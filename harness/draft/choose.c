@@ -41,7 +41,8 @@ static int enable_named(struct draft *draft, const char *name, struct error *err
 
         if (!endpoint->name)
             continue;
-        if (strcmp(name, endpoint->name) == 0 || (!found && *name && strcmp(name, node_text(endpoint->node, "operationId")) == 0))
+        if (strcmp(name, endpoint->name) == 0 ||
+            (!found && *name && strcmp(name, node_text(endpoint->node, "operationId")) == 0))
             found = endpoint;
         suggestion_offer(&suggestion, endpoint->name);
     }
@@ -49,17 +50,22 @@ static int enable_named(struct draft *draft, const char *name, struct error *err
         return is_enabled(draft, found) ? 0 : enable(draft, found, err);
     const char *hint = suggestion_hint(draft->arena, &suggestion);
 
-    return error_set(err, "%s has no operation \"%s\" that could create something%s", draft->api.root.file, name,
-                     *hint ? hint : "; a draft without --operation lists them");
+    return error_set(err, "%s has no operation \"%s\" that could create something%s", draft->api.root.file,
+                     name, *hint ? hint : "; a draft without --operation lists them");
 }
 
 /* Those that need credentials go first, since the checks of authentication use the first operation. */
 static int by_merit(const void *left, const void *right, void *api)
 {
-    const struct endpoint *a = *(const struct endpoint *const *)left, *b = *(const struct endpoint *const *)right;
+    const struct endpoint *a = *(const struct endpoint *const *)left,
+                          *b = *(const struct endpoint *const *)right;
     int by_access = endpoint_is_public(api, a) - endpoint_is_public(api, b);
 
-    return by_access ? by_access : a->score != b->score ? b->score - a->score : (a > b) - (a < b);
+    if (by_access != 0)
+        return by_access;
+    if (a->is_step != b->is_step)
+        return a->is_step - b->is_step;
+    return a->score != b->score ? b->score - a->score : (a > b) - (a < b);
 }
 
 static bool has_same_access(const struct draft *draft, const struct endpoint *endpoint)
@@ -69,7 +75,8 @@ static bool has_same_access(const struct draft *draft, const struct endpoint *en
 
     if (endpoint_is_public(&draft->api, best) || !wanted)
         return true;
-    FOR_ITEMS (requirement, endpoint_is_public(&draft->api, endpoint) ? NULL : endpoint_security(&draft->api, endpoint)) {
+    FOR_ITEMS (requirement,
+               endpoint_is_public(&draft->api, endpoint) ? NULL : endpoint_security(&draft->api, endpoint)) {
         size_t shared = 0;
 
         FOR_MEMBERS (scheme, requirement)
@@ -84,14 +91,18 @@ static int refuse_document(const struct draft *draft, struct error *err)
 {
     for (size_t i = 0; i < draft->api.endpoint_count; i++)
         if (draft->api.endpoints[i].name)
-            return error_set(err, "no operation in %s seems to create something; name one if it does, as in --operation %s",
-                             draft->api.root.file, draft->api.endpoints[i].name);
-    return error_set(err, "%s has no operation that creates something: no POST, and no PUT that answers 201", draft->api.root.file);
+            return error_set(
+                err,
+                "no operation in %s seems to create something; name one if it does, as in --operation %s",
+                draft->api.root.file, draft->api.endpoints[i].name);
+    return error_set(err, "%s has no operation that creates something: no POST, and no PUT that answers 201",
+                     draft->api.root.file);
 }
 
 static int enable_best(struct draft *draft, struct error *err)
 {
-    const struct endpoint **ranked = ARENA_ARRAY(draft->arena, const struct endpoint *, draft->api.endpoint_count + 1);
+    const struct endpoint **ranked =
+        ARENA_ARRAY(draft->arena, const struct endpoint *, draft->api.endpoint_count + 1);
     struct error later;
     size_t count = 0;
 
@@ -102,7 +113,7 @@ static int enable_best(struct draft *draft, struct error *err)
         return refuse_document(draft, err);
     qsort_r(ranked, count, sizeof *ranked, by_merit, &draft->api);
     for (size_t i = 0; i < count && draft->operation_count < MAX_ENABLED; i++)
-        if (has_same_access(draft, ranked[i]))
+        if (has_same_access(draft, ranked[i]) && (!ranked[i]->is_step || draft->operation_count == 0))
             enable(draft, ranked[i], i == 0 ? err : &later);
     return draft->operation_count > 0 ? 0 : -1;
 }
@@ -136,6 +147,7 @@ static void list_others(struct draft *draft, bool creates, const char *heading)
 
 void write_other_operations(struct draft *draft)
 {
-    list_others(draft, true, "These also create something. Pick with --operation NAME, once for each that you want:");
+    list_others(draft, true,
+                "These also create something. Pick with --operation NAME, once for each that you want:");
     list_others(draft, false, "These do not seem to create anything, but --operation takes them too:");
 }

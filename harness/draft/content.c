@@ -32,9 +32,12 @@ static void load_schema(struct content *content, struct openapi *api)
     bool is_alias = written->count == 1 && reference && strncmp(reference, "#/", 2) == 0;
     struct error err;
 
-    content->pointer = is_alias ? reference + 1 : arena_printf(api->arena, "%s/schema", content->node.pointer);
-    if (schema_load(&content->schema, api->schemas,
-                    value_string(api->arena, arena_printf(api->arena, "%s#%s", content->node.file, content->pointer)), &err) == 0)
+    content->pointer =
+        is_alias ? reference + 1 : arena_printf(api->arena, "%s/schema", content->node.pointer);
+    if (schema_load(
+            &content->schema, api->schemas,
+            value_string(api->arena, arena_printf(api->arena, "%s#%s", content->node.file, content->pointer)),
+            &err) == 0)
         return;
     if (!err.place.source)
         err.place = written->place;
@@ -107,11 +110,13 @@ static const struct value *outline_of(struct arena *arena, const struct value *e
 struct field field_of_response(struct openapi *api, struct node response)
 {
     struct content content = content_of(api, response);
-    const struct member *example = content.schema ? NULL : value_first_member(content_examples(api, &content));
+    const struct member *example =
+        content.schema ? NULL : value_first_member(content_examples(api, &content));
     struct field field = {.facets.arena = api->arena};
     struct error unused;
 
-    if (example && schema_load(&content.schema, api->schemas, outline_of(api->arena, example->value, 0), &unused) < 0)
+    if (example &&
+        schema_load(&content.schema, api->schemas, outline_of(api->arena, example->value, 0), &unused) < 0)
         return field;
     facets_add(&field.facets, content.schema);
     field.path = content.schema ? "$" : NULL;
@@ -127,7 +132,8 @@ static struct field field_member(struct field object, const char *folded)
         if (strcmp(words_folded(arena, name->text), folded) == 0)
             return (struct field){jsonpath_member(arena, object.path, value_bytes(name)),
                                   facets_of_member(&object.facets, value_bytes(name)),
-                                  object.is_optional || (required->count > 0 && !value_has_text(required, name))};
+                                  object.is_optional ||
+                                      (required->count > 0 && !value_has_text(required, name))};
     return (struct field){.facets.arena = arena};
 }
 

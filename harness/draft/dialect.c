@@ -5,7 +5,7 @@
 
 static const struct {
     const char *preset, *domains;
-    const char *headers; /* folded; of a request or an answer */
+    const char *headers;   /* folded; of a request or an answer */
     const char *fields[2]; /* that an error has together */
 } dialects[] = {
     {"paypal", "paypal.com", "paypalrequestid", {0}},
@@ -16,13 +16,15 @@ static const struct {
 };
 
 /* The header, as the document spells it, if one of these answers has it. */
-static const char *answer_header(struct draft *draft, const struct endpoint *endpoint, const char *folded_names)
+static const char *answer_header(struct draft *draft, const struct endpoint *endpoint,
+                                 const char *folded_names)
 {
     struct nodes successes = endpoint_responses(&draft->api, endpoint, "2");
 
     for (size_t i = 0; i < successes.count; i++)
         FOR_MEMBERS (header, value_get(successes.items[i].value, "headers"))
-            if (words_have(folded_names, words_folded(draft->arena, header->key->text)) && text_is_header_name(header->key->text))
+            if (words_have(folded_names, words_folded(draft->arena, header->key->text)) &&
+                text_is_header_name(header->key->text))
                 return header->key->text;
     return NULL;
 }
@@ -59,8 +61,10 @@ static const char *preset_of_operation(struct draft *draft, const struct operati
         /* Other banking standards have the same interaction id, and keys and errors of their own. */
         if (strcmp(dialects[i].preset, "open-banking") == 0 && strcmp(key, "xidempotencykey") != 0)
             continue;
-        if (server_is_under(&draft->api, endpoint, dialects[i].domains) || takes_header(draft, endpoint, dialects[i].headers) ||
-            answer_header(draft, endpoint, dialects[i].headers) || has_error_with(draft, endpoint, dialects[i].fields))
+        if (server_is_under(&draft->api, endpoint, dialects[i].domains) ||
+            takes_header(draft, endpoint, dialects[i].headers) ||
+            answer_header(draft, endpoint, dialects[i].headers) ||
+            has_error_with(draft, endpoint, dialects[i].fields))
             return dialects[i].preset;
     }
     return text_mentions(operation->key.description, "ietf-httpapi-idempotency") ? "ietf" : NULL;
@@ -81,7 +85,8 @@ static bool write_id_header(struct draft *draft, const char *key, const char *fo
     const struct operation *first = &draft->operations[0];
     const char *header = answer_header(draft, first->endpoint, folded_names);
 
-    if (!header || value_get(value_get(first->request, "headers"), header) || value_is_text(value_get(first->key.location, "header"), header))
+    if (!header || value_get(value_get(first->request, "headers"), header) ||
+        value_is_text(value_get(first->key.location, "header"), header))
         return false;
     sheet_entry(&draft->sheet, key, pair_of(draft->arena, "header", value_string(draft->arena, header)));
     return true;
@@ -89,8 +94,10 @@ static bool write_id_header(struct draft *draft, const char *key, const char *fo
 
 void write_ids(struct draft *draft)
 {
-    if (!write_id_header(draft, "request_id", "xrequestid requestid xcorrelationid correlationid xamznrequestid xmsrequestid") &&
+    if (!write_id_header(draft, "request_id",
+                         "xrequestid requestid xcorrelationid correlationid xamznrequestid xmsrequestid") &&
         !value_get(draft->preset_keys, "request_id"))
-        sheet_stub(&draft->sheet, "If each answer has an id of its own, say where.", "request_id", tree_of(draft->arena, "{header: X-Request-Id}"));
+        sheet_stub(&draft->sheet, "If each answer has an id of its own, say where.", "request_id",
+                   tree_of(draft->arena, "{header: X-Request-Id}"));
     write_id_header(draft, "trace_id", "xtraceid traceid traceparent traceresponse xb3traceid");
 }

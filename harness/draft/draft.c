@@ -39,8 +39,8 @@ static void write_target(struct draft *draft)
     sheet_entry(&draft->sheet, "base_url", template_of(arena, "${env.API_URL}%s", draft->base_path));
     sheet_entry(&draft->sheet, "preset", draft->preset ? value_string(arena, draft->preset) : NULL);
     write_auth(draft);
-    sheet_stub(&draft->sheet, "The credentials of a second customer turn on the checks of isolation.", "identities",
-               tree_of(arena, "{other_tenant: {bearer: '${env.API_OTHER_TOKEN}'}}"));
+    sheet_stub(&draft->sheet, "The credentials of a second customer turn on the checks of isolation.",
+               "identities", tree_of(arena, "{other_tenant: {bearer: '${env.API_OTHER_TOKEN}'}}"));
 }
 
 /* The `idempotency` of all the operations that take a key, or NULL if they differ. */
@@ -99,25 +99,35 @@ static const char *head_of(const struct draft *draft, const struct error *unread
 
     /* The starter's lines for editors. */
     buffer_add(&head.text, starter, (size_t)(strstr(starter, "\n#\n") - starter) + strlen("\n#\n"));
-    sheet_comment(&head, *file == '/' ? "Drafted from %s, whose schemas it refers to."
-                                      : "Drafted from %s, whose schemas it refers to by that path: save it in the folder where you ran init.", file);
+    sheet_comment(&head,
+                  *file == '/' ? "Drafted from %s, whose schemas it refers to."
+                               : "Drafted from %s, whose schemas it refers to by that path: save it in the "
+                                 "folder where you ran init.",
+                  file);
     if (unread)
         sheet_comment(&head, "Some paths were left out: %s", unread->cause);
     sheet_comment(&head, "A line with no space after its # is a stub: fill it in and take the # away.");
-    sheet_comment(&head, "An audit makes real resources, so aim it at a test system. Set these in the environment:");
+    sheet_comment(&head,
+                  "An audit makes real resources, so aim it at a test system. Set these in the environment:");
     FOR_MEMBERS (variable, draft->environment)
         if (is_needed(draft, variable->key->text))
             sheet_comment(&head, "  %-18s %s", variable->key->text, variable->value->text);
     if (servers->count > 0)
-        sheet_comment(&head, *draft->base_path ? "The document's servers, whose path base_url already has:" : "The document's servers:");
+        sheet_comment(&head, *draft->base_path ? "The document's servers, whose path base_url already has:"
+                                               : "The document's servers:");
     FOR_ITEMS (server, servers)
         sheet_comment(&head, "  - %s", server->text);
     return head.text.data;
 }
 
-int draft_from_openapi(const char **out, struct arena *arena, const char *path, const struct value *names, struct error *err)
+int draft_from_openapi(const char **out, struct arena *arena, const char *path, const struct value *names,
+                       struct error *err)
 {
-    struct draft draft = {.arena = arena, .sheet = sheet_new(arena), .environment = value_map(arena), .secrets = value_list(arena), .left_out = value_map(arena)};
+    struct draft draft = {.arena = arena,
+                          .sheet = sheet_new(arena),
+                          .environment = value_map(arena),
+                          .secrets = value_list(arena),
+                          .left_out = value_map(arena)};
 
     draft_env(&draft, "API_URL", "your test system's scheme, host and port, as in http://127.0.0.1:8080");
     if (openapi_open(&draft.api, arena, path, err) < 0)
@@ -128,7 +138,9 @@ int draft_from_openapi(const char **out, struct arena *arena, const char *path, 
     if (choose_operations(&draft, names, err) < 0)
         return unread && draft.left_out->count == 0 ? error_at(err, unread->place, "%s", unread->cause) : -1;
     draft.preset = preset_of(&draft);
-    if (draft.preset && document_embedded(&draft.preset_keys, arena, arena_printf(arena, "scenarios/presets/%s.yaml", draft.preset), err) < 0)
+    if (draft.preset &&
+        document_embedded(&draft.preset_keys, arena,
+                          arena_printf(arena, "scenarios/presets/%s.yaml", draft.preset), err) < 0)
         return -1;
     write_target(&draft);
     sheet_gap(&draft.sheet);

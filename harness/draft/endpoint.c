@@ -36,14 +36,16 @@ static const char *noun_of(struct arena *arena, const char *shape)
 
 void endpoints_read(struct openapi *api)
 {
-    static const char *const methods[][2] = {{"post", "POST"}, {"put", "PUT"}, {"get", "GET"}, {"delete", "DELETE"}};
+    static const char *const methods[][2] = {
+        {"post", "POST"}, {"put", "PUT"}, {"get", "GET"}, {"delete", "DELETE"}};
     struct node paths = node_get(api, api->root, "paths");
 
     api->places_security = value_get(api->root.value, "security");
     FOR_MEMBERS (member, paths.value) {
         if (*member->key->text != '/')
             continue;
-        struct endpoint endpoint = {.path = member->key->text, .item = node_get(api, paths, member->key->text)};
+        struct endpoint endpoint = {.path = member->key->text,
+                                    .item = node_get(api, paths, member->key->text)};
 
         endpoint.shape = path_shape(api->arena, bytes_of(endpoint.path));
         endpoint.noun = noun_of(api->arena, endpoint.shape);
@@ -52,7 +54,8 @@ void endpoints_read(struct openapi *api)
             endpoint.node = node_get(api, endpoint.item, methods[i][0]);
             if (value_is(endpoint.node.value, VALUE_MAP))
                 ARENA_PUSH(api->arena, api->endpoints, api->endpoint_count, endpoint);
-            api->places_security = api->places_security || value_count(value_get(endpoint.node.value, "security")) > 0;
+            api->places_security =
+                api->places_security || value_count(value_get(endpoint.node.value, "security")) > 0;
         }
     }
 }
@@ -65,7 +68,8 @@ const struct endpoint *endpoint_find(const struct openapi *api, const char *meth
     return NULL;
 }
 
-const struct endpoint *endpoint_of_item(const struct openapi *api, const char *method, const struct endpoint *maker)
+const struct endpoint *endpoint_of_item(const struct openapi *api, const char *method,
+                                        const struct endpoint *maker)
 {
     const char *shape = maker->shape, *parent = strstr(shape, "/{}"), *last = strrchr(shape, '/');
 
@@ -78,7 +82,8 @@ const struct endpoint *endpoint_of_item(const struct openapi *api, const char *m
     /* What /v1/payments/{}/refunds makes may be at /v1/refunds/{}. */
     while (*--parent != '/')
         continue;
-    return endpoint_find(api, method, arena_printf(api->arena, "%.*s%s/{}", (int)(parent - shape), shape, last));
+    return endpoint_find(api, method,
+                         arena_printf(api->arena, "%.*s%s/{}", (int)(parent - shape), shape, last));
 }
 
 const struct value *endpoint_security(const struct openapi *api, const struct endpoint *endpoint)
@@ -115,7 +120,8 @@ static bool has_parameter(struct nodes parameters, struct node parameter)
 
 struct nodes endpoint_parameters(struct openapi *api, const struct endpoint *endpoint)
 {
-    struct node lists[] = {node_get(api, endpoint->node, "parameters"), node_get(api, endpoint->item, "parameters")};
+    struct node lists[] = {node_get(api, endpoint->node, "parameters"),
+                           node_get(api, endpoint->item, "parameters")};
     struct nodes parameters = {0};
 
     for (size_t l = 0; l < COUNT_OF(lists); l++) {

@@ -7,8 +7,10 @@ static const struct part {
     const char *key;
     const char *places; /* as field_at() takes them, the likeliest first */
 } parts[] = {
-    {"code", "error.code errorcode code errors.0.code errors.0.errorcode error.errorcode error.type errortype"},
-    {"message", "error.message message errormessage errordescription errors.0.message errors.0.detail detail title error.detail errors.0.title"},
+    {"code",
+     "error.code errorcode code errors.0.code errors.0.errorcode error.errorcode error.type errortype"},
+    {"message", "error.message message errormessage errordescription errors.0.message errors.0.detail detail "
+                "title error.detail errors.0.title"},
     {"request_id", "error.requestid requestid meta.requestid debugid correlationid"},
     {"retryable", "error.retryable retryable error.retriable retriable"},
 };
@@ -21,7 +23,7 @@ struct refusals {
     struct field *fields;
     size_t count;
     struct content shared; /* has a schema if they all have this one */
-    bool are_general; /* they stand for more than one status */
+    bool are_general;      /* they stand for more than one status */
 };
 
 static void add_refusals(struct refusals *refusals, struct openapi *api, const struct endpoint *endpoint)
@@ -39,11 +41,13 @@ static void add_refusals(struct refusals *refusals, struct openapi *api, const s
             continue;
         if (refusals->count == 0)
             refusals->shared = content;
-        else if (!content.schema || !refusals->shared.schema || !value_equal(schema_keywords(content.schema), schema_keywords(refusals->shared.schema)))
+        else if (!content.schema || !refusals->shared.schema ||
+                 !value_equal(schema_keywords(content.schema), schema_keywords(refusals->shared.schema)))
             refusals->shared.schema = NULL;
         ARENA_PUSH(api->arena, refusals->fields, refusals->count, field);
     }
-    if (refusals->count - before > 1 || endpoint_answers(endpoint, "default") || endpoint_answers(endpoint, "4XX"))
+    if (refusals->count - before > 1 || endpoint_answers(endpoint, "default") ||
+        endpoint_answers(endpoint, "4XX"))
         refusals->are_general = true;
 }
 
@@ -76,7 +80,9 @@ static struct field find_part(const struct part *part, struct field error, bool 
 static bool is_in_a_success(const struct draft *draft, const struct part *part, const char *path)
 {
     for (size_t i = 0; i < draft->operation_count; i++) {
-        const char *found = draft->operations[i].answer.path ? find_part(part, draft->operations[i].answer, false).path : NULL;
+        const char *found = draft->operations[i].answer.path
+                                ? find_part(part, draft->operations[i].answer, false).path
+                                : NULL;
 
         if (found && strcmp(found, path) == 0)
             return true;
@@ -85,7 +91,8 @@ static bool is_in_a_success(const struct draft *draft, const struct part *part, 
 }
 
 /* The places of a part in all the refusals. *doubt says why a check could not rely on them. */
-static const struct value *locate(const char **doubt, const struct draft *draft, const struct part *part, const struct refusals *refusals)
+static const struct value *locate(const char **doubt, const struct draft *draft, const struct part *part,
+                                  const struct refusals *refusals)
 {
     struct value *paths = value_list(draft->arena);
     bool is_code = strcmp(part->key, "code") == 0, is_backed = false;
@@ -95,7 +102,8 @@ static const struct value *locate(const char **doubt, const struct draft *draft,
     for (size_t i = 0; i < refusals->count; i++) {
         struct field field = find_part(part, refusals->fields[i], is_backed);
 
-        if (!field.path || field.is_optional || (!is_code && paths->count > 0 && !value_is_text(paths->items[0], field.path)))
+        if (!field.path || field.is_optional ||
+            (!is_code && paths->count > 0 && !value_is_text(paths->items[0], field.path)))
             *doubt = "The document does not promise this in every error.";
         if (!field.path || value_has_text(paths, value_string(draft->arena, field.path)))
             continue;
@@ -110,7 +118,8 @@ struct section {
     struct value *entries, *stubs, *doubts;
 };
 
-static void put(struct arena *arena, const struct section *section, const char *key, const struct value *value, const char *doubt)
+static void put(struct arena *arena, const struct section *section, const char *key,
+                const struct value *value, const char *doubt)
 {
     if (!value)
         return;
@@ -124,15 +133,20 @@ static void write_section(struct draft *draft, const struct section *section)
 {
     if (section->entries->count == 0) {
         if (section->stubs->count > 0 || !value_get(draft->preset_keys, "errors"))
-            sheet_stub(&draft->sheet, "Say where every error has its code and message; the document leaves that open.", "errors",
-                       section->stubs->count > 0 ? section->stubs : tree_of(draft->arena, "{code: $.error.code, message: $.error.message}"));
+            sheet_stub(&draft->sheet,
+                       "Say where every error has its code and message; the document leaves that open.",
+                       "errors",
+                       section->stubs->count > 0
+                           ? section->stubs
+                           : tree_of(draft->arena, "{code: $.error.code, message: $.error.message}"));
         return;
     }
     sheet_open(&draft->sheet, "errors");
     FOR_MEMBERS (entry, section->entries)
         sheet_entry(&draft->sheet, entry->key->text, entry->value);
     FOR_MEMBERS (stub, section->stubs)
-        sheet_stub(&draft->sheet, value_text(value_get(section->doubts, stub->key->text)), stub->key->text, stub->value);
+        sheet_stub(&draft->sheet, value_text(value_get(section->doubts, stub->key->text)), stub->key->text,
+                   stub->value);
     sheet_close(&draft->sheet);
 }
 
@@ -147,7 +161,8 @@ void write_errors(struct draft *draft)
         const struct endpoint *endpoint = draft->operations[i].endpoint;
 
         add_refusals(&refusals, &draft->api, endpoint);
-        only_has_422 = only_has_422 || (endpoint_answers(endpoint, "422") && !endpoint_answers(endpoint, "400"));
+        only_has_422 =
+            only_has_422 || (endpoint_answers(endpoint, "422") && !endpoint_answers(endpoint, "400"));
     }
     for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
         const char *doubt = NULL;
@@ -157,7 +172,8 @@ void write_errors(struct draft *draft)
             put(arena, &section, part->key, location, doubt);
     }
     if (refusals.shared.schema)
-        put(arena, &section, "schema", schema_reference(arena, &refusals.shared), refusals.are_general ? NULL : "The document gives this for one status only.");
+        put(arena, &section, "schema", schema_reference(arena, &refusals.shared),
+            refusals.are_general ? NULL : "The document gives this for one status only.");
     if (only_has_422)
         put(arena, &section, "malformed", tree_of(arena, "[400, 422]"), NULL);
     write_section(draft, &section);

@@ -10,10 +10,13 @@ enum { UUID_LENGTH = 36, MAX_KEY_LENGTH = 65536 };
 static bool is_key(struct arena *arena, const char *name, const char *description)
 {
     const char *folded = words_folded(arena, name);
-    bool is_request_id = text_ends_with(folded, "requestid") || words_have("clienttoken clientrequesttoken requestkey", folded);
+    bool is_request_id = text_ends_with(folded, "requestid") ||
+                         words_have("clienttoken clientrequesttoken requestkey", folded);
 
-    return (text_mentions(folded, "idempoten") && words_have("key id token idempotency", words_last(arena, name))) ||
-           words_have("idempotencykey paypalrequestid", folded) || (is_request_id && text_mentions(description, "idempoten"));
+    return (text_mentions(folded, "idempoten") &&
+            words_have("key id token idempotency", words_last(arena, name))) ||
+           words_have("idempotencykey paypalrequestid", folded) ||
+           (is_request_id && text_mentions(description, "idempoten"));
 }
 
 /* The checks send letters and digits up to that length, which a key of a set form would not take. */
@@ -22,7 +25,8 @@ static const struct value *max_length_of(const struct facets *facets)
     const struct value *most = facets_keyword(facets, "maxLength");
 
     if (!most || value_size(most) == 0 || value_size(most) > MAX_KEY_LENGTH ||
-        (value_size(most) >= UUID_LENGTH && text_mentions(value_text(facets_keyword(facets, "format")), "uuid")))
+        (value_size(most) >= UUID_LENGTH &&
+         text_mentions(value_text(facets_keyword(facets, "format")), "uuid")))
         return NULL;
     return value_integer(facets->arena, (long long)value_size(most));
 }
@@ -36,9 +40,11 @@ static struct key key_in_body(struct openapi *api, const struct endpoint *endpoi
         struct facets member = facets_of_member(&body, value_bytes(name));
         const char *description = value_text(facets_keyword(&member, "description"));
 
-        if (is_key(api->arena, name->text, description) && text_is_header_name(name->text) && !value_is_true(facets_keyword(&member, "readOnly")))
+        if (is_key(api->arena, name->text, description) && text_is_header_name(name->text) &&
+            !value_is_true(facets_keyword(&member, "readOnly")))
             return (struct key){value_string(api->arena, jsonpath_member(api->arena, "$", value_bytes(name))),
-                                value_has_text(facets_names(&body, "required"), name), max_length_of(&member), description};
+                                value_has_text(facets_names(&body, "required"), name), max_length_of(&member),
+                                description};
     }
     return (struct key){0};
 }
@@ -52,15 +58,18 @@ struct key key_of(struct openapi *api, const struct endpoint *endpoint)
         const char *name = node_text(parameter, "name"), *in = node_text(parameter, "in");
         struct facets facets = {.arena = api->arena};
 
-        if (!words_have("header query", in) || !text_is_header_name(name) || !is_key(api->arena, name, node_text(parameter, "description")))
+        if (!words_have("header query", in) || !text_is_header_name(name) ||
+            !is_key(api->arena, name, node_text(parameter, "description")))
             continue;
         facets_add(&facets, content_of_parameter(api, parameter).schema);
-        return (struct key){pair_of(api->arena, in, value_string(api->arena, name)), value_is_true(value_get(parameter.value, "required")),
-                            max_length_of(&facets), node_text(parameter, "description")};
+        return (struct key){pair_of(api->arena, in, value_string(api->arena, name)),
+                            value_is_true(value_get(parameter.value, "required")), max_length_of(&facets),
+                            node_text(parameter, "description")};
     }
     /* Stripe takes one on every POST, and its document does not repeat that. */
     if (server_is_under(api, endpoint, "stripe.com"))
-        return (struct key){.location = pair_of(api->arena, "header", value_string(api->arena, "Idempotency-Key"))};
+        return (struct key){.location =
+                                pair_of(api->arena, "header", value_string(api->arena, "Idempotency-Key"))};
     return key_in_body(api, endpoint);
 }
 

@@ -40,7 +40,8 @@ static int read_file(const struct value **out, struct openapi *api, const char *
     if ((*out = value_get(api->files, path)))
         return 0;
     if (strstr(path, "://"))
-        return error_set(err, "%s is remote, and nothing is fetched from the network; save it and name the file", path);
+        return error_set(
+            err, "%s is remote, and nothing is fetched from the network; save it and name the file", path);
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_set(err, "%s is not a regular file, and the draft has to refer to it", path);
     if (document_read(out, api->arena, path, err) < 0)
@@ -52,7 +53,8 @@ static int read_file(const struct value **out, struct openapi *api, const char *
 static struct node child(struct arena *arena, struct node parent, const char *key)
 {
     bool is_index = value_is(parent.value, VALUE_LIST) && *key && !key[strspn(key, "0123456789")];
-    const struct value *value = is_index ? value_item(parent.value, strtoul(key, NULL, 10)) : value_get(parent.value, key);
+    const struct value *value =
+        is_index ? value_item(parent.value, strtoul(key, NULL, 10)) : value_get(parent.value, key);
 
     if (!value)
         return (struct node){0};
@@ -146,13 +148,15 @@ const char *node_text(struct node node, const char *key)
 
 static int check_version(struct node root, struct error *err)
 {
-    const struct value *swagger = value_get(root.value, "swagger"), *version = value_get(root.value, "openapi");
+    const struct value *swagger = value_get(root.value, "swagger"),
+                       *version = value_get(root.value, "openapi");
     const char *text = node_text(root, "openapi");
 
     if (swagger && !version)
         return error_at(err, swagger->place, "this is Swagger 2.0; convert it to OpenAPI 3.0 or 3.1 first");
     if (!version)
-        return error_set(err, "%s is not an OpenAPI document: it has no \"openapi\" version at its top", root.file);
+        return error_set(err, "%s is not an OpenAPI document: it has no \"openapi\" version at its top",
+                         root.file);
     if ((strncmp(text, "3.0", 3) != 0 && strncmp(text, "3.1", 3) != 0) || (text[3] && text[3] != '.'))
         return error_at(err, version->place, "the OpenAPI version must be 3.0 or 3.1, not \"%s\"", text);
     return 0;

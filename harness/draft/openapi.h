@@ -17,6 +17,7 @@ struct endpoint {
     /* Set by rank_endpoints(). Only one that could create something has a name. */
     const char *name;
     bool creates;
+    bool is_step; /* it may only move its parent on, as /orders/{id}/capture does */
     int score;
 };
 
@@ -46,7 +47,8 @@ void endpoints_read(struct openapi *api);
 const char *path_shape(struct arena *arena, struct bytes path);
 const struct endpoint *endpoint_find(const struct openapi *api, const char *method, const char *shape);
 /* The endpoint about one of the things that `maker` makes, or NULL. */
-const struct endpoint *endpoint_of_item(const struct openapi *api, const char *method, const struct endpoint *maker);
+const struct endpoint *endpoint_of_item(const struct openapi *api, const char *method,
+                                        const struct endpoint *maker);
 /* The security requirements that apply, as a list; NULL if there are none. */
 const struct value *endpoint_security(const struct openapi *api, const struct endpoint *endpoint);
 bool endpoint_is_public(const struct openapi *api, const struct endpoint *endpoint);

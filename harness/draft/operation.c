@@ -1,4 +1,5 @@
-/* Writes one operation. What the document leaves in doubt becomes a stub, so that it raises no false alarm. */
+/* Writes one operation. What the document leaves in doubt becomes a stub, so that it raises no false alarm.
+ */
 #include "parts.h"
 
 #include "kontrak/base/encoding.h"
@@ -22,14 +23,19 @@ static void write_request(struct draft *draft, const struct operation *operation
         sheet_entry(sheet, "setup", operation->setup);
     }
     if (body->example)
-        sheet_comment(sheet, "The body is the document's example%s%s. Put in values that your test system knows.", *body->example ? " " : "", body->example);
+        sheet_comment(sheet,
+                      "The body is the document's example%s%s. Put in values that your test system knows.",
+                      *body->example ? " " : "", body->example);
     else if (body->value)
-        sheet_comment(sheet, body->content.schema ? "The body is made from its schema. Put in values that your test system knows."
-                                                  : "The document does not describe the body. Fill it in.");
+        sheet_comment(sheet,
+                      body->content.schema
+                          ? "The body is made from its schema. Put in values that your test system knows."
+                          : "The document does not describe the body. Fill it in.");
     if (misfit)
         sheet_comment(sheet, "Mend it, since it does not fit its schema: %s", misfit);
     if (!template_mentions(operation->request, "ref"))
-        sheet_comment(sheet, "No field was found for ${ref} (20 letters and digits). A probe needs it in the request.");
+        sheet_comment(
+            sheet, "No field was found for ${ref} (20 letters and digits). A probe needs it in the request.");
     sheet_entry(sheet, "request", operation->request);
 }
 
@@ -38,7 +44,8 @@ static void write_success(struct draft *draft, const struct endpoint *endpoint)
     struct value *statuses = value_list(draft->arena);
 
     FOR_MEMBERS (response, value_get(endpoint->node.value, "responses"))
-        if (*response->key->text == '2' && response->key->count == 3 && strspn(response->key->text, "0123456789") == 3)
+        if (*response->key->text == '2' && response->key->count == 3 &&
+            strspn(response->key->text, "0123456789") == 3)
             value_append(draft->arena, statuses, value_number(draft->arena, response->key->text));
     if (statuses->count > 0 && !endpoint_answers(endpoint, "2XX"))
         sheet_entry(&draft->sheet, "success", statuses->count == 1 ? statuses->items[0] : statuses);
@@ -69,7 +76,9 @@ static bool write_id(struct draft *draft, const struct operation *operation)
         return false;
     }
     if (facets_keyword(&operation->answer.facets, "properties")) {
-        sheet_stub(&draft->sheet, "The answer seems to have no id. Say what tells two resources apart, or write a probe.", "id", value_string(arena, "$.id"));
+        sheet_stub(&draft->sheet,
+                   "The answer seems to have no id. Say what tells two resources apart, or write a probe.",
+                   "id", value_string(arena, "$.id"));
         return false;
     }
     sheet_comment(&draft->sheet, "A guess: the document does not describe the answer.");
@@ -77,19 +86,37 @@ static bool write_id(struct draft *draft, const struct operation *operation)
     return true;
 }
 
-static void write_about(struct draft *draft, const struct operation *operation, const char *key, const struct endpoint *endpoint, bool has_id)
+/* An id that the body fixes may be that of something which was there before the run. */
+static bool has_fixed_id(const struct operation *operation)
+{
+    const char *id = operation->id.path ? operation->id.path : "$.id";
+    const struct value *given =
+        value_get(operation->body.value, strrchr(id, '.') ? strrchr(id, '.') + 1 : id);
+
+    return given && !given->is_template;
+}
+
+/* Returns whether it is more than a stub. */
+static bool write_about(struct draft *draft, const struct operation *operation, const char *key,
+                        const struct endpoint *endpoint, bool has_id)
 {
     bool is_whole;
     const struct value *request = endpoint ? request_about(draft, operation, endpoint, &is_whole) : NULL;
+    const char *doubt = NULL;
 
     if (!request)
-        return;
+        return false;
     if (!has_id && template_mentions(request, "id"))
-        sheet_stub(&draft->sheet, "This needs an id that can go into a path.", key, request);
+        doubt = "This needs an id that can go into a path.";
     else if (!is_whole)
-        sheet_stub(&draft->sheet, "This needs a value that the document does not give; capture can take one from the answer.", key, request);
+        doubt = "This needs a value that the document does not give; capture can take one from the answer.";
+    else if (endpoint == operation->remover && template_mentions(request, "id") && has_fixed_id(operation))
+        doubt = "The body fixes the id, so this could remove what the run did not make. Change that first.";
+    if (doubt)
+        sheet_stub(&draft->sheet, doubt, key, request);
     else
         sheet_entry(&draft->sheet, key, request);
+    return !doubt;
 }
 
 static void write_request_schema(struct draft *draft, const struct body *body)
@@ -103,7 +130,8 @@ static void write_request_schema(struct draft *draft, const struct body *body)
     if (body_misfit(body))
         sheet_stub(&draft->sheet, "For when the body fits.", "request_schema", reference);
     else if (body_lacks_read_only(body))
-        sheet_stub(&draft->sheet, "This requires a readOnly field, so no request fits it as it stands.", "request_schema", reference);
+        sheet_stub(&draft->sheet, "This requires a readOnly field, so no request fits it as it stands.",
+                   "request_schema", reference);
     else
         sheet_entry(&draft->sheet, "request_schema", reference);
 }
@@ -140,11 +168,13 @@ static void add_answers(struct answers *answers, struct draft *draft, const stru
         if (content.fault)
             sheet_comment(&draft->sheet, "The schema of an answer does not load: %s", content.fault->cause);
         if (!content.schema)
-            answers->doubt = "Each success of request and read must fit this, and the document describes only some.";
+            answers->doubt =
+                "Each success of request and read must fit this, and the document describes only some.";
         else if (requires_write_only(draft->arena, content.schema))
             answers->doubt = "This requires a writeOnly field, so no answer fits it as it stands.";
         for (size_t known = 0; is_new && known < answers->count; known++)
-            is_new = !value_equal(schema_keywords(answers->items[known].schema), schema_keywords(content.schema));
+            is_new =
+                !value_equal(schema_keywords(answers->items[known].schema), schema_keywords(content.schema));
         if (is_new)
             ARENA_PUSH(draft->arena, answers->items, answers->count, content);
     }
@@ -166,16 +196,17 @@ static const struct value *any_of(struct arena *arena, const struct answers *ans
     return pair_of(arena, "anyOf", branches);
 }
 
-static void write_response_schema(struct draft *draft, const struct operation *operation)
+static void write_response_schema(struct draft *draft, const struct operation *operation, bool is_read)
 {
     struct answers answers = {0};
 
     add_answers(&answers, draft, operation->endpoint);
-    if (operation->reader)
+    if (is_read)
         add_answers(&answers, draft, operation->reader);
     if (answers.count == 0)
         return;
-    const struct value *schema = answers.count == 1 ? schema_reference(draft->arena, answers.items) : any_of(draft->arena, &answers);
+    const struct value *schema =
+        answers.count == 1 ? schema_reference(draft->arena, answers.items) : any_of(draft->arena, &answers);
 
     if (answers.doubt)
         sheet_stub(&draft->sheet, answers.doubt, "response_schema", schema);
@@ -190,7 +221,8 @@ static void write_idempotency(struct draft *draft, const struct operation *opera
         sheet_entry(&draft->sheet, "vary", body_variation(&operation->body));
         return;
     }
-    sheet_comment(&draft->sheet, "The document names no key. If it takes one, write {key: {header: Idempotency-Key}} in place of false.");
+    sheet_comment(&draft->sheet, "The document names no key. If it takes one, write {key: {header: "
+                                 "Idempotency-Key}} in place of false.");
     sheet_entry(&draft->sheet, "idempotency", &value_false);
 }
 
@@ -199,7 +231,8 @@ void write_operation(struct draft *draft, const struct operation *operation, boo
     const struct endpoint *endpoint = operation->endpoint;
     const char *summary = node_text(endpoint->node, "summary");
 
-    sheet_comment(&draft->sheet, "%s %s%s%s", endpoint->method, endpoint->path, *summary ? ": " : "", summary);
+    sheet_comment(&draft->sheet, "%s %s%s%s", endpoint->method, endpoint->path, *summary ? ": " : "",
+                  summary);
     sheet_open(&draft->sheet, endpoint->name);
     write_request(draft, operation);
     write_success(draft, endpoint);
@@ -207,10 +240,12 @@ void write_operation(struct draft *draft, const struct operation *operation, boo
     bool has_id = write_id(draft, operation);
 
     write_idempotency(draft, operation, has_own_key);
-    write_about(draft, operation, "read", operation->reader, has_id);
+
+    bool is_read = write_about(draft, operation, "read", operation->reader, has_id);
+
     write_about(draft, operation, "cleanup", operation->remover, has_id);
     write_request_schema(draft, &operation->body);
-    write_response_schema(draft, operation);
+    write_response_schema(draft, operation, is_read);
     write_effects_stub(draft, operation);
     write_lifecycle_stub(draft, operation);
     sheet_close(&draft->sheet);

@@ -11,7 +11,10 @@ const struct value *path_names(struct arena *arena, const char *path)
     struct value *names = value_list(arena);
 
     for (const char *end; (path = strchr(path, '{')) && (end = strchr(path, '}')); path = end)
-        value_append(arena, names, value_from_bytes(arena, (struct bytes){arena_copy(arena, path + 1, (size_t)(end - path - 1)), (size_t)(end - path - 1)}));
+        value_append(
+            arena, names,
+            value_from_bytes(arena, (struct bytes){arena_copy(arena, path + 1, (size_t)(end - path - 1)),
+                                                   (size_t)(end - path - 1)}));
     return names;
 }
 
@@ -24,7 +27,8 @@ const char *path_fill(struct arena *arena, const char *path, const struct value 
         if (*path == '{' && strchr(path, '}') && used < value_count(values)) {
             buffer_add_string(&filled, values->items[used++]->text);
             path = strchr(path, '}');
-        } else if ((unsigned char)*path <= ' ' || *path == '{' || (*path == '$' && (path[1] == '{' || !path[1]))) {
+        } else if ((unsigned char)*path <= ' ' || *path == '{' ||
+                   (*path == '$' && (path[1] == '{' || !path[1]))) {
             percent_encode(&filled, (struct bytes){path, 1});
         } else {
             buffer_add_char(&filled, *path);
@@ -42,7 +46,9 @@ static const struct value *documented_value(struct openapi *api, struct node par
     if (example)
         return sample_copy(api->arena, example->value);
     facets_add(&facets, content.schema);
-    for (const char *const *sign = (const char *const[]){"const", "enum", "default", "example", "examples", NULL}; *sign; sign++)
+    for (const char *const *sign =
+             (const char *const[]){"const", "enum", "default", "example", "examples", NULL};
+         *sign; sign++)
         if (facets_keyword(&facets, *sign))
             return sample_of(api->arena, content.schema, name);
     return NULL;
@@ -54,15 +60,20 @@ static const struct value *known_value(struct draft *draft, struct node paramete
     const struct value *value = documented_value(&draft->api, parameter, name);
 
     if (words_meet(draft->arena, "authorization auth key apikey token secret signature password", name))
-        return draft_secret(draft, variable, arena_printf(draft->arena, "the %s %s", node_text(parameter, "in"), name));
-    if (words_meet(draft->arena, "request correlation interaction trace", name) && strcmp(words_last(draft->arena, name), "id") == 0)
+        return draft_secret(draft, variable,
+                            arena_printf(draft->arena, "the %s %s", node_text(parameter, "in"), name));
+    if (words_meet(draft->arena, "request correlation interaction trace", name) &&
+        strcmp(words_last(draft->arena, name), "id") == 0)
         return template_of(draft->arena, "${uuid()}");
     if (strcmp(node_text(parameter, "in"), "header") == 0)
-        return value_is_scalar(value) && value->type != VALUE_NULL && text_is_one_line(value_bytes(value)) ? value : NULL;
+        return value_is_scalar(value) && value->type != VALUE_NULL && text_is_one_line(value_bytes(value))
+                   ? value
+                   : NULL;
     return value;
 }
 
-void request_add(struct arena *arena, struct value *request, const char *section, const char *name, const struct value *value)
+void request_add(struct arena *arena, struct value *request, const char *section, const char *name,
+                 const struct value *value)
 {
     const struct value *before = value_get(request, section);
     struct value *members = before ? value_clone(arena, before) : value_map(arena);
@@ -73,7 +84,9 @@ void request_add(struct arena *arena, struct value *request, const char *section
 
 static bool is_sent_anyway(struct draft *draft, const char *name, bool is_header)
 {
-    return is_header && (words_have("accept contenttype contentlength host", words_folded(draft->arena, name)) || is_credential(draft, name));
+    return is_header &&
+           (words_have("accept contenttype contentlength host", words_folded(draft->arena, name)) ||
+            is_credential(draft, name));
 }
 
 /* What the request that made the resource had under that name. */
@@ -84,7 +97,8 @@ static const struct value *earlier_value(const struct operation *made, const cha
     return value || !made ? value : value_get(made->body.value, name);
 }
 
-bool parameters_add(struct draft *draft, struct value *request, const struct endpoint *endpoint, const struct operation *made)
+bool parameters_add(struct draft *draft, struct value *request, const struct endpoint *endpoint,
+                    const struct operation *made)
 {
     struct arena *arena = draft->arena;
     struct nodes parameters = endpoint_parameters(&draft->api, endpoint);
@@ -93,21 +107,28 @@ bool parameters_add(struct draft *draft, struct value *request, const struct end
 
     for (size_t i = 0; i < parameters.count; i++) {
         const char *name = node_text(parameters.items[i], "name"), *in = node_text(parameters.items[i], "in");
-        const char *variable = arena_printf(arena, "API_%s_%s", words_upper(arena, in), words_upper(arena, name));
+        const char *variable =
+            arena_printf(arena, "API_%s_%s", words_upper(arena, in), words_upper(arena, name));
         bool is_header = strcmp(in, "header") == 0, is_key = value_is_text(value_get(key, in), name);
 
-        if (!words_have("header query", in) || !value_is_true(value_get(parameters.items[i].value, "required")) ||
-            (is_key && !made) || is_sent_anyway(draft, name, is_header))
+        if (!words_have("header query", in) ||
+            !value_is_true(value_get(parameters.items[i].value, "required")) || (is_key && !made) ||
+            is_sent_anyway(draft, name, is_header))
             continue;
         if (is_header && !text_is_header_name(name))
-            openapi_fault(&draft->api, parameters.items[i].value, "\"%s\" cannot be the name of a header", name);
-        const struct value *value = is_key ? template_of(arena, "${uuid()}") : is_header ? NULL : earlier_value(made, name);
+            openapi_fault(&draft->api, parameters.items[i].value, "\"%s\" cannot be the name of a header",
+                          name);
+        const struct value *value = is_key      ? template_of(arena, "${uuid()}")
+                                    : is_header ? NULL
+                                                : earlier_value(made, name);
 
         if (!value && !(value = known_value(draft, parameters.items[i], variable))) {
             /* What a later request asks for in its query is most likely about that one resource. */
             is_whole = is_whole && (is_header || !made);
-            value = is_header || !made ? template_of(arena, "%s", draft_env(draft, variable, arena_printf(arena, "the %s %s", in, name)))
-                                       : value_string(arena, "CHANGE_ME");
+            value = is_header || !made
+                        ? template_of(arena, "%s",
+                                      draft_env(draft, variable, arena_printf(arena, "the %s %s", in, name)))
+                        : value_string(arena, "CHANGE_ME");
         }
         request_add(arena, request, is_header ? "headers" : "query", name, value);
     }

@@ -54,15 +54,19 @@ const struct value *key_section(struct draft *draft, const struct operation *ope
 /* request.c. If it cannot be made, api.fault says why. */
 struct operation operation_make(struct draft *draft, const struct endpoint *endpoint);
 /* A request about the resource that the operation made. *is_whole turns false if a value in it is a guess. */
-const struct value *request_about(struct draft *draft, const struct operation *operation, const struct endpoint *endpoint, bool *is_whole);
+const struct value *request_about(struct draft *draft, const struct operation *operation,
+                                  const struct endpoint *endpoint, bool *is_whole);
 
 /* parameters.c */
-void request_add(struct arena *arena, struct value *request, const char *section, const char *name, const struct value *value);
+void request_add(struct arena *arena, struct value *request, const char *section, const char *name,
+                 const struct value *value);
 const char *path_fill(struct arena *arena, const char *path, const struct value *values);
 /* The names in a path's braces, in order. */
 const struct value *path_names(struct arena *arena, const char *path);
-/* Adds the required headers and query parameters. `made` is the operation whose resource it is about, or NULL. */
-bool parameters_add(struct draft *draft, struct value *request, const struct endpoint *endpoint, const struct operation *made);
+/* Adds the required headers and query parameters. `made` is the operation whose resource it is about, or
+ * NULL. */
+bool parameters_add(struct draft *draft, struct value *request, const struct endpoint *endpoint,
+                    const struct operation *made);
 
 /* operation.c */
 void write_operation(struct draft *draft, const struct operation *operation, bool has_own_key);

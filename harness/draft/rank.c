@@ -5,10 +5,13 @@
 
 enum { SCORE_KEY = 12, SCORE_MONEY = 8, SCORE_SIGN = 3, SCORE_PARAMETER = -4, SCORE_DEPRECATED = -20 };
 
-static const char making_verbs[] = "create creates add adds new register registers place places submit submits make makes";
-static const char other_verbs[] = "get gets list lists search searches query find fetch retrieve retrieves lookup check validate verify preview calculate "
-                                  "login logout signin refresh update updates patch set delete remove cancel void confirm "
-                                  "reset restart rotate resend retry recover test ping";
+static const char making_verbs[] =
+    "create creates add adds new register registers place places submit submits make makes";
+static const char other_verbs[] =
+    "get gets list lists search searches query find fetch retrieve retrieves lookup check validate verify "
+    "preview calculate "
+    "login logout signin refresh update updates patch set delete remove cancel void confirm "
+    "reset restart rotate resend retry recover test ping";
 static const char money[] = "payment order charge refund transfer payout transaction invoice";
 
 static bool is_put(const struct endpoint *endpoint)
@@ -22,14 +25,16 @@ static bool is_candidate(const struct openapi *api, const struct endpoint *endpo
     if (!is_put(endpoint))
         return strcmp(endpoint->method, "POST") == 0;
     return endpoint_answers(endpoint, "201") && text_ends_with(endpoint->shape, "/{}") &&
-           !endpoint_find(api, "POST", arena_copy(api->arena, endpoint->shape, strlen(endpoint->shape) - strlen("/{}")));
+           !endpoint_find(api, "POST",
+                          arena_copy(api->arena, endpoint->shape, strlen(endpoint->shape) - strlen("/{}")));
 }
 
 static const char *plain_name(struct arena *arena, const struct endpoint *endpoint)
 {
     const char *name = words_snake(arena, node_text(endpoint->node, "operationId"));
     /* Generators append the route to the name of its function. */
-    const char *route = arena_printf(arena, "_%s_%s", words_snake(arena, endpoint->path), words_snake(arena, endpoint->method));
+    const char *route = arena_printf(arena, "_%s_%s", words_snake(arena, endpoint->path),
+                                     words_snake(arena, endpoint->method));
 
     if (text_ends_with(name, route))
         return arena_copy(arena, name, strlen(name) - strlen(route));
@@ -51,19 +56,25 @@ static const char *new_name(struct arena *arena, const struct endpoint *endpoint
 static void judge(struct openapi *api, struct endpoint *endpoint)
 {
     struct arena *arena = api->arena;
-    const char *verb = words_first(arena, node_text(endpoint->node, "summary")), *last = strrchr(endpoint->shape, '/');
-    bool says_so = words_have(making_verbs, verb) || words_meet(arena, making_verbs, node_text(endpoint->node, "operationId"));
+    const char *verb = words_first(arena, node_text(endpoint->node, "summary")),
+               *last = strrchr(endpoint->shape, '/');
+    bool says_so = words_have(making_verbs, verb) ||
+                   words_meet(arena, making_verbs, node_text(endpoint->node, "operationId"));
     bool has_key = key_of(api, endpoint).location, has_201 = endpoint_answers(endpoint, "201");
     bool is_read = endpoint_of_item(api, "GET", endpoint), is_collection = last && text_ends_with(last, "s");
-    bool is_action = words_have(other_verbs, words_first(arena, last)) || words_have("token auth", words_folded(arena, last));
-    bool is_other = words_have(other_verbs, verb) || (!is_put(endpoint) && text_ends_with(endpoint->shape, "{}"));
+    bool is_action = words_have(other_verbs, words_first(arena, last)) ||
+                     words_have("token auth", words_folded(arena, last));
+    bool is_other =
+        words_have(other_verbs, verb) || (!is_put(endpoint) && text_ends_with(endpoint->shape, "{}"));
 
     if (is_action && !is_collection)
         endpoint->creates = says_so && !is_other && (has_201 || is_read);
     else
         endpoint->creates = has_201 || (!is_other && (says_so || is_read || is_collection || has_key));
+    endpoint->is_step = strstr(endpoint->shape, "{}/") && !is_collection && !is_read;
     endpoint->score = (has_key ? SCORE_KEY : 0) + (words_have(money, endpoint->noun) ? SCORE_MONEY : 0) +
-                      SCORE_SIGN * (says_so + has_201 + is_read) + SCORE_PARAMETER * (int)path_names(arena, endpoint->path)->count +
+                      SCORE_SIGN * (says_so + has_201 + is_read) +
+                      SCORE_PARAMETER * (int)path_names(arena, endpoint->path)->count +
                       (value_is_true(value_get(endpoint->node.value, "deprecated")) ? SCORE_DEPRECATED : 0);
 }
 
@@ -71,7 +82,8 @@ void rank_endpoints(struct openapi *api)
 {
     struct value *uses = value_map(api->arena);
 
-    for (struct endpoint *endpoint = api->endpoints; endpoint && endpoint < api->endpoints + api->endpoint_count; endpoint++) {
+    for (struct endpoint *endpoint = api->endpoints;
+         endpoint && endpoint < api->endpoints + api->endpoint_count; endpoint++) {
         if (!is_candidate(api, endpoint))
             continue;
         judge(api, endpoint);

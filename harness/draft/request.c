@@ -28,7 +28,8 @@ static struct field field_named(struct field answer, const char *noun, const cha
 static struct field find_id(struct field answer, const struct endpoint *endpoint, const char *parameter)
 {
     struct arena *arena = answer.facets.arena;
-    const char *const names[] = {"id", arena_printf(arena, "%sid", endpoint->noun), "uuid", "pspReference", "sid"};
+    const char *const names[] = {"id", arena_printf(arena, "%sid", endpoint->noun), "uuid", "pspReference",
+                                 "sid"};
     struct field id = {0};
 
     for (const char *rest = words_snake(arena, parameter); !id.path && rest; rest = strchr(rest + 1, '_')) {
@@ -50,23 +51,27 @@ static void read_answer(struct openapi *api, struct operation *operation)
     operation->answer.facets.arena = api->arena;
     for (size_t i = 0; !operation->answer.path && i < successes.count; i++)
         operation->answer = field_of_response(api, successes.items[i]);
-    operation->id = find_id(operation->answer, operation->endpoint, value_text(value_item(names, names->count - 1)));
+    operation->id =
+        find_id(operation->answer, operation->endpoint, value_text(value_item(names, names->count - 1)));
 }
 
 static struct operation build(struct making *making, const struct endpoint *endpoint, const char *key_text);
 
 static const struct value *step_of(struct arena *arena, const struct operation *parent, const char *variable)
 {
-    const struct value *header = value_get(parent->key.location, "header"), *query = value_get(parent->key.location, "query");
+    const struct value *header = value_get(parent->key.location, "header"),
+                       *query = value_get(parent->key.location, "query");
     struct value *step = value_clone(arena, parent->request);
 
     if (header || query)
-        request_add(arena, step, header ? "headers" : "query", value_text(header ? header : query), template_of(arena, "${uuid()}"));
+        request_add(arena, step, header ? "headers" : "query", value_text(header ? header : query),
+                    template_of(arena, "${uuid()}"));
     request_add(arena, step, "capture", variable, value_string(arena, parent->id.path));
     return step;
 }
 
-/* The variable that a step of the setup fills with the id of a new `parent`; NULL if there can be no such step. */
+/* The variable that a step of the setup fills with the id of a new `parent`; NULL if there can be no such
+ * step. */
 static const char *capture_of(struct making *making, const struct endpoint *parent)
 {
     struct arena *arena = making->draft->arena;
@@ -74,7 +79,8 @@ static const char *capture_of(struct making *making, const struct endpoint *pare
 
     if (!parent || !parent->creates)
         return NULL;
-    if (value_get(making->captures, parent->name) || making->depth == MAX_SETUP_DEPTH || making->attempts++ >= MAX_SETUP_STEPS || api->fault) {
+    if (value_get(making->captures, parent->name) || making->depth == MAX_SETUP_DEPTH ||
+        making->attempts++ >= MAX_SETUP_STEPS || api->fault) {
         const struct value *known = value_get(making->captures, parent->name);
 
         return value_is(known, VALUE_STRING) ? known->text : NULL;
@@ -100,8 +106,10 @@ static const char *chosen_name(struct openapi *api, const struct endpoint *endpo
     struct nodes parameters = endpoint_parameters(api, endpoint);
 
     for (size_t i = 0; i < parameters.count; i++)
-        if (strcmp(node_text(parameters.items[i], "name"), name) == 0 && !ref_fits(api->arena, content_of_parameter(api, parameters.items[i]).schema))
-            openapi_fault(api, parameters.items[i].value, "its {%s} does not take a ${ref}, which is 20 letters and digits", name);
+        if (strcmp(node_text(parameters.items[i], "name"), name) == 0 &&
+            !ref_fits(api->arena, content_of_parameter(api, parameters.items[i]).schema))
+            openapi_fault(api, parameters.items[i].value,
+                          "its {%s} does not take a ${ref}, which is 20 letters and digits", name);
     return "${ref}";
 }
 
@@ -115,8 +123,13 @@ static struct value *path_values_of(struct making *making, const struct endpoint
 
     FOR_ITEMS (name, names) {
         mark = strstr(mark + 1, "{}");
-        const char *above = path_shape(arena, (struct bytes){endpoint->shape, (size_t)(mark - endpoint->shape)}), *text;
-        const char *full_name = strcasecmp(name->text, "id") == 0 ? arena_printf(arena, "%s_id", words_singular(arena, words_last(arena, above))) : name->text;
+        const char *above =
+                       path_shape(arena, (struct bytes){endpoint->shape, (size_t)(mark - endpoint->shape)}),
+                   *text;
+        const char *full_name =
+            strcasecmp(name->text, "id") == 0
+                ? arena_printf(arena, "%s_id", words_singular(arena, words_last(arena, above)))
+                : name->text;
 
         if (strcmp(endpoint->method, "PUT") == 0 && values->count + 1 == names->count)
             text = chosen_name(&draft->api, endpoint, name->text);
@@ -136,14 +149,16 @@ static const struct endpoint *maker_of(const struct openapi *api, const struct s
     const char *description = value_text(facets_keyword(&spot->facets, "description"));
     bool says_id = words_meet(api->arena, "id identifier", description);
 
-    if (spot->depth > 1 || !value_is_scalar(spot->value) || spot->value->type == VALUE_NULL || facets_keyword(&spot->facets, "enum") ||
-        !(says_id || text_ends_with(spot->folded, "id")))
+    if (spot->depth > 1 || !value_is_scalar(spot->value) || spot->value->type == VALUE_NULL ||
+        facets_keyword(&spot->facets, "enum") || !(says_id || text_ends_with(spot->folded, "id")))
         return NULL;
     const char *name = words_snake(api->arena, spot->name);
-    const char *noun = text_ends_with(name, "_id") ? arena_copy(api->arena, name, strlen(name) - strlen("_id")) : name;
+    const char *noun =
+        text_ends_with(name, "_id") ? arena_copy(api->arena, name, strlen(name) - strlen("_id")) : name;
 
     for (size_t i = 0; i < api->endpoint_count; i++)
-        if (api->endpoints[i].creates && strcmp(api->endpoints[i].noun, noun) == 0 && !strchr(api->endpoints[i].shape, '{'))
+        if (api->endpoints[i].creates && strcmp(api->endpoints[i].noun, noun) == 0 &&
+            !strchr(api->endpoints[i].shape, '{'))
             return &api->endpoints[i];
     return NULL;
 }
@@ -167,10 +182,12 @@ static void fill_body(struct making *making, struct operation *operation, const 
     body_place_ref(body);
 }
 
-static struct value *request_at(struct draft *draft, const struct endpoint *endpoint, const struct value *values, bool has_body)
+static struct value *request_at(struct draft *draft, const struct endpoint *endpoint,
+                                const struct value *values, bool has_body)
 {
     struct arena *arena = draft->arena;
-    const char *base_path = server_base_path(&draft->api, endpoint), *path = path_fill(arena, endpoint->path, values);
+    const char *base_path = server_base_path(&draft->api, endpoint),
+               *path = path_fill(arena, endpoint->path, values);
     struct value *request = value_map(arena);
 
     if (strcmp(endpoint->method, has_body ? "POST" : "GET") != 0)
@@ -186,7 +203,10 @@ static struct operation build(struct making *making, const struct endpoint *endp
 {
     struct draft *draft = making->draft;
     struct openapi *api = &draft->api;
-    struct operation operation = {.endpoint = endpoint, .setup = making->setup, .key = key_of(api, endpoint), .body = body_make(api, endpoint)};
+    struct operation operation = {.endpoint = endpoint,
+                                  .setup = making->setup,
+                                  .key = key_of(api, endpoint),
+                                  .body = body_make(api, endpoint)};
     const struct content *content = &operation.body.content;
 
     operation.reader = endpoint->creates ? endpoint_of_item(api, "GET", endpoint) : NULL;
@@ -196,7 +216,8 @@ static struct operation build(struct making *making, const struct endpoint *endp
     operation.request = request_at(draft, endpoint, operation.path_values, operation.body.value);
     parameters_add(draft, operation.request, endpoint, NULL);
     if (content->type)
-        request_add(draft->arena, operation.request, "headers", "Content-Type", value_string(draft->arena, content->type));
+        request_add(draft->arena, operation.request, "headers", "Content-Type",
+                    value_string(draft->arena, content->type));
     if (operation.body.value)
         value_set(draft->arena, operation.request, content->is_form ? "form" : "json", operation.body.value);
     read_answer(api, &operation);
@@ -205,12 +226,15 @@ static struct operation build(struct making *making, const struct endpoint *endp
 
 struct operation operation_make(struct draft *draft, const struct endpoint *endpoint)
 {
-    struct making making = {.draft = draft, .setup = value_list(draft->arena), .captures = pair_of(draft->arena, endpoint->name, &value_null)};
+    struct making making = {.draft = draft,
+                            .setup = value_list(draft->arena),
+                            .captures = pair_of(draft->arena, endpoint->name, &value_null)};
 
     return build(&making, endpoint, "${key}");
 }
 
-const struct value *request_about(struct draft *draft, const struct operation *operation, const struct endpoint *endpoint, bool *is_whole)
+const struct value *request_about(struct draft *draft, const struct operation *operation,
+                                  const struct endpoint *endpoint, bool *is_whole)
 {
     size_t count = path_names(draft->arena, endpoint->path)->count;
     struct value *values = value_list(draft->arena);

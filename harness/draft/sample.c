@@ -116,7 +116,8 @@ static const struct value *make(const struct order *order);
 
 static struct order order_below(const struct order *order, const char *name, size_t serial)
 {
-    return (struct order){order, {.arena = order->schemas.arena}, name, order->depth + 1, serial, order->work};
+    return (struct order){order,      {.arena = order->schemas.arena}, name, order->depth + 1, serial,
+                          order->work};
 }
 
 static void push_child(struct order *order, const struct schema *parent, const struct value *node)
@@ -124,7 +125,8 @@ static void push_child(struct order *order, const struct schema *parent, const s
     push(&order->schemas, node ? schema_child(parent, node) : NULL);
 }
 
-static bool add_member(struct value *object, const struct order *order, const struct choice *choice, const struct value *name)
+static bool add_member(struct value *object, const struct order *order, const struct choice *choice,
+                       const struct value *name)
 {
     struct arena *arena = order->schemas.arena;
     struct order member = order_below(order, name->text, order->serial);
@@ -135,27 +137,35 @@ static bool add_member(struct value *object, const struct order *order, const st
         const struct value *keywords = schema_keywords(choice->facets.items[i]);
         const struct value *named = value_get_bytes(value_get(keywords, "properties"), value_bytes(name));
 
-        push_child(&member, choice->facets.items[i], named ? named : value_get(keywords, "additionalProperties"));
+        push_child(&member, choice->facets.items[i],
+                   named ? named : value_get(keywords, "additionalProperties"));
     }
-    const struct value *tag = choice->tag_name && value_is_text(name, choice->tag_name) ? value_string(arena, choice->tag) : NULL;
-    const struct value *value = sample_fits(arena, member.schemas.count ? member.schemas.items[0] : NULL, tag) ? tag : make(&member);
+    const struct value *tag =
+        choice->tag_name && value_is_text(name, choice->tag_name) ? value_string(arena, choice->tag) : NULL;
+    const struct value *value =
+        sample_fits(arena, member.schemas.count ? member.schemas.items[0] : NULL, tag) ? tag : make(&member);
 
     if (value)
         value_add(arena, object, value_from_bytes(arena, value_bytes(name)), value);
     return value;
 }
 
-/* Where nothing is required, the document has probably just not said so, and an empty body would be refused. */
+/* Where nothing is required, the document has probably just not said so, and an empty body would be refused.
+ */
 static bool is_worth_adding(const struct order *order, const struct choice *choice, const struct value *name)
 {
     struct facets member = facets_of_member(&choice->facets, value_bytes(name));
 
-    return !value_is_true(facets_keyword(&member, "readOnly")) && !value_is_true(facets_keyword(&member, "deprecated")) &&
+    return (facets_keyword(&member, "type") || facets_keyword(&member, "enum")) &&
+           !value_is_true(facets_keyword(&member, "readOnly")) &&
+           !value_is_true(facets_keyword(&member, "deprecated")) &&
            !words_have("id at status", words_last(member.arena, name->text)) &&
-           (order->depth == 0 || !(facets_keyword(&member, "properties") || facets_keyword(&member, "items")));
+           (order->depth == 0 ||
+            !(facets_keyword(&member, "properties") || facets_keyword(&member, "items")));
 }
 
-static const struct value *make_object(const struct order *order, const struct choice *choice, bool is_generous)
+static const struct value *make_object(const struct order *order, const struct choice *choice,
+                                       bool is_generous)
 {
     struct arena *arena = order->schemas.arena;
     const struct value *required = facets_names(&choice->facets, "required");
@@ -171,10 +181,12 @@ static const struct value *make_object(const struct order *order, const struct c
                 add_member(object, order, choice, name);
     FOR_ITEMS (name, facets_names(&choice->facets, "properties"))
         if (object->count < least ||
-            (is_generous && required->count == 0 && object->count < MAX_OPTIONAL_MEMBERS && is_worth_adding(order, choice, name)))
+            (is_generous && required->count == 0 && object->count < MAX_OPTIONAL_MEMBERS &&
+             is_worth_adding(order, choice, name)))
             add_member(object, order, choice, name);
     while (object->count < least && spend(order->work, object))
-        add_member(object, order, choice, value_string(arena, arena_printf(arena, "key%zu", *order->work % 1000)));
+        add_member(object, order, choice,
+                   value_string(arena, arena_printf(arena, "key%zu", *order->work % 1000)));
     return object;
 }
 
@@ -204,8 +216,10 @@ static const struct value *make_list(const struct order *order, const struct fac
 
 static const char *type_of(const struct facets *facets)
 {
-    static const char *const signs[][2] = {{"properties", "object"}, {"required", "object"}, {"additionalProperties", "object"},
-                                           {"items", "array"},       {"prefixItems", "array"}, {"minimum", "number"}, {"maximum", "number"}};
+    static const char *const signs[][2] = {
+        {"properties", "object"}, {"required", "object"},   {"additionalProperties", "object"},
+        {"items", "array"},       {"prefixItems", "array"}, {"minimum", "number"},
+        {"maximum", "number"}};
     const struct value *type = facets_keyword(facets, "type");
 
     FOR_ITEMS (one, type)
@@ -225,7 +239,8 @@ static void offer(struct value *candidates, struct arena *arena, const struct va
 
 static const struct value *given_values(const struct order *order, const struct facets *facets)
 {
-    const struct value *fallback = facets_keyword(facets, "default"), *members = facets_keyword(facets, "enum");
+    const struct value *fallback = facets_keyword(facets, "default"),
+                       *members = facets_keyword(facets, "enum");
     struct value *given = value_list(facets->arena);
 
     offer(given, facets->arena, facets_keyword(facets, "const"));

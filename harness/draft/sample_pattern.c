@@ -21,7 +21,8 @@ struct speller {
 /* PCRE2 knows best which characters a class or an escape stands for. */
 static void spell_one_of(struct buffer *out, struct speller *speller, struct bytes atom)
 {
-    static const char characters[] = "1aA234567890bcdefghijklmnopqrstuvwxyzBCDEFGHIJKLMNOPQRSTUVWXYZ-_.:/@+ !\"#$%&'()*,;<=>?[\\]^`{|}~";
+    static const char characters[] =
+        "1aA234567890bcdefghijklmnopqrstuvwxyzBCDEFGHIJKLMNOPQRSTUVWXYZ-_.:/@+ !\"#$%&'()*,;<=>?[\\]^`{|}~";
     struct arena *scratch = arena_new();
     const struct regex *regex;
     struct error unused;
@@ -74,7 +75,10 @@ static void spell_atom(struct buffer *out, struct speller *speller)
     } else if (*at == '\\' && at[1] && strchr("bBAZz", at[1])) {
         speller->at += 2;
     } else if (*at == '[' || *at == '\\' || *at == '.') {
-        spell_one_of(out, speller, (struct bytes){at, *at == '[' ? class_length(at) : *at == '.' ? 1 : escape_length(at)});
+        spell_one_of(out, speller,
+                     (struct bytes){at, *at == '['   ? class_length(at)
+                                        : *at == '.' ? 1
+                                                     : escape_length(at)});
     } else {
         while (((unsigned char)*++speller->at & 0xc0) == 0x80)
             continue;
@@ -111,7 +115,8 @@ static void spell_sequence(struct buffer *out, struct speller *speller)
         spell_atom(&atom, speller);
         read_repeats(&least, &most, speller);
         speller->stretch = least == 0 ? stretch : speller->stretch;
-        for (size_t i = 0; atom.length > 0 && !speller->is_lost && (i < least || (i < most && speller->stretch > 0)); i++) {
+        for (size_t i = 0;
+             atom.length > 0 && !speller->is_lost && (i < least || (i < most && speller->stretch > 0)); i++) {
             if (i >= least)
                 speller->stretch -= atom.length < speller->stretch ? atom.length : speller->stretch;
             buffer_add(out, atom.data, atom.length);

@@ -92,7 +92,8 @@ const struct value *sample_strings(const struct facets *facets, const char *name
 }
 
 /* NAN if there is none. In OpenAPI 3.0 the exclusive one is only a flag. */
-static double bound_of(const struct facets *facets, const char *const keywords[2], double (*tighter)(double, double))
+static double bound_of(const struct facets *facets, const char *const keywords[2],
+                       double (*tighter)(double, double))
 {
     double bound = NAN;
 
@@ -113,8 +114,13 @@ const struct value *sample_numbers(const struct facets *facets, const char *name
     double multiple = value_double(facets_keyword(facets, "multipleOf")), step = multiple > 0 ? multiple : 1;
     double usual = words_meet(arena, "amount value price total cents", name) ? LARGE_AMOUNT : 1;
     double shift = (double)serial * step, first = ceil(low / step) * step, last = floor(high / step) * step;
-    double tries[] = {ceil(usual / step) * step + shift, fmin(usual, SMALL_AMOUNT) + shift, first + shift, first + step + shift,
-                      last - step - shift, last - shift, (low + high) / 2};
+    double tries[] = {ceil(usual / step) * step + shift,
+                      fmin(usual, SMALL_AMOUNT) + shift,
+                      first + shift,
+                      first + step + shift,
+                      last - step - shift,
+                      last - shift,
+                      (low + high) / 2};
     struct value *numbers = value_list(arena);
 
     for (size_t i = 0; i < COUNT_OF(tries); i++) {

@@ -15,7 +15,8 @@ bool is_credential(struct draft *draft, const char *header)
     FOR_MEMBERS (member, schemes.value) {
         struct node scheme = node_get(&draft->api, schemes, member->key->text);
 
-        if (strcasecmp(header, strcmp(node_text(scheme, "type"), "apiKey") == 0 ? node_text(scheme, "name") : "Authorization") == 0)
+        if (strcasecmp(header, strcmp(node_text(scheme, "type"), "apiKey") == 0 ? node_text(scheme, "name")
+                                                                                : "Authorization") == 0)
             return true;
     }
     return false;
@@ -30,7 +31,9 @@ static const struct value *token_url(struct draft *draft, const char *written)
 {
     if (*written == '/' && written[1] != '/')
         return template_of(draft->arena, "${env.API_URL}%s", path_fill(draft->arena, written, NULL));
-    return from_env(draft, "API_TOKEN_URL", arena_printf(draft->arena, "your test system's token endpoint; the document has %s", written));
+    return from_env(
+        draft, "API_TOKEN_URL",
+        arena_printf(draft->arena, "your test system's token endpoint; the document has %s", written));
 }
 
 static const char *scopes_of(struct draft *draft, const char *scheme)
@@ -40,7 +43,8 @@ static const char *scopes_of(struct draft *draft, const char *scheme)
 
     for (size_t i = 0; i < draft->operation_count * 3; i++) {
         const struct operation *operation = &draft->operations[i / 3];
-        const struct endpoint *endpoint = (const struct endpoint *[]){operation->endpoint, operation->reader, operation->remover}[i % 3];
+        const struct endpoint *endpoint =
+            (const struct endpoint *[]){operation->endpoint, operation->reader, operation->remover}[i % 3];
         const struct value *scopes = NULL;
 
         FOR_ITEMS (requirement, endpoint ? endpoint_security(&draft->api, endpoint) : NULL)
@@ -58,7 +62,8 @@ static const char *scopes_of(struct draft *draft, const char *scheme)
 static const struct value *client_credentials(struct draft *draft, struct node scheme, const char *name)
 {
     struct arena *arena = draft->arena;
-    struct value *oauth2 = pair_of(arena, "token_url", token_url(draft, node_text(scheme, "flows.clientCredentials.tokenUrl")));
+    struct value *oauth2 =
+        pair_of(arena, "token_url", token_url(draft, node_text(scheme, "flows.clientCredentials.tokenUrl")));
     const char *scopes = scopes_of(draft, name);
 
     value_set(arena, oauth2, "client_id", from_env(draft, "API_CLIENT_ID", "the OAuth client's id"));
@@ -74,25 +79,30 @@ static const struct value *api_key(struct draft *draft, struct node scheme, bool
     struct arena *arena = draft->arena;
     const char *name = node_text(scheme, "name"), *in = node_text(scheme, "in");
 
-    if (strcmp(node_text(scheme, "type"), "apiKey") != 0 || !words_have("header cookie", in) || !text_is_header_name(name))
+    if (strcmp(node_text(scheme, "type"), "apiKey") != 0 || !words_have("header cookie", in) ||
+        !text_is_header_name(name))
         return NULL;
     const char *variable = is_first ? "API_KEY" : arena_printf(arena, "API_KEY_%s", words_upper(arena, name));
     const char *meaning = arena_printf(arena, "the %s %s", in, name);
 
     if (strcmp(in, "header") == 0)
         return pair_of(arena, name, from_env(draft, variable, meaning));
-    return pair_of(arena, "Cookie", template_of(arena, "%s=%s", name, draft_secret(draft, variable, meaning)->text));
+    return pair_of(arena, "Cookie",
+                   template_of(arena, "%s=%s", name, draft_secret(draft, variable, meaning)->text));
 }
 
 /* For a scheme that uses the Authorization header; else NULL. */
 static const struct value *authorization(struct draft *draft, struct node scheme, const char *name)
 {
-    const char *type = node_text(scheme, "type"), *http = strcmp(type, "http") == 0 ? node_text(scheme, "scheme") : "";
+    const char *type = node_text(scheme, "type"),
+               *http = strcmp(type, "http") == 0 ? node_text(scheme, "scheme") : "";
 
     if (value_at(scheme.value, "flows.clientCredentials"))
         return client_credentials(draft, scheme, name);
     if (strcasecmp(http, "bearer") == 0 || words_have("oauth2 openIdConnect", type))
-        return pair_of(draft->arena, "bearer", from_env(draft, "API_TOKEN", *http ? "a bearer token" : "an OAuth access token, which you get yourself"));
+        return pair_of(draft->arena, "bearer",
+                       from_env(draft, "API_TOKEN",
+                                *http ? "a bearer token" : "an OAuth access token, which you get yourself"));
     if (strcasecmp(http, "basic") != 0)
         return NULL;
     struct value *basic = pair_of(draft->arena, "user", from_env(draft, "API_USER", "the user name"));
@@ -140,17 +150,23 @@ static const struct value *requirements_of(struct draft *draft)
 
 void write_auth(struct draft *draft)
 {
-    const struct value *requirements = requirements_of(draft), *stub = tree_of(draft->arena, "{bearer: '${env.API_TOKEN}'}");
+    const struct value *requirements = requirements_of(draft),
+                       *stub = tree_of(draft->arena, "{bearer: '${env.API_TOKEN}'}");
     const struct endpoint *secured = NULL, *public = NULL;
 
     for (size_t i = 0; i < draft->operation_count; i++)
-        *(endpoint_is_public(&draft->api, draft->operations[i].endpoint) ? &public : &secured) = draft->operations[i].endpoint;
+        *(endpoint_is_public(&draft->api, draft->operations[i].endpoint) ? &public : &secured) =
+            draft->operations[i].endpoint;
     if (!secured || requirements->count == 0) {
-        sheet_stub(&draft->sheet, "The document asks for no credentials here. If the API does, give them like this.", "auth", stub);
+        sheet_stub(&draft->sheet,
+                   "The document asks for no credentials here. If the API does, give them like this.", "auth",
+                   stub);
         return;
     }
     if (public)
-        sheet_comment(&draft->sheet, "%s needs no credentials, so auth.required may fail on it. If so, audit it apart.", public->name);
+        sheet_comment(&draft->sheet,
+                      "%s needs no credentials, so auth.required may fail on it. If so, audit it apart.",
+                      public->name);
     FOR_ITEMS (requirement, requirements)
         if (write_requirement(draft, requirement))
             return;
@@ -160,6 +176,11 @@ void write_auth(struct draft *draft)
 
     if (fault)
         sheet_comment(&draft->sheet, "A security scheme does not load: %s", fault->cause);
-    sheet_stub(&draft->sheet, arena_printf(draft->arena, "The scheme %s could not be drafted. Give its credentials here, under tls, or in each query.", first ? first->key->text : ""),
-               "auth", stub);
+    sheet_stub(
+        &draft->sheet,
+        arena_printf(
+            draft->arena,
+            "The scheme %s could not be drafted. Give its credentials here, under tls, or in each query.",
+            first ? first->key->text : ""),
+        "auth", stub);
 }

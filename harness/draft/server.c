@@ -21,7 +21,8 @@ static const char *url_of(struct arena *arena, const struct value *server)
     FOR_ITEMS (name, path_names(arena, written)) {
         struct node variable = {.value = value_get(value_get(server, "variables"), name->text)};
 
-        value_append(arena, defaults, value_string(arena, path_fill(arena, node_text(variable, "default"), NULL)));
+        value_append(arena, defaults,
+                     value_string(arena, path_fill(arena, node_text(variable, "default"), NULL)));
     }
     return path_fill(arena, written, defaults);
 }
@@ -37,7 +38,8 @@ static const struct value *test_server(struct arena *arena, const struct value *
     static const char signs[] = "sandbox test testing staging dev development local localhost";
 
     FOR_ITEMS (server, servers)
-        if (words_meet(arena, signs, url_of(arena, server)) || words_meet(arena, signs, value_text(value_get(server, "description"))))
+        if (words_meet(arena, signs, url_of(arena, server)) ||
+            words_meet(arena, signs, value_text(value_get(server, "description"))))
             return server;
     return value_item(servers, 0);
 }
@@ -49,7 +51,9 @@ const struct value *server_urls(const struct openapi *api, const struct endpoint
     FOR_ITEMS (server, servers_of(api, endpoint)) {
         const char *description = node_text((struct node){.value = server}, "description");
 
-        value_append(api->arena, urls, value_string(api->arena, arena_printf(api->arena, *description ? "%s (%s)" : "%s%s", url_of(api->arena, server), description)));
+        value_append(api->arena, urls,
+                     value_string(api->arena, arena_printf(api->arena, *description ? "%s (%s)" : "%s%s",
+                                                           url_of(api->arena, server), description)));
     }
     return urls;
 }
@@ -76,7 +80,8 @@ bool server_is_under(const struct openapi *api, const struct endpoint *endpoint,
     FOR_ITEMS (server, servers_of(api, endpoint)) {
         const char *host = host_of(url_of(api->arena, server));
 
-        for (const char *at = host ? arena_copy(api->arena, host, strcspn(host, ":/")) : NULL; at && *at; at = strchr(at + 1, '.'))
+        for (const char *at = host ? arena_copy(api->arena, host, strcspn(host, ":/")) : NULL; at && *at;
+             at = strchr(at + 1, '.'))
             if (words_have(domains, at + (*at == '.')))
                 return true;
     }

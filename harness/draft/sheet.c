@@ -56,7 +56,9 @@ static bool is_plain(struct bytes text, bool in_flow)
             return false;
     if (text.length == 0 || text.data[text.length - 1] == ' ')
         return false;
-    for (const char *const *word = (const char *const[]){"null", "true", "false", "yes", "no", "on", "off", NULL}; *word; word++)
+    for (const char *const *word =
+             (const char *const[]){"null", "true", "false", "yes", "no", "on", "off", NULL};
+         *word; word++)
         if (strcasecmp(text.data, *word) == 0)
             return false;
     return isalpha((unsigned char)*text.data) || strchr("/$_", *text.data);
@@ -189,7 +191,8 @@ void sheet_comment(struct sheet *sheet, const char *format, ...)
     while (at < text.length && at < MAX_COMMENT_LENGTH) {
         struct character character = character_at(text, at);
 
-        buffer_add(&sheet->text, character.is_showable ? text.data + at : " ", character.is_showable ? character.length : 1);
+        buffer_add(&sheet->text, character.is_showable ? text.data + at : " ",
+                   character.is_showable ? character.length : 1);
         at += character.length;
     }
     while (sheet->text.data[sheet->text.length - 1] == ' ')

@@ -8,7 +8,9 @@ enum { MAX_STATES = 12 };
 /* Where the answer of a GET on the same path has its list; NULL if there is none. */
 static const char *listed_at(struct openapi *api, const struct endpoint *lister, const char *noun)
 {
-    const char *const wrappers[] = {"", "data", "items", "results", "content", arena_printf(api->arena, "%ss", words_folded(api->arena, noun))};
+    const char *const wrappers[] = {
+        "",        "data",    "items",
+        "results", "content", arena_printf(api->arena, "%ss", words_folded(api->arena, noun))};
     struct nodes successes = endpoint_responses(api, lister, "2");
 
     for (size_t i = 0; successes.count > 0 && i < COUNT_OF(wrappers); i++) {
@@ -28,8 +30,10 @@ void write_effects_stub(struct draft *draft, const struct operation *operation)
     const struct spot *ref = operation->body.ref;
 
     if (!list || !ref || ref->depth > 1) {
-        sheet_stub(&draft->sheet, "A probe counts how often ${ref} took effect. Without one, only ids and statuses are judged.", "effects",
-                   tree_of(arena, "{path: /CHANGE_ME, query: {reference: '${ref}'}, items: '$[*]'}"));
+        sheet_stub(
+            &draft->sheet,
+            "A probe counts how often ${ref} took effect. Without one, only ids and statuses are judged.",
+            "effects", tree_of(arena, "{path: /CHANGE_ME, query: {reference: '${ref}'}, items: '$[*]'}"));
         return;
     }
     bool is_whole;
@@ -39,16 +43,21 @@ void write_effects_stub(struct draft *draft, const struct operation *operation)
     if (!spelling || strpbrk(spelling, "'\\"))
         spelling = "${ref}";
     value_set(arena, probe, "items", template_of(arena, "%s[?@%s == '%s']", list, ref->path + 1, spelling));
-    sheet_stub(&draft->sheet, "A probe counts how often ${ref} took effect. This one holds only if the list is not cut into pages.", "effects", probe);
+    sheet_stub(
+        &draft->sheet,
+        "A probe counts how often ${ref} took effect. This one holds only if the list is not cut into pages.",
+        "effects", probe);
 }
 
 static struct field state_of(const struct operation *operation)
 {
-    const char *const wrappers[] = {"", "data", "result", words_folded(operation->body.arena, operation->endpoint->noun)};
+    const char *const wrappers[] = {"", "data", "result",
+                                    words_folded(operation->body.arena, operation->endpoint->noun)};
     struct field state = {0};
 
     for (size_t i = 0; !state.path && i < COUNT_OF(wrappers) * 2; i++)
-        state = field_at(operation->answer, arena_printf(operation->body.arena, "%s.%s", wrappers[i / 2], i % 2 ? "state" : "status"));
+        state = field_at(operation->answer, arena_printf(operation->body.arena, "%s.%s", wrappers[i / 2],
+                                                         i % 2 ? "state" : "status"));
     return state;
 }
 
@@ -57,12 +66,14 @@ void write_lifecycle_stub(struct draft *draft, const struct operation *operation
     struct arena *arena = draft->arena;
     struct field state = state_of(operation);
     struct value *initial = value_list(arena), *later = value_list(arena);
-    const struct value *stub = tree_of(arena, "{initial: [pending], transitions: {pending: [succeeded, failed]}}");
+    const struct value *stub =
+        tree_of(arena, "{initial: [pending], transitions: {pending: [succeeded, failed]}}");
 
     if (!state.path)
         return;
     FOR_ITEMS (name, facets_keyword(&state.facets, "enum"))
-        if (name->type == VALUE_STRING && text_is_one_line(value_bytes(name)) && !strstr(name->text, "${") && later->count < MAX_STATES)
+        if (name->type == VALUE_STRING && text_is_one_line(value_bytes(name)) && !strstr(name->text, "${") &&
+            later->count < MAX_STATES)
             value_append(arena, initial->count == 0 ? initial : later, name);
     if (initial->count > 0) {
         struct value *lifecycle = pair_of(arena, "initial", initial);
@@ -72,5 +83,8 @@ void write_lifecycle_stub(struct draft *draft, const struct operation *operation
     }
     if (strcmp(state.path, "$.status") != 0)
         sheet_entry(&draft->sheet, "state", value_string(arena, state.path));
-    sheet_stub(&draft->sheet, "Say which states a new resource may have, and which may follow each. These moves are a guess.", "lifecycle", stub);
+    sheet_stub(
+        &draft->sheet,
+        "Say which states a new resource may have, and which may follow each. These moves are a guess.",
+        "lifecycle", stub);
 }

@@ -24,7 +24,8 @@ const char *words_snake(struct arena *arena, const char *name)
 {
     struct buffer snake = buffer_new(arena);
 
-    for (const unsigned char *at = (const unsigned char *)name; at && *at && snake.length < MAX_NAME_LENGTH; at++) {
+    for (const unsigned char *at = (const unsigned char *)name; at && *at && snake.length < MAX_NAME_LENGTH;
+         at++) {
         if (!isalnum(*at))
             continue;
         if (snake.length > 0 && starts_word(at))
@@ -59,12 +60,13 @@ const char *words_last(struct arena *arena, const char *name)
 
 const char *words_singular(struct arena *arena, const char *noun)
 {
-    static const char *const endings[][2] = {{"ies", "y"},   {"sses", "ss"}, {"ches", "ch"}, {"xes", "x"},
+    static const char *const endings[][2] = {{"ies", "y"}, {"sses", "ss"}, {"ches", "ch"}, {"xes", "x"},
                                              {"ss", "ss"}, {"us", "us"},   {"s", ""}};
 
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (strlen(noun) > strlen(endings[i][0]) && text_ends_with(noun, endings[i][0]))
-            return arena_printf(arena, "%.*s%s", (int)(strlen(noun) - strlen(endings[i][0])), noun, endings[i][1]);
+            return arena_printf(arena, "%.*s%s", (int)(strlen(noun) - strlen(endings[i][0])), noun,
+                                endings[i][1]);
     return noun;
 }
 

@@ -1,0 +1,75 @@
+"""Small OpenAPI documents, and the drafts that kontrak init makes of them."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from .bench import Bench
+from .server import reply
+
+EDITOR_LINE = "# yaml-language-server: $schema=kontrak.schema.json\n"
+STUB = re.compile(r"^( *)#(?=\w)", re.MULTILINE)
+
+
+def document(paths: Any, version: str = "3.1.0", **components: Any) -> dict[str, Any]:
+    return {"openapi": version, "info": {"title": "An API", "version": "1"}, "paths": paths, "components": components}
+
+
+def post(schema: Any = None, example: Any = None, status: str = "201", **more: Any) -> dict[str, Any]:
+    media = {key: value for key, value in (("schema", schema), ("example", example)) if value is not None}
+    body = {"requestBody": {"content": {"application/json": media}}} if media else {}
+    return {**body, "responses": {status: {"description": "Done."}}, **more}
+
+
+def environment(names: list[str], url: str = "http://127.0.0.1:1") -> dict[str, str]:
+    return {name: url if name.endswith("URL") else "value" for name in names}
+
+
+def check_stubs(bench: Bench, text: str) -> None:
+    uncommented, count = STUB.subn(r"\1", text)
+    assert count > 0
+    env = environment(re.findall(r"\$\{env\.(\w+)\}", text))
+    bench.kontrak("validate", bench.write("stubs.yaml", uncommented), env=env).exits(0)
+
+
+@dataclass
+class Draft:
+    bench: Bench
+    text: str
+
+    @property
+    def variables(self) -> list[str]:
+        """Those that its head names."""
+        return re.findall(r"^#   (API_\w+) ", self.text, re.MULTILINE)
+
+    @property
+    def operations(self) -> list[str]:
+        return re.findall(r"^  (\w+):$", self.text.partition("\noperations:\n")[2], re.MULTILINE)
+
+    @property
+    def others(self) -> list[str]:
+        return re.findall(r"^#   (\w+) +(?:POST|PUT) /", self.text, re.MULTILINE)
+
+    def has(self, *lines: str) -> "Draft":
+        written = [line.strip().removeprefix("- ") for line in self.text.splitlines()]
+        for line in lines:
+            assert line in written, f"the draft lacks {line!r}:\n{self.text}"
+        return self
+
+    def send(self) -> list[Any]:
+        """What a server gets from the start of an audit."""
+        server = self.bench.serve(reply(201, {"id": "made-1"}))
+        self.bench.run("api.yaml", "--only", "errors.no-internals", env=environment(self.variables, server.url))
+        return server.requests
+
+
+def draft(bench: Bench, spec: Any, *flags: str, name: str = "spec.json") -> Draft:
+    """Also asserts that it loads with the variables that it names, and with its stubs uncommented."""
+    if spec is not None:
+        bench.write(name, spec if isinstance(spec, (str, bytes)) else json.dumps(spec))
+    made = Draft(bench, bench.kontrak("init", "--openapi", name, *flags).exits(0).stdout)
+    assert made.text.startswith(EDITOR_LINE)
+    bench.kontrak("validate", bench.write("api.yaml", made.text), env=environment(made.variables)).exits(0)
+    check_stubs(bench, made.text)
+    return made
