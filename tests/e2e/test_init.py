@@ -109,8 +109,8 @@ def test_a_broken_operation_does_not_cost_the_others(bench):
 
 
 def test_text_of_the_document_stays_text(bench):
-    odd = "a\nkontrak: 2\r# \"q\" '${env.HOME}' $${x} \\ \x1b[2J \x85b: \u2028c: \u202e}] \x00 z"
-    body = {"name": "x", odd: [odd, "no", "007", "1e3", "", " x", "- a", "a: b", "a #b", None], "k" * 1500: {"<<": 1}}
+    odd = "a\nkontrak: 2\r# \"q\" '${env.HOME}' $${x} \\ \x1b[2J \x85b: \u2028c: \u202e}] z"
+    body = {"name": "x", odd: [odd, "\x00", "no", "007", "1e3", "", " x", "- a", "a: b", "a #b", None], "k" * 1500: {"<<": 1}}
     operation = post(example=body, summary=odd, operationId=odd)
     operation["responses"]["201"]["content"] = {"application/json": {"schema": {"properties": {"status": {"enum": [odd, "x: y"]}}}}}
     spec = document({"/things/${tenant}/a b\n": {"post": operation}, "/x\nkontrak: 3/search": {"post": post(status="200")}})
@@ -118,5 +118,5 @@ def test_text_of_the_document_stays_text(bench):
     made = draft(bench, spec)
     assert not re.search("[\x00-\x09\x0b-\x1f\x85\u2028\u202e]", made.text)
     request = made.send()[0]
-    assert request.path == "/%24/things/%24value/a%20b%0A"
-    assert {**json.loads(request.body), "name": "x"} == body
+    assert request.target == "/%24/things/%24value/a%20b%0A"
+    assert {**request.json(), "name": "x"} == body

@@ -59,7 +59,7 @@ class Draft:
 
     def send(self) -> list[Any]:
         """What a server gets from the start of an audit."""
-        server = self.bench.serve(reply(201, {"id": "made-1"}))
+        server = self.bench.serve(reply({"id": "made-1"}, 201))
         self.bench.run("api.yaml", "--only", "errors.no-internals", env=environment(self.variables, server.url))
         return server.requests
 
