@@ -1,21 +1,14 @@
 #include "kontrak/base/random.h"
 
-#include <openssl/rand.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void fill(void *out, size_t size)
-{
-    if (RAND_bytes(out, (int)size) != 1)
-        abort();
-}
 
 size_t random_below(size_t bound)
 {
     uint64_t number;
 
-    fill(&number, sizeof number);
+    arc4random_buf(&number, sizeof number);
     return number % bound;
 }
 
@@ -24,7 +17,7 @@ char *random_from(struct arena *arena, const char *alphabet, size_t length)
     char *text = arena_alloc(arena, length + 1);
     size_t choices = strlen(alphabet);
 
-    fill(text, length);
+    arc4random_buf(text, length);
     for (size_t i = 0; i < length; i++)
         text[i] = alphabet[(unsigned char)text[i] % choices];
     return text;
