@@ -128,6 +128,7 @@ $(BUILD)/interop/installed: tests/interop/package.json
 	@touch $@
 
 include tests/bench/bench.mk
+include tests/fuzz/fuzz.mk
 include .packaging/install.mk
 
 -include $(wildcard $(ALL_C:%.c=$(BUILD)/%.d))
