@@ -71,6 +71,7 @@ interop:
 
 lint:
 	@sh .ci/packages install $(LINT_PACKAGES)
+	@sh .ci/layers
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_HEADERS)
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' tidy
 

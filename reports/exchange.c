@@ -40,7 +40,7 @@ void page_put_exchange(struct page *page, size_t column, const json_t *exchange,
              max_lines);
     put_message(page, column, ">", request, max_lines);
     put_line(page, column, "<", STYLE_BOLD,
-             *error ? error : arena_printf(page->arena, "%.0f", field_number(response, "status")), max_lines);
+             *error ? error : exchange_status(page->arena, exchange), max_lines);
     put_message(page, column, "<", response, max_lines);
 }
 

@@ -256,7 +256,7 @@ static void add_idle_waivers(struct buffer *line, const json_t *waivers, const c
 const char *result_summary(struct arena *arena, const json_t *result)
 {
     struct buffer line = buffer_new(arena);
-    bool has_requests = json_is_number(json_object_get(result, "requests"));
+    bool has_requests = field_number(result, "requests") > 0;
 
     add_counts(&line, json_object_get(result, "checks"));
     if (result_judged_nothing(result))

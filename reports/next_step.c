@@ -46,6 +46,17 @@ static struct lead best_lead(json_t *groups, bool takes_roles)
     return best;
 }
 
+static bool has_failed_control(const json_t *result)
+{
+    const json_t *check;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "checks"), i, check)
+        if (check_is_of_control(check))
+            return true;
+    return false;
+}
+
 const char *next_step_text(struct arena *arena, const json_t *result)
 {
     json_t *groups = checks_grouped(arena, json_object_get(result, "checks"), lacked_key);
@@ -53,7 +64,7 @@ const char *next_step_text(struct arena *arena, const json_t *result)
 
     if (first.count == 0)
         return "";
-    const char *text = arena_printf(arena, "add %s to turn on up to %s", first.key,
+    const char *text = arena_printf(arena, "%sadd %s to turn on up to %s", has_failed_control(result) ? "get the failed control to work; then " : "", first.key,
                                     count_text(arena, (double)first.count, "more check"));
 
     json_array_clear(json_object_get(groups, first.group));

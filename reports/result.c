@@ -63,6 +63,13 @@ static void add_squeezed(struct buffer *out, const char *text)
     }
 }
 
+const char *exchange_status(struct arena *arena, const json_t *exchange)
+{
+    if (field_is(json_object_get(exchange, "request"), "method", "EXEC"))
+        return "exit 0";
+    return arena_printf(arena, "%.0f", field_number(json_object_get(exchange, "response"), "status"));
+}
+
 const char *exchange_summary(struct arena *arena, const json_t *exchange)
 {
     const json_t *request = json_object_get(exchange, "request"),
@@ -78,7 +85,7 @@ const char *exchange_summary(struct arena *arena, const json_t *exchange)
     add_squeezed(&out, field_text(request, "url"));
     buffer_add_string(&out, " ->");
     if (status > 0)
-        buffer_printf(&out, " %.0f", status);
+        buffer_printf(&out, " %s", exchange_status(arena, exchange));
     else if (!*error && !field_is(request, "method", "EXEC"))
         error = "no answer";
     add_squeezed(&out, *error ? error : field_text(response, "body"));

@@ -14,6 +14,8 @@ bool result_judged_nothing(const json_t *result);
 const json_t *check_last_exchange(const json_t *result, const json_t *check);
 /* Such as "api.yaml:14", or "". */
 const char *check_source(struct arena *arena, const json_t *check);
+/* Of an exchange that has no `error`: such as "201", or "exit 0" for a command. */
+const char *exchange_status(struct arena *arena, const json_t *exchange);
 /* Such as "#42 POST http://localhost/payments -> 201 {...}", or "" for NULL. */
 const char *exchange_summary(struct arena *arena, const json_t *exchange);
 

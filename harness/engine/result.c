@@ -185,6 +185,18 @@ static json_t *exchanges(struct builder *builder, double run_started)
     return list;
 }
 
+/* A passing check's own message says so too, but is easily overlooked. */
+static void note_lacking_probes(const struct builder *builder, json_t *notes)
+{
+    const struct plan *plan = builder->plan;
+    bool lacked_probe = false;
+
+    for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
+        lacked_probe |= job->finding.lacked_probe && job->finding.verdict == VERDICT_PASS;
+    if (lacked_probe)
+        json_array_append_new(notes, json_string("Some checks passed on ids and statuses alone. Add an effects probe to count what really happened."));
+}
+
 static void set_facts(const struct builder *builder, json_t *result, const struct target *target,
                       const struct run_facts *facts)
 {
@@ -213,6 +225,7 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
     FOR_ITEMS (note, target->notes)
         json_array_append_new(notes,
                               secrets_json_string(builder->secrets, value_bytes(note), MAX_TEXT_BYTES));
+    note_lacking_probes(builder, notes);
     json_object_set_new(result, "notes", notes);
 }
 

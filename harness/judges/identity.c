@@ -57,7 +57,13 @@ static int judge_intent(struct hearing *hearing, const char *ref)
         return finding_fail(hearing->finding, "%zu answers to one request named %zu resources", answers,
                             ids->count);
     }
-    return nameless && unmarked > 1 && hearing->finding->lacked_probe ? lacks_id(hearing, nameless) : 0;
+    if (!nameless || unmarked < 2)
+        return 0;
+    if (hearing->finding->lacked_probe)
+        return lacks_id(hearing, nameless);
+    finding_set(hearing->finding, VERDICT_PASS, "it took effect once; with no id at %s, ids were not compared",
+                location_describe(arena, value_get(hearing->section, "id")));
+    return 0;
 }
 
 static int judge_one(struct hearing *hearing)

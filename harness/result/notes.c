@@ -14,11 +14,11 @@ static void note_waiver(json_t *notes, const json_t *waiver, bool is_shard)
 
     if (field_is(waiver, "status", "expired"))
         json_array_append_new(notes,
-                              json_sprintf("the waiver of %s%s%s expired after %s, and waives nothing", check,
+                              json_sprintf("The waiver of %s%s%s expired after %s, and waives nothing.", check,
                                            before_subject(waiver), subject, field_text(waiver, "until")));
     /* Another shard may have used it. */
     else if (field_is(waiver, "status", "unused") && !is_shard)
-        json_array_append_new(notes, json_sprintf("the waiver of %s%s%s is unused: no such check failed",
+        json_array_append_new(notes, json_sprintf("The waiver of %s%s%s is unused: no such check failed.",
                                                   check, before_subject(waiver), subject));
 }
 
@@ -30,10 +30,10 @@ static json_t *derived_notes(const json_t *result)
 
     json_array_foreach (json_object_get(result, "missing_shards"), i, each)
         json_array_append_new(notes,
-                              json_sprintf("the result of shard %.0f is missing", json_number_value(each)));
+                              json_sprintf("The result of shard %.0f is missing.", json_number_value(each)));
     json_array_foreach (json_object_get(result, "checks"), i, each)
         if (verdict_lacks_required(each))
-            json_array_append_new(notes, json_sprintf("%s%s%s is required, but was not judged",
+            json_array_append_new(notes, json_sprintf("%s%s%s is required, but was not judged.",
                                                       field_text(each, "id"), before_subject(each),
                                                       field_text(each, "subject")));
     json_array_foreach (json_object_get(result, "waivers"), i, each)

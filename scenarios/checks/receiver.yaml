@@ -26,7 +26,7 @@ checks:
     does: Delivers the events of sequence in order, correctly signed. Each must get a 2xx, and the last must take effect.
     why: A receiver that refuses or drops genuine events leaves paid orders unpaid.
     fix: Check that it uses this secret, decoded as the scheme says, and that it acts on the event before it answers 2xx or queues it durably.
-    saw: each event got a 2xx, and the last took effect
+    saw: each genuine event was accepted
     steps: *genuine
 
   - <<: *group

@@ -1,0 +1,24 @@
+""".ci/layers, on a copy of the tree."""
+
+import shutil
+
+from support import each
+from support.bench import ROOT
+
+
+@each({
+    "as it is": ("harness/data/value.c", "", 0),
+    "an include that points up": ("harness/data/value.c", '#include "kontrak/model/exchange.h"', 1),
+    "one in a header": ("include/kontrak/judges/judge.h", '#include "kontrak/io/task.h"', 1),
+    "one that goes round": ("harness/demo/auth.c", '#include "../sign/scheme.h"', 1),
+    "a judge with a clock": ("harness/judges/gaps.c", "double now = clock_monotonic();", 1),
+    "a folder with no row": ("harness/extra/thing.c", "", 1),
+})
+def test_layers(bench, case):
+    path, line, status = case
+    for folder in ("docs", "harness", "include", "reports"):
+        shutil.copytree(ROOT / folder, bench.folder / folder)
+    (bench.folder / path).parent.mkdir(exist_ok=True)
+    with (bench.folder / path).open("a") as file:
+        print(line, file=file)
+    bench.start("sh", ROOT / ".ci/layers").finish().exits(status)
