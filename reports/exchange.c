@@ -39,8 +39,8 @@ void page_put_exchange(struct page *page, size_t column, const json_t *exchange,
              arena_printf(page->arena, "%s %s", field_text(request, "method"), field_text(request, "url")),
              max_lines);
     put_message(page, column, ">", request, max_lines);
-    put_line(page, column, "<", STYLE_BOLD,
-             *error ? error : exchange_status(page->arena, exchange), max_lines);
+    put_line(page, column, "<", STYLE_BOLD, *error ? error : exchange_status(page->arena, exchange),
+             max_lines);
     put_message(page, column, "<", response, max_lines);
 }
 

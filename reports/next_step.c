@@ -64,8 +64,9 @@ const char *next_step_text(struct arena *arena, const json_t *result)
 
     if (first.count == 0)
         return "";
-    const char *text = arena_printf(arena, "%sadd %s to turn on up to %s", has_failed_control(result) ? "get the failed control to work; then " : "", first.key,
-                                    count_text(arena, (double)first.count, "more check"));
+    const char *text = arena_printf(arena, "%sadd %s to turn on up to %s",
+                                    has_failed_control(result) ? "get the failed control to work; then " : "",
+                                    first.key, count_text(arena, (double)first.count, "more check"));
 
     json_array_clear(json_object_get(groups, first.group));
     /* A whole role has the most checks, but the system may not have that role. */

@@ -96,8 +96,8 @@ static const struct condition {
     const char *wants; /* for explain */
 } conditions[] = {
     {"edits", has_cases, "subject.vary", NULL, "vary or a number in the body"},
-    {"other-operation", has_cases, "operations.ANOTHER", "add a second operation that takes keys to operations",
-     "a second operation that takes keys"},
+    {"other-operation", has_cases, "operations.ANOTHER",
+     "add a second operation that takes keys to operations", "a second operation that takes keys"},
     {"short-ttl", has_cases, NULL, "80% of idempotency.ttl is longer than limits.max_wait",
      "a ttl that limits.max_wait can wait out"},
     {"fields", has_cases, NULL, "the request has no body that can be written in another way",

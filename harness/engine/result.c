@@ -194,7 +194,8 @@ static void note_lacking_probes(const struct builder *builder, json_t *notes)
     for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
         lacked_probe |= job->finding.lacked_probe && job->finding.verdict == VERDICT_PASS;
     if (lacked_probe)
-        json_array_append_new(notes, json_string("Some checks passed on ids and statuses alone. Add an effects probe to count what really happened."));
+        json_array_append_new(notes, json_string("Some checks passed on ids and statuses alone. Add an "
+                                                 "effects probe to count what really happened."));
 }
 
 static void set_facts(const struct builder *builder, json_t *result, const struct target *target,

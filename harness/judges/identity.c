@@ -61,7 +61,8 @@ static int judge_intent(struct hearing *hearing, const char *ref)
         return 0;
     if (hearing->finding->lacked_probe)
         return lacks_id(hearing, nameless);
-    finding_set(hearing->finding, VERDICT_PASS, "it took effect once; with no id at %s, ids were not compared",
+    finding_set(hearing->finding, VERDICT_PASS,
+                "it took effect once; with no id at %s, ids were not compared",
                 location_describe(arena, value_get(hearing->section, "id")));
     return 0;
 }

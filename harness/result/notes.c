@@ -13,9 +13,9 @@ static void note_waiver(json_t *notes, const json_t *waiver, bool is_shard)
     const char *check = field_text(waiver, "check"), *subject = field_text(waiver, "subject");
 
     if (field_is(waiver, "status", "expired"))
-        json_array_append_new(notes,
-                              json_sprintf("The waiver of %s%s%s expired after %s, and waives nothing.", check,
-                                           before_subject(waiver), subject, field_text(waiver, "until")));
+        json_array_append_new(
+            notes, json_sprintf("The waiver of %s%s%s expired after %s, and waives nothing.", check,
+                                before_subject(waiver), subject, field_text(waiver, "until")));
     /* Another shard may have used it. */
     else if (field_is(waiver, "status", "unused") && !is_shard)
         json_array_append_new(notes, json_sprintf("The waiver of %s%s%s is unused: no such check failed.",
