@@ -28,18 +28,6 @@ bool result_judged_nothing(const json_t *result)
            json_array_size(json_object_get(result, "checks"));
 }
 
-const json_t *check_last_exchange(const json_t *result, const json_t *check)
-{
-    const json_t *evidence = json_object_get(check, "evidence"),
-                 *exchanges = json_object_get(result, "exchanges");
-    const json_t *id = json_array_get(evidence, json_array_size(evidence) - 1);
-
-    for (size_t i = 0; id && i < json_array_size(exchanges); i++)
-        if (json_equal(json_object_get(json_array_get(exchanges, i), "id"), id))
-            return json_array_get(exchanges, i);
-    return NULL;
-}
-
 const char *check_source(struct arena *arena, const json_t *check)
 {
     const json_t *source = json_object_get(check, "source");

@@ -10,8 +10,6 @@ const char *verdict_of(const json_t *check_or_result);
 size_t result_count(const json_t *result, const char *verdict);
 bool result_judged_nothing(const json_t *result);
 
-/* The last exchange of the check's evidence; NULL if it has none. */
-const json_t *check_last_exchange(const json_t *result, const json_t *check);
 /* Such as "api.yaml:14", or "". */
 const char *check_source(struct arena *arena, const json_t *check);
 /* Of an exchange that has no `error`: such as "201", or "exit 0" for a command. */

@@ -47,16 +47,16 @@ static int refuse(const struct invocation *invocation, const char *what)
 int command_certify(struct invocation *invocation)
 {
     const struct dsse_key *key;
-    struct source file;
+    struct source *file = ARENA_NEW(invocation->arena, struct source);
     json_t *result;
 
-    if (read_inputs(&file, &key, invocation, true) < 0 ||
-        stored_result(&result, invocation->arena, &file, &invocation->err) < 0)
+    if (read_inputs(file, &key, invocation, true) < 0 ||
+        stored_result(&result, invocation->arena, file, &invocation->err) < 0)
         return -1;
     if (check_passed(result, &invocation->err) < 0)
         return refuse(invocation, "cannot be certified");
 
-    json_t *envelope = dsse_seal(key, payload_type, file.text);
+    json_t *envelope = dsse_seal(key, payload_type, file->text);
 
     json_dumpf(envelope, stdout, JSON_INDENT(2));
     putchar('\n');

@@ -36,11 +36,11 @@ int command_report(struct invocation *invocation)
     if (cli_check_reports(invocation) < 0)
         return -1;
     for (size_t i = 0; i < invocation->operand_count; i++) {
-        struct source file;
+        struct source *file = ARENA_NEW(arena, struct source);
 
         parts[i].name = invocation->operands[i];
-        if (document_text(&file, arena, parts[i].name, RESULT_MAX_BYTES, &invocation->err) < 0 ||
-            stored_result(&parts[i].result, arena, &file, &invocation->err) < 0)
+        if (document_text(file, arena, parts[i].name, RESULT_MAX_BYTES, &invocation->err) < 0 ||
+            stored_result(&parts[i].result, arena, file, &invocation->err) < 0)
             return -1;
     }
     if (results_merge(&merged, parts, invocation->operand_count, &invocation->err) < 0)

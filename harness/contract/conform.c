@@ -5,6 +5,9 @@
 #include "schema_node.h"
 #include "shape.h"
 
+/* Later stages compare the entries of a section with one another. */
+enum { MAX_ENTRIES = 5000 };
+
 /* What a node takes over from those around it. */
 struct spot {
     const char *where;
@@ -28,7 +31,7 @@ static int check_names(bool *needs_run, struct conformer *conformer, const struc
     if (spot.is_lenient)
         return 0;
     return reach_check(needs_run, conformer->arena, tree, spot.is_late ? spot.reach : NULL,
-                       conformer->variables.variables, conformer->err);
+                       &conformer->variables, conformer->err);
 }
 
 static int conform_anything(const struct value **out, struct conformer *conformer, const struct value *tree,
@@ -37,7 +40,8 @@ static int conform_anything(const struct value **out, struct conformer *conforme
     bool needs_run;
 
     *out = tree;
-    if (check_names(&needs_run, conformer, tree, spot) < 0)
+    if (allowance_spend_tree(conformer->variables.allowance, tree, 0, tree->place, conformer->err) < 0 ||
+        check_names(&needs_run, conformer, tree, spot) < 0)
         return -1;
     if (spot.is_late || needs_run)
         return 0;
@@ -245,12 +249,16 @@ static int conform_members(struct value *map, struct conformer *conformer, const
 static int conform_collection(const struct value **out, struct conformer *conformer,
                               const struct value *value, const struct value *shape, struct spot spot)
 {
+    if (value->count > MAX_ENTRIES)
+        return error_at(conformer->err, value->place, "%s has more than %d entries", name_of(spot), MAX_ENTRIES);
+
     struct value *node = value_clone(conformer->arena, value);
     const char *rule = value_text(shape_get(shape, "rule"));
 
     *out = node;
     if ((node->type == VALUE_LIST ? conform_items : conform_members)(node, conformer, shape, spot) < 0)
         return -1;
+    value_index(conformer->arena, node);
     if (node->count == 0 && shape_has(shape, "not_empty"))
         return error_at(conformer->err, node->place, "%s must not be empty", spot.where);
     if (rule && !spot.is_lenient)
@@ -264,6 +272,9 @@ static int conform(const struct value **out, struct conformer *conformer, const 
 {
     const struct value *late = shape_get(shape, "late"), *chosen = shape_choose(shape, value);
 
+    if (allowance_spend(conformer->variables.allowance, BYTES_OF_A_VALUE + value_bytes(value).length,
+                        value->place, conformer->err) < 0)
+        return -1;
     spot.reach = reach_with_names(conformer->arena, spot.reach, late);
     spot.is_late = spot.is_late || late;
     spot.is_whole = spot.is_whole || shape_has(shape, "whole");

@@ -12,7 +12,7 @@ struct ruled_node {
 struct conformer {
     struct arena *arena;
     struct error *err;
-    struct scope variables;
+    struct scope variables; /* its allowance is that of the whole contract */
     const struct value *identities;
     struct schema_library *schemas; /* made when the first schema is met */
     bool allows_experimental;

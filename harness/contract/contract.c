@@ -5,12 +5,18 @@
 #include "mask.h"
 #include "rules.h"
 #include "shape.h"
+#include "typography.h"
 
 #include <string.h>
 
 static const struct value *key_shape(const char *shape, const char *key)
 {
     return value_get(value_get(shape_named(shape), "keys"), key);
+}
+
+static struct conformer conformer_new(struct arena *arena, struct error *err)
+{
+    return (struct conformer){.arena = arena, .err = err, .variables.allowance = ARENA_NEW(arena, struct allowance)};
 }
 
 static const struct value *without_extensions(struct arena *arena, const struct value *file)
@@ -28,8 +34,11 @@ static const struct value *without_extensions(struct arena *arena, const struct 
 static int add_layer(struct value *layers, struct arena *arena, const struct value *file, struct error *err)
 {
     const struct value *layer = without_extensions(arena, file), *version = value_get(layer, "kontrak");
-    struct conformer conformer = {.arena = arena, .err = err};
+    struct conformer conformer = conformer_new(arena, err);
 
+    if (allowance_spend_tree(&(struct allowance){0}, layer, 0, file->place, err) < 0 ||
+        typography_check(file, err) < 0)
+        return -1;
     if (file->type != VALUE_MAP && file->type != VALUE_NULL)
         return error_at(err, file->place, "a contract must be a mapping that starts with \"kontrak: 1\"");
     if (version &&
@@ -113,6 +122,7 @@ static int load_variables(struct conformer *conformer, const struct value *merge
     FOR_MEMBERS (member, given)
         if (is_set(member->value))
             value_add(conformer->arena, vars, member->key, member->value);
+    value_index(conformer->arena, vars);
     conformer->variables.variables = vars;
     return is_set(given) ? conform_tree(&filled, conformer, given, shape_named("vars"), "vars") : 0;
 }
@@ -150,7 +160,7 @@ static int load_preset(const struct value **out, struct conformer *conformer, co
 static int load(struct contract *out, struct arena *arena, const struct contract_sources *sources,
                 struct error *err)
 {
-    struct conformer conformer = {.arena = arena, .err = err};
+    struct conformer conformer = conformer_new(arena, err);
     struct value *layers = value_list(arena);
     const struct value *merged, *preset, *experimental;
 
@@ -169,7 +179,7 @@ static int load(struct contract *out, struct arena *arena, const struct contract
     conformer.identities = value_get(merged, "identities");
     if (conform_tree(&out->root, &conformer, merged, shape_named("contract"), "") < 0)
         return -1;
-    out->variables = conformer.variables;
+    out->variables = (struct scope){.variables = conformer.variables.variables};
     return rules_apply(&conformer, out->root);
 }
 
@@ -184,10 +194,10 @@ int contract_load(struct contract *out, struct arena *arena, const struct contra
 
 int contract_check_shape(struct arena *arena, const struct value *tree, const char *shape, struct error *err)
 {
-    struct conformer conformer = {
-        .arena = arena, .err = err, .allows_experimental = true, .is_lenient = true};
+    struct conformer conformer = conformer_new(arena, err);
     const struct value *conformed;
 
+    conformer.allows_experimental = conformer.is_lenient = true;
     if (shapes_load(err) < 0)
         return -1;
     if (!shape_named(shape))

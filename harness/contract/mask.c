@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { LONGEST_LINE = 16 << 10 }; /* the rest of one with a secret is left out */
+
 /* A key whose value may hold a credential; also an anchored scalar, and a URL with a password. */
 static const char opens_secret[] = "(?i)(?<![\\w$.-])(?:auth|identities|vars|basic|signature|"
                                    "[\\w-]*(?:se?[cr]{2}e?ts?|secert|passw|bearer|token|authorization|cookie|"
@@ -15,6 +17,7 @@ static const char stays[] =
 static const char first_key[] =
     "\\A[\\s-]*(?:(?:scheme|algorithm|encoding): +[\\w-]{1,20}\\z|[\\w-]+:(?=\\s|\\z)|\"[\\w-]+\":)?";
 
+/* When in doubt it finds the start, so that all is masked. */
 static struct bytes find(struct arena *arena, const char *pattern, struct bytes text)
 {
     const struct regex *regex;
@@ -22,23 +25,37 @@ static struct bytes find(struct arena *arena, const char *pattern, struct bytes 
     struct error ignored;
 
     if (regex_compile(&regex, arena, bytes_of(pattern), &ignored) < 0 ||
-        regex_search(regex, text, &found) != REGEX_MATCH)
-        return (struct bytes){0};
+        regex_search(regex, text, &found) == REGEX_GAVE_UP)
+        return (struct bytes){text.data, 0};
     return found;
 }
 
-/* Lines up to the wanted one. A source's text ends in a NUL. */
-static struct bytes *split_lines(struct arena *arena, const struct source *source, unsigned count)
+/* A source's text ends in a NUL. */
+static struct bytes line_at(const char *start)
 {
-    struct bytes *lines = ARENA_ARRAY(arena, struct bytes, count);
-    const char *at = source->text.data;
+    return (struct bytes){start, strcspn(start, "\r\n")};
+}
 
-    for (unsigned i = 0; i < count; i++) {
-        lines[i] = (struct bytes){at, strcspn(at, "\r\n")};
-        at += lines[i].length;
-        at += strncmp(at, "\r\n", 2) == 0 ? 2 : *at != '\0';
+static struct bytes line_numbered(const struct source *source, unsigned number)
+{
+    struct bytes line = line_at(source->text.data);
+
+    for (unsigned i = 1; i < number; i++) {
+        const char *end = line.data + line.length;
+
+        line = line_at(end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0'));
     }
-    return lines;
+    return line;
+}
+
+/* Between a CR and its LF it finds an empty line. */
+static struct bytes line_before(const struct source *source, struct bytes line)
+{
+    const char *start = line.data - 1;
+
+    while (start > source->text.data && start[-1] != '\n' && start[-1] != '\r')
+        start--;
+    return line_at(start);
 }
 
 /* A list's dash counts as indentation, since it may stand right under its key. */
@@ -47,14 +64,16 @@ static size_t indent_of(struct bytes line)
     return strspn(line.data, " \t-");
 }
 
-static bool is_under_secret(struct arena *arena, const struct bytes *lines, size_t index)
+static bool is_under_secret(struct arena *arena, const struct source *source, struct bytes line)
 {
-    for (size_t indent = indent_of(lines[index]); indent > 0 && index-- > 0;) {
-        size_t outer = indent_of(lines[index]);
+    for (size_t indent = indent_of(line); indent > 0 && line.data > source->text.data;) {
+        line = line_before(source, line);
 
-        if (outer >= indent || outer == lines[index].length || lines[index].data[outer] == '#')
+        size_t outer = indent_of(line);
+
+        if (outer >= indent || outer == line.length || line.data[outer] == '#')
             continue;
-        if (find(arena, opens_secret, lines[index]).data)
+        if (find(arena, opens_secret, line).data)
             return true;
         indent = outer;
     }
@@ -98,10 +117,9 @@ void mask_error_line(struct arena *arena, struct error *err)
     if (!source || err->place.line == 0)
         return;
 
-    const struct bytes *lines = split_lines(arena, source, err->place.line);
-    struct bytes line = lines[err->place.line - 1];
+    struct bytes line = line_numbered(source, err->place.line);
     struct bytes opening =
-        find(arena, is_under_secret(arena, lines, err->place.line - 1) ? first_key : opens_secret, line);
+        find(arena, is_under_secret(arena, source, line) ? first_key : opens_secret, line);
 
     if (!opening.data)
         return;
@@ -110,7 +128,7 @@ void mask_error_line(struct arena *arena, struct error *err)
     struct buffer text = buffer_new(arena);
 
     buffer_add(&text, source->text.data, (size_t)(opening.data + opening.length - source->text.data));
-    add_masked(&text, opening.data + opening.length, line.data + line.length);
+    add_masked(&text, opening.data + opening.length, line.data + (line.length < LONGEST_LINE ? line.length : LONGEST_LINE));
     *masked = (struct source){source->path, buffer_bytes(&text)};
     err->place.source = masked;
 }

@@ -12,7 +12,6 @@
 struct search {
     struct arena *arena;
     const struct template_part *part;
-    struct suggestion suggestion;
     const char *found;   /* its entry in `late` */
     const char *misused; /* an entry with its name, but other arguments */
 };
@@ -53,22 +52,42 @@ static void search_names(struct search *search, const struct value *names)
         return;
 
     const char *parameters = strchr(names->text, '(');
-    const char *name = arena_copy(search->arena, names->text, strcspn(names->text, "("));
+    struct bytes name = {names->text, strcspn(names->text, "(")};
     const struct template_part *part = search->part;
 
-    if (strcmp(name, part->name) != 0)
-        suggestion_offer(&search->suggestion, name);
-    else if (parameters ? part->is_call && parameter_count(parameters) == part->argument_count
+    if (!bytes_equal(name, bytes_of(part->name)))
+        return;
+    if (parameters ? part->is_call && parameter_count(parameters) == part->argument_count
                         : !part->is_call)
         search->found = names->text;
     else
         search->misused = names->text;
 }
 
-static void offer_keys(struct search *search, const struct value *map)
+static void offer_names(struct suggestion *suggestion, struct arena *arena, const struct value *names)
+{
+    FOR_ITEMS (inner, names)
+        offer_names(suggestion, arena, inner);
+    if (value_is_scalar(names))
+        suggestion_offer(suggestion, arena_copy(arena, names->text, strcspn(names->text, "(")));
+}
+
+static void offer_keys(struct suggestion *suggestion, const struct value *map)
 {
     FOR_MEMBERS (member, map)
-        suggestion_offer(&search->suggestion, member->key->text);
+        suggestion_offer(suggestion, member->key->text);
+}
+
+static const char *hint_in_reach(const struct search *search, const struct reach *reach, const struct value *vars)
+{
+    struct suggestion suggestion = {.typed = search->part->name};
+
+    for (; reach; reach = reach->outer) {
+        offer_names(&suggestion, search->arena, reach->names);
+        offer_keys(&suggestion, reach->variables);
+    }
+    offer_keys(&suggestion, vars);
+    return suggestion_hint(search->arena, &suggestion);
 }
 
 /* What a captured value holds is not known yet, so any dotted name may reach into it. */
@@ -116,47 +135,46 @@ static int check_part(bool *needs_run, struct search *search, struct place place
 
     if (!is_call && strncmp(name, "env.", strlen("env.")) == 0)
         return check_environment(search->arena, name + strlen("env."), place, err);
-    for (; reach; reach = reach->outer) {
-        captured = captured || (!is_call && is_captured(reach->variables, name));
-        search_names(search, reach->names);
-        offer_keys(search, reach->variables);
+    for (const struct reach *each = reach; each && !captured; each = each->outer) {
+        captured = !is_call && each->variables && is_captured(each->variables, name);
+        search_names(search, each->names);
     }
     if (captured || search->found) {
         *needs_run = true;
         return captured ? 0 : check_arguments(search, place, err);
     }
     if (!is_call &&
-        (value_get(vars, name) || scope_get(search->arena, &(struct scope){.variables = vars}, name)))
+        (value_get(vars, name) || value_at(vars, name)))
         return 0;
     if (search->misused)
         return error_at(err, place, "%s is written ${%s}", name, search->misused);
     if (!is_call && getenv(name))
         return error_at(err, place, "the variable \"%s\" is not set here; the environment's is ${env.%s}",
                         name, name);
-    offer_keys(search, vars);
     return error_at(err, place,
                     is_call ? "there is no function %s() here%s" : "the variable \"%s\" is not set here%s",
-                    name, suggestion_hint(search->arena, &search->suggestion));
+                    name, hint_in_reach(search, reach, vars));
 }
 
 int reach_check(bool *needs_run, struct arena *arena, const struct value *tree, const struct reach *reach,
-                const struct value *vars, struct error *err)
+                const struct scope *variables, struct error *err)
 {
     struct template_parts parts = {0};
 
     FOR_ITEMS (item, tree)
-        if (reach_check(needs_run, arena, item, reach, vars, err) < 0)
+        if (reach_check(needs_run, arena, item, reach, variables, err) < 0)
             return -1;
     FOR_MEMBERS (member, tree)
-        if (reach_check(needs_run, arena, member->key, reach, vars, err) < 0 ||
-            reach_check(needs_run, arena, member->value, reach, vars, err) < 0)
+        if (reach_check(needs_run, arena, member->key, reach, variables, err) < 0 ||
+            reach_check(needs_run, arena, member->value, reach, variables, err) < 0)
             return -1;
     if (tree && tree->is_template && template_split(&parts, arena, tree, err) < 0)
         return -1;
     for (size_t i = 0; i < parts.count; i++) {
-        struct search search = {arena, &parts.items[i], .suggestion.typed = parts.items[i].name};
+        struct search search = {.arena = arena, .part = &parts.items[i]};
 
-        if (parts.items[i].name && check_part(needs_run, &search, tree->place, reach, vars, err) < 0)
+        if (allowance_spend(variables->allowance, BYTES_OF_A_TEMPLATE, tree->place, err) < 0 ||
+            (parts.items[i].name && check_part(needs_run, &search, tree->place, reach, variables->variables, err) < 0))
             return -1;
     }
     return 0;

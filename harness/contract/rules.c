@@ -59,15 +59,19 @@ static int rule_request(const struct ruling *ruling, struct value *request)
 {
     static const char *const with_command[] = {"command", "capture", "count", "items",
                                                "value",   "signals", NULL};
-    const struct value *identities = value_get(ruling->root, "identities");
-    struct value *senders = identities ? value_clone(ruling->arena, identities) : value_map(ruling->arena);
+    const struct value *identities = value_get(ruling->root, "identities"), *name = value_get(request, "as");
 
     if (value_get(request, "command"))
         return allow_only(ruling, request, with_command, "belongs to a request, not to a command");
     if (value_get(request, "path") && !value_get(ruling->root, "base_url"))
         return refuse_key(ruling, request, "path", "needs base_url; set that, or give a full url");
+    if (!name || value_is_text(name, "nobody") || value_get_bytes(identities, value_bytes(name)))
+        return 0;
+
+    struct value *senders = identities ? value_clone(ruling->arena, identities) : value_map(ruling->arena);
+
     value_set(ruling->arena, senders, "nobody", &value_true);
-    return check_known(ruling, value_get(request, "as"), senders, "one of the identities, or nobody");
+    return check_known(ruling, name, senders, "one of the identities, or nobody");
 }
 
 static int rule_outcome(const struct ruling *ruling, struct value *outcome)

@@ -12,6 +12,7 @@ static struct value *as_literal(struct arena *arena, const struct value *tree)
     for (size_t i = 0; copy->type == VALUE_MAP && i < copy->count; i++)
         copy->members[i] = (struct member){as_literal(arena, copy->members[i].key),
                                            as_literal(arena, copy->members[i].value)};
+    value_index(arena, copy);
     return copy;
 }
 
@@ -20,6 +21,8 @@ int schema_node_conform(const struct value **out, struct conformer *conformer, c
     /* The name of a file may come from a variable. */
     if (written->is_template &&
         template_fill(&written, conformer->arena, written, &conformer->variables, conformer->err) < 0)
+        return -1;
+    if (allowance_spend_tree(conformer->variables.allowance, written, 0, written->place, conformer->err) < 0)
         return -1;
     if (!conformer->schemas)
         conformer->schemas = schema_library_new(conformer->arena);

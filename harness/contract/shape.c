@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* Each node has its own copy of the keys that lead to it. */
+enum { LONGEST_WHERE = 160 };
+
 /* Compiled in and never changed, so they are kept for the life of the process. */
 static struct arena *shapes_arena;
 static const struct value *shapes;
@@ -97,12 +100,12 @@ const char *shape_wants(struct arena *arena, const struct value *shape)
 
 const char *where_member(struct arena *arena, const char *where, const struct value *key)
 {
-    return arena_printf(arena, "%s%s%s", where, *where ? "." : "", key->text);
+    return arena_printf(arena, "%.*s%s%.*s", LONGEST_WHERE, where, *where ? "." : "", LONGEST_WHERE, key->text);
 }
 
 const char *where_item(struct arena *arena, const char *where, size_t index)
 {
-    return arena_printf(arena, "%s[%zu]", where, index);
+    return arena_printf(arena, "%.*s[%zu]", LONGEST_WHERE, where, index);
 }
 
 const char *words_or(struct arena *arena, const struct value *words)
@@ -204,14 +207,16 @@ const struct value *shape_merge(struct arena *arena, const struct value *under, 
 
     FOR_ITEMS (item, over)
         value_append(arena, merged, item);
-    FOR_MEMBERS (member, over) {
-        const struct value *old = value_get_bytes(under, value_bytes(member->key));
+    for (size_t i = 0; merges && i < under->count; i++) {
+        struct member *old = &merged->members[i];
+        const struct value *newer = value_get_bytes(over, value_bytes(old->key));
 
-        if (old)
-            value_set(arena, merged, member->key->text,
-                      shape_merge(arena, old, member->value, shape_member(chosen, member->key)));
-        else
-            value_add(arena, merged, member->key, member->value);
+        if (newer)
+            old->value = shape_merge(arena, old->value, newer, shape_member(chosen, old->key));
     }
+    FOR_MEMBERS (member, over)
+        if (!value_get_bytes(under, value_bytes(member->key)))
+            value_add(arena, merged, member->key, member->value);
+    value_index(arena, merged);
     return merged;
 }

@@ -31,22 +31,7 @@ static int decode(struct source *source, struct arena *arena, struct bytes raw, 
 
     iconv_close(converter);
     source->text = (struct bytes){text, (size_t)(end - text)};
-    return converted == (size_t)-1 ? error_at(err, (struct place){.source = source}, "broken UTF-16") : 0;
-}
-
-/* jansson gives no places, so each node gets the file as a whole. */
-static const struct value *placed(struct arena *arena, const struct value *value, const struct source *source)
-{
-    struct value *copy = value_clone(arena, value);
-
-    copy->place = (struct place){source, 1, 1};
-    copy->is_template = value->type == VALUE_STRING && bytes_contain(value_bytes(value), bytes_of("${"));
-    for (size_t i = 0; value->type == VALUE_LIST && i < copy->count; i++)
-        copy->items[i] = placed(arena, copy->items[i], source);
-    for (size_t i = 0; value->type == VALUE_MAP && i < copy->count; i++)
-        copy->members[i] = (struct member){placed(arena, copy->members[i].key, source),
-                                           placed(arena, copy->members[i].value, source)};
-    return copy;
+    return converted == (size_t)-1 ? error_at(err, place_in(source, source->text.length), "broken UTF-16; " DOCUMENT_ENCODING_ADVICE) : 0;
 }
 
 int document_parse(const struct value **out, struct arena *arena, const char *path, struct bytes text,
@@ -58,23 +43,13 @@ int document_parse(const struct value **out, struct arena *arena, const char *pa
     source->path = arena_strdup(arena, path);
     if (decode(source, arena, text, err) < 0)
         return -1;
-    if (!extension || strcasecmp(extension, ".json") != 0)
-        return yaml_tree_parse(out, arena, source, err);
-
-    /* jansson judges a .json file. libyaml supplies the places, unless it trips on a surrogate pair. */
-    const struct value *json;
-    struct error ignored = {0};
-
-    if (json_read(&json, arena, source->text, err) < 0) {
-        err->place.source = source;
-        return -1;
-    }
-    if (yaml_tree_parse(out, arena, source, &ignored) == 0 && value_equal(*out, json))
+    if (extension && strcasecmp(extension, ".json") == 0)
+        return json_read_source(out, arena, source, err);
+    /* JSON may come under any name, as from a pipe, and libyaml trips on its surrogate pairs. */
+    if (source->text.data[strspn(source->text.data, " \t\r\n")] == '{' &&
+        json_read_source(out, arena, source, &(struct error){0}) == 0)
         return 0;
-    if (strncmp(ignored.cause, "repeated key", strlen("repeated key")) == 0)
-        return error_at(err, ignored.place, "%s", ignored.cause);
-    *out = placed(arena, json, source);
-    return 0;
+    return yaml_tree_parse(out, arena, source, err);
 }
 
 int document_read(const struct value **out, struct arena *arena, const char *path, struct error *err)

@@ -1,23 +1,19 @@
 /* jansson does the parsing, but it rounds a number and refuses a large one. So it is given a copy of the text
  * in which each number is replaced by its offset, and the digits are then taken from the original. */
+#include "kontrak/data/document.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/number.h"
 
 #include <jansson.h>
 #include <stdio.h>
+#include <string.h>
 
-static struct place place_at(struct bytes text, size_t offset)
-{
-    struct place place = {.line = 1, .column = 1};
-
-    for (size_t i = 0; i < offset && i < text.length; i++) {
-        if (text.data[i] == '\n')
-            place = (struct place){.line = place.line + 1, .column = 1};
-        else if (((unsigned char)text.data[i] & 0xc0) != 0x80)
-            place.column++;
-    }
-    return place;
-}
+/* Follows the tree through the text, which jansson has found to be JSON. */
+struct cursor {
+    struct arena *arena;
+    struct place place;
+    size_t at;
+};
 
 static size_t string_end(struct bytes text, size_t at)
 {
@@ -26,10 +22,43 @@ static size_t string_end(struct bytes text, size_t at)
     return at;
 }
 
-static int number_offsets(struct buffer *out, struct bytes text, struct error *err)
+static int check_size(const struct source *source, size_t max_nodes, int max_depth, bool counts_keys, struct error *err)
 {
-    size_t copied = 0, values = 0;
+    struct bytes text = source->text;
+    size_t nodes = 0;
     long depth = 0;
+
+    for (size_t at = 0; at < text.length; at++) {
+        char c = text.data[at];
+
+        if (c == '"') {
+            at = string_end(text, at);
+        } else if (c == '\0') {
+            /* jansson would pass over one that follows a word. */
+            return error_at(err, place_in(source, at), "a NUL byte is not JSON%s",
+                            counts_keys ? "; " DOCUMENT_ENCODING_ADVICE : "");
+        } else if (c == ']' || c == '}') {
+            depth--;
+        } else if (c == '[' || c == '{' || c == ',' || (c == ':' && counts_keys)) {
+            if ((c == '[' || c == '{') && ++depth > max_depth)
+                return error_at(err, place_in(source, at), "nested deeper than %d levels", max_depth);
+            if (++nodes > max_nodes)
+                return error_at(err, place_in(source, at), "more than %zu %svalues", max_nodes,
+                                counts_keys ? "keys and " : "");
+        }
+    }
+    return 0;
+}
+
+int json_check_size(const struct source *source, size_t max_nodes, int max_depth, struct error *err)
+{
+    return check_size(source, max_nodes, max_depth, true, err);
+}
+
+static struct bytes with_offsets(struct arena *arena, struct bytes text)
+{
+    struct buffer out = buffer_new(arena);
+    size_t copied = 0;
 
     for (size_t at = 0; at < text.length; at++) {
         char c = text.data[at], offset[32];
@@ -37,26 +66,16 @@ static int number_offsets(struct buffer *out, struct bytes text, struct error *e
 
         if (c == '"') {
             at = string_end(text, at);
-        } else if (c == '\0') {
-            /* jansson would pass over one that follows a word. */
-            return error_at(err, place_at(text, at), "a NUL byte is not JSON");
-        } else if (c == ']' || c == '}') {
-            depth--;
-        } else if (c == '[' || c == '{' || c == ',') {
-            if (c != ',' && ++depth > VALUE_MAX_DEPTH)
-                return error_at(err, place_at(text, at), "nested deeper than %d levels", VALUE_MAX_DEPTH);
-            if (++values > JSON_MAX_VALUES)
-                return error_at(err, place_at(text, at), "more than %d values", JSON_MAX_VALUES);
         } else if ((c == '-' || (c >= '0' && c <= '9')) &&
                    (span = number_span((struct bytes){text.data + at, text.length - at})) > 0) {
-            buffer_add(out, text.data + copied, at - copied);
-            buffer_add(out, offset, (size_t)snprintf(offset, sizeof offset, " %zu ", at));
+            buffer_add(&out, text.data + copied, at - copied);
+            buffer_add(&out, offset, (size_t)snprintf(offset, sizeof offset, " %zu ", at));
             copied = at + span;
             at = copied - 1;
         }
     }
-    buffer_add(out, text.data + copied, text.length - copied);
-    return 0;
+    buffer_add(&out, text.data + copied, text.length - copied);
+    return buffer_bytes(&out);
 }
 
 static const struct value *convert_number(struct arena *arena, struct bytes text, size_t offset)
@@ -83,6 +102,7 @@ static const struct value *convert(struct arena *arena, json_t *json, struct byt
             value_add(arena, value, value_from_bytes(arena, key),
                       convert(arena, json_object_iter_value(at), text));
         }
+        value_index(arena, value);
         return value;
     case JSON_ARRAY:
         value = value_list(arena);
@@ -102,27 +122,80 @@ static const struct value *convert(struct arena *arena, json_t *json, struct byt
     }
 }
 
+/* NULL if the text is not JSON. */
+static const struct value *parse(struct arena *arena, struct bytes text, size_t flags, json_error_t *problem)
+{
+    struct arena *scratch = arena_new();
+    struct bytes copy = with_offsets(scratch, text);
+
+    flags |= JSON_DECODE_ANY | JSON_ALLOW_NUL;
+    json_t *json = json_loadb(copy.data, copy.length, flags, problem);
+
+    arena_free(scratch);
+
+    const struct value *tree = json ? convert(arena, json, text) : NULL;
+
+    /* Once more on the original, for the true column. */
+    if (!json)
+        json = json_loadb(text.length ? text.data : "", text.length, flags | JSON_DECODE_INT_AS_REAL, problem);
+    json_decref(json);
+    return tree;
+}
+
 int json_read(const struct value **out, struct arena *arena, struct bytes text, struct error *err)
 {
-    const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
-    struct arena *scratch = arena_new();
-    struct buffer copy = buffer_new(scratch);
     json_error_t problem;
-    int rc = number_offsets(&copy, text, err);
-    json_t *json = rc == 0 ? json_loadb(copy.data, copy.length, flags, &problem) : NULL;
 
-    if (json) {
-        *out = convert(arena, json, text);
-    } else if (rc == 0) {
-        /* Once more on the original, for the true column. */
-        json =
-            json_loadb(text.length ? text.data : "", text.length, flags | JSON_DECODE_INT_AS_REAL, &problem);
-        struct place place = {NULL, problem.line > 0 ? (unsigned)problem.line : 1,
-                              problem.column > 0 ? (unsigned)problem.column : 1};
-
-        rc = error_at(err, place, "%s", problem.text);
+    if (check_size(&(struct source){.text = text}, JSON_MAX_VALUES, VALUE_MAX_DEPTH, false, err) < 0) {
+        err->place.source = NULL;
+        return -1;
     }
-    json_decref(json);
-    arena_free(scratch);
-    return rc;
+    const struct value *tree = parse(arena, text, 0, &problem);
+
+    if (tree) {
+        *out = tree;
+        return 0;
+    }
+    struct place place = {NULL, problem.line > 0 ? (unsigned)problem.line : 1,
+                          problem.column > 0 ? (unsigned)problem.column : 1};
+
+    return error_at(err, place, "%s", problem.text);
+}
+
+/* Takes a tree that only the caller has, but for the three words, which are shared. */
+static const struct value *placed(struct cursor *cursor, const struct value *value)
+{
+    struct bytes text = cursor->place.source->text;
+    size_t start = cursor->at + strspn(text.data + cursor->at, " \t\r\n,:]}");
+    bool is_word = value->type == VALUE_NULL || value->type == VALUE_BOOLEAN;
+    struct value *node = is_word ? value_clone(cursor->arena, value) : (struct value *)value;
+
+    node->place = place_after(cursor->place, cursor->at, start);
+    node->is_template = node->type == VALUE_STRING && bytes_contain(value_bytes(node), bytes_of("${"));
+    cursor->at = node->type == VALUE_STRING ? string_end(text, start) + 1
+                                            : start + (value_is_scalar(node) ? node->count : 1);
+    cursor->place = place_after(node->place, start, cursor->at);
+    for (size_t i = 0; node->type == VALUE_LIST && i < node->count; i++)
+        node->items[i] = placed(cursor, node->items[i]);
+    for (size_t i = 0; node->type == VALUE_MAP && i < node->count; i++) {
+        placed(cursor, node->members[i].key);
+        node->members[i].value = placed(cursor, node->members[i].value);
+    }
+    return node;
+}
+
+int json_read_source(const struct value **out, struct arena *arena, const struct source *source,
+                     struct error *err)
+{
+    json_error_t problem;
+
+    if (json_check_size(source, DOCUMENT_MAX_NODES, VALUE_MAX_DEPTH, err) < 0)
+        return -1;
+
+    const struct value *tree = parse(arena, source->text, JSON_REJECT_DUPLICATES, &problem);
+
+    if (!tree)
+        return json_explain(source, &problem, err);
+    *out = placed(&(struct cursor){arena, place_in(source, 0), 0}, tree);
+    return 0;
 }

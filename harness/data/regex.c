@@ -61,6 +61,14 @@ int regex_compile_scanner(const struct regex **out, struct arena *arena, struct 
     return 0;
 }
 
+size_t regex_size(const struct regex *regex)
+{
+    size_t size = 0;
+
+    pcre2_pattern_info(regex->code, PCRE2_INFO_SIZE, &size);
+    return size;
+}
+
 /* PCRE2's match limit starts afresh at each position of the subject. This one is for the whole search. */
 static int count_steps(pcre2_callout_block *block, void *context)
 {

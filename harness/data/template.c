@@ -6,14 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_NESTING = 8, MAX_FILLED_BYTES = 64 << 20 };
+enum { MAX_NESTING = 8, MAX_PARTS = 100000 };
 
 struct filling {
     struct arena *arena;
     const struct scope *scope;
     struct error *err;
-    int nesting;
+    struct allowance own;
+    size_t nesting, depth; /* of variables, and in the tree */
 };
+
+static struct allowance *allowance_of(struct filling *filling)
+{
+    return filling->scope && filling->scope->allowance ? filling->scope->allowance : &filling->own;
+}
+
+static struct filling filling_new(struct arena *arena, const struct scope *scope, struct error *err)
+{
+    return (struct filling){.arena = arena, .scope = scope, .err = err};
+}
 
 static const char *skip_spaces(const char *at)
 {
@@ -70,6 +81,8 @@ int template_split(struct template_parts *out, struct arena *arena, const struct
     while (string->is_template && (mark = memmem(at, (size_t)(end - at), "${", 2))) {
         struct template_part part = {.occurrence = mark};
 
+        if (out->count >= MAX_PARTS)
+            return error_at(err, string->place, "this text has more than %d templates and pieces between them", MAX_PARTS);
         if (mark > at && mark[-1] == '$') {
             add_literal(out, arena, at, mark);
             add_literal(out, arena, mark + 1, mark + 2);
@@ -125,14 +138,14 @@ static bool has_template(const struct value *tree)
 static int fill(const struct value **out, const struct value *tree, struct filling *filling);
 
 /* Leaves *out NULL if the name is unset. */
-static int look_up(const struct value **out, const struct template_part *part, struct filling *filling)
+static int look_up(const struct value **out, const struct template_part *part, struct place place, struct filling *filling)
 {
     *out = NULL;
     if (!part->is_call && strncmp(part->name, "env.", 4) == 0) {
         const char *text = getenv(part->name + 4);
 
         *out = text ? value_string(filling->arena, text) : NULL;
-        return 0;
+        return *out ? allowance_spend(allowance_of(filling), (*out)->count, place, filling->err) : 0;
     }
     for (const struct scope *scope = filling->scope; scope && !*out; scope = scope->parent) {
         if (!part->is_call && !(*out = value_get(scope->variables, part->name)))
@@ -141,10 +154,12 @@ static int look_up(const struct value **out, const struct template_part *part, s
             scope->resolve(out, filling->arena, part, scope->context, filling->err) < 0)
             return -1;
     }
+    if (*out && allowance_spend_tree(allowance_of(filling), *out, filling->depth, place, filling->err) < 0)
+        return -1;
     if (!*out || !has_template(*out))
         return 0;
     if (filling->nesting == MAX_NESTING)
-        return error_at(filling->err, (*out)->place, "the variable \"%s\" is made from itself", part->name);
+        return error_at(filling->err, (*out)->place, "the variable \"%s\" is made from itself, or from more than %d levels of others", part->name, MAX_NESTING);
     filling->nesting++;
     int rc = fill(out, *out, filling);
 
@@ -155,7 +170,8 @@ static int look_up(const struct value **out, const struct template_part *part, s
 static int evaluate(const struct value **out, const struct template_part *part, struct place place,
                     struct filling *filling)
 {
-    if (look_up(out, part, filling) < 0) {
+    if (allowance_spend(allowance_of(filling), BYTES_OF_A_TEMPLATE, place, filling->err) < 0 ||
+        look_up(out, part, place, filling) < 0) {
         if (!filling->err->place.source)
             filling->err->place = place;
         return -1;
@@ -182,8 +198,10 @@ static int join(struct bytes *out, struct template_parts parts, struct place pla
             return -1;
         if (value)
             piece = value_is_scalar(value) ? value_bytes(value) : bytes_of(json_text(filling->arena, value));
-        if (text.length + piece.length > MAX_FILLED_BYTES)
-            return error_at(filling->err, place, "this template grows past %d MiB", MAX_FILLED_BYTES >> 20);
+        /* An inner text is copied once more, and escapes may have made it longer. */
+        if (value && (filling->nesting > 0 || !value_is_scalar(value)) &&
+            allowance_spend(allowance_of(filling), piece.length, place, filling->err) < 0)
+            return -1;
         if (value && escape)
             escape(&text, piece);
         else
@@ -219,12 +237,21 @@ static int fill_string(const struct value **out, const struct value *string, boo
     return 0;
 }
 
-static bool has_twin_key(const struct value *map, size_t index)
+static int refuse_twin_keys(const struct value *filled, const struct value *tree, struct filling *filling)
 {
-    for (size_t i = 0; i < map->count; i++)
-        if (i != index && value_equal(map->members[i].key, map->members[index].key))
-            return true;
-    return false;
+    for (size_t i = 0; tree->type == VALUE_MAP && i < tree->count; i++) {
+        const struct value *key = filled->members[i].key;
+
+        if (!tree->members[i].key->is_template)
+            continue;
+        /* Each such key is compared with all the others. */
+        if (allowance_spend(allowance_of(filling), tree->count, key->place, filling->err) < 0)
+            return -1;
+        FOR_MEMBERS (other, filled)
+            if (other != &filled->members[i] && value_equal(other->key, key))
+                return error_at(filling->err, key->place, "once it is filled in, this key is the same as another");
+    }
+    return 0;
 }
 
 static int fill(const struct value **out, const struct value *tree, struct filling *filling)
@@ -235,6 +262,7 @@ static int fill(const struct value **out, const struct value *tree, struct filli
     struct value *filled = value_clone(filling->arena, tree);
 
     *out = filled;
+    filling->depth++;
     for (size_t i = 0; tree->type == VALUE_LIST && i < tree->count; i++)
         if (fill(&filled->items[i], tree->items[i], filling) < 0)
             return -1;
@@ -242,20 +270,17 @@ static int fill(const struct value **out, const struct value *tree, struct filli
         if (fill_string(&filled->members[i].key, tree->members[i].key, false, filling) < 0 ||
             fill(&filled->members[i].value, tree->members[i].value, filling) < 0)
             return -1;
-    for (size_t i = 0; tree->type == VALUE_MAP && i < tree->count; i++)
-        if (tree->members[i].key->is_template && has_twin_key(filled, i))
-            return error_at(filling->err, tree->members[i].key->place,
-                            "once it is filled in, this key is the same as another");
-    return 0;
+    filling->depth--;
+    return refuse_twin_keys(filled, tree, filling);
 }
 
 const struct value *scope_get(struct arena *arena, const struct scope *scope, const char *name)
 {
     struct error ignored;
+    struct filling filling = filling_new(arena, scope, &ignored);
     const struct value *value;
 
-    if (look_up(&value, &(struct template_part){.name = name}, &(struct filling){arena, scope, &ignored, 0}) <
-        0)
+    if (look_up(&value, &(struct template_part){.name = name}, (struct place){0}, &filling) < 0)
         return NULL;
     return value;
 }
@@ -263,12 +288,15 @@ const struct value *scope_get(struct arena *arena, const struct scope *scope, co
 int template_fill(const struct value **out, struct arena *arena, const struct value *tree,
                   const struct scope *scope, struct error *err)
 {
-    return fill(out, tree, &(struct filling){arena, scope, err, 0});
+    struct filling filling = filling_new(arena, scope, err);
+
+    return fill(out, tree, &filling);
 }
 
 int template_text(struct bytes *out, struct arena *arena, const struct value *scalar,
                   const struct scope *scope, template_escape *escape, struct error *err)
 {
+    struct filling filling = filling_new(arena, scope, err);
     struct template_parts parts;
 
     if (!scalar->is_template) {
@@ -277,5 +305,5 @@ int template_text(struct bytes *out, struct arena *arena, const struct value *sc
     }
     if (template_split(&parts, arena, scalar, err) < 0)
         return -1;
-    return join(out, parts, scalar->place, escape, &(struct filling){arena, scope, err, 0});
+    return join(out, parts, scalar->place, escape, &filling);
 }

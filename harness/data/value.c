@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FEWEST_INDEXED = 64 };
+
 const struct value value_null = {.type = VALUE_NULL, .text = "null", .count = 4};
 const struct value value_true = {.type = VALUE_BOOLEAN, .text = "true", .count = 4};
 const struct value value_false = {.type = VALUE_BOOLEAN, .text = "false", .count = 5};
@@ -62,11 +64,50 @@ void value_append(struct arena *arena, struct value *list, const struct value *i
 
 void value_add(struct arena *arena, struct value *map, const struct value *key, const struct value *value)
 {
+    map->is_indexed = false;
     ARENA_PUSH(arena, map->members, map->count, ((struct member){key, value}));
+}
+
+/* The index lies behind the members: a pointer to each, sorted by key. */
+static struct member **index_of(const struct value *map)
+{
+    return (void *)(map->members + map->count);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct value *a = (*(struct member *const *)left)->key, *b = (*(struct member *const *)right)->key;
+
+    if (a->count != b->count)
+        return a->count < b->count ? -1 : 1;
+    return a->count ? memcmp(a->text, b->text, a->count) : 0;
+}
+
+void value_index(struct arena *arena, struct value *map)
+{
+    if (map->type != VALUE_MAP || map->count < FEWEST_INDEXED)
+        return;
+    /* Twice the room is also all that arena_grow() may count on. */
+    map->members =
+        memcpy(ARENA_ARRAY(arena, struct member, map->count * 2), map->members, map->count * sizeof *map->members);
+    for (size_t i = 0; i < map->count; i++)
+        index_of(map)[i] = &map->members[i];
+    qsort(index_of(map), map->count, sizeof *index_of(map), compare_keys);
+    map->is_indexed = true;
+}
+
+static struct member *find_indexed(const struct value *map, struct bytes key)
+{
+    struct member *wanted = &(struct member){.key = &(struct value){.text = key.data, .count = key.length}};
+    struct member **found = bsearch(&wanted, index_of(map), map->count, sizeof wanted, compare_keys);
+
+    return found ? *found : NULL;
 }
 
 static struct member *find_member(const struct value *map, struct bytes key)
 {
+    if (map && map->is_indexed)
+        return find_indexed(map, key);
     for (size_t i = 0; value_is(map, VALUE_MAP) && i < map->count; i++)
         if (map->members[i].key->count == key.length && bytes_equal(value_bytes(map->members[i].key), key))
             return &map->members[i];
@@ -87,6 +128,7 @@ void value_remove(struct value *map, const char *key)
 {
     struct member *member = find_member(map, bytes_of(key));
 
+    map->is_indexed = false;
     if (member)
         memmove(member, member + 1, (size_t)(map->members + --map->count - member) * sizeof *member);
 }

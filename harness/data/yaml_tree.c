@@ -8,10 +8,13 @@
 #include <string.h>
 #include <yaml.h>
 
+/* libyaml compares each %TAG line with all before it. */
+enum { MAX_TAG_DIRECTIVES = 100 };
+
 /* A finished node, with what it would cost to walk. */
 struct subtree {
     const struct value *value;
-    size_t nodes, height;
+    size_t nodes, bytes, height;
 };
 
 struct reader {
@@ -23,8 +26,10 @@ struct reader {
     json_t *anchors; /* name to index in `anchored`, or to null while its node is still open */
     struct subtree *anchored;
     size_t anchored_count;
-    size_t nodes, flow_depth;
+    size_t nodes, bytes, flow_depth;
 };
+
+static const char no_break_space[] = "\u00a0";
 
 static struct place place_of(const struct reader *reader, yaml_mark_t mark)
 {
@@ -34,18 +39,6 @@ static struct place place_of(const struct reader *reader, yaml_mark_t mark)
 static struct place here(const struct reader *reader)
 {
     return place_of(reader, reader->event.start_mark);
-}
-
-static struct place place_of_offset(const struct source *source, size_t offset)
-{
-    struct place place = {source, 1, 1};
-
-    for (size_t i = 0; i < offset && i < source->text.length; i++) {
-        place.column += ((unsigned char)source->text.data[i] & 0xc0) != 0x80;
-        if (source->text.data[i] == '\n')
-            place = (struct place){source, place.line + 1, 1};
-    }
-    return place;
 }
 
 /* Marks count characters, not bytes. */
@@ -67,14 +60,32 @@ static bool follows_dollar(const struct reader *reader, const char *at)
     return false;
 }
 
+static int refuse_no_break_space(const struct reader *reader, struct place place)
+{
+    return error_at(reader->err, place, "YAML does not take a non-breaking space as a space; retype it as a plain one");
+}
+
+/* Whether `at` is in a line that has one where YAML wants a space: as indentation, or after a key. */
+static bool has_no_break_space(const struct reader *reader, const char *at)
+{
+    while (at > reader->source->text.data && at[-1] != '\n' && at[-1] != '\r')
+        at--;
+    at += strspn(at, " -");
+
+    const char *key_end = at + strcspn(at, ":\r\n");
+
+    return strncmp(at, no_break_space, strlen(no_break_space)) == 0 ||
+           (*key_end == ':' && strncmp(key_end + 1, no_break_space, strlen(no_break_space)) == 0);
+}
+
 static int syntax_error(const struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
     const char *problem = parser->problem ? parser->problem : "out of memory";
 
     if (parser->error == YAML_READER_ERROR)
-        return error_at(reader->err, place_of_offset(reader->source, parser->problem_offset),
-                        "%s; the file must be UTF-8 or UTF-16 text", problem);
+        return error_at(reader->err, place_in(reader->source, parser->problem_offset),
+                        "%s; " DOCUMENT_ENCODING_ADVICE, problem);
 
     struct place place = place_of(reader, parser->problem_mark);
     const char *at = text_at(reader, parser->problem_mark);
@@ -83,6 +94,10 @@ static int syntax_error(const struct reader *reader)
         return error_at(reader->err, place, "inside {} or [], YAML needs quotes around %s",
                         *at == '{' ? "a template, as in \"${ref}\""
                                    : "a JSONPath with brackets, as in \"$.data[0]\"");
+    if (has_no_break_space(reader, at))
+        return refuse_no_break_space(reader, place);
+    if (parser->context && has_no_break_space(reader, text_at(reader, parser->context_mark)))
+        return refuse_no_break_space(reader, place_of(reader, parser->context_mark));
     if (*at == '\t')
         return error_at(reader->err, place, "YAML does not allow a tab here; indent with spaces");
     if (*at == ':' && reader->flow_depth == 0 && !parser->context)
@@ -117,25 +132,34 @@ static const struct value *typed_scalar(struct arena *arena, struct bytes text)
     return number_is_valid(text) ? value_number(arena, text.data) : NULL;
 }
 
+static int refuse_tag(const struct reader *reader, const char *tag)
+{
+    return error_at(reader->err, here(reader), "the tag %s is not supported; quote a value that starts with !", tag);
+}
+
 static int read_scalar(struct subtree *out, struct reader *reader, bool is_key)
 {
     const yaml_event_t *event = &reader->event;
     struct bytes text = {(const char *)event->data.scalar.value, event->data.scalar.length};
     const char *tag = (const char *)event->data.scalar.tag;
-    bool is_string = is_key || event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
+    bool is_quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    bool is_string = is_key || is_quoted ||
                      (tag && strcmp(tag, YAML_STR_TAG) == 0);
 
     if (tag && !is_one_of(tag, YAML_STR_TAG, YAML_INT_TAG, YAML_FLOAT_TAG) &&
         !is_one_of(tag, YAML_BOOL_TAG, YAML_NULL_TAG, YAML_TIMESTAMP_TAG))
-        return error_at(reader->err, here(reader),
-                        "the tag %s is not supported; quote a value that starts with !", tag);
+        return refuse_tag(reader, tag);
+    if (is_key && !is_quoted && strncmp(text.data, no_break_space, strlen(no_break_space)) == 0)
+        return refuse_no_break_space(reader, here(reader));
 
     const struct value *typed = is_string ? NULL : typed_scalar(reader->arena, text);
     struct value *value = typed ? value_clone(reader->arena, typed) : value_from_bytes(reader->arena, text);
 
     value->place = here(reader);
+    value->is_unquoted = !typed && !is_quoted;
     value->is_template = bytes_contain(text, bytes_of("${"));
-    *out = (struct subtree){value, 1, 0};
+    *out = (struct subtree){value, 1, text.length, 0};
+    reader->bytes += text.length;
     return 0;
 }
 
@@ -150,6 +174,10 @@ static int read_alias(struct subtree *out, struct reader *reader, size_t depth)
         return error_at(reader->err, here(reader), "the alias *%s is inside its own anchor", name);
     *out = reader->anchored[json_integer_value(index)];
     reader->nodes += out->nodes;
+    reader->bytes += out->bytes;
+    if (reader->bytes > DOCUMENT_MAX_BYTES)
+        return error_at(reader->err, here(reader), "more than %d MiB of text, counting what aliases stand for",
+                        DOCUMENT_MAX_BYTES >> 20);
     if (depth + out->height > VALUE_MAX_DEPTH)
         return error_at(reader->err, here(reader), "nested deeper than %d levels", VALUE_MAX_DEPTH);
     return 0;
@@ -165,6 +193,7 @@ static int read_child(const struct value **out, struct subtree *parent, struct r
     if (read_node(&child, reader, depth + 1, is_key) < 0)
         return -1;
     parent->nodes += child.nodes;
+    parent->bytes += child.bytes;
     if (child.height >= parent->height)
         parent->height = child.height + 1;
     *out = child.value;
@@ -177,7 +206,7 @@ static int read_list(struct subtree *out, struct reader *reader, size_t depth)
     const struct value *item;
 
     list->place = here(reader);
-    *out = (struct subtree){list, 1, 1};
+    *out = (struct subtree){list, 1, 0, 1};
     if (advance(reader) < 0)
         return -1;
     while (reader->event.type != YAML_SEQUENCE_END_EVENT) {
@@ -244,9 +273,10 @@ static int read_map(struct subtree *out, struct reader *reader, size_t depth)
     json_t *seen = must_have(json_object());
 
     map->place = here(reader);
-    *out = (struct subtree){map, 1, 1};
+    *out = (struct subtree){map, 1, 0, 1};
     int rc = advance(reader) < 0 ? -1 : read_members(out, map, seen, reader, depth);
 
+    value_index(reader->arena, map);
     json_decref(seen);
     return rc;
 }
@@ -257,7 +287,10 @@ static int read_collection(struct subtree *out, struct reader *reader, size_t de
     bool is_map = event->type == YAML_MAPPING_START_EVENT;
     bool is_flow = is_map ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
                           : event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+    const char *tag = (const char *)(is_map ? event->data.mapping_start.tag : event->data.sequence_start.tag);
 
+    if (tag && !is_one_of(tag, YAML_MAP_TAG, YAML_SEQ_TAG, "!"))
+        return refuse_tag(reader, tag);
     if (depth >= VALUE_MAX_DEPTH)
         return error_at(reader->err, here(reader), "nested deeper than %d levels", VALUE_MAX_DEPTH);
     reader->flow_depth += is_flow;
@@ -281,7 +314,7 @@ static int read_node(struct subtree *out, struct reader *reader, size_t depth, b
     if (reader->event.type == YAML_ALIAS_EVENT && read_alias(out, reader, depth) < 0)
         return -1;
     if (++reader->nodes > DOCUMENT_MAX_NODES)
-        return error_at(reader->err, here(reader), "more than %d values, counting what aliases stand for",
+        return error_at(reader->err, here(reader), "more than %d keys and values, counting what aliases stand for",
                         DOCUMENT_MAX_NODES);
     if (reader->event.type == YAML_ALIAS_EVENT)
         return 0;
@@ -328,11 +361,24 @@ static int read_stream(const struct value **out, struct reader *reader)
     return -1;
 }
 
+static int check_directives(const struct source *source, struct error *err)
+{
+    size_t count = 0;
+
+    for (const char *at = source->text.data; (at = strstr(at, "%TAG")); at++)
+        if ((at[strlen("%TAG")] == ' ' || at[strlen("%TAG")] == '\t') && ++count > MAX_TAG_DIRECTIVES)
+            return error_at(err, place_in(source, (size_t)(at - source->text.data)), "more than %d %%TAG directives",
+                            MAX_TAG_DIRECTIVES);
+    return 0;
+}
+
 int yaml_tree_parse(const struct value **out, struct arena *arena, const struct source *source,
                     struct error *err)
 {
     struct reader reader = {.arena = arena, .source = source, .err = err};
 
+    if (check_directives(source, err) < 0)
+        return -1;
     if (!yaml_parser_initialize(&reader.parser))
         return error_set(err, "out of memory");
     reader.anchors = must_have(json_object());

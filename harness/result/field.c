@@ -18,3 +18,23 @@ double field_number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
 }
+
+const json_t *check_last_exchange(const json_t *result, const json_t *check)
+{
+    const json_t *evidence = json_object_get(check, "evidence"),
+                 *exchanges = json_object_get(result, "exchanges");
+    const json_t *id = json_array_get(evidence, json_array_size(evidence) - 1);
+
+    for (size_t low = 0, high = json_array_size(exchanges); id && low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const json_t *exchange = json_array_get(exchanges, middle);
+
+        if (json_equal(json_object_get(exchange, "id"), id))
+            return exchange;
+        if (field_number(exchange, "id") < json_number_value(id))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}

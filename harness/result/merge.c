@@ -6,6 +6,7 @@
 #include "kontrak/result/verdict.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* 0 for a result that is no shard. */
 static json_int_t shard_field(const json_t *result, const char *key)
@@ -41,19 +42,27 @@ static json_t *list_in(json_t *object, const char *key)
     return json_object_get(object, key);
 }
 
+static bool is_new(json_t *seen, const json_t *item)
+{
+    char *text = must_have(json_dumps(item, JSON_ENCODE_ANY));
+    bool was_seen = json_object_get(seen, text);
+
+    json_object_set_new(seen, text, json_null());
+    free(text);
+    return !was_seen;
+}
+
 static void add_new_items(json_t *into, const json_t *part, const char *key)
 {
-    json_t *item, *known;
-    size_t i, j;
+    json_t *seen = json_object(), *item;
+    size_t i;
 
-    json_array_foreach (json_object_get(part, key), i, item) {
-        bool is_known = false;
-
-        json_array_foreach (json_object_get(into, key), j, known)
-            is_known |= json_equal(known, item);
-        if (!is_known)
+    json_array_foreach (json_object_get(into, key), i, item)
+        is_new(seen, item);
+    json_array_foreach (json_object_get(part, key), i, item)
+        if (is_new(seen, item))
             json_array_append(list_in(into, key), item);
-    }
+    json_decref(seen);
 }
 
 static void shift(json_t *number, json_int_t offset)
@@ -215,7 +224,6 @@ static json_t *merge(const struct named_result *parts, size_t count)
     name_missing_shards(merged, parts, count);
     settle_checks(merged, worst);
     drop_uncited_exchanges(merged);
-    list_in(merged, "notes");
     notes_derive(merged);
     verdicts_conclude(merged);
     json_decref(worst);

@@ -51,13 +51,15 @@ void notes_derive(json_t *result)
 
 void notes_drop_derived(json_t *result)
 {
-    json_t *derived = derived_notes(result), *notes = json_object_get(result, "notes");
-    const json_t *note;
+    json_t *derived = derived_notes(result), *unwanted = json_object(), *kept = json_array(), *note;
     size_t i;
 
     json_array_foreach (derived, i, note)
-        for (size_t at = json_array_size(notes); at-- > 0;)
-            if (json_equal(json_array_get(notes, at), note))
-                json_array_remove(notes, at);
+        json_object_set(unwanted, json_string_value(note), note);
+    json_array_foreach (json_object_get(result, "notes"), i, note)
+        if (!json_object_get(unwanted, json_string_value(note)))
+            json_array_append(kept, note);
+    json_object_set_new(result, "notes", kept);
+    json_decref(unwanted);
     json_decref(derived);
 }

@@ -1,11 +1,12 @@
 #include "kontrak/result/stored.h"
 
+#include "kontrak/data/json.h"
 #include "kontrak/result/field.h"
 #include "kontrak/result/verdict.h"
 
 #include <string.h>
 
-enum { MAX_SIGNAL = 64 };
+enum { MAX_SIGNAL = 64, MAX_NODES = 4000000, MAX_DEPTH = 16, MAX_ENTRIES = 100000, MAX_REPEATED_BYTES = 32 << 20 };
 
 static void release(void *json)
 {
@@ -16,10 +17,11 @@ int stored_parse(json_t **out, struct arena *arena, const struct source *source,
 {
     json_error_t trouble;
 
+    if (json_check_size(source, MAX_NODES, MAX_DEPTH, err) < 0)
+        return -1;
     *out = json_loadb(source->text.data, source->text.length, JSON_REJECT_DUPLICATES, &trouble);
     if (!*out)
-        return error_set(err, "%s:%d:%d: this is not whole JSON: %s", source->path, trouble.line,
-                         trouble.column, trouble.text);
+        return json_explain(source, &trouble, err);
     arena_defer(arena, release, *out);
     return 0;
 }
@@ -42,9 +44,14 @@ static bool is_checklist_item(const json_t *item)
     return *field_text(item, "id") && json_is_array(json_object_get(item, "checks"));
 }
 
+static bool is_exchange_id(const json_t *id)
+{
+    return is_whole_number(id, 0, 1LL << 40);
+}
+
 static bool is_exchange(const json_t *exchange)
 {
-    return is_whole_number(json_object_get(exchange, "id"), 0, 1LL << 40);
+    return is_exchange_id(json_object_get(exchange, "id"));
 }
 
 static bool is_note(const json_t *note)
@@ -82,9 +89,47 @@ static int check_lists(const json_t *result, struct error *err)
 
         if (list && !json_is_array(list))
             return error_set(err, "%s is not a list", lists[i].key);
+        if (json_array_size(list) > MAX_ENTRIES)
+            return error_set(err, "%s has more than %d entries", lists[i].key, MAX_ENTRIES);
         json_array_foreach (list, at, item)
             if (!lists[i].fits(item))
                 return error_set(err, "%s[%zu] is not %s", lists[i].key, at, lists[i].wants);
+    }
+    return 0;
+}
+
+/* Reports look an exchange up by halving the list. */
+static int check_order(const json_t *exchanges, struct error *err)
+{
+    for (size_t at = 1; at < json_array_size(exchanges); at++)
+        if (field_number(json_array_get(exchanges, at), "id") <= field_number(json_array_get(exchanges, at - 1), "id"))
+            return error_set(err, "exchanges[%zu] is not in the order of ids", at);
+    return 0;
+}
+
+/* What reports repeat for a check: its id beside each exchange that it cites, and a finding's last exchange. */
+static size_t repeated_bytes(const json_t *result, const json_t *check)
+{
+    const json_t *shown = field_is(check, "verdict", "pass") ? NULL : check_last_exchange(result, check);
+
+    return json_array_size(json_object_get(check, "evidence")) * strlen(field_text(check, "id")) +
+           (shown ? json_dumpb(shown, NULL, 0, JSON_COMPACT) : 0);
+}
+
+static int check_evidence(const json_t *result, struct error *err)
+{
+    const json_t *check, *id;
+    size_t repeated = 0, at, i;
+
+    if (check_order(json_object_get(result, "exchanges"), err) < 0)
+        return -1;
+    json_array_foreach (json_object_get(result, "checks"), at, check) {
+        json_array_foreach (json_object_get(check, "evidence"), i, id)
+            if (!is_exchange_id(id))
+                return error_set(err, "checks[%zu].evidence[%zu] is not the id of an exchange", at, i);
+        if ((repeated += repeated_bytes(result, check)) > MAX_REPEATED_BYTES)
+            return error_set(err, "the findings up to checks[%zu] show more than %d MiB of evidence", at,
+                             MAX_REPEATED_BYTES >> 20);
     }
     return 0;
 }
@@ -108,7 +153,7 @@ static int check_fields(const json_t *result, struct error *err)
     if (shard && !(is_shard_number(count) &&
                    is_whole_number(json_object_get(shard, "index"), 1, json_integer_value(count))))
         return error_set(err, "shard is not an index and a count");
-    return check_lists(result, err);
+    return check_lists(result, err) < 0 ? -1 : check_evidence(result, err);
 }
 
 int stored_result(json_t **out, struct arena *arena, const struct source *source, struct error *err)

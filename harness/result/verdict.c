@@ -25,29 +25,43 @@ bool verdict_lacks_required(const json_t *check)
     return json_is_true(json_object_get(check, "required")) && !was_judged(check) && !is_for_another_shard;
 }
 
-static const char *item_status(const json_t *item, const json_t *checks)
+/* What the checks with one id came to, over all their subjects. */
+enum { HAS_FAILED = 1, HAS_JUDGED = 2, HAS_GAP = 4 };
+
+static json_t *standings_of(const json_t *checks)
 {
-    bool is_judged = false, is_whole = true;
-    const json_t *id, *check;
-    size_t i, j;
+    json_t *standings = must_have(json_object());
+    const json_t *check;
+    size_t i;
+
+    json_array_foreach (checks, i, check) {
+        const char *id = field_text(check, "id");
+        bool is_whole = field_is(check, "verdict", "pass") || field_is(check, "reason", "not-applicable");
+
+        json_object_set_new(standings, id,
+                            json_integer(json_integer_value(json_object_get(standings, id)) |
+                                         (field_is(check, "verdict", "fail") ? HAS_FAILED : 0) |
+                                         (was_judged(check) ? HAS_JUDGED : 0) | (is_whole ? 0 : HAS_GAP)));
+    }
+    return standings;
+}
+
+static const char *item_status(const json_t *item, const json_t *standings)
+{
+    json_int_t all = 0;
+    const json_t *id;
+    size_t i;
 
     json_array_foreach (json_object_get(item, "checks"), i, id) {
-        bool is_listed = false;
+        const json_t *standing = json_object_get(standings, json_string_value(id));
 
-        json_array_foreach (checks, j, check) {
-            if (!json_equal(json_object_get(check, "id"), id))
-                continue;
-            if (field_is(check, "verdict", "fail"))
-                return "fail";
-            is_listed = true;
-            is_judged |= was_judged(check);
-            is_whole &= field_is(check, "verdict", "pass") || field_is(check, "reason", "not-applicable");
-        }
-        is_whole &= is_listed;
+        all |= standing ? json_integer_value(standing) : HAS_GAP;
     }
-    if (!is_judged)
+    if (all & HAS_FAILED)
+        return "fail";
+    if (!(all & HAS_JUDGED))
         return json_object_get(item, "attestation") ? "attested" : "untested";
-    return is_whole ? "pass" : "partial";
+    return all & HAS_GAP ? "partial" : "pass";
 }
 
 static const char *run_verdict(const json_t *result)
@@ -71,12 +85,13 @@ static const char *run_verdict(const json_t *result)
 
 void verdicts_conclude(json_t *result)
 {
-    json_t *item;
+    json_t *standings = standings_of(json_object_get(result, "checks")), *item;
     size_t i;
 
     json_array_foreach (json_object_get(result, "checklist"), i, item)
         json_object_set_new(item, "status",
-                            json_string(item_status(item, json_object_get(result, "checks"))));
+                            json_string(item_status(item, standings)));
+    json_decref(standings);
     json_object_set_new(result, "verdict", json_string(run_verdict(result)));
 }
 

@@ -1,5 +1,7 @@
 #include "kontrak/schema/facets.h"
 
+#include <jansson.h>
+
 enum { MAX_FACETS = 256 };
 
 void facets_add(struct facets *facets, const struct schema *schema)
@@ -64,19 +66,29 @@ const struct value *facets_keyword(const struct facets *facets, const char *keyw
     return NULL;
 }
 
+static void add_name(struct value *names, json_t *seen, struct arena *arena, const struct value *name)
+{
+    struct bytes text = value_bytes(name);
+
+    if (json_object_getn(seen, text.data, text.length))
+        return;
+    json_object_setn_new_nocheck(seen, text.data, text.length, json_null());
+    value_append(arena, names, name);
+}
+
 const struct value *facets_names(const struct facets *facets, const char *keyword)
 {
     struct value *names = value_list(facets->arena);
+    json_t *seen = must_have(json_object());
 
     for (size_t i = 0; i < facets->count; i++) {
         const struct value *listed = value_get(schema_keywords(facets->items[i]), keyword);
 
         FOR_ITEMS (name, listed)
-            if (!value_has_text(names, name))
-                value_append(facets->arena, names, name);
+            add_name(names, seen, facets->arena, name);
         FOR_MEMBERS (member, listed)
-            if (!value_has_text(names, member->key))
-                value_append(facets->arena, names, member->key);
+            add_name(names, seen, facets->arena, member->key);
     }
+    json_decref(seen);
     return names;
 }

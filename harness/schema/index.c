@@ -12,22 +12,59 @@ struct entry {
     struct entry *next;
 };
 
+enum { FIRST_BUCKETS = 256, BYTES_OF_A_SCHEMA = 256 };
+
+bool library_spend(struct schema_library *library, size_t bytes)
+{
+    library->spent += bytes;
+    return library->spent <= LIBRARY_ALLOWANCE;
+}
+
 static struct entry **bucket_of(const struct resource *resource, const struct value *node)
 {
-    return &resource->library->buckets[(uintptr_t)node / sizeof *node % LIBRARY_BUCKETS];
+    uintptr_t hash = (uintptr_t)node / sizeof *node + (uintptr_t)resource / sizeof *resource * 31;
+
+    return &resource->library->buckets[hash % resource->library->bucket_count];
+}
+
+static void link_entry(struct entry *entry)
+{
+    struct entry **bucket = bucket_of(entry->resource, entry->schema->node);
+
+    entry->next = *bucket;
+    *bucket = entry;
+}
+
+static void add_buckets(struct schema_library *library)
+{
+    struct entry **old = library->buckets;
+    size_t old_count = library->bucket_count;
+
+    library->bucket_count = old_count * 2 + FIRST_BUCKETS - 1;
+    library->buckets = ARENA_ARRAY(library->arena, struct entry *, library->bucket_count);
+    for (size_t i = 0; i < old_count; i++) {
+        for (struct entry *entry = old[i], *next; entry; entry = next) {
+            next = entry->next;
+            link_entry(entry);
+        }
+    }
 }
 
 static void enter(const struct resource *resource, struct schema *schema)
 {
-    struct entry **bucket = bucket_of(resource, schema->node);
-    struct entry *entry = ARENA_NEW(resource->library->arena, struct entry);
+    struct schema_library *library = resource->library;
+    struct entry *entry = ARENA_NEW(library->arena, struct entry);
 
-    *entry = (struct entry){resource, schema, *bucket};
-    *bucket = entry;
+    if (library->entry_count++ == library->bucket_count)
+        add_buckets(library);
+    *entry = (struct entry){resource, schema, NULL};
+    link_entry(entry);
 }
 
 struct schema *schema_find(const struct resource *resource, const struct value *node)
 {
+    if (resource->library->entry_count == 0)
+        return NULL;
     for (const struct entry *entry = *bucket_of(resource, node); entry; entry = entry->next)
         if (entry->schema->node == node && entry->resource == resource)
             return entry->schema;
@@ -40,6 +77,7 @@ struct resource *resource_new(struct schema_library *library, const struct docum
     struct resource *resource = ARENA_NEW(library->arena, struct resource);
 
     *resource = (struct resource){library, document, uri, pointer, root, NULL, 0};
+    library_spend(library, sizeof *resource + strlen(uri));
     ARENA_PUSH(library->arena, library->resources, library->resource_count, resource);
     return resource;
 }
@@ -69,7 +107,8 @@ static void add_anchor(struct schema *schema, const char *keyword, bool is_dynam
 
 static void declare_under(const struct schema *schema, const struct keyword *keyword)
 {
-    struct arena *arena = schema->resource->library->arena;
+    struct schema_library *library = schema->resource->library;
+    struct arena *arena = library->arena;
     const struct value *operand = value_get(schema->node, keyword->name);
 
     for (size_t i = 0; i < operand_count(keyword, operand); i++) {
@@ -78,6 +117,8 @@ static void declare_under(const struct schema *schema, const struct keyword *key
         if (keyword->form != FORM_SCHEMA)
             pointer = operand->type == VALUE_LIST ? arena_printf(arena, "%s/%zu", pointer, i)
                                                   : pointer_to(arena, pointer, operand->members[i].key->text);
+        if (!library_spend(library, BYTES_OF_A_SCHEMA + 2 * strlen(pointer)))
+            return;
         schema_declare(schema->resource, operand_at(keyword, operand, i), pointer);
     }
 }

@@ -4,6 +4,7 @@
 enum { MAX_CHAIN = 256 };
 
 struct loader {
+    struct schema_library *library;
     struct arena *arena;
     struct error *err;
     struct schema **queue;
@@ -21,6 +22,14 @@ struct schema_library *schema_library_new(struct arena *arena)
 void schema_library_ignore_formats(struct schema_library *library)
 {
     library->ignores_formats = true;
+}
+
+static int spend(struct loader *loader, size_t bytes, struct place place)
+{
+    if (library_spend(loader->library, bytes))
+        return 0;
+    return error_at(loader->err, place, "the schemas up to here take more than %d MiB, or as many steps, to load",
+                    LIBRARY_ALLOWANCE >> 20);
 }
 
 static void enqueue(struct loader *loader, struct schema *schema)
@@ -52,7 +61,8 @@ static int add_patterns(struct loader *loader, struct rule *rule, const struct v
     rule->patterns = ARENA_ARRAY(loader->arena, const struct regex *, count);
     for (size_t i = 0; i < count; i++)
         if (pattern_compile(&rule->patterns[i], loader->arena,
-                            given->type == VALUE_MAP ? given->members[i].key : given, loader->err) < 0)
+                            given->type == VALUE_MAP ? given->members[i].key : given, loader->err) < 0 ||
+            spend(loader, regex_size(rule->patterns[i]), rule->operand->place) < 0)
             return -1;
     return 0;
 }
@@ -89,7 +99,7 @@ static int prepare(struct loader *loader, struct schema *schema)
 
         if (!rule.operand || (is_only_reference && keyword->form != FORM_REFERENCE))
             continue;
-        if (prepare_rule(loader, schema, &rule) < 0)
+        if (spend(loader, sizeof rule * 4, rule.operand->place) < 0 || prepare_rule(loader, schema, &rule) < 0)
             return -1;
         for (size_t i = 0; i < applied_count(&rule); i++)
             enqueue(loader, applied_at(schema, &rule, i));
@@ -100,7 +110,7 @@ static int prepare(struct loader *loader, struct schema *schema)
     for (size_t i = 0; i < resource->anchor_count; i++)
         if (resource->anchors[i].is_dynamic)
             enqueue(loader, resource->anchors[i].schema);
-    return 0;
+    return spend(loader, resource->anchor_count * STEP_OF_SEARCH, schema->node->place);
 }
 
 /* Follows the keywords that stay on one value. `via` is the last reference on the way. */
@@ -141,7 +151,7 @@ static int prepare_all(struct loader *loader)
 int schema_load(const struct schema **out, struct schema_library *library, const struct value *written,
                 struct error *err)
 {
-    struct loader loader = {.arena = library->arena, .err = err};
+    struct loader loader = {library, library->arena, .err = err};
     struct schema *schema;
 
     if (reference_written(&schema, library, written, err) < 0)

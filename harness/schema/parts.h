@@ -51,7 +51,8 @@ struct schema {
     bool has_unevaluated;
 };
 
-enum { LIBRARY_BUCKETS = 4096 };
+/* Loading spends a byte for each that it keeps, and STEP_OF_SEARCH for each entry that it passes in a list. */
+enum { LIBRARY_ALLOWANCE = 256 << 20, STEP_OF_SEARCH = 2 };
 
 struct schema_library {
     struct arena *arena;
@@ -59,7 +60,8 @@ struct schema_library {
     struct document **documents;
     struct resource **resources;
     size_t document_count, resource_count;
-    struct entry *buckets[LIBRARY_BUCKETS];
+    struct entry **buckets;
+    size_t entry_count, bucket_count, spent;
 };
 
 /* index.c: which nodes are schemas, and what they are called. Nothing is checked yet. */
@@ -68,6 +70,9 @@ struct resource *resource_new(struct schema_library *library, const struct docum
 struct schema *schema_find(const struct resource *resource, const struct value *node);
 struct schema *schema_declare(struct resource *resource, const struct value *node, const char *pointer);
 const char *pointer_to(struct arena *arena, const char *parent, const char *name);
+
+/* False once the library has spent its allowance. Each load fails from then on. */
+bool library_spend(struct schema_library *library, size_t bytes);
 
 /* reference.c */
 int reference_written(struct schema **out, struct schema_library *library, const struct value *written,

@@ -49,6 +49,7 @@ static int open_file(struct resource **out, struct schema_library *library, cons
     const char *uri = uri_of_file(library->arena, path);
     const struct value *root = NULL;
 
+    library_spend(library, library->document_count * STEP_OF_SEARCH);
     for (size_t i = 0; i < library->document_count; i++) {
         const struct document *known = library->documents[i];
 
@@ -103,6 +104,7 @@ static int find_resource(struct resource **out, const struct resource *from, con
         file_beside(library->arena, document->path, uri_decode(library->arena, text, strcspn(text, "#")));
     bool is_local = starts_with(uri, "file:///"), is_relative = !uri_has_scheme(text) && *text != '/';
 
+    library_spend(library, library->resource_count * STEP_OF_SEARCH + strlen(uri));
     if ((*out = resource_named(library, document, uri)))
         return 0;
     if (is_local && (!is_relative || from != document->resource))
@@ -164,6 +166,7 @@ static int follow_pointer(struct schema **out, struct resource *resource, const 
     const char *pointer = arena_printf(arena, "%s%s", resource->pointer, fragment);
     const struct value *node = resource->root;
 
+    library_spend(resource->library, strlen(pointer));
     while (*fragment) {
         const struct schema *passed = schema_find(resource, node);
         size_t length = strcspn(++fragment, "/");
@@ -196,6 +199,7 @@ static int follow_fragment(struct rule *rule, struct resource *resource, struct 
     if (!*fragment || *fragment == '/')
         return follow_pointer(&rule->referent, resource, fragment, reference, err);
     resource = root ? root->resource : resource;
+    library_spend(resource->library, resource->anchor_count * STEP_OF_SEARCH);
     for (size_t i = 0; i < resource->anchor_count; i++) {
         const struct anchor *anchor = &resource->anchors[i];
 

@@ -66,7 +66,7 @@ static enum reply on_arrival(struct exchange *arrival, void *context)
         if (serve(provider, arrival, path, &resource->furthest->scope))
             return REPLY_ANSWER;
     if (serve(provider, arrival, path,
-              &(struct scope){provider->target->variables, NULL, draws_resolve, &draws}))
+              &(struct scope){provider->target->variables, .resolve = draws_resolve, .context = &draws}))
         return REPLY_ANSWER;
     arrival->status = 404;
     /* Under the callback's path, a request with no body asks for a resource, unless a sender was sent there.

@@ -62,8 +62,8 @@ struct webhook *webhook_new(const struct intent *intent, size_t rank, long long 
     *webhook =
         (struct webhook){intent, rank, variables, .draws = {.arena = arena}, .occurred = floor(occurred)};
     webhook->state_scope =
-        (struct scope){&intent->scope, value_get(webhook_state(receiver, rank), "vars"), NULL, NULL};
-    webhook->scope = (struct scope){&webhook->state_scope, variables, resolve, webhook};
+        (struct scope){&intent->scope, .variables = value_get(webhook_state(receiver, rank), "vars")};
+    webhook->scope = (struct scope){&webhook->state_scope, variables, resolve, .context = webhook};
     set_state(arena, variables, receiver, rank);
     value_set(arena, variables, "event_id",
               value_string(arena, arena_printf(arena, "evt_%s", random_alphanumeric(arena, 24))));

@@ -14,6 +14,11 @@ struct place {
     unsigned line, column;       /* from 1; 0 for the file as a whole */
 };
 
+/* Where `offset` bytes of the text end. */
+struct place place_in(const struct source *source, size_t offset);
+/* The same, counted on from a place at the offset `from`. */
+struct place place_after(struct place place, size_t from, size_t offset);
+
 struct error {
     char cause[512];
     struct place place;

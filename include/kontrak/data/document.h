@@ -5,10 +5,12 @@
 
 enum {
     DOCUMENT_MAX_BYTES = 32 << 20,
-    DOCUMENT_MAX_NODES = 1000000, /* with each alias counted as all that it stands for */
+    DOCUMENT_MAX_NODES = 3000000, /* keys and values, with each alias counted as all that it stands for */
 };
 
-/* Takes UTF-8 and UTF-16, with or without a BOM. An empty file gives a null. */
+#define DOCUMENT_ENCODING_ADVICE "save the file as UTF-8, or as UTF-16 with a byte order mark"
+
+/* Takes UTF-8, and UTF-16 with a BOM. An empty file gives a null. */
 int document_read(const struct value **out, struct arena *arena, const char *path, struct error *err);
 
 /* Only the text of a file, as UTF-8. */

@@ -10,6 +10,9 @@ enum regex_result { REGEX_NO_MATCH, REGEX_MATCH, REGEX_GAVE_UP };
 /* UTF-8. It lives as long as the arena. On failure err has a cause, but no place. */
 int regex_compile(const struct regex **out, struct arena *arena, struct bytes pattern, struct error *err);
 
+/* The memory that it holds. */
+size_t regex_size(const struct regex *regex);
+
 /* Looks anywhere in the subject, which need not be valid UTF-8. `found` may be NULL. */
 enum regex_result regex_search(const struct regex *regex, struct bytes subject, struct bytes *found);
 

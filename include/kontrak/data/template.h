@@ -1,7 +1,7 @@
 /* ${name}, ${env.NAME} and ${function(arguments)} in the strings of a file. */
 #pragma once
 
-#include "kontrak/data/value.h"
+#include "kontrak/data/allowance.h"
 
 enum { TEMPLATE_MAX_ARGUMENTS = 2 };
 
@@ -35,6 +35,7 @@ struct scope {
     int (*resolve)(const struct value **out, struct arena *arena, const struct template_part *part,
                    void *context, struct error *err);
     void *context;
+    struct allowance *allowance; /* shared by every filling from this scope; if NULL, each has its own */
 };
 
 /* NULL if the name is unset. */

@@ -19,6 +19,8 @@ struct member {
 struct value {
     enum value_type type;
     bool is_template; /* a string that a file gave, whose ${...} are still to be filled in */
+    bool is_unquoted; /* a string that YAML gave with no quotes */
+    bool is_indexed;  /* see value_index() */
     size_t count;     /* bytes of text, items or members */
     union {
         const char *text; /* of any scalar, as JSON writes it but for a string's quotes; ends in a NUL */
@@ -44,6 +46,9 @@ void value_add(struct arena *arena, struct value *map, const struct value *key, 
 /* Adds the member, or replaces its value. */
 void value_set(struct arena *arena, struct value *map, const char *key, const struct value *value);
 void value_remove(struct value *map, const char *key);
+/* For a finished map that may be large, makes a look-up take logarithmic time. Adding or removing a member
+ * undoes it, and a clone does not keep it. */
+void value_index(struct arena *arena, struct value *map);
 /* A node of its own that shares its children with `value`. */
 struct value *value_clone(struct arena *arena, const struct value *value);
 /* Shares nothing with `value`. */
