@@ -118,8 +118,9 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(SUPPORT) $(BUILD)/libkontrak.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(KONTRAK_LIBS) -lcmocka
 
 # The object stands for the source and its headers. Without carets, clang omits its count of hidden warnings.
+# With its default budget of nodes, the analyser alone would take a third of CI's 15 minutes.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
-	@clang-tidy --quiet $*.c -- $(LANGUAGE) -fno-caret-diagnostics
+	@clang-tidy --quiet $*.c -- $(LANGUAGE) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000
 	@touch $@
 
 $(BUILD)/interop/installed: tests/interop/package.json
