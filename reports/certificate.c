@@ -1,8 +1,8 @@
 /* What verify prints: whose result it is, and all that its pass leaves out. */
 #include "kontrak/reports/report.h"
 
+#include "findings.h"
 #include "page.h"
-#include "result.h"
 
 #include <stdint.h>
 
@@ -30,15 +30,13 @@ static void print_checks(struct page *page, const json_t *result, const char *ve
     size_t i;
 
     json_array_foreach (json_object_get(result, "checks"), i, check) {
-        const json_t *waiver = json_object_get(check, "waiver");
+        const char *waiver = waiver_text(arena, check);
 
         if (field_is(check, "verdict", verdict))
             print_line(page, label,
-                       arena_printf(arena, "%s%s%s%s", field_text(check, "id"),
+                       arena_printf(arena, "%s%s: %s", field_text(check, "id"),
                                     clause(arena, " for ", check, "subject"),
-                                    clause(arena, " until ", waiver, "until"),
-                                    waiver ? clause(arena, ": ", waiver, "reason")
-                                           : clause(arena, ": ", check, "message")));
+                                    *waiver ? waiver : field_text(check, "message")));
     }
 }
 
@@ -62,19 +60,12 @@ static void print_skips(struct page *page, const json_t *result)
 
 static void print_attestations(struct page *page, const json_t *result)
 {
-    struct arena *arena = page->arena;
     const json_t *item;
     size_t i;
 
-    json_array_foreach (json_object_get(result, "checklist"), i, item) {
-        const json_t *word = json_object_get(item, "attestation");
-
+    json_array_foreach (json_object_get(result, "checklist"), i, item)
         if (field_is(item, "status", "attested"))
-            print_line(page, "attested",
-                       arena_printf(arena, "%s%s%s%s", field_text(item, "id"),
-                                    clause(arena, " by ", word, "by"), clause(arena, " on ", word, "date"),
-                                    clause(arena, ": ", word, "evidence")));
-    }
+            print_line(page, field_text(item, "id"), attestation_text(page->arena, item));
 }
 
 void report_certificate(FILE *out, const json_t *result, const char *key_id)

@@ -10,7 +10,7 @@ const struct rank_words rank_words[RANK_COUNT] = {
     [RANK_PASS] = {"pass", "passed"}, [RANK_SKIP] = {"skip", "skipped"},
 };
 
-enum rank rank_of(const json_t *check_or_result)
+static enum rank rank_of(const json_t *check_or_result)
 {
     const char *verdict = verdict_of(check_or_result);
 

@@ -59,7 +59,6 @@ struct index {
 
 const struct index *index_result(struct arena *arena, const json_t *result);
 
-enum rank rank_of(const json_t *check_or_result);
 bool rank_is_finding(enum rank rank);
 void ranks_add(struct ranks *sum, const struct ranks *more);
 /* Such as "1 failed, 3 passed". */

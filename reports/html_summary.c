@@ -1,6 +1,7 @@
 /* The top of the page: the verdict, what led to it, and what was audited. */
 #include "html_parts.h"
 
+#include "findings.h"
 #include "html_text.h"
 #include "result.h"
 
@@ -36,11 +37,9 @@ static bool is_finding(const struct indexed_check *check)
     return rank_is_finding(check->rank);
 }
 
-/* One that was left to another shard may yet run there. */
 static bool is_required_but_skipped(const struct indexed_check *check)
 {
-    return check->rank == RANK_SKIP && json_is_true(json_object_get(check->json, "required")) &&
-           !json_object_get(check->json, "shard");
+    return check_is_required_skip(check->json);
 }
 
 /* How many results, from `first` on, have its id and verdict. */

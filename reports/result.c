@@ -92,17 +92,6 @@ const char *exchange_summary(struct arena *arena, const json_t *exchange)
     return out.data;
 }
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
-json_t *json_kept(struct arena *arena, json_t *json)
-{
-    arena_defer(arena, release_json, must_have(json));
-    return json;
-}
-
 json_t *checks_grouped(struct arena *arena, const json_t *checks, group_key *key_of)
 {
     json_t *groups = json_kept(arena, json_object());

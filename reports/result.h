@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kontrak/base/buffer.h"
-
+#include "kontrak/base/kept.h"
 #include "kontrak/result/field.h"
 
 /* One that is absent or unknown reads as "inconclusive", never as a pass. */
@@ -18,9 +18,6 @@ const char *check_source(struct arena *arena, const json_t *check);
 const char *exchange_status(struct arena *arena, const json_t *exchange);
 /* Such as "#42 POST http://localhost/payments -> 201 {...}", or "" for NULL. */
 const char *exchange_summary(struct arena *arena, const json_t *exchange);
-
-/* Takes a new value, which then lives as long as the arena. */
-json_t *json_kept(struct arena *arena, json_t *json);
 
 /* `key_of` gives a check's group, or NULL to leave it out. */
 typedef const char *group_key(struct arena *arena, const json_t *check);

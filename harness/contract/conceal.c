@@ -1,5 +1,6 @@
 #include "conceal.h"
 
+#include "kontrak/model/exchange.h"
 #include "kontrak/model/redact.h"
 #include "kontrak/sign/signature.h"
 
@@ -80,12 +81,28 @@ static void add_auth(struct concealer *concealer, struct pair auth)
     if (key.loaded && strstr(key.loaded->text, "-----BEGIN"))
         add_secret(concealer, key);
     FOR_MEMBERS (header, headers.loaded) {
-        const char *after_scheme = strchr(header->value->text, ' ');
-
         add_secret(concealer, pair_at(headers, header->key->text));
-        if (after_scheme && strcasecmp(header->key->text, "Authorization") == 0)
-            secrets_add(concealer->secrets, bytes_of(after_scheme + 1));
+        secrets_add(concealer->secrets, header_credential(header->key->text, header->value->text));
     }
+}
+
+/* A request's headers keep their templates, so a credential in one is in what it is made from. */
+static void add_request_headers(struct concealer *concealer, const struct value *tree)
+{
+    const struct value *headers = value_get(tree, "headers");
+
+    FOR_MEMBERS (header, headers) {
+        const char *text = value_text(header->value);
+        struct value *credential =
+            value_from_bytes(concealer->arena, header_credential(header->key->text, text ? text : ""));
+
+        credential->is_template = header->value->is_template;
+        add_ingredients(concealer, credential);
+    }
+    FOR_ITEMS (item, tree)
+        add_request_headers(concealer, item);
+    FOR_MEMBERS (member, tree)
+        add_request_headers(concealer, member->value);
 }
 
 static void add_signature(struct concealer *concealer, struct pair section)
@@ -107,6 +124,7 @@ static void add_all(struct concealer *concealer, struct pair root)
 
     for (size_t i = 0; i < value_count(listed.loaded); i++)
         add_secret(concealer, (struct pair){listed.loaded->items[i], value_item(listed.written, i)});
+    add_request_headers(concealer, root.loaded);
     add_auth(concealer, pair_at(root, "auth"));
     FOR_MEMBERS (identity, identities.loaded)
         add_auth(concealer, pair_at(identities, identity->key->text));

@@ -4,6 +4,7 @@
 #include "parts.h"
 
 #include "kontrak/base/embedded.h"
+#include "kontrak/base/kept.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -14,11 +15,6 @@
 #include <string.h>
 
 enum { BACKLOG = 1024, MAX_BODY = 64 * 1024, MAX_HEADERS = 16 * 1024 };
-
-static void free_table(void *table)
-{
-    json_decref(table);
-}
 
 static struct demo *demo_new(struct event_base *loop)
 {
@@ -33,10 +29,8 @@ static struct demo *demo_new(struct event_base *loop)
     demo->log = must_have(evbuffer_new());
     demo->payment_timer = must_have(evtimer_new(loop, demo_move_payments, demo));
     TAILQ_INIT(&demo->held);
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        *tables[i] = must_have(json_object());
-        arena_defer(arena, free_table, *tables[i]);
-    }
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        *tables[i] = json_kept(arena, json_object());
     return demo;
 }
 

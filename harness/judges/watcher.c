@@ -1,4 +1,5 @@
 #include "judges.h"
+#include "kontrak/base/kept.h"
 
 #include "kontrak/data/regex.h"
 
@@ -20,11 +21,6 @@ static const struct {
     {"same-id", watch_same_id},
 };
 
-static void release(void *memory)
-{
-    json_decref(memory);
-}
-
 static int compile_patterns(struct watcher *watcher)
 {
     struct buffer either = buffer_new(watcher->finding.arena);
@@ -39,8 +35,7 @@ static int compile_patterns(struct watcher *watcher)
 
 int watcher_start(struct watcher *watcher, const struct value *watch)
 {
-    watcher->memory = must_have(json_object());
-    arena_defer(watcher->finding.arena, release, watcher->memory);
+    watcher->memory = json_kept(watcher->finding.arena, json_object());
     for (size_t i = 0; i < COUNT_OF(folds); i++) {
         if ((watcher->rule = value_get(watch, folds[i].name))) {
             watcher->fold = folds[i].fold;

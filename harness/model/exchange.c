@@ -98,3 +98,15 @@ const char *message_header(struct arena *arena, const struct message *message, c
     }
     return joined;
 }
+
+struct bytes header_credential(const char *name, const char *value)
+{
+    static const char *const carriers[] = {"Authorization", "Proxy-Authorization", "Cookie", "X-Api-Key",
+                                           "Api-Key"};
+    const char *space = strchr(value, ' ');
+
+    for (size_t i = 0; i < COUNT_OF(carriers); i++)
+        if (strcasecmp(name, carriers[i]) == 0)
+            return bytes_of(space && i < 2 ? space + 1 : value);
+    return bytes_of("");
+}

@@ -1,16 +1,12 @@
 #include "kontrak/result/stored.h"
 
+#include "kontrak/base/kept.h"
 #include "kontrak/result/field.h"
 #include "kontrak/result/verdict.h"
 
 #include <string.h>
 
 enum { MAX_SIGNAL = 64 };
-
-static void release(void *json)
-{
-    json_decref(json);
-}
 
 int stored_parse(json_t **out, struct arena *arena, const struct source *source, struct error *err)
 {
@@ -20,7 +16,7 @@ int stored_parse(json_t **out, struct arena *arena, const struct source *source,
     if (!*out)
         return error_set(err, "%s:%d:%d: this is not whole JSON: %s", source->path, trouble.line,
                          trouble.column, trouble.text);
-    arena_defer(arena, release, *out);
+    json_kept(arena, *out);
     return 0;
 }
 

@@ -56,11 +56,6 @@ struct signature_traits signature_traits(const struct signature *signature)
     return traits;
 }
 
-bool signature_is_in_body(const struct signature *signature)
-{
-    return signature->into != NULL;
-}
-
 /* Never ends inside a character, since it may go into JSON. */
 static struct bytes first_half(struct bytes text)
 {

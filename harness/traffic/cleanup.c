@@ -1,5 +1,6 @@
 #include "kontrak/traffic/cleanup.h"
 
+#include "kontrak/base/kept.h"
 #include "kontrak/data/json.h"
 #include "kontrak/model/answer.h"
 #include "kontrak/traffic/action.h"
@@ -13,17 +14,11 @@ struct leftovers {
     size_t count, next, failures, failures_in_a_row;
 };
 
-static void release(void *seen)
-{
-    json_decref(seen);
-}
-
 struct leftovers *leftovers_new(struct arena *arena)
 {
     struct leftovers *leftovers = ARENA_NEW(arena, struct leftovers);
 
-    leftovers->seen = must_have(json_object());
-    arena_defer(arena, release, leftovers->seen);
+    leftovers->seen = json_kept(arena, json_object());
     return leftovers;
 }
 

@@ -203,18 +203,6 @@ static int set_body(struct draft *draft)
     return 0;
 }
 
-/* A credential that a file writes straight into a header is a secret all the same. */
-static void note_credential(const struct target *target, const char *name, const char *value)
-{
-    static const char *const carriers[] = {"Authorization", "Proxy-Authorization", "Cookie", "X-Api-Key",
-                                           "Api-Key"};
-    const char *space = strchr(value, ' ');
-
-    for (size_t i = 0; i < COUNT_OF(carriers); i++)
-        if (strcasecmp(name, carriers[i]) == 0)
-            secrets_add(target->secrets, bytes_of(space && i < 2 ? space + 1 : value));
-}
-
 static int set_headers(struct draft *draft, const struct value *headers)
 {
     FOR_MEMBERS (header, headers) {
@@ -225,7 +213,7 @@ static int set_headers(struct draft *draft, const struct value *headers)
             return -1;
         if (strcspn(text.data, "\r\n") != text.length || strcspn(name.data, "\r\n: ") != name.length)
             return error_at(draft->err, header->value->place, "a header may not hold a line break or a NUL");
-        note_credential(draft->target, name.data, text.data);
+        secrets_add(draft->target->secrets, header_credential(name.data, text.data));
         message_set_header(draft->arena, &draft->exchange->request, name.data, text.data);
     }
     return 0;

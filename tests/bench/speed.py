@@ -2,33 +2,17 @@
 
 import os
 import re
-import socket
 from collections.abc import Iterator
 from pathlib import Path
 
 from measure import cost_of, medians, show, start_target
 from support import KONTRAK, Bench
+from support.nginx import start_nginx
 
-NGINX_CONF = """
-daemon off;
-master_process off;
-pid nginx.pid;
-events {}
-http {
-    access_log off;
-    client_body_temp_path tmp;
-    proxy_temp_path tmp;
-    fastcgi_temp_path tmp;
-    uwsgi_temp_path tmp;
-    scgi_temp_path tmp;
-    keepalive_requests 1000000;
-    server {
-        listen 127.0.0.1:PORT;
-        default_type application/json;
-        add_header X-Request-Id $request_id;
-        return 200 '{"id":"pay_1","status":"succeeded","amount":{"value":150000,"currency":"IDR"}}';
-    }
-}
+NGINX_SERVER = """
+default_type application/json;
+add_header X-Request-Id $request_id;
+return 200 '{"id":"pay_1","status":"succeeded","amount":{"value":150000,"currency":"IDR"}}';
 """
 
 CHECK = """
@@ -65,19 +49,6 @@ OPERATION = """
 """
 
 
-def start_nginx(bench: Bench) -> str:
-    port = bench.reserve_port()
-    bench.write("nginx.conf", NGINX_CONF.replace("PORT", str(port)))
-    nginx = bench.start("nginx", "-p", bench.folder, "-e", "stderr", "-c", "nginx.conf")
-
-    def listens() -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    nginx.wait_for(listens, "it listened")
-    return f"http://127.0.0.1:{port}"
-
-
 def runners(bench: Bench, url: str, count: int, width: int) -> list[list[str | Path]]:
     def filled(text: str) -> str:
         return text.replace("COUNT", str(count)).replace("WIDTH", str(width)).replace("URL", url)
@@ -87,7 +58,7 @@ def runners(bench: Bench, url: str, count: int, width: int) -> list[list[str | P
 
 
 def against_k6(bench: Bench) -> Iterator[bool]:
-    url = start_nginx(bench)
+    url = start_nginx(bench, "keepalive_requests 1000000;", NGINX_SERVER)
     for what, count, width, measure, share in (("1 request, whole process", 1, 1, "wall", 2),
                                                ("2,000 requests, one at a time", 2000, 1, "cpu", 3),
                                                ("20,000 requests, 64 in flight", 20000, 64, "cpu", 3)):

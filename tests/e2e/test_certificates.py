@@ -37,7 +37,7 @@ def test_verify_says_what_is_certified_and_what_is_not(bench, encoding):
     shown = verify(bench, certify(bench).exits(0).stdout.encode(encoding)).exits(0).stdout
     result = json.loads(bench.read("saved.json"))
     for fact in [*(result[key] for key in ("name", "target", "started", "version", "contract_digest")),
-                 "shop.pay: Mended in the next release", "release-1 by Security: The vault", "rate.enforced"]:
+                 "shop.pay: Mended in the next release", "release-1     attested by Security: The vault", "rate.enforced"]:
         assert fact in shown, f"{fact} is not shown"
 
 

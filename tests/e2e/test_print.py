@@ -84,3 +84,13 @@ def test_print_holds_no_secret(bench, case):
 
 def test_print_refuses_text_that_is_not_utf8(bench):
     bench.kontrak("validate", "--print", bench.contract(URL), "--var", "odd=\udcff").refuses("UTF-8")
+
+
+def test_a_credential_in_a_requests_own_header_is_not_printed(bench):
+    sections = """
+        vars: {session: sid-4be07c91d2}
+        headers: {Authorization: Bearer sk_live_91ac07e3f4, Cookie: "s=${session}", X-Api-Version: "2030-01-31"}
+        """
+    printed = bench.kontrak("validate", "--print", bench.contract("http://127.0.0.1:1", sections)).exits(0).stdout
+    assert "sk_live_91ac07e3f4" not in printed and "sid-4be07c91d2" not in printed
+    assert "Bearer [redacted]" in printed and "2030-01-31" in printed

@@ -1,33 +1,11 @@
 """Audits of software that others wrote, with the verdicts that its known behaviour calls for."""
 
-import socket
 from pathlib import Path
+
+from support.nginx import start_nginx
 
 HERE = Path(__file__).resolve().parent
 WEBHOOK_ENV = {"WEBHOOK_SECRET": "whsec_aW50ZXJvcC13ZWJob29rLXNlY3JldA=="}
-
-# limit_req acts after `return` would have answered, so the location serves a file.
-NGINX_CONF = """
-daemon off;
-master_process off;
-pid nginx.pid;
-events {}
-http {
-    access_log off;
-    client_body_temp_path tmp;
-    proxy_temp_path tmp;
-    fastcgi_temp_path tmp;
-    uwsgi_temp_path tmp;
-    scgi_temp_path tmp;
-    limit_req_zone $binary_remote_addr zone=api:1m rate=10r/s;
-    limit_req_status 429;
-    server {
-        listen 127.0.0.1:PORT;
-        root www;
-        limit_req zone=api burst=9 nodelay;
-    }
-}
-"""
 
 ORDERS = """
 auth: {bearer: token-of-north}
@@ -64,18 +42,11 @@ receiver:
 """
 
 
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def start_nginx(bench):
-    port = bench.reserve_port()
+def start_limiter(bench):
+    # limit_req acts after `return` would have answered, so the server serves a file.
     bench.write("www/rates.json", "{}")
-    conf = bench.write("nginx.conf", NGINX_CONF.replace("PORT", str(port)))
-    nginx = bench.start("nginx", "-p", bench.folder, "-c", conf, "-e", "stderr")
-    nginx.wait_for(lambda: listens(port), "nginx listened")
-    return f"http://127.0.0.1:{port}"
+    return start_nginx(bench, "limit_req_zone $binary_remote_addr zone=api:1m rate=10r/s; limit_req_status 429;",
+                       "root www; limit_req zone=api burst=9 nodelay;")
 
 
 def start_node(bench, script, *arguments):
@@ -87,7 +58,7 @@ def audit(bench, url, contract, verdicts):
 
 
 def test_nginx_limit_req(bench):
-    audit(bench, start_nginx(bench), "rate_limit: {request: {path: /rates.json}, limit: 10, window: 1s}",
+    audit(bench, start_limiter(bench), "rate_limit: {request: {path: /rates.json}, limit: 10, window: 1s}",
           {"rate.enforced": "pass", "rate.recovers": "pass", "rate.retry-after": "fail"})
 
 

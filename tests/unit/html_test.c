@@ -3,6 +3,7 @@
 
 #include "../../reports/formats.h"
 #include "kontrak/base/file.h"
+#include "kontrak/base/kept.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,21 +11,9 @@
 #define GOLDEN "tests/unit/golden/"
 #define HOSTILE "<evil a=\"b\">&lt;\033[2J\r\xc2\x9b\xe2\x80\xae\xe2\x80\xac\xff"
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
-static json_t *kept(json_t *json)
-{
-    assert_non_null(json);
-    arena_defer(test_arena, release_json, json);
-    return json;
-}
-
 static json_t *sample(void)
 {
-    return kept(json_load_file(GOLDEN "page.json", 0, NULL));
+    return json_kept(test_arena, json_load_file(GOLDEN "page.json", 0, NULL));
 }
 
 /* The page without its style and script, which the browser test covers. */
@@ -98,7 +87,7 @@ static void assert_inert(const char *body)
 
 TEST(hostile_text_stays_text_in_every_field)
 {
-    json_t *result = sample(), *hostile = kept(json_string_nocheck(HOSTILE));
+    json_t *result = sample(), *hostile = json_kept(test_arena, json_string_nocheck(HOSTILE));
 
     replace_each(result, result, hostile, assert_inert);
     json_object_set(result, "name", hostile);
@@ -116,19 +105,21 @@ static void assert_sound(const char *body)
 
 TEST(any_field_may_have_any_value)
 {
-    json_t *result = sample(), *strangers = kept(json_loads("[null, 1e308, -1e308, [{}]]", 0, NULL));
+    json_t *result = sample(),
+           *strangers = json_kept(test_arena, json_loads("[null, 1e308, -1e308, [{}]]", 0, NULL));
 
     for (size_t i = 0; i < json_array_size(strangers); i++)
         replace_each(result, result, json_array_get(strangers, i), assert_sound);
-    assert_contains(body_of(kept(json_object())), "<strong>inconclusive</strong>");
+    assert_contains(body_of(json_kept(test_arena, json_object())), "<strong>inconclusive</strong>");
     assert_contains(body_of(strangers), "Nothing was judged");
 }
 
 TEST(what_is_shared_is_written_once)
 {
     enum { COUNT = 100 };
-    json_t *checks = kept(json_array()), *exchanges = kept(json_array()), *items = kept(json_array());
-    json_t *evidence = kept(json_array());
+    json_t *checks = json_kept(test_arena, json_array()), *exchanges = json_kept(test_arena, json_array()),
+           *items = json_kept(test_arena, json_array());
+    json_t *evidence = json_kept(test_arena, json_array());
 
     for (int i = 0; i < COUNT; i++) {
         json_array_append_new(evidence, json_integer(i));
@@ -138,8 +129,8 @@ TEST(what_is_shared_is_written_once)
         json_array_append_new(items, json_pack("{s:[s, s]}", "checks", "a.b", "a.b"));
     }
 
-    const char *body = body_of(
-        kept(json_pack("{s:O, s:O, s:O}", "checks", checks, "exchanges", exchanges, "checklist", items)));
+    const char *body = body_of(json_kept(test_arena, json_pack("{s:O, s:O, s:O}", "checks", checks,
+                                                               "exchanges", exchanges, "checklist", items)));
 
     assert_int_equal(occurrences(body, "curl-line"), COUNT);
     assert_int_equal(occurrences(body, "a-reason"), COUNT);
@@ -150,7 +141,8 @@ TEST(what_is_shared_is_written_once)
 TEST(figures_say_what_they_leave_out)
 {
     enum { COUNT = 40 };
-    json_t *exchanges = kept(json_array()), *evidence = kept(json_array()), *states = kept(json_array());
+    json_t *exchanges = json_kept(test_arena, json_array()), *evidence = json_kept(test_arena, json_array()),
+           *states = json_kept(test_arena, json_array());
 
     for (int i = 0; i < 2 * COUNT; i++) {
         json_array_append_new(evidence, json_integer(i));
@@ -160,8 +152,9 @@ TEST(figures_say_what_they_leave_out)
                                         i < COUNT ? "race" : "attempt 1 of run 1", "sent_ms", 0));
     }
 
-    const char *body = body_of(kept(json_pack("{s:[{s:O, s:{s:O}}], s:O}", "checks", "evidence", evidence,
-                                              "lifecycle", "initial", states, "exchanges", exchanges)));
+    const char *body =
+        body_of(json_kept(test_arena, json_pack("{s:[{s:O, s:{s:O}}], s:O}", "checks", "evidence", evidence,
+                                                "lifecycle", "initial", states, "exchanges", exchanges)));
 
     assert_contains(body, "The first 30 are drawn.");
     assert_contains(body, "A row ends after 20.");

@@ -4,6 +4,7 @@
 #include "../../reports/formats.h"
 #include "kontrak/base/character.h"
 #include "kontrak/base/file.h"
+#include "kontrak/base/kept.h"
 #include "kontrak/reports/report.h"
 
 #include <ftw.h>
@@ -18,26 +19,14 @@
 
 #define GOLDEN "tests/unit/golden/"
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
-static json_t *kept(json_t *json)
-{
-    assert_non_null(json);
-    arena_defer(test_arena, release_json, json);
-    return json;
-}
-
 static json_t *sample(const char *name)
 {
-    return kept(json_load_file(arena_printf(test_arena, GOLDEN "%s.json", name), 0, NULL));
+    return json_kept(test_arena, json_load_file(arena_printf(test_arena, GOLDEN "%s.json", name), 0, NULL));
 }
 
 static json_t *parsed(const char *text)
 {
-    return kept(json_loads(text, 0, NULL));
+    return json_kept(test_arena, json_loads(text, 0, NULL));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -205,9 +194,9 @@ TEST(markdown_keeps_all_but_plain_words_in_code)
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_contains(
-            rendered(render_markdown, kept(json_pack("{s[{ss}]}", "checklist", "title", cases[i][0]))),
-            arena_printf(test_arena, "| %s |\n", cases[i][1]));
+        assert_contains(rendered(render_markdown, json_kept(test_arena, json_pack("{s[{ss}]}", "checklist",
+                                                                                  "title", cases[i][0]))),
+                        arena_printf(test_arena, "| %s |\n", cases[i][1]));
 }
 
 static size_t count_of(const char *text, const char *part)
@@ -294,8 +283,9 @@ static void assert_renders_with(const json_t *result, json_t *node, json_t *odd)
 TEST(any_field_may_hold_anything)
 {
     json_t *result = sample("gates");
-    json_t *odd[] = {json_null(), kept(json_real(1e300)), kept(json_integer(-1)),
-                     kept(json_string_nocheck("\xff\xc3"))};
+    json_t *odd[] = {json_null(), json_kept(test_arena, json_real(1e300)),
+                     json_kept(test_arena, json_integer(-1)),
+                     json_kept(test_arena, json_string_nocheck("\xff\xc3"))};
 
     for (size_t i = 0; i < COUNT_OF(odd); i++)
         assert_renders_with(result, result, odd[i]);

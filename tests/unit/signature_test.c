@@ -196,7 +196,6 @@ TEST(a_signature_in_the_body_is_added_removed_and_transplanted)
     struct signed_event sent = sign(signature, FORGERY_NONE);
     const struct value *moved = signature_transplant(test_arena, signature, &sent, yaml("order_id: o2"));
 
-    assert_true(signature_is_in_body(signature));
     assert_true(value_equal(value_get(moved, "signature_key"), value_get(sent.fields, "signature_key")));
     assert_json(value_get(moved, "order_id"), "\"o2\"");
     sent = sign_as(signature, &(struct signing){.fields = moved, .forgery = FORGERY_MISSING});
@@ -209,7 +208,6 @@ TEST(settings_are_written_over_a_scheme)
         loaded("{scheme: midtrans, secret: k, algorithm: token, headers: {A: '${shop}:${signature}',"
                " B: \"${field('$.gross_amount')}${field('$.none')}\"}}");
 
-    assert_false(signature_is_in_body(signature));
     assert_json(sign(signature, FORGERY_NONE).headers, "{\"A\":\"s1:k\",\"B\":\"10.00\"}");
     assert_false(
         signature_traits(loaded("{scheme: stripe, secret: k, headers: {A: '${signature}'}}")).has_list);

@@ -81,3 +81,7 @@ void message_add_header(struct arena *arena, struct message *message, const char
 void message_set_header(struct arena *arena, struct message *message, const char *name, const char *value);
 /* In any letter case, with repeats joined by ", "; NULL if there is none. */
 const char *message_header(struct arena *arena, const struct message *message, const char *name);
+
+/* A credential that a file writes straight into a header is a secret all the same. Empty for other headers.
+ */
+struct bytes header_credential(const char *name, const char *value);

@@ -50,9 +50,6 @@ struct signed_event {
     const struct value *fields;  /* for a signature in the body, the tree to send; else NULL */
 };
 
-/* Whether the signature goes into the body. */
-bool signature_is_in_body(const struct signature *signature);
-
 /* Puts the signature that `signed_event` carries into another tree: an event changed after signing. */
 const struct value *signature_transplant(struct arena *arena, const struct signature *signature,
                                          const struct signed_event *signed_event, const struct value *fields);

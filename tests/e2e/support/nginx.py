@@ -1,0 +1,38 @@
+"""nginx in a bench's folder, as one process on loopback."""
+
+import socket
+
+from .bench import Bench
+
+CONF = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {}
+http {
+    access_log off;
+    client_body_temp_path tmp;
+    proxy_temp_path tmp;
+    fastcgi_temp_path tmp;
+    uwsgi_temp_path tmp;
+    scgi_temp_path tmp;
+    SETTINGS
+    server {
+        listen 127.0.0.1:PORT;
+        SERVER
+    }
+}
+"""
+
+
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def start_nginx(bench: Bench, settings: str, server: str) -> str:
+    """Gives its URL. `settings` go into the http block."""
+    port = bench.reserve_port()
+    bench.write("nginx.conf", CONF.replace("PORT", str(port)).replace("SETTINGS", settings).replace("SERVER", server))
+    bench.start("nginx", "-p", bench.folder, "-e", "stderr", "-c", "nginx.conf").wait_for(lambda: listens(port), "it listened")
+    return f"http://127.0.0.1:{port}"
