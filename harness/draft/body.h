@@ -33,7 +33,7 @@ bool body_lacks_read_only(const struct body *body);
 
 bool spot_is_taken(const struct body *body, const struct spot *spot);
 void body_place_ref(struct body *body);
-/* A mapping from a JSONPath to another valid value, or NULL. */
-const struct value *body_variation(const struct body *body);
+/* A mapping from a JSONPath to another valid value, or NULL. `is_capped`: a larger amount may be refused. */
+const struct value *body_variation(const struct body *body, bool is_capped);
 /* Whether every ${ref} fits the schema. */
 bool ref_fits(struct arena *arena, const struct schema *schema);

@@ -6,6 +6,8 @@
 #include "sheet.h"
 #include "words.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The field with the lowest cost that takes a ${ref} gets it. */
@@ -137,25 +139,27 @@ void body_place_ref(struct body *body)
     }
 }
 
-static const struct value *other_amount(const struct body *body, const struct spot *spot)
+static const struct value *other_amount(const struct body *body, const struct spot *spot, bool is_capped)
 {
     struct arena *arena = body->arena;
 
     if (!value_is_scalar(spot->value) || !number_is_valid(value_bytes(spot->value)) ||
         !is_amount_name(arena, spot->name) || spot_is_taken(body, spot))
         return NULL;
-    const struct value *step = facets_keyword(&spot->facets, "multipleOf");
-    const char *tries[] = {
-        number_plus_one(arena, spot->value->text),
-        arena_printf(arena, "%.15g", value_double(spot->value) + value_double(step)),
-        arena_printf(arena, "%.15g", value_double(spot->value) - (step ? value_double(step) : 1))};
+    const char *point = strchr(spot->value->text, '.');
+    int decimals = point ? (int)strspn(point + 1, "0123456789") : 0;
+    double amount = strtod(spot->value->text, NULL),
+           step = fmax(1, value_double(facets_keyword(&spot->facets, "multipleOf")));
+    double tries[] = {is_capped && amount > step ? amount - step : amount + step, amount + step,
+                      amount - step};
 
-    for (size_t i = 0; i < (spot->value->type == VALUE_NUMBER ? COUNT_OF(tries) : 1); i++) {
+    for (size_t i = 0; i < COUNT_OF(tries); i++) {
+        const char *digits = arena_printf(arena, "%.*f", decimals, tries[i]);
         const struct value *other =
-            spot->value->type == VALUE_NUMBER ? value_number(arena, tries[i]) : value_string(arena, tries[i]);
+            spot->value->type == VALUE_NUMBER ? value_number(arena, digits) : value_string(arena, digits);
         struct body trial = *body;
 
-        if (number_is_valid(bytes_of(tries[i])) && !value_equal(other, spot->value) &&
+        if (number_is_valid(bytes_of(digits)) && !value_equal(other, spot->value) &&
             body_try(&trial, spot, other))
             return other;
     }
@@ -163,13 +167,13 @@ static const struct value *other_amount(const struct body *body, const struct sp
 }
 
 /* The default, each number plus one, would also raise ids, and numbers that are at their bounds. */
-const struct value *body_variation(const struct body *body)
+const struct value *body_variation(const struct body *body, bool is_capped)
 {
     struct body trial = *body;
     const struct value *other;
 
     for (size_t i = 0; i < body->spot_count; i++)
-        if ((other = other_amount(body, &body->spots[i])))
+        if ((other = other_amount(body, &body->spots[i], is_capped)))
             return pair_of(body->arena, body->spots[i].path, other);
     other = body->ref ? put_ref(&trial, body->ref, "2") : NULL;
     return other ? pair_of(body->arena, body->ref->path, other) : NULL;

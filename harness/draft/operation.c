@@ -218,7 +218,8 @@ static void write_idempotency(struct draft *draft, const struct operation *opera
 {
     if (operation->key.location) {
         sheet_entry(&draft->sheet, "idempotency", has_own_key ? key_section(draft, operation) : NULL);
-        sheet_entry(&draft->sheet, "vary", body_variation(&operation->body));
+        /* A refund, say, may not exceed the payment that its setup made. */
+        sheet_entry(&draft->sheet, "vary", body_variation(&operation->body, operation->setup->count > 0));
         return;
     }
     sheet_comment(&draft->sheet, "The document names no key. If it takes one, write {key: {header: "

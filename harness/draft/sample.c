@@ -280,10 +280,17 @@ static const struct value *made_values(const struct order *order, const struct c
 
 static bool fills(const struct order *order, const struct value *value)
 {
-    for (size_t i = 0; i < order->schemas.count; i++)
-        if (!sample_fits(order->schemas.arena, order->schemas.items[i], value))
-            return false;
-    return true;
+    enum match match = MATCH_YES;
+    struct violation unused;
+
+    for (size_t i = 0; i < order->schemas.count && match == MATCH_YES; i++)
+        match = *order->work > 0
+                    ? schema_validate(&unused, order->schemas.arena, order->schemas.items[i], value)
+                    : MATCH_NO;
+    /* The validator ran into its limits, and would do so again. */
+    if (match == MATCH_UNKNOWN)
+        *order->work = 0;
+    return match == MATCH_YES;
 }
 
 static bool is_recursive(const struct order *order)
