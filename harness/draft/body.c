@@ -82,9 +82,11 @@ const char *body_misfit(const struct body *body)
     for (size_t i = 0; body->value && body->content.schema && i < COUNT_OF(refs); i++) {
         const struct value *sent = as_sent(body, refs[i]);
         struct violation violation;
+        enum match match = schema_validate(&violation, body->arena, body->content.schema, sent);
 
-        if (!sample_fits(body->arena, body->content.schema, set_read_only(sent, &facets, true)) &&
-            schema_validate(&violation, body->arena, body->content.schema, sent) != MATCH_YES)
+        *body->is_too_hard = *body->is_too_hard || match == MATCH_UNKNOWN;
+        if (match == MATCH_UNKNOWN || (match == MATCH_NO && !sample_fits(body->arena, body->content.schema,
+                                                                         set_read_only(sent, &facets, true))))
             return violation_describe(body->arena, &violation);
     }
     return NULL;
@@ -112,7 +114,7 @@ bool body_try(struct body *body, const struct spot *spot, const struct value *va
 
     alone.value = value;
     alone.content.schema = spot->facets.count > 0 ? spot->facets.items[0] : NULL;
-    if (jsonpath_parse(&path, body->arena, bytes_of(spot->path), &unused) < 0 ||
+    if (*body->is_too_hard || jsonpath_parse(&path, body->arena, bytes_of(spot->path), &unused) < 0 ||
         !(changed.value = jsonpath_edit(body->arena, path, body->value, value)) ||
         (body_misfit(&changed) && (body_misfit(&alone) || !body_misfit(body))))
         return false;
@@ -183,7 +185,7 @@ static bool consider(struct body *body, const struct value *value, const char *e
 
 static void choose_value(struct body *body, const struct value *examples)
 {
-    for (size_t i = 0; i < examples->count && i < MAX_EXAMPLES; i++)
+    for (size_t i = 0; i < examples->count && i < MAX_EXAMPLES && !*body->is_too_hard; i++)
         if (consider(body, sample_copy(body->arena, examples->members[i].value),
                      examples->members[i].key->text))
             return;
@@ -194,8 +196,10 @@ static void choose_value(struct body *body, const struct value *examples)
 struct body body_make(struct openapi *api, const struct endpoint *endpoint)
 {
     struct node holder = node_get(api, endpoint->node, "requestBody");
-    struct body body = {
-        .arena = api->arena, .content = content_of(api, holder), .stand_ins = value_map(api->arena)};
+    struct body body = {.arena = api->arena,
+                        .content = content_of(api, holder),
+                        .stand_ins = value_map(api->arena),
+                        .is_too_hard = ARENA_NEW(api->arena, bool)};
 
     if (!body.content.node.value) {
         if (value_count(value_get(holder.value, "content")) > 0)

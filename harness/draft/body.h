@@ -19,6 +19,7 @@ struct body {
     struct spot *spots;        /* of the body as it was first made, the shallow ones first */
     size_t spot_count;
     struct value *stand_ins; /* what each variable in it is taken to hold */
+    bool *is_too_hard;       /* the validator ran into its limits, so no more edits are tried */
     const struct spot *ref;  /* where ${ref} is, or NULL */
 };
 

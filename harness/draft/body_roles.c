@@ -100,10 +100,10 @@ static const struct spot *cheapest(const struct body *body, int *costs)
 
 static void put_ref_in_metadata(struct body *body)
 {
-    for (size_t i = 0; !body->ref && i < body->spot_count && body->spots[i].depth == 1; i++) {
-        struct spot *spot = &body->spots[i];
-
-        if (strcmp(spot->folded, "metadata") != 0 || (spot->value && spot->value->type != VALUE_MAP))
+    for (const struct spot *spot = body->spots; spot && !body->ref && spot < body->spots + body->spot_count;
+         spot++) {
+        if (spot->depth > 1 || strcmp(spot->folded, "metadata") != 0 ||
+            (spot->value && spot->value->type != VALUE_MAP))
             continue;
         struct spot *inner = ARENA_NEW(body->arena, struct spot);
 

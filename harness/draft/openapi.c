@@ -124,7 +124,8 @@ struct node node_get(struct openapi *api, struct node parent, const char *key)
     struct node node = child(api->arena, parent, key);
     const struct value *reference;
 
-    for (int hops = 0; value_is(reference = value_get(node.value, "$ref"), VALUE_STRING); hops++) {
+    for (int hops = 0; node.file && value_is(reference = value_get(node.value, "$ref"), VALUE_STRING);
+         hops++) {
         if (hops == MAX_HOPS) {
             openapi_fault(api, reference, "the $ref \"%s\" is in a loop", reference->text);
             return (struct node){0};

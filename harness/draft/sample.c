@@ -33,7 +33,7 @@ struct choice {
 
 static bool spend(size_t *work, const struct value *value)
 {
-    size_t cost = 1 + (value_is_scalar(value) ? value->count / BYTES_PER_UNIT : 0);
+    size_t cost = 1 + value_bytes(value).length / BYTES_PER_UNIT;
 
     *work = *work > cost ? *work - cost : 0;
     return *work > 0;
@@ -249,7 +249,7 @@ static const struct value *given_values(const struct order *order, const struct 
         offer(given, facets->arena, value_item(facets_keyword(facets, "examples"), order->serial));
         offer(given, facets->arena, order->serial == 0 && fallback && fallback->count > 0 ? fallback : NULL);
     }
-    for (size_t i = 0; i < value_count(members) && i < MAX_TURNS; i++)
+    for (size_t i = 0; members && i < value_count(members) && i < MAX_TURNS; i++)
         offer(given, facets->arena, value_item(members, (order->serial + i) % members->count));
     return given;
 }

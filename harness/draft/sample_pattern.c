@@ -30,7 +30,7 @@ static void spell_one_of(struct buffer *out, struct speller *speller, struct byt
 
     while (*at && regex_search(regex, (struct bytes){at, 1}, NULL) != REGEX_MATCH)
         at++;
-    buffer_add_char(out, *at ? *at : 'a');
+    buffer_add(out, *at ? at : "a", 1);
     arena_free(scratch);
     speller->at = atom.data + atom.length;
 }
