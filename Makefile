@@ -71,6 +71,7 @@ interop:
 
 lint:
 	@sh .ci/packages install $(LINT_PACKAGES)
+	@sh .ci/layers
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_HEADERS)
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' tidy
 
@@ -127,6 +128,7 @@ $(BUILD)/interop/installed: tests/interop/package.json
 	npm install --prefix $(@D) --ignore-scripts --no-package-lock --no-audit --no-fund --no-update-notifier
 	@touch $@
 
+include tests/bench/bench.mk
 include .packaging/install.mk
 
 -include $(wildcard $(ALL_C:%.c=$(BUILD)/%.d))
