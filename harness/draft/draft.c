@@ -120,6 +120,14 @@ static const char *head_of(const struct draft *draft, const struct error *unread
     return head.text.data;
 }
 
+/* With no deeper cause, the error stays as it is. */
+static int refuse(const struct error *deeper_cause, struct error *err)
+{
+    if (deeper_cause)
+        *err = *deeper_cause;
+    return -1;
+}
+
 int draft_from_openapi(const char **out, struct arena *arena, const char *path, const struct value *names,
                        struct error *err)
 {
@@ -136,7 +144,7 @@ int draft_from_openapi(const char **out, struct arena *arena, const char *path, 
 
     rank_endpoints(&draft.api);
     if (choose_operations(&draft, names, err) < 0)
-        return unread && draft.left_out->count == 0 ? error_at(err, unread->place, "%s", unread->cause) : -1;
+        return refuse(draft.api.exhaustion ? draft.api.exhaustion : draft.left_out->count == 0 ? unread : NULL, err);
     draft.preset = preset_of(&draft);
     if (draft.preset &&
         document_embedded(&draft.preset_keys, arena,
@@ -150,6 +158,8 @@ int draft_from_openapi(const char **out, struct arena *arena, const char *path, 
     write_operations(&draft);
     write_secrets(&draft);
     write_other_operations(&draft);
+    if (draft.api.exhaustion)
+        return refuse(draft.api.exhaustion, err);
 
     size_t length = draft.sheet.text.length - (text_ends_with(draft.sheet.text.data, "\n\n") ? 1 : 0);
 

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { STEPS_OF_A_COMPARISON = 16 };
+
 const char *path_shape(struct arena *arena, struct bytes path)
 {
     struct buffer shape = buffer_new(arena);
@@ -52,7 +54,10 @@ void endpoints_read(struct openapi *api)
         for (size_t i = 0; i < COUNT_OF(methods); i++) {
             endpoint.method = methods[i][1];
             endpoint.node = node_get(api, endpoint.item, methods[i][0]);
-            if (value_is(endpoint.node.value, VALUE_MAP))
+            /* Each is compared with the others, and its words are read. */
+            if (value_is(endpoint.node.value, VALUE_MAP) &&
+                openapi_spend(api, api->endpoint_count + strlen(node_text(endpoint.node, "summary")) +
+                              strlen(node_text(endpoint.node, "operationId")), member->key))
                 ARENA_PUSH(api->arena, api->endpoints, api->endpoint_count, endpoint);
             api->places_security =
                 api->places_security || value_count(value_get(endpoint.node.value, "security")) > 0;
@@ -127,8 +132,9 @@ struct nodes endpoint_parameters(struct openapi *api, const struct endpoint *end
     for (size_t l = 0; l < COUNT_OF(lists); l++) {
         for (size_t i = 0; i < value_count(lists[l].value); i++) {
             struct node parameter = node_item(api, lists[l], i);
+            size_t length = strlen(node_text(parameter, "name"));
 
-            if (*node_text(parameter, "name") && !has_parameter(parameters, parameter))
+            if (length > 0 && openapi_spend(api, (parameters.count + 1) * (STEPS_OF_A_COMPARISON + length), parameter.value) && !has_parameter(parameters, parameter))
                 ARENA_PUSH(api->arena, parameters.items, parameters.count, parameter);
         }
     }

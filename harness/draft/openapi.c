@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_HOPS = 32 };
+enum { MAX_HOPS = 32, ALLOWANCE = 256 << 20, BYTES_OF_A_NODE = 256 };
 
 void openapi_fault(struct openapi *api, const struct value *where, const char *format, ...)
 {
@@ -33,6 +33,18 @@ const struct error *openapi_take_fault(struct openapi *api)
     return fault;
 }
 
+bool openapi_spend(struct openapi *api, size_t amount, const struct value *where)
+{
+    if (!api->exhaustion && (api->spent += amount) > ALLOWANCE) {
+        struct error *exhaustion = ARENA_NEW(api->arena, struct error);
+
+        error_format(exhaustion, where->place, "the document up to here takes more than %d MiB, or as many steps, to draft from",
+                     ALLOWANCE >> 20);
+        api->exhaustion = exhaustion;
+    }
+    return !api->exhaustion;
+}
+
 static int read_file(const struct value **out, struct openapi *api, const char *path, struct error *err)
 {
     struct stat status;
@@ -50,15 +62,15 @@ static int read_file(const struct value **out, struct openapi *api, const char *
     return 0;
 }
 
-static struct node child(struct arena *arena, struct node parent, const char *key)
+static struct node child(struct openapi *api, struct node parent, const char *key)
 {
     bool is_index = value_is(parent.value, VALUE_LIST) && *key && !key[strspn(key, "0123456789")];
     const struct value *value =
         is_index ? value_item(parent.value, strtoul(key, NULL, 10)) : value_get(parent.value, key);
 
-    if (!value)
+    if (!value || !openapi_spend(api, BYTES_OF_A_NODE + 4 * (strlen(parent.pointer) + strlen(key)), value))
         return (struct node){0};
-    struct buffer pointer = buffer_new(arena);
+    struct buffer pointer = buffer_new(api->arena);
 
     buffer_printf(&pointer, "%s/", parent.pointer);
     for (; *key; key++) {
@@ -113,7 +125,7 @@ static struct node referent(struct openapi *api, const char *from_file, const st
     if (strlen(strsep(&rest, "/")) > strlen("#"))
         node.value = NULL;
     while (rest)
-        node = child(api->arena, node, unescaped(strsep(&rest, "/")));
+        node = child(api, node, unescaped(strsep(&rest, "/")));
     if (!node.value)
         openapi_fault(api, reference, "the $ref \"%s\" points at nothing", reference->text);
     return node;
@@ -121,14 +133,17 @@ static struct node referent(struct openapi *api, const char *from_file, const st
 
 struct node node_get(struct openapi *api, struct node parent, const char *key)
 {
-    struct node node = child(api->arena, parent, key);
+    struct node node = child(api, parent, key);
     const struct value *reference;
 
-    for (int hops = 0; value_is(reference = value_get(node.value, "$ref"), VALUE_STRING); hops++) {
+    for (int hops = 0; node.file && value_is(reference = value_get(node.value, "$ref"), VALUE_STRING);
+         hops++) {
         if (hops == MAX_HOPS) {
             openapi_fault(api, reference, "the $ref \"%s\" is in a loop", reference->text);
             return (struct node){0};
         }
+        if (!openapi_spend(api, 4 * reference->count, reference))
+            return (struct node){0};
         node = referent(api, node.file, reference);
     }
     return node;

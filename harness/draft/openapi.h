@@ -31,11 +31,16 @@ struct openapi {
     bool places_security; /* some part of it says which scheme it needs */
     /* Reading goes on past a broken part. The first is kept here until someone takes it. */
     const struct error *fault;
+    /* Once the allowance is spent, every node is absent and no draft may be made. */
+    size_t spent;
+    const struct error *exhaustion;
 };
 
 int openapi_open(struct openapi *api, struct arena *arena, const char *path, struct error *err);
 void openapi_fault(struct openapi *api, const struct value *where, const char *format, ...) PRINTF_LIKE(3, 4);
 const struct error *openapi_take_fault(struct openapi *api);
+/* In bytes kept or steps taken. False if that is more than a document may cost. */
+bool openapi_spend(struct openapi *api, size_t amount, const struct value *where);
 
 /* A member or an item, with any $ref followed. */
 struct node node_get(struct openapi *api, struct node parent, const char *key);

@@ -130,6 +130,9 @@ bool parameters_add(struct draft *draft, struct value *request, const struct end
                                       draft_env(draft, variable, arena_printf(arena, "the %s %s", in, name)))
                         : value_string(arena, "CHANGE_ME");
         }
+        /* It copies those before it. */
+        if (!openapi_spend(&draft->api, i * 4 * sizeof(struct member), parameters.items[i].value))
+            break;
         request_add(arena, request, is_header ? "headers" : "query", name, value);
     }
     return is_whole;

@@ -1,5 +1,6 @@
 #include "kontrak/result/stored.h"
 
+#include "kontrak/base/kept.h"
 #include "kontrak/data/json.h"
 #include "kontrak/result/field.h"
 #include "kontrak/result/verdict.h"
@@ -7,11 +8,6 @@
 #include <string.h>
 
 enum { MAX_SIGNAL = 64, MAX_NODES = 4000000, MAX_DEPTH = 16, MAX_ENTRIES = 100000, MAX_REPEATED_BYTES = 32 << 20 };
-
-static void release(void *json)
-{
-    json_decref(json);
-}
 
 int stored_parse(json_t **out, struct arena *arena, const struct source *source, struct error *err)
 {
@@ -22,7 +18,7 @@ int stored_parse(json_t **out, struct arena *arena, const struct source *source,
     *out = json_loadb(source->text.data, source->text.length, JSON_REJECT_DUPLICATES, &trouble);
     if (!*out)
         return json_explain(source, &trouble, err);
-    arena_defer(arena, release, *out);
+    json_kept(arena, *out);
     return 0;
 }
 

@@ -8,7 +8,7 @@ from support import KONTRAK, each
 from support.bench import own_check
 
 HEAD = "kontrak: 1\nbase_url: http://127.0.0.1:1\n"
-API = "openapi: 3.1.0\npaths: {/a: {post: {requestBody: {content: {application/json: {schema: %s}}}, responses: {}}}}\n"
+API = "openapi: 3.1.0\npaths: {/a: {post: {requestBody: {content: {application/json: {schema: %s}}}, responses: {'201': {}}}}}\n"
 MIB = 1 << 20
 
 
@@ -108,7 +108,7 @@ CONTRACTS = {
     "variables that deepen": (lambda: chain("x", "[" * 100 + "'${v^}'" + "]" * 100), "nested deeper"),
     "large variable used often": (lambda: chain("x" * MIB, "", 1) + "headers:\n" + lines("  H@: a${v0}", 4000), "grows past"),
     "large section handed down": (
-        lambda: "lifecycle:\n  state: $.s\n  initial: s0\n  transitions:\n" + lines("    s^: [s@]", 4000, 1) + operations(4000),
+        lambda: "lifecycle:\n  initial: s0\n  transitions:\n" + lines("    s^: [s@]", 4000, 1) + operations(4000),
         "grows past"),
     "very many templates": (lambda: operations(1, "'" + "${ref}" * MIB + "'"), "templates"),
     "very many template keys": (lambda: "vars:\n  k: k\n  m:\n" + lines("    ${k}@: 1", 50000), "grows past"),
@@ -119,7 +119,7 @@ CONTRACTS = {
     "many variables": (lambda: "vars:\n  first: 1\n" + lines("  v@: ${first}", 4999), None),
     "many operations": (lambda: operations(2000), None),
     "many checks": (lambda: "checks:\n" + lines("- {id: own.c@, steps: [{send: {path: /}, expect: {status: 200}}]}", 5000), None),
-    "many captures": (lambda: own_check(lines("- {send: {path: '/${ref}', capture: {c@: $.a}}, expect: {}}", 2000)), None),
+    "many captures": (lambda: own_check(lines("- {send: {path: '/${ref}'}, capture: {c@: $.a}, expect: {}}", 2000)), None),
     "many keys in a body": (lambda: "x-body: &body\n" + lines("  k@: 1", 100000) + operations(1, "*body"), None),
 }
 
@@ -154,7 +154,8 @@ def test_schema_ends(bench, case):
 def test_answer_against_a_fan_out_is_no_pass(bench):
     save(bench, "s.yaml", fan_out("allOf"))
     contract = bench.contract(bench.serve().url, own_check("- {send: {path: /}, expect: {schema: s.yaml}}"))
-    assert "too much work" in capped(bench, "run", contract, "--only", "own.check").exits(3).stdout
+    outcome = capped(bench, "run", contract, "--only", "own.check", "--report", "result.json").exits(3)
+    assert "too much work" in json.dumps(outcome.check("own.check"))
 
 
 def components(step, count):
@@ -163,20 +164,26 @@ def components(step, count):
 
 
 POST = "{post: {requestBody: {content: {application/json: {schema: {type: object}}}}, responses: {'201': {}}}}"
+PARAMETERS = "x-a:\n  post:\n    responses: {'201': {}}\n    parameters:\n"
+PARAMETER = "    - {name: p@, in: query, required: true}"
 APIS = {
-    "fan-out in place": lambda: components("{allOf: [PREVIOUS, PREVIOUS]}", 60),
-    "fan-out of members": lambda: components("{required: [a, b], properties: {a: PREVIOUS, b: PREVIOUS}}", 60),
-    "many members": lambda: API % "{$ref: '#/x-a'}" + "x-a:\n  required:\n" + lines("  - p@", 30000)
-                            + "  properties:\n" + lines("    p@: {type: string}", 30000),
-    "many paths": lambda: "openapi: 3.1.0\npaths:\n" + lines(f"  /a@: {POST}\n  /a@/{{id}}: {{get: {{}}}}", 10000),
-    "many parameters": lambda: "openapi: 3.1.0\npaths:\n  /a:\n    post:\n      parameters:\n"
-                               + lines("      - {name: p@, in: query, required: true}", 30000),
+    "fan-out in place": (lambda: components("{allOf: [PREVIOUS, PREVIOUS]}", 60), None),
+    "fan-out of members": (lambda: components("{required: [a, b], properties: {a: PREVIOUS, b: PREVIOUS}}", 60), None),
+    "many members": (lambda: API % "{$ref: '#/x-a'}" + "x-a:\n  required:\n" + lines("  - p@", 30000)
+                     + "  properties:\n" + lines("    p@: {type: string}", 30000), None),
+    "many paths": (lambda: "openapi: 3.1.0\npaths:\n" + lines(f"  /a@: {POST}\n  /a@/{{id}}: {{get: {{}}}}", 3000), None),
+    "very many paths": (lambda: "openapi: 3.1.0\npaths:\n" + lines("  /a@: {get: {}}", 50000), "to draft from"),
+    "very many parameters": (
+        lambda: "openapi: 3.1.0\npaths: {/a: {$ref: '#/x-a'}}\n" + PARAMETERS + lines(PARAMETER, 30000), "to draft from"),
+    "many parameters on many paths": (lambda: "openapi: 3.1.0\npaths:\n" + lines("  /a@: {$ref: '#/x-a'}", 5000)
+                                      + PARAMETERS + lines(PARAMETER, 500), "to draft from"),
 }
 
 
 @each(APIS)
-def test_draft_ends(bench, make):
-    assert "kontrak: 1" in capped(bench, "init", "--openapi", save(bench, "a.yaml", make())).exits(0).stdout
+def test_draft_ends(bench, case):
+    make, cause = case
+    assert_ends(capped(bench, "init", "--openapi", save(bench, "a.yaml", make())), "a.yaml", cause)
 
 
 def result(**fields):
