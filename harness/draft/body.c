@@ -26,9 +26,7 @@ static bool is_read_only(const struct facets *facets)
     return value_is_true(facets_keyword(facets, "readOnly"));
 }
 
-/* OpenAPI requires a readOnly member only of an answer. So a body goes without them, and is judged with. */
-static const struct value *set_read_only(const struct value *value, const struct facets *facets,
-                                         bool is_wanted)
+static const struct value *without_read_only(const struct value *value, const struct facets *facets)
 {
     struct arena *arena = facets->arena;
 
@@ -39,20 +37,13 @@ static const struct value *set_read_only(const struct value *value, const struct
     FOR_ITEMS (item, value) {
         struct facets inner = facets_of_item(facets, changed->count);
 
-        value_append(arena, changed, set_read_only(item, &inner, is_wanted));
+        value_append(arena, changed, without_read_only(item, &inner));
     }
     FOR_MEMBERS (member, value) {
         struct facets inner = facets_of_member(facets, value_bytes(member->key));
 
         if (!is_read_only(&inner))
-            value_add(arena, changed, member->key, set_read_only(member->value, &inner, is_wanted));
-    }
-    FOR_ITEMS (name, is_wanted && value->type == VALUE_MAP ? facets_names(facets, "required") : NULL) {
-        struct facets inner = facets_of_member(facets, value_bytes(name));
-        const struct value *made = is_read_only(&inner) ? sample_of(arena, inner.items[0], name->text) : NULL;
-
-        if (made)
-            value_add(arena, changed, name, made);
+            value_add(arena, changed, member->key, without_read_only(member->value, &inner));
     }
     return changed;
 }
@@ -77,25 +68,17 @@ static const struct value *as_sent(const struct body *body, const char *ref)
 
 const char *body_misfit(const struct body *body)
 {
-    struct facets facets = facets_of_body(body);
-
     for (size_t i = 0; body->value && body->content.schema && i < COUNT_OF(refs); i++) {
         const struct value *sent = as_sent(body, refs[i]);
         struct violation violation;
-        enum match match = schema_validate(&violation, body->arena, body->content.schema, sent);
+        enum match match =
+            schema_validate_body(&violation, body->arena, body->content.schema, sent, DIRECTION_REQUEST);
 
         *body->is_too_hard = *body->is_too_hard || match == MATCH_UNKNOWN;
-        if (match == MATCH_UNKNOWN || (match == MATCH_NO && !sample_fits(body->arena, body->content.schema,
-                                                                         set_read_only(sent, &facets, true))))
+        if (match != MATCH_YES)
             return violation_describe(body->arena, &violation);
     }
     return NULL;
-}
-
-bool body_lacks_read_only(const struct body *body)
-{
-    return body->value && !sample_fits(body->arena, body->content.schema, as_sent(body, refs[0])) &&
-           !body_misfit(body);
 }
 
 bool ref_fits(struct arena *arena, const struct schema *schema)
@@ -173,7 +156,7 @@ static bool consider(struct body *body, const struct value *value, const char *e
 
     if (!value || value->type == VALUE_NULL || (body->content.is_form && value->type != VALUE_MAP))
         return false;
-    candidate.value = set_read_only(value, &facets, false);
+    candidate.value = without_read_only(value, &facets);
     candidate.example = example;
 
     bool fits = !body_misfit(&candidate);

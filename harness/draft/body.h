@@ -29,8 +29,6 @@ struct body body_make(struct openapi *api, const struct endpoint *endpoint);
 bool body_try(struct body *body, const struct spot *spot, const struct value *value);
 /* Why it does not fit its schema, or NULL if it does. */
 const char *body_misfit(const struct body *body);
-/* Whether the schema requires a readOnly member, which no request has. */
-bool body_lacks_read_only(const struct body *body);
 
 bool spot_is_taken(const struct body *body, const struct spot *spot);
 void body_place_ref(struct body *body);

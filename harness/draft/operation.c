@@ -129,9 +129,6 @@ static void write_request_schema(struct draft *draft, const struct body *body)
 
     if (body_misfit(body))
         sheet_stub(&draft->sheet, "For when the body fits.", "request_schema", reference);
-    else if (body_lacks_read_only(body))
-        sheet_stub(&draft->sheet, "This requires a readOnly field, so no request fits it as it stands.",
-                   "request_schema", reference);
     else
         sheet_entry(&draft->sheet, "request_schema", reference);
 }

@@ -25,7 +25,8 @@ int watch_fit(struct watcher *watcher, struct exchange *exchange, const struct v
     struct violation violation = {.expected = "a JSON body", .actual = "a body that is not JSON"};
     const struct value *body = exchange_json(exchange);
     enum match match =
-        body ? schema_validate(&violation, exchange->arena, schema_of(written), body) : MATCH_NO;
+        body ? schema_validate_body(&violation, exchange->arena, schema_of(written), body, DIRECTION_ANSWER)
+             : MATCH_NO;
 
     if (match == MATCH_YES)
         return 1;

@@ -123,7 +123,7 @@ static enum match body_fits(struct mismatch *out, struct exchange *exchange, con
     if (!body)
         return MATCH_NO;
 
-    enum match match = schema_validate(&violation, exchange->arena, schema, body);
+    enum match match = schema_validate_body(&violation, exchange->arena, schema, body, DIRECTION_ANSWER);
 
     if (match != MATCH_YES)
         *out = (struct mismatch){violation.where,

@@ -3,6 +3,7 @@
 
 #include "kontrak/data/json.h"
 #include "kontrak/data/number.h"
+#include "kontrak/schema/facets.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -211,10 +212,34 @@ bool holds_unique_items(const struct visit *visit, const struct rule *rule)
     return holds;
 }
 
+/* The member may be described beside the schema that requires it, as in another branch of an allOf. */
+static bool goes_the_other_way(const struct visit *visit, const struct value *name)
+{
+    enum { WORK_OF_FACET = 32 };
+    const struct visit *whole = visit;
+
+    if (visit->run->direction == DIRECTION_NONE)
+        return false;
+    while (whole->outer && whole->outer->value == visit->value)
+        whole = whole->outer;
+
+    struct facets object = {.arena = arena_new()};
+
+    facets_add(&object, whole->schema);
+
+    struct facets member = facets_of_member(&object, value_bytes(name));
+    bool does = value_is_true(
+        facets_keyword(&member, visit->run->direction == DIRECTION_REQUEST ? "readOnly" : "writeOnly"));
+
+    arena_free(object.arena);
+    return visit_spend(visit, WORK_OF_FACET * (object.count + member.count)) && does;
+}
+
 bool visit_requires(const struct visit *visit, const struct rule *rule, const struct value *names)
 {
     FOR_ITEMS (name, names)
-        if (!visit_spend(visit, visit->value->count / 4) || !value_get_bytes(visit->value, value_bytes(name)))
+        if (!visit_spend(visit, visit->value->count / 4) ||
+            (!value_get_bytes(visit->value, value_bytes(name)) && !goes_the_other_way(visit, name)))
             return visit_fail(visit, rule->keyword->name, "an object without it", "the member \"%s\"",
                               name->text);
     return true;

@@ -167,8 +167,15 @@ bool visit_key(const struct visit *visit, const struct value *key, const struct 
 enum match schema_validate(struct violation *out, struct arena *arena, const struct schema *schema,
                            const struct value *value)
 {
-    struct validation run = {.arena = arena, .violation = out, .stack_top = __builtin_frame_address(0)};
-    bool holds = fits(&(struct visit){.run = &run, .schema = schema, .value = value}, NULL);
+    return schema_validate_body(out, arena, schema, value, DIRECTION_NONE);
+}
+
+enum match schema_validate_body(struct violation *out, struct arena *arena, const struct schema *schema,
+                                const struct value *body, enum direction direction)
+{
+    struct validation run = {
+        .arena = arena, .violation = out, .stack_top = __builtin_frame_address(0), .direction = direction};
+    bool holds = fits(&(struct visit){.run = &run, .schema = schema, .value = body}, NULL);
 
     if (run.gave_up)
         return MATCH_UNKNOWN;

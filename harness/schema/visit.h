@@ -7,6 +7,7 @@ struct validation {
     struct arena *arena;
     struct violation *violation;
     const char *stack_top;
+    enum direction direction;
     size_t work;
     bool gave_up;
 };

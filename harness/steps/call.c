@@ -251,12 +251,12 @@ static int require_violation(struct step *step, const struct outgoing *edited)
         return 0;
     if (request_fields(&body, lane, &plain) < 0)
         return -1;
-    if (schema_validate(&violation, lane->arena, schema, body) != MATCH_YES)
+    if (schema_validate_body(&violation, lane->arena, schema, body, DIRECTION_REQUEST) != MATCH_YES)
         return finding_unsure(&lane->finding, "the plain request does not fit request_schema: %s",
                               violation_describe(lane->arena, &violation));
     if (request_fields(&body, lane, edited) < 0)
         return -1;
-    if (schema_validate(&violation, lane->arena, schema, body) != MATCH_NO)
+    if (schema_validate_body(&violation, lane->arena, schema, body, DIRECTION_REQUEST) != MATCH_NO)
         return finding_skip(&lane->finding, "request_schema rejects none of the edits");
     return 0;
 }

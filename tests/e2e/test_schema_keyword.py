@@ -1,6 +1,6 @@
 """`schema` as an expectation and as a matcher."""
 
-from support import Answer, each
+from support import Answer, each, reply
 
 ORDER = Answer(200, b'{"id": "ord_7", "note": "${x}", "items": [{"n": 1}, {"n": "2"}]}', [("X-Left", "3")])
 OPENAPI = """
@@ -51,3 +51,29 @@ def test_schema_faults_come_before_any_request(bench):
     outcome.exits(2)
     assert "api.yaml:" in outcome.stderr and "is remote" in outcome.stderr
     assert not server.requests
+
+
+ACCOUNT = """
+limits: {quiet: 10ms}
+x-schema: &account
+  allOf:
+    - required: [id, password, name]
+    - properties: {id: {readOnly: true}, password: {writeOnly: true}, name: {type: string}}
+operations:
+  open:
+    request: {path: /accounts, json: {name: Ann, password: hunter2}}
+    request_schema: *account
+    response_schema: *account
+"""
+
+
+@each({"whole": ({"id": 1, "name": "Ann"}, "pass"), "no id": ({"name": "Ann"}, "fail")})
+def test_a_member_that_goes_one_way_is_required_only_that_way(bench, case):
+    account, verdict = case
+
+    def answer(request):
+        is_valid = b'"name":"Ann"' in request.body and b"password" in request.body
+        return reply(account, 201) if is_valid else reply({}, 422)
+
+    outcome = bench.run(bench.contract(bench.serve(answer).url, ACCOUNT), "--only", "schema.re*")
+    outcome.finds({"schema.request": "pass", "schema.response": verdict})

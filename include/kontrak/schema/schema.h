@@ -31,6 +31,12 @@ struct violation {
 enum match schema_validate(struct violation *out, struct arena *arena, const struct schema *schema,
                            const struct value *value);
 
+/* The same for a body. As in OpenAPI, a request need not have a readOnly member, nor an answer a writeOnly
+ * one. */
+enum direction { DIRECTION_NONE, DIRECTION_REQUEST, DIRECTION_ANSWER };
+enum match schema_validate_body(struct violation *out, struct arena *arena, const struct schema *schema,
+                                const struct value *body, enum direction direction);
+
 /* One sentence with the place in the value, the keyword and the place in the schema. */
 const char *violation_describe(struct arena *arena, const struct violation *violation);
 
