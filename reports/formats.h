@@ -5,6 +5,9 @@
 
 #include <jansson.h>
 
+/* With all 17 digits, 12.3 ms would read 12.300000000000001. */
+enum { REPORT_JSON_STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(15) };
+
 void render_json(struct buffer *out, const json_t *result);
 void render_junit(struct buffer *out, const json_t *result);
 void render_html(struct buffer *out, const json_t *result);

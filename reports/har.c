@@ -204,21 +204,51 @@ static bool is_http(const json_t *request)
                                                     strncasecmp(url, "https://", strlen("https://")) == 0);
 }
 
-void render_har(struct buffer *out, const json_t *result)
+static const char entry_indent[] = "      ";
+
+static int add_indented(const char *chunk, size_t length, void *out)
 {
-    struct arena *arena = out->arena;
-    const json_t *citing = checks_by_exchange(arena, result), *exchange;
-    json_t *entries = json_array();
+    buffer_add(out, chunk, length);
+    if (length == 1 && *chunk == '\n')
+        buffer_add_string(out, entry_indent);
+    return 0;
+}
+
+/* One at a time, since the trees of all the entries would take several times the memory of the result. */
+static void add_entries(struct buffer *out, const json_t *result)
+{
+    const json_t *citing = checks_by_exchange(out->arena, result), *exchange;
     double run_started = 0;
-    size_t i;
+    size_t i, count = 0;
 
     if (!clock_parse_rfc3339(&run_started, field_text(result, "started")) || run_started < 0)
         run_started = 0;
-    json_array_foreach (json_object_get(result, "exchanges"), i, exchange)
-        if (is_http(json_object_get(exchange, "request")))
-            json_array_append_new(entries, entry_of(arena, exchange, run_started, citing));
-    render_json(
-        out, json_kept(arena, json_pack("{s{ss s{ss so} s[] so}}", "log", "version", "1.2", "creator", "name",
-                                        "kontrak", "version", string_of(arena, field_text(result, "version")),
-                                        "pages", "entries", entries)));
+    json_array_foreach (json_object_get(result, "exchanges"), i, exchange) {
+        if (!is_http(json_object_get(exchange, "request")))
+            continue;
+        struct arena *scratch = arena_new();
+
+        buffer_printf(out, "%s\n%s", count++ > 0 ? "," : "", entry_indent);
+        json_dump_callback(json_kept(scratch, entry_of(scratch, exchange, run_started, citing)), add_indented,
+                           out, REPORT_JSON_STYLE);
+        arena_free(scratch);
+    }
+    buffer_add_string(out, count > 0 ? "\n    " : "");
+}
+
+void render_har(struct buffer *out, const json_t *result)
+{
+    struct arena *arena = out->arena;
+    struct buffer frame = buffer_new(arena);
+
+    render_json(&frame, json_kept(arena, json_pack("{s{ss s{ss so} s[] s[]}}", "log", "version", "1.2",
+                                                   "creator", "name", "kontrak", "version",
+                                                   string_of(arena, field_text(result, "version")), "pages",
+                                                   "entries")));
+
+    const char *after_entries = strrchr(frame.data, ']');
+
+    buffer_add(out, frame.data, (size_t)(after_entries - frame.data));
+    add_entries(out, result);
+    buffer_add_string(out, after_entries);
 }

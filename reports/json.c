@@ -8,7 +8,6 @@ static int add_chunk(const char *chunk, size_t length, void *out)
 
 void render_json(struct buffer *out, const json_t *result)
 {
-    /* With all 17 digits, 12.3 ms would read 12.300000000000001. */
-    json_dump_callback(result, add_chunk, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_dump_callback(result, add_chunk, out, REPORT_JSON_STYLE);
     buffer_add_char(out, '\n');
 }

@@ -23,7 +23,8 @@ void error_format(struct error *err, struct place place, const char *format, ...
 
 static bool ends_line(struct bytes text, size_t at)
 {
-    return text.data[at] == '\n' || (text.data[at] == '\r' && (at + 1 == text.length || text.data[at + 1] != '\n'));
+    return text.data[at] == '\n' ||
+           (text.data[at] == '\r' && (at + 1 == text.length || text.data[at + 1] != '\n'));
 }
 
 struct place place_after(struct place place, size_t from, size_t offset)

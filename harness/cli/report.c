@@ -27,6 +27,26 @@ int cli_publish(struct invocation *invocation, json_t *result)
     return status;
 }
 
+static void release(void *arena)
+{
+    arena_free(arena);
+}
+
+/* The text may be large, so it is kept only if an error points into it. */
+static int read_result(struct named_result *part, struct arena *arena, struct error *err)
+{
+    struct arena *reading = arena_new();
+    struct source *file = ARENA_NEW(reading, struct source);
+
+    if (document_text(file, reading, part->name, RESULT_MAX_BYTES, err) < 0 ||
+        stored_result(&part->result, arena, file, err) < 0) {
+        arena_defer(arena, release, reading);
+        return -1;
+    }
+    arena_free(reading);
+    return 0;
+}
+
 int command_report(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
@@ -36,11 +56,8 @@ int command_report(struct invocation *invocation)
     if (cli_check_reports(invocation) < 0)
         return -1;
     for (size_t i = 0; i < invocation->operand_count; i++) {
-        struct source *file = ARENA_NEW(arena, struct source);
-
         parts[i].name = invocation->operands[i];
-        if (document_text(file, arena, parts[i].name, RESULT_MAX_BYTES, &invocation->err) < 0 ||
-            stored_result(&parts[i].result, arena, file, &invocation->err) < 0)
+        if (read_result(&parts[i], arena, &invocation->err) < 0)
             return -1;
     }
     if (results_merge(&merged, parts, invocation->operand_count, &invocation->err) < 0)

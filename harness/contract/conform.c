@@ -250,7 +250,8 @@ static int conform_collection(const struct value **out, struct conformer *confor
                               const struct value *value, const struct value *shape, struct spot spot)
 {
     if (value->count > MAX_ENTRIES)
-        return error_at(conformer->err, value->place, "%s has more than %d entries", name_of(spot), MAX_ENTRIES);
+        return error_at(conformer->err, value->place, "%s has more than %d entries", name_of(spot),
+                        MAX_ENTRIES);
 
     struct value *node = value_clone(conformer->arena, value);
     const char *rule = value_text(shape_get(shape, "rule"));
@@ -272,9 +273,6 @@ static int conform(const struct value **out, struct conformer *conformer, const 
 {
     const struct value *late = shape_get(shape, "late"), *chosen = shape_choose(shape, value);
 
-    if (allowance_spend(conformer->variables.allowance, BYTES_OF_A_VALUE + value_bytes(value).length,
-                        value->place, conformer->err) < 0)
-        return -1;
     spot.reach = reach_with_names(conformer->arena, spot.reach, late);
     spot.is_late = spot.is_late || late;
     spot.is_whole = spot.is_whole || shape_has(shape, "whole");
@@ -285,6 +283,9 @@ static int conform(const struct value **out, struct conformer *conformer, const 
         return schema_node_conform(out, conformer, value);
     if (value_is_text(shape_get(chosen, "type"), "any"))
         return conform_anything(out, conformer, value, spot);
+    if (allowance_spend(conformer->variables.allowance, BYTES_OF_A_VALUE + value_bytes(value).length,
+                        value->place, conformer->err) < 0)
+        return -1;
     if (value->is_template)
         return conform_template(out, conformer, value, shape, spot);
     if (!shape_admits(chosen, value))

@@ -16,7 +16,8 @@ static const struct value *key_shape(const char *shape, const char *key)
 
 static struct conformer conformer_new(struct arena *arena, struct error *err)
 {
-    return (struct conformer){.arena = arena, .err = err, .variables.allowance = ARENA_NEW(arena, struct allowance)};
+    return (struct conformer){
+        .arena = arena, .err = err, .variables.allowance = ARENA_NEW(arena, struct allowance)};
 }
 
 static const struct value *without_extensions(struct arena *arena, const struct value *file)

@@ -118,8 +118,7 @@ void mask_error_line(struct arena *arena, struct error *err)
         return;
 
     struct bytes line = line_numbered(source, err->place.line);
-    struct bytes opening =
-        find(arena, is_under_secret(arena, source, line) ? first_key : opens_secret, line);
+    struct bytes opening = find(arena, is_under_secret(arena, source, line) ? first_key : opens_secret, line);
 
     if (!opening.data)
         return;
@@ -128,7 +127,8 @@ void mask_error_line(struct arena *arena, struct error *err)
     struct buffer text = buffer_new(arena);
 
     buffer_add(&text, source->text.data, (size_t)(opening.data + opening.length - source->text.data));
-    add_masked(&text, opening.data + opening.length, line.data + (line.length < LONGEST_LINE ? line.length : LONGEST_LINE));
+    add_masked(&text, opening.data + opening.length,
+               line.data + (line.length < LONGEST_LINE ? line.length : LONGEST_LINE));
     *masked = (struct source){source->path, buffer_bytes(&text)};
     err->place.source = masked;
 }

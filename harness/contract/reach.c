@@ -57,8 +57,7 @@ static void search_names(struct search *search, const struct value *names)
 
     if (!bytes_equal(name, bytes_of(part->name)))
         return;
-    if (parameters ? part->is_call && parameter_count(parameters) == part->argument_count
-                        : !part->is_call)
+    if (parameters ? part->is_call && parameter_count(parameters) == part->argument_count : !part->is_call)
         search->found = names->text;
     else
         search->misused = names->text;
@@ -78,7 +77,8 @@ static void offer_keys(struct suggestion *suggestion, const struct value *map)
         suggestion_offer(suggestion, member->key->text);
 }
 
-static const char *hint_in_reach(const struct search *search, const struct reach *reach, const struct value *vars)
+static const char *hint_in_reach(const struct search *search, const struct reach *reach,
+                                 const struct value *vars)
 {
     struct suggestion suggestion = {.typed = search->part->name};
 
@@ -143,8 +143,7 @@ static int check_part(bool *needs_run, struct search *search, struct place place
         *needs_run = true;
         return captured ? 0 : check_arguments(search, place, err);
     }
-    if (!is_call &&
-        (value_get(vars, name) || value_at(vars, name)))
+    if (!is_call && (value_get(vars, name) || value_at(vars, name)))
         return 0;
     if (search->misused)
         return error_at(err, place, "%s is written ${%s}", name, search->misused);
@@ -174,7 +173,8 @@ int reach_check(bool *needs_run, struct arena *arena, const struct value *tree, 
         struct search search = {.arena = arena, .part = &parts.items[i]};
 
         if (allowance_spend(variables->allowance, BYTES_OF_A_TEMPLATE, tree->place, err) < 0 ||
-            (parts.items[i].name && check_part(needs_run, &search, tree->place, reach, variables->variables, err) < 0))
+            (parts.items[i].name &&
+             check_part(needs_run, &search, tree->place, reach, variables->variables, err) < 0))
             return -1;
     }
     return 0;

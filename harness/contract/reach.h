@@ -13,7 +13,7 @@ const struct reach *reach_with_names(struct arena *arena, const struct reach *ou
                                      const struct value *names);
 const struct reach *reach_with_keys(struct arena *arena, const struct reach *outer, const struct value *map);
 
-/* Refuses a name that is neither in reach nor in `variables` or the environment. *needs_run is set if the tree
- * uses one that has no value until the run. */
+/* Refuses a name that is neither in reach nor in `variables` or the environment. *needs_run is set if the
+ * tree uses one that has no value until the run. */
 int reach_check(bool *needs_run, struct arena *arena, const struct value *tree, const struct reach *reach,
                 const struct scope *variables, struct error *err);

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Every text that is shown is searched once for each secret. */
+enum { MAX_SECRETS = 200 };
+
 struct ruling {
     struct arena *arena;
     struct error *err;
@@ -187,7 +190,12 @@ static void drop_disabled(struct value *section)
 
 static int rule_contract(const struct ruling *ruling, struct value *root)
 {
-    (void)ruling;
+    static const char *const holders[] = {"secrets", "identities"};
+
+    for (size_t i = 0; i < COUNT_OF(holders); i++)
+        if (value_count(value_get(root, holders[i])) > MAX_SECRETS)
+            return error_at(ruling->err, key_place(root, holders[i]), "%s has more than %d entries",
+                            holders[i], MAX_SECRETS);
     drop_disabled(root);
     return 0;
 }

@@ -100,7 +100,8 @@ const char *shape_wants(struct arena *arena, const struct value *shape)
 
 const char *where_member(struct arena *arena, const char *where, const struct value *key)
 {
-    return arena_printf(arena, "%.*s%s%.*s", LONGEST_WHERE, where, *where ? "." : "", LONGEST_WHERE, key->text);
+    return arena_printf(arena, "%.*s%s%.*s", LONGEST_WHERE, where, *where ? "." : "", LONGEST_WHERE,
+                        key->text);
 }
 
 const char *where_item(struct arena *arena, const char *where, size_t index)

@@ -31,7 +31,9 @@ static int decode(struct source *source, struct arena *arena, struct bytes raw, 
 
     iconv_close(converter);
     source->text = (struct bytes){text, (size_t)(end - text)};
-    return converted == (size_t)-1 ? error_at(err, place_in(source, source->text.length), "broken UTF-16; " DOCUMENT_ENCODING_ADVICE) : 0;
+    return converted == (size_t)-1 ? error_at(err, place_in(source, source->text.length),
+                                              "broken UTF-16; " DOCUMENT_ENCODING_ADVICE)
+                                   : 0;
 }
 
 int document_parse(const struct value **out, struct arena *arena, const char *path, struct bytes text,

@@ -17,7 +17,8 @@ static const struct {
 
 static bool ends_with(struct bytes text, const char *token)
 {
-    return text.length >= strlen(token) && memcmp(text.data + text.length - strlen(token), token, strlen(token)) == 0;
+    return text.length >= strlen(token) &&
+           memcmp(text.data + text.length - strlen(token), token, strlen(token)) == 0;
 }
 
 /* `read` ends with the key. */
@@ -27,21 +28,25 @@ static int refuse_repeated_key(const struct source *source, struct bytes read, s
 
     while (start > 0 && (read.data[start] != '"' || read.data[start - 1] == '\\'))
         start--;
-    return error_at(err, place_in(source, start), "repeated key %.*s", (int)(read.length - start), read.data + start);
+    return error_at(err, place_in(source, start), "repeated key %.*s", (int)(read.length - start),
+                    read.data + start);
 }
 
-static int explain_token(const struct source *source, struct bytes read, const char *wanted, struct error *err)
+static int explain_token(const struct source *source, struct bytes read, const char *wanted,
+                         struct error *err)
 {
     struct bytes before = {read.data, read.length - 1};
     struct place place = place_in(source, before.length);
 
     for (size_t i = 0; i < COUNT_OF(slips); i++)
         if (ends_with(read, slips[i].token))
-            return error_at(err, place_in(source, read.length - strlen(slips[i].token)), "%s", slips[i].cause);
+            return error_at(err, place_in(source, read.length - strlen(slips[i].token)), "%s",
+                            slips[i].cause);
     while (before.length > 0 && strchr(" \t\r\n", before.data[before.length - 1]))
         before.length--;
     if (ends_with(before, ",") && (ends_with(read, "}") || ends_with(read, "]")))
-        return error_at(err, place_in(source, before.length - 1), "JSON allows no comma after the last entry");
+        return error_at(err, place_in(source, before.length - 1),
+                        "JSON allows no comma after the last entry");
     return error_at(err, place, "this is not JSON: %s", wanted);
 }
 
@@ -57,6 +62,7 @@ int json_explain(const struct source *source, const json_error_t *problem, struc
     if (code == json_error_duplicate_key)
         return refuse_repeated_key(source, read, err);
     if (code == json_error_end_of_input_expected && (ends_with(read, "{") || ends_with(read, "[")))
-        return error_at(err, place_in(source, read.length - 1), "a second JSON document; give each a file of its own");
+        return error_at(err, place_in(source, read.length - 1),
+                        "a second JSON document; give each a file of its own");
     return explain_token(source, read, problem->text, err);
 }

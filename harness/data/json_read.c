@@ -22,7 +22,8 @@ static size_t string_end(struct bytes text, size_t at)
     return at;
 }
 
-static int check_size(const struct source *source, size_t max_nodes, int max_depth, bool counts_keys, struct error *err)
+static int check_size(const struct source *source, size_t max_nodes, int max_depth, bool counts_keys,
+                      struct error *err)
 {
     struct bytes text = source->text;
     size_t nodes = 0;
@@ -137,7 +138,8 @@ static const struct value *parse(struct arena *arena, struct bytes text, size_t 
 
     /* Once more on the original, for the true column. */
     if (!json)
-        json = json_loadb(text.length ? text.data : "", text.length, flags | JSON_DECODE_INT_AS_REAL, problem);
+        json =
+            json_loadb(text.length ? text.data : "", text.length, flags | JSON_DECODE_INT_AS_REAL, problem);
     json_decref(json);
     return tree;
 }

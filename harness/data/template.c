@@ -82,7 +82,8 @@ int template_split(struct template_parts *out, struct arena *arena, const struct
         struct template_part part = {.occurrence = mark};
 
         if (out->count >= MAX_PARTS)
-            return error_at(err, string->place, "this text has more than %d templates and pieces between them", MAX_PARTS);
+            return error_at(err, string->place,
+                            "this text has more than %d templates and pieces between them", MAX_PARTS);
         if (mark > at && mark[-1] == '$') {
             add_literal(out, arena, at, mark);
             add_literal(out, arena, mark + 1, mark + 2);
@@ -138,7 +139,8 @@ static bool has_template(const struct value *tree)
 static int fill(const struct value **out, const struct value *tree, struct filling *filling);
 
 /* Leaves *out NULL if the name is unset. */
-static int look_up(const struct value **out, const struct template_part *part, struct place place, struct filling *filling)
+static int look_up(const struct value **out, const struct template_part *part, struct place place,
+                   struct filling *filling)
 {
     *out = NULL;
     if (!part->is_call && strncmp(part->name, "env.", 4) == 0) {
@@ -159,7 +161,9 @@ static int look_up(const struct value **out, const struct template_part *part, s
     if (!*out || !has_template(*out))
         return 0;
     if (filling->nesting == MAX_NESTING)
-        return error_at(filling->err, (*out)->place, "the variable \"%s\" is made from itself, or from more than %d levels of others", part->name, MAX_NESTING);
+        return error_at(filling->err, (*out)->place,
+                        "the variable \"%s\" is made from itself, or from more than %d levels of others",
+                        part->name, MAX_NESTING);
     filling->nesting++;
     int rc = fill(out, *out, filling);
 
@@ -249,7 +253,8 @@ static int refuse_twin_keys(const struct value *filled, const struct value *tree
             return -1;
         FOR_MEMBERS (other, filled)
             if (other != &filled->members[i] && value_equal(other->key, key))
-                return error_at(filling->err, key->place, "once it is filled in, this key is the same as another");
+                return error_at(filling->err, key->place,
+                                "once it is filled in, this key is the same as another");
     }
     return 0;
 }

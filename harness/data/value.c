@@ -88,8 +88,8 @@ void value_index(struct arena *arena, struct value *map)
     if (map->type != VALUE_MAP || map->count < FEWEST_INDEXED)
         return;
     /* Twice the room is also all that arena_grow() may count on. */
-    map->members =
-        memcpy(ARENA_ARRAY(arena, struct member, map->count * 2), map->members, map->count * sizeof *map->members);
+    map->members = memcpy(ARENA_ARRAY(arena, struct member, map->count * 2), map->members,
+                          map->count * sizeof *map->members);
     for (size_t i = 0; i < map->count; i++)
         index_of(map)[i] = &map->members[i];
     qsort(index_of(map), map->count, sizeof *index_of(map), compare_keys);

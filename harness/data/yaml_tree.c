@@ -8,8 +8,10 @@
 #include <string.h>
 #include <yaml.h>
 
-/* libyaml compares each %TAG line with all before it. */
-enum { MAX_TAG_DIRECTIVES = 100 };
+enum {
+    MAX_ANCHORS = 100000,
+    MAX_TAG_DIRECTIVES = 100, /* libyaml compares each with all before it */
+};
 
 /* A finished node, with what it would cost to walk. */
 struct subtree {
@@ -62,7 +64,8 @@ static bool follows_dollar(const struct reader *reader, const char *at)
 
 static int refuse_no_break_space(const struct reader *reader, struct place place)
 {
-    return error_at(reader->err, place, "YAML does not take a non-breaking space as a space; retype it as a plain one");
+    return error_at(reader->err, place,
+                    "YAML does not take a non-breaking space as a space; retype it as a plain one");
 }
 
 /* Whether `at` is in a line that has one where YAML wants a space: as indentation, or after a key. */
@@ -134,7 +137,8 @@ static const struct value *typed_scalar(struct arena *arena, struct bytes text)
 
 static int refuse_tag(const struct reader *reader, const char *tag)
 {
-    return error_at(reader->err, here(reader), "the tag %s is not supported; quote a value that starts with !", tag);
+    return error_at(reader->err, here(reader),
+                    "the tag %s is not supported; quote a value that starts with !", tag);
 }
 
 static int read_scalar(struct subtree *out, struct reader *reader, bool is_key)
@@ -143,8 +147,7 @@ static int read_scalar(struct subtree *out, struct reader *reader, bool is_key)
     struct bytes text = {(const char *)event->data.scalar.value, event->data.scalar.length};
     const char *tag = (const char *)event->data.scalar.tag;
     bool is_quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
-    bool is_string = is_key || is_quoted ||
-                     (tag && strcmp(tag, YAML_STR_TAG) == 0);
+    bool is_string = is_key || is_quoted || (tag && strcmp(tag, YAML_STR_TAG) == 0);
 
     if (tag && !is_one_of(tag, YAML_STR_TAG, YAML_INT_TAG, YAML_FLOAT_TAG) &&
         !is_one_of(tag, YAML_BOOL_TAG, YAML_NULL_TAG, YAML_TIMESTAMP_TAG))
@@ -176,7 +179,8 @@ static int read_alias(struct subtree *out, struct reader *reader, size_t depth)
     reader->nodes += out->nodes;
     reader->bytes += out->bytes;
     if (reader->bytes > DOCUMENT_MAX_BYTES)
-        return error_at(reader->err, here(reader), "more than %d MiB of text, counting what aliases stand for",
+        return error_at(reader->err, here(reader),
+                        "more than %d MiB of text, counting what aliases stand for",
                         DOCUMENT_MAX_BYTES >> 20);
     if (depth + out->height > VALUE_MAX_DEPTH)
         return error_at(reader->err, here(reader), "nested deeper than %d levels", VALUE_MAX_DEPTH);
@@ -314,13 +318,15 @@ static int read_node(struct subtree *out, struct reader *reader, size_t depth, b
     if (reader->event.type == YAML_ALIAS_EVENT && read_alias(out, reader, depth) < 0)
         return -1;
     if (++reader->nodes > DOCUMENT_MAX_NODES)
-        return error_at(reader->err, here(reader), "more than %d keys and values, counting what aliases stand for",
-                        DOCUMENT_MAX_NODES);
+        return error_at(reader->err, here(reader),
+                        "more than %d keys and values, counting what aliases stand for", DOCUMENT_MAX_NODES);
     if (reader->event.type == YAML_ALIAS_EVENT)
         return 0;
 
     const char *anchor = (const char *)anchor_of(&reader->event);
 
+    if (anchor && reader->anchored_count >= MAX_ANCHORS)
+        return error_at(reader->err, here(reader), "more than %d anchors", MAX_ANCHORS);
     if (anchor) {
         anchor = arena_strdup(reader->arena, anchor);
         json_object_set_new(reader->anchors, anchor, json_null());
@@ -367,8 +373,8 @@ static int check_directives(const struct source *source, struct error *err)
 
     for (const char *at = source->text.data; (at = strstr(at, "%TAG")); at++)
         if ((at[strlen("%TAG")] == ' ' || at[strlen("%TAG")] == '\t') && ++count > MAX_TAG_DIRECTIVES)
-            return error_at(err, place_in(source, (size_t)(at - source->text.data)), "more than %d %%TAG directives",
-                            MAX_TAG_DIRECTIVES);
+            return error_at(err, place_in(source, (size_t)(at - source->text.data)),
+                            "more than %d %%TAG directives", MAX_TAG_DIRECTIVES);
     return 0;
 }
 

@@ -112,7 +112,8 @@ static int enable_best(struct draft *draft, struct error *err)
     if (count == 0)
         return refuse_document(draft, err);
     qsort_r(ranked, count, sizeof *ranked, by_merit, &draft->api);
-    for (size_t i = 0; i < count && draft->operation_count < MAX_ENABLED && draft->left_out->count < MAX_LEFT_OUT; i++)
+    for (size_t i = 0;
+         i < count && draft->operation_count < MAX_ENABLED && draft->left_out->count < MAX_LEFT_OUT; i++)
         if (has_same_access(draft, ranked[i]) && (!ranked[i]->is_step || draft->operation_count == 0))
             enable(draft, ranked[i], i == 0 ? err : &later);
     return draft->operation_count > 0 ? 0 : -1;

@@ -144,7 +144,10 @@ int draft_from_openapi(const char **out, struct arena *arena, const char *path, 
 
     rank_endpoints(&draft.api);
     if (choose_operations(&draft, names, err) < 0)
-        return refuse(draft.api.exhaustion ? draft.api.exhaustion : draft.left_out->count == 0 ? unread : NULL, err);
+        return refuse(draft.api.exhaustion         ? draft.api.exhaustion
+                      : draft.left_out->count == 0 ? unread
+                                                   : NULL,
+                      err);
     draft.preset = preset_of(&draft);
     if (draft.preset &&
         document_embedded(&draft.preset_keys, arena,

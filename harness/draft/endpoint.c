@@ -56,8 +56,10 @@ void endpoints_read(struct openapi *api)
             endpoint.node = node_get(api, endpoint.item, methods[i][0]);
             /* Each is compared with the others, and its words are read. */
             if (value_is(endpoint.node.value, VALUE_MAP) &&
-                openapi_spend(api, api->endpoint_count + strlen(node_text(endpoint.node, "summary")) +
-                              strlen(node_text(endpoint.node, "operationId")), member->key))
+                openapi_spend(api,
+                              api->endpoint_count + strlen(node_text(endpoint.node, "summary")) +
+                                  strlen(node_text(endpoint.node, "operationId")),
+                              member->key))
                 ARENA_PUSH(api->arena, api->endpoints, api->endpoint_count, endpoint);
             api->places_security =
                 api->places_security || value_count(value_get(endpoint.node.value, "security")) > 0;
@@ -134,7 +136,10 @@ struct nodes endpoint_parameters(struct openapi *api, const struct endpoint *end
             struct node parameter = node_item(api, lists[l], i);
             size_t length = strlen(node_text(parameter, "name"));
 
-            if (length > 0 && openapi_spend(api, (parameters.count + 1) * (STEPS_OF_A_COMPARISON + length), parameter.value) && !has_parameter(parameters, parameter))
+            if (length > 0 &&
+                openapi_spend(api, (parameters.count + 1) * (STEPS_OF_A_COMPARISON + length),
+                              parameter.value) &&
+                !has_parameter(parameters, parameter))
                 ARENA_PUSH(api->arena, parameters.items, parameters.count, parameter);
         }
     }

@@ -38,7 +38,8 @@ bool openapi_spend(struct openapi *api, size_t amount, const struct value *where
     if (!api->exhaustion && (api->spent += amount) > ALLOWANCE) {
         struct error *exhaustion = ARENA_NEW(api->arena, struct error);
 
-        error_format(exhaustion, where->place, "the document up to here takes more than %d MiB, or as many steps, to draft from",
+        error_format(exhaustion, where->place,
+                     "the document up to here takes more than %d MiB, or as many steps, to draft from",
                      ALLOWANCE >> 20);
         api->exhaustion = exhaustion;
     }

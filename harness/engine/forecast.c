@@ -1,6 +1,7 @@
 /* Counts a plan's traffic from its steps, without playing them. */
 #include "kontrak/engine/forecast.h"
 
+#include "kontrak/base/kept.h"
 #include "kontrak/steps/stage.h"
 #include "script.h"
 
@@ -20,7 +21,7 @@ struct counting {
     struct arena *arena;
     const struct plan *plan;
     struct subject subject;
-    struct value *shared; /* the recordings that have been counted, as a set */
+    json_t *shared; /* the recordings that have been counted, as a set */
 };
 
 static void add(struct load *sum, struct load part, double times)
@@ -159,9 +160,9 @@ static void add_recording(struct load *sum, struct counting *counting, const str
         arena_printf(counting->arena, "%p %p", (const void *)script, (const void *)counting->subject.section);
     struct finding lack = finding_new(counting->arena);
 
-    if (!script || value_get(counting->shared, key))
+    if (!script || json_object_get(counting->shared, key))
         return;
-    value_set(counting->arena, counting->shared, key, &value_true);
+    json_object_set_new(counting->shared, key, json_true());
     if (script_check_needs(&lack, counting->plan, script, counting->subject) == 0)
         add_script(sum, counting, script);
 }
@@ -228,7 +229,7 @@ static void find_hosts(struct value *hosts, const struct counting *counting, con
 struct forecast forecast_make(struct arena *arena, const struct plan *plan)
 {
     const struct value *contract = plan->contract->root;
-    struct counting counting = {arena, plan, .shared = value_map(arena)};
+    struct counting counting = {arena, plan, .shared = json_kept(arena, json_object())};
     double budget = value_double(value_at(contract, "limits.max_requests"));
     double most_polls = 10 + 2 * value_seconds(value_at(contract, "limits.max_wait")) * MOST_POLLS_A_SECOND;
     struct load likely = {0}, worst = {0};

@@ -3,6 +3,8 @@
 #include "gates.h"
 #include "kontrak/traffic/oauth.h"
 
+enum { MAX_PLANNED = 500000 }; /* jobs and their parts */
+
 static struct job *add_job(struct plan *plan, const struct value *check, const char *subject)
 {
     const char *exclusion = gates_exclusion(plan, check);
@@ -153,6 +155,24 @@ static void plan_check(struct plan *plan, const struct value *check)
         plan_section(plan, check, about->text);
 }
 
+static int plan_checks(struct plan *plan, const struct value *checks, struct error *err)
+{
+    size_t planned = 0;
+
+    FOR_ITEMS (check, checks) {
+        size_t first = plan->job_count;
+
+        plan_check(plan, check);
+        for (size_t i = first; i < plan->job_count; i++)
+            planned += plan->jobs[i].part_count > 0 ? plan->jobs[i].part_count : 1;
+        if (planned > MAX_PLANNED)
+            return error_at(err, check->place,
+                            "with this one, there are more than %d pairs of a check and its subject",
+                            MAX_PLANNED);
+    }
+    return 0;
+}
+
 static int check_commands(const struct plan *plan, const struct job *job, struct error *err)
 {
     for (size_t i = 0; i < job->part_count && !plan->selection->allows_exec; i++) {
@@ -207,8 +227,8 @@ int plan_make(struct plan *out, struct arena *arena, const struct contract *cont
         catalogue_load(&out->catalogue, arena, err) < 0 || gather_checks(&checks, out, err) < 0 ||
         gates_apply(checks, out, err) < 0)
         return -1;
-    FOR_ITEMS (check, checks)
-        plan_check(out, check);
+    if (plan_checks(out, checks, err) < 0)
+        return -1;
     gates_take_shard(out);
     for (size_t i = 0; i < out->job_count; i++)
         if (check_commands(out, &out->jobs[i], err) < 0)

@@ -7,7 +7,13 @@
 
 #include <string.h>
 
-enum { MAX_SIGNAL = 64, MAX_NODES = 4000000, MAX_DEPTH = 16, MAX_ENTRIES = 100000, MAX_REPEATED_BYTES = 32 << 20 };
+enum {
+    MAX_SIGNAL = 64,
+    MAX_NODES = 4000000,
+    MAX_DEPTH = 16,
+    MAX_ENTRIES = 100000,
+    MAX_REPEATED_BYTES = 32 << 20
+};
 
 int stored_parse(json_t **out, struct arena *arena, const struct source *source, struct error *err)
 {
@@ -98,17 +104,20 @@ static int check_lists(const json_t *result, struct error *err)
 static int check_order(const json_t *exchanges, struct error *err)
 {
     for (size_t at = 1; at < json_array_size(exchanges); at++)
-        if (field_number(json_array_get(exchanges, at), "id") <= field_number(json_array_get(exchanges, at - 1), "id"))
+        if (field_number(json_array_get(exchanges, at), "id") <=
+            field_number(json_array_get(exchanges, at - 1), "id"))
             return error_set(err, "exchanges[%zu] is not in the order of ids", at);
     return 0;
 }
 
-/* What reports repeat for a check: its id beside each exchange that it cites, and a finding's last exchange. */
+/* What reports repeat for a check: its text, its id beside each exchange that it cites, and a finding's last
+ * exchange. */
 static size_t repeated_bytes(const json_t *result, const json_t *check)
 {
     const json_t *shown = field_is(check, "verdict", "pass") ? NULL : check_last_exchange(result, check);
 
     return json_array_size(json_object_get(check, "evidence")) * strlen(field_text(check, "id")) +
+           2 * json_dumpb(check, NULL, 0, JSON_COMPACT) +
            (shown ? json_dumpb(shown, NULL, 0, JSON_COMPACT) : 0);
 }
 
@@ -124,7 +133,7 @@ static int check_evidence(const json_t *result, struct error *err)
             if (!is_exchange_id(id))
                 return error_set(err, "checks[%zu].evidence[%zu] is not the id of an exchange", at, i);
         if ((repeated += repeated_bytes(result, check)) > MAX_REPEATED_BYTES)
-            return error_set(err, "the findings up to checks[%zu] show more than %d MiB of evidence", at,
+            return error_set(err, "up to checks[%zu], a report would repeat more than %d MiB of text", at,
                              MAX_REPEATED_BYTES >> 20);
     }
     return 0;

@@ -89,8 +89,7 @@ void verdicts_conclude(json_t *result)
     size_t i;
 
     json_array_foreach (json_object_get(result, "checklist"), i, item)
-        json_object_set_new(item, "status",
-                            json_string(item_status(item, standings)));
+        json_object_set_new(item, "status", json_string(item_status(item, standings)));
     json_decref(standings);
     json_object_set_new(result, "verdict", json_string(run_verdict(result)));
 }

@@ -28,7 +28,8 @@ static int spend(struct loader *loader, size_t bytes, struct place place)
 {
     if (library_spend(loader->library, bytes))
         return 0;
-    return error_at(loader->err, place, "the schemas up to here take more than %d MiB, or as many steps, to load",
+    return error_at(loader->err, place,
+                    "the schemas up to here take more than %d MiB, or as many steps, to load",
                     LIBRARY_ALLOWANCE >> 20);
 }
 
@@ -99,7 +100,8 @@ static int prepare(struct loader *loader, struct schema *schema)
 
         if (!rule.operand || (is_only_reference && keyword->form != FORM_REFERENCE))
             continue;
-        if (spend(loader, sizeof rule * 4, rule.operand->place) < 0 || prepare_rule(loader, schema, &rule) < 0)
+        if (spend(loader, sizeof rule * 4, rule.operand->place) < 0 ||
+            prepare_rule(loader, schema, &rule) < 0)
             return -1;
         for (size_t i = 0; i < applied_count(&rule); i++)
             enqueue(loader, applied_at(schema, &rule, i));

@@ -51,7 +51,8 @@ struct schema {
     bool has_unevaluated;
 };
 
-/* Loading spends a byte for each that it keeps, and STEP_OF_SEARCH for each entry that it passes in a list. */
+/* Loading spends a byte for each that it keeps, and STEP_OF_SEARCH for each entry that it passes in a list.
+ */
 enum { LIBRARY_ALLOWANCE = 256 << 20, STEP_OF_SEARCH = 2 };
 
 struct schema_library {

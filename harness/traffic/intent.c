@@ -56,7 +56,8 @@ struct intent *intent_new(struct arena *arena, const struct target *target, stru
                               .draws = {.arena = arena}};
     intent->tenant_scope =
         (struct scope){target->variables, .variables = identity_variables(target, intent_identity(intent))};
-    intent->scope = (struct scope){&intent->tenant_scope, intent->variables, draws_resolve, .context = &intent->draws};
+    intent->scope =
+        (struct scope){&intent->tenant_scope, intent->variables, draws_resolve, .context = &intent->draws};
     intent_set(intent, "ref", value_string(arena, intent->ref));
     if (value_get(subject.section, "request"))
         intent_set(intent, "key", intent_fresh_key(intent, 0));

@@ -54,6 +54,7 @@ DOCUMENTS = {
     "deep block": ("a.yaml", lambda: "- " * MIB, "nested deeper"),
     "deep JSON": ("a.json", lambda: '{"a":' * MIB, "nested deeper"),
     "many JSON values": ("a.json", lambda: "[" + "{}," * 2 * MIB + "1]", "keys and values"),
+    "many anchors": ("a.yaml", lambda: "x-0: [" + "&a 1, " * 200000 + "]", "anchors"),
     "many directives": ("a.yaml", lambda: lines("%TAG !t@! x", 100000) + "---\n{}", "%TAG"),
 }
 
@@ -108,18 +109,21 @@ CONTRACTS = {
     "variables that deepen": (lambda: chain("x", "[" * 100 + "'${v^}'" + "]" * 100), "nested deeper"),
     "large variable used often": (lambda: chain("x" * MIB, "", 1) + "headers:\n" + lines("  H@: a${v0}", 4000), "grows past"),
     "large section handed down": (
-        lambda: "lifecycle:\n  initial: s0\n  transitions:\n" + lines("    s^: [s@]", 4000, 1) + operations(4000),
+        lambda: "lifecycle:\n  initial: [s0]\n  transitions:\n" + lines("    s^: [s@]", 4000, 1) + operations(4000),
         "grows past"),
     "very many templates": (lambda: operations(1, "'" + "${ref}" * MIB + "'"), "templates"),
     "very many template keys": (lambda: "vars:\n  k: k\n  m:\n" + lines("    ${k}@: 1", 50000), "grows past"),
     "very many variables": (lambda: "vars:\n" + lines("  v@: 1", 100000), "more than 5000 entries"),
+    "very many secrets": (lambda: "secrets:\n" + lines("- s3cr3t-value-@", 5000), "more than 200 entries"),
+    "many checks on many operations": (lambda: "experimental: true\n" + operations(1000) + "checks:\n" + lines(
+        "- {id: own.c@, for: operation, steps: [{send: {path: /}, expect: {status: 200}}]}", 1000), "pairs of a check"),
     "very many blank lines": (lambda: "\n" * 8 * MIB + "auth: {bearr: x}", "unknown key"),
     "long key over many": (lambda: f"operations:\n  ? {'k' * MIB}\n  : request:\n      path: /\n      query:\n"
                            + lines("        q@: 1", 4000), None),
     "many variables": (lambda: "vars:\n  first: 1\n" + lines("  v@: ${first}", 4999), None),
     "many operations": (lambda: operations(2000), None),
     "many checks": (lambda: "checks:\n" + lines("- {id: own.c@, steps: [{send: {path: /}, expect: {status: 200}}]}", 5000), None),
-    "many captures": (lambda: own_check(lines("- {send: {path: '/${ref}'}, capture: {c@: $.a}, expect: {}}", 2000)), None),
+    "many captures": (lambda: own_check(lines("- {send: {path: '/${ref}'}, capture: {c@: $.a}, expect: {status: 200}}", 2000)), None),
     "many keys in a body": (lambda: "x-body: &body\n" + lines("  k@: 1", 100000) + operations(1, "*body"), None),
 }
 
@@ -155,7 +159,7 @@ def test_answer_against_a_fan_out_is_no_pass(bench):
     save(bench, "s.yaml", fan_out("allOf"))
     contract = bench.contract(bench.serve().url, own_check("- {send: {path: /}, expect: {schema: s.yaml}}"))
     outcome = capped(bench, "run", contract, "--only", "own.check", "--report", "result.json").exits(3)
-    assert "too much work" in json.dumps(outcome.check("own.check"))
+    assert "within the limits" in outcome.check("own.check")["message"]
 
 
 def components(step, count):
@@ -199,8 +203,8 @@ RESULTS = {
     "very many values": (lambda: result(notes="@").replace('"@"', "[" + "{}," * 3 * MIB + "1]"), "keys and values"),
     "very many notes": (lambda: result(notes=[""] * MIB), "notes has more than"),
     "one large exchange for all": (
-        lambda: result(checks=failures(5000, evidence=[1]), exchanges=[{"id": 1, "curl": "x" * MIB}]), "MiB of evidence"),
-    "long id on many": (lambda: result(checks=failures(1, id="a" * MIB, evidence=[*range(5000)])), "MiB of evidence"),
+        lambda: result(checks=failures(5000, evidence=[1]), exchanges=[{"id": 1, "curl": "x" * MIB}]), "would repeat"),
+    "long id on many": (lambda: result(checks=failures(1, id="a" * MIB, evidence=[*range(5000)])), "would repeat"),
     "exchanges out of order": (lambda: result(exchanges=[{"id": 2}, {"id": 1}]), "exchanges[1]"),
     "many of everything": (lambda: result(
         shard={"index": 1, "count": 2}, checks=failures(10000, required=True), notes=[str(i) for i in range(10000)],

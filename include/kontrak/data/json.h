@@ -10,12 +10,13 @@ enum { JSON_MAX_VALUES = 1000000 };
 /* On failure err has a line and a column, but no source. The last of two members with one name wins. */
 int json_read(const struct value **out, struct arena *arena, struct bytes text, struct error *err);
 
-/* For a file: each node has its place and may be a template, a repeated key is refused, and an error names the
- * slips that people make. */
+/* For a file: each node has its place and may be a template, a repeated key is refused, and an error names
+ * the slips that people make. */
 int json_read_source(const struct value **out, struct arena *arena, const struct source *source,
                      struct error *err);
 
-/* Refuses a file that is too deep or has more than `max_nodes` keys and values, before any memory goes on it. */
+/* Refuses a file that is too deep or has more than `max_nodes` keys and values, before any memory goes on it.
+ */
 int json_check_size(const struct source *source, size_t max_nodes, int max_depth, struct error *err);
 
 /* Says in our words why jansson refused the file. */
