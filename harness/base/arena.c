@@ -22,9 +22,11 @@ struct arena {
     struct block *blocks;
     struct deferred *deferred;
     char *spare;
-    size_t spare_size, block_size;
+    size_t spare_size, block_size, size;
     max_align_t first[];
 };
+
+static size_t total_size;
 
 void *must_have(void *pointer)
 {
@@ -39,8 +41,11 @@ struct arena *arena_new(void)
 {
     struct arena *arena = must_have(malloc(sizeof *arena + FIRST_BLOCK));
 
-    *arena =
-        (struct arena){.spare = (char *)arena->first, .spare_size = FIRST_BLOCK, .block_size = FIRST_BLOCK};
+    *arena = (struct arena){.spare = (char *)arena->first,
+                            .spare_size = FIRST_BLOCK,
+                            .block_size = FIRST_BLOCK,
+                            .size = FIRST_BLOCK};
+    total_size += FIRST_BLOCK;
     return arena;
 }
 
@@ -56,7 +61,18 @@ void arena_free(struct arena *arena)
         arena->blocks = block->next;
         free(block);
     }
+    total_size -= arena->size;
     free(arena);
+}
+
+size_t arena_size(const struct arena *arena)
+{
+    return arena->size;
+}
+
+size_t arenas_size(void)
+{
+    return total_size;
 }
 
 static void *add_block(struct arena *arena, size_t size)
@@ -65,6 +81,8 @@ static void *add_block(struct arena *arena, size_t size)
 
     block->next = arena->blocks;
     arena->blocks = block;
+    arena->size += size;
+    total_size += size;
     return block->data;
 }
 
@@ -106,6 +124,17 @@ void arena_defer(struct arena *arena, void (*release)(void *), void *object)
 
     *deferred = (struct deferred){arena->deferred, release, object};
     arena->deferred = deferred;
+}
+
+void arena_release_now(struct arena *arena, void (*release)(void *), void *object)
+{
+    for (struct deferred **link = &arena->deferred; *link; link = &(*link)->next) {
+        if ((*link)->release == release && (*link)->object == object) {
+            *link = (*link)->next;
+            release(object);
+            return;
+        }
+    }
 }
 
 char *arena_copy(struct arena *arena, const char *bytes, size_t length)

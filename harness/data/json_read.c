@@ -26,6 +26,12 @@ static size_t string_end(struct bytes text, size_t at)
     return at;
 }
 
+static int over_limit(struct error *err, struct place place, const char *beyond, int limit, const char *unit)
+{
+    error_format(err, place, "%s %d %s", beyond, limit, unit);
+    return JSON_OVER_LIMIT;
+}
+
 static int number_offsets(struct buffer *out, struct bytes text, struct error *err)
 {
     size_t copied = 0, values = 0;
@@ -44,9 +50,9 @@ static int number_offsets(struct buffer *out, struct bytes text, struct error *e
             depth--;
         } else if (c == '[' || c == '{' || c == ',') {
             if (c != ',' && ++depth > VALUE_MAX_DEPTH)
-                return error_at(err, place_at(text, at), "nested deeper than %d levels", VALUE_MAX_DEPTH);
+                return over_limit(err, place_at(text, at), "nested deeper than", VALUE_MAX_DEPTH, "levels");
             if (++values > JSON_MAX_VALUES)
-                return error_at(err, place_at(text, at), "more than %d values", JSON_MAX_VALUES);
+                return over_limit(err, place_at(text, at), "more than", JSON_MAX_VALUES, "values");
         } else if ((c == '-' || (c >= '0' && c <= '9')) &&
                    (span = number_span((struct bytes){text.data + at, text.length - at})) > 0) {
             buffer_add(out, text.data + copied, at - copied);

@@ -1,7 +1,10 @@
 #include "kontrak/data/json.h"
 
 #include <ctype.h>
+#include <stdint.h>
 #include <string.h>
+
+enum { LONGEST_DESCRIPTION = 128 << 10 };
 
 void json_escape(struct buffer *out, struct bytes text)
 {
@@ -45,30 +48,36 @@ static void write_break(struct buffer *out, enum json_style style, int depth)
         buffer_add_string(out, "\n \t ");
 }
 
-static void write_value(struct buffer *out, const struct value *value, enum json_style style, int depth)
+static struct bytes head_of(const struct value *scalar, size_t longest)
+{
+    return (struct bytes){scalar->text, scalar->count < longest ? scalar->count : longest};
+}
+
+static void write_value(struct buffer *out, const struct value *value, enum json_style style, int depth,
+                        size_t longest)
 {
     bool is_map = value->type == VALUE_MAP;
 
     if (value->type == VALUE_STRING) {
-        write_string(out, value_bytes(value), style == JSON_STYLE_ODD);
+        write_string(out, head_of(value, longest), style == JSON_STYLE_ODD);
         return;
     }
     if (value_is_scalar(value)) {
-        buffer_add(out, value->text, value->count);
+        buffer_add(out, value->text, head_of(value, longest).length);
         return;
     }
     buffer_add_char(out, is_map ? '{' : '[');
-    for (size_t i = 0; i < value->count; i++) {
+    for (size_t i = 0; i < value->count && out->length < longest; i++) {
         if (i > 0)
             buffer_add_char(out, ',');
         write_break(out, style, depth + 1);
         if (is_map) {
-            write_string(out, value_bytes(value->members[i].key), false);
+            write_string(out, head_of(value->members[i].key, longest), false);
             buffer_add_string(out, style == JSON_STYLE_COMPACT    ? ":"
                                    : style == JSON_STYLE_INDENTED ? ": "
                                                                   : " :  ");
         }
-        write_value(out, is_map ? value->members[i].value : value->items[i], style, depth + 1);
+        write_value(out, is_map ? value->members[i].value : value->items[i], style, depth + 1, longest);
     }
     if (value->count > 0)
         write_break(out, style, depth);
@@ -77,7 +86,7 @@ static void write_value(struct buffer *out, const struct value *value, enum json
 
 void json_write(struct buffer *out, const struct value *value, enum json_style style)
 {
-    write_value(out, value, style, 0);
+    write_value(out, value, style, 0, SIZE_MAX);
 }
 
 const char *json_text(struct arena *arena, const struct value *value)
@@ -90,5 +99,10 @@ const char *json_text(struct arena *arena, const struct value *value)
 
 const char *json_describe(struct arena *arena, const struct value *value)
 {
-    return value ? json_text(arena, value) : "nothing";
+    if (!value)
+        return "nothing";
+    struct buffer out = buffer_new(arena);
+
+    write_value(&out, value, JSON_STYLE_COMPACT, 0, LONGEST_DESCRIPTION);
+    return out.data;
 }

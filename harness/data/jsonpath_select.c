@@ -10,7 +10,7 @@ enum { MAX_STEPS = 64000000, STEPS_PER_NODE = 16, STEPS_PER_SEARCH = 32, STEPS_P
 struct search {
     struct arena *arena;
     const struct value *root;
-    size_t steps;
+    size_t steps, regex_steps;
 };
 
 static bool holds(struct search *search, const struct expression *test, const struct value *current);
@@ -248,7 +248,8 @@ static bool matches(struct search *search, const struct expression *call, const 
         regex = iregexp_compile(scratch, value_bytes(pattern), call->operation == OP_MATCH);
     }
 
-    enum regex_result result = regex ? regex_search(regex, value_bytes(subject), NULL) : REGEX_NO_MATCH;
+    enum regex_result result =
+        regex ? regex_search_more(regex, value_bytes(subject), &search->regex_steps) : REGEX_NO_MATCH;
 
     arena_free(scratch);
     if (result == REGEX_GAVE_UP)
@@ -306,7 +307,7 @@ static bool holds(struct search *search, const struct expression *test, const st
 bool jsonpath_locate(struct nodes *out, struct arena *arena, const struct jsonpath *path,
                      const struct value *root)
 {
-    struct search search = {arena, root, 0};
+    struct search search = {.arena = arena, .root = root};
 
     *out = run(&search, path, root);
     return !gave_up(&search);

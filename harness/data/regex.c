@@ -73,12 +73,13 @@ static int count_steps(pcre2_callout_block *block, void *context)
     return effort->steps > STEP_LIMIT ? PCRE2_ERROR_CALLOUT : 0;
 }
 
-enum regex_result regex_search(const struct regex *regex, struct bytes subject, struct bytes *found)
+static enum regex_result search(const struct regex *regex, struct bytes subject, struct bytes *found,
+                                size_t *steps)
 {
     pcre2_match_context *limits = must_have(pcre2_match_context_create(NULL));
     pcre2_match_data *match = must_have(pcre2_match_data_create(1, NULL));
     const char *text = subject.length ? subject.data : "";
-    struct effort effort = {0};
+    struct effort effort = {.steps = *steps};
 
     pcre2_set_match_limit(limits, MATCH_LIMIT);
     pcre2_set_depth_limit(limits, DEPTH_LIMIT);
@@ -92,9 +93,20 @@ enum regex_result regex_search(const struct regex *regex, struct bytes subject, 
 
         *found = (struct bytes){text + span[0], span[1] - span[0]};
     }
+    *steps = effort.steps;
     pcre2_match_data_free(match);
     pcre2_match_context_free(limits);
     if (rc >= 0)
         return REGEX_MATCH;
     return rc == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH : REGEX_GAVE_UP;
+}
+
+enum regex_result regex_search(const struct regex *regex, struct bytes subject, struct bytes *found)
+{
+    return search(regex, subject, found, &(size_t){0});
+}
+
+enum regex_result regex_search_more(const struct regex *regex, struct bytes subject, size_t *steps)
+{
+    return search(regex, subject, NULL, steps);
 }

@@ -205,6 +205,31 @@ const char *value_type_name(const struct value *value)
     return names[value->type];
 }
 
+static int by_key(const void *a, const void *b)
+{
+    const struct value *first = ((const struct member *)a)->key, *second = ((const struct member *)b)->key;
+
+    if (first->count != second->count)
+        return first->count < second->count ? -1 : 1;
+    return memcmp(first->text, second->text, first->count);
+}
+
+/* Sorted, since looking each one up would take hours on a wide answer. */
+static bool members_equal(const struct member *a, const struct member *b, size_t count)
+{
+    struct member *sorted = must_have(malloc(count * sizeof *b));
+    bool is_equal = true;
+
+    qsort(memcpy(sorted, b, count * sizeof *b), count, sizeof *b, by_key);
+    for (size_t i = 0; is_equal && i < count; i++) {
+        const struct member *twin = bsearch(&a[i], sorted, count, sizeof *b, by_key);
+
+        is_equal = twin && value_equal(a[i].value, twin->value);
+    }
+    free(sorted);
+    return is_equal;
+}
+
 bool value_equal(const struct value *a, const struct value *b)
 {
     if (!a || !b || a->type != b->type)
@@ -221,10 +246,9 @@ bool value_equal(const struct value *a, const struct value *b)
                 return false;
             continue;
         }
-        struct bytes key = value_bytes(a->members[i].key);
-        bool in_step = bytes_equal(key, value_bytes(b->members[i].key));
-
-        if (!value_equal(a->members[i].value, in_step ? b->members[i].value : value_get_bytes(b, key)))
+        if (by_key(&a->members[i], &b->members[i]) != 0)
+            return members_equal(a->members + i, b->members + i, a->count - i);
+        if (!value_equal(a->members[i].value, b->members[i].value))
             return false;
     }
     return true;

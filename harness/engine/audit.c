@@ -1,9 +1,9 @@
 #include "kontrak/engine/audit.h"
 
 #include "kontrak/base/clock.h"
-#include "kontrak/io/child.h"
+#include "kontrak/io/descriptors.h"
+#include "kontrak/io/interrupt.h"
 #include "kontrak/model/evidence.h"
-#include "kontrak/result/verdict.h"
 #include "kontrak/traffic/cleanup.h"
 #include "kontrak/traffic/telemetry.h"
 #include "perform.h"
@@ -11,8 +11,6 @@
 #include "script.h"
 
 #include <curl/curl.h>
-#include <signal.h>
-#include <unistd.h>
 
 enum { JOBS_AT_ONCE = 512, PARTS_AT_ONCE = 16, TURNS = 4 };
 
@@ -105,7 +103,7 @@ static void show(struct exchange *exchange, void *argument)
 
     if (!audit->settings->show_exchange)
         return;
-    json_t *shown = evidence_of(exchange, audit->performer.target->secrets, audit->facts.started);
+    json_t *shown = evidence_of(exchange, audit->performer.target->secrets, audit->facts.started, 1);
 
     audit->settings->show_exchange(shown);
     json_decref(shown);
@@ -115,8 +113,17 @@ static void observe(struct exchange *exchange, void *argument)
 {
     struct audit *audit = argument;
 
-    for (size_t i = 0; i < audit->watcher_count; i++)
-        watcher_see(audit->watchers[i], exchange);
+    for (size_t i = 0; i < audit->watcher_count && !interrupt_signal(); i++) {
+        struct watcher *watcher = audit->watchers[i];
+        double stalled = tasks_stalled();
+
+        watcher_see(watcher, exchange);
+        watcher->stalled += tasks_stalled() - stalled;
+        if (watcher->stalled > audit->performer.target->limits.max_wait &&
+            watcher->finding.verdict == VERDICT_PASS)
+            finding_set(&watcher->finding, VERDICT_INCONCLUSIVE,
+                        "judging the answers took longer than limits.max_wait");
+    }
     show(exchange, audit);
 }
 
@@ -170,19 +177,6 @@ static void conclude_jobs(struct audit *audit)
     }
 }
 
-static void on_signal(evutil_socket_t signal_number, short events, void *argument)
-{
-    struct audit *audit = argument;
-
-    (void)events;
-    if (audit->facts.signal_number) {
-        children_kill();
-        _exit(EXIT_SIGNAL_BASE + signal_number);
-    }
-    audit->facts.signal_number = signal_number;
-    tasks_interrupt();
-}
-
 static void on_tick(evutil_socket_t unused, short events, void *argument)
 {
     const struct audit *audit = argument;
@@ -227,8 +221,7 @@ static void conduct(void *argument)
     struct target *target;
 
     audit->arena = arena_new();
-    keep_watch(audit, evsignal_new(task_loop(), SIGINT, on_signal, audit), NULL);
-    keep_watch(audit, evsignal_new(task_loop(), SIGTERM, on_signal, audit), NULL);
+    interrupts_catch(audit->arena);
     if (audit->settings->show_progress)
         keep_watch(audit, event_new(task_loop(), -1, EV_PERSIST, on_tick, audit),
                    &(struct timeval){0, 125000});
@@ -244,6 +237,7 @@ static void conduct(void *argument)
         }
         conclude_jobs(audit);
         leftovers_remove(target);
+        audit->facts.signal_number = interrupt_signal();
         audit->result = result_build(audit->plan, target, &audit->facts);
     }
     arena_free(audit->arena);
@@ -254,6 +248,8 @@ int audit_run(json_t **result, struct plan *plan, const struct audit_settings *s
     struct audit audit = {.plan = plan, .settings = settings, .err = err};
 
     audit.facts = (struct run_facts){clock_monotonic(), clock_unix(), settings->is_strict, 0};
+    if (!descriptors_are_free(TASK_LOOP_DESCRIPTORS))
+        return error_set(err, "%s", descriptors_are_too_few);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     tasks_run(conduct, &audit);
     curl_global_cleanup();

@@ -132,6 +132,7 @@ static void hold_hearing(const struct performance *performance, const struct rec
 
     if (judge && finding->verdict == VERDICT_PASS)
         judge_run(judge, &hearing);
+    recording_doubt(recording, finding);
     FOR_ENTRIES (entry, recording)
         if (finding->evidence_count < MAX_EVIDENCE && finding->verdict != VERDICT_SKIP &&
             !hearing.has_chosen_evidence)

@@ -176,12 +176,15 @@ static json_t *checklist_item(const struct builder *builder, const struct value 
 static json_t *exchanges(struct builder *builder, double run_started)
 {
     json_t *list = json_array();
+    size_t count = 0;
 
     if (builder->cited_count > 0)
         qsort(builder->cited, builder->cited_count, sizeof *builder->cited, by_id);
     for (size_t i = 0; i < builder->cited_count; i++)
-        if (i == 0 || builder->cited[i] != builder->cited[i - 1])
-            json_array_append_new(list, evidence_of(builder->cited[i], builder->secrets, run_started));
+        if (count == 0 || builder->cited[i] != builder->cited[count - 1])
+            builder->cited[count++] = builder->cited[i];
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, evidence_of(builder->cited[i], builder->secrets, run_started, count));
     return list;
 }
 

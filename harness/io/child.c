@@ -1,5 +1,8 @@
 #include "kontrak/io/child.h"
 
+#include "kontrak/io/descriptors.h"
+#include "kontrak/model/room.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -34,16 +37,29 @@ static bool read_some(struct child_stream *stream)
         close_stream(stream);
     if (length <= 0)
         return false;
-    stream->overflowed |= stream->text.length + (size_t)length > CHILD_MAX_OUTPUT_BYTES;
+    size_t total = stream->text.length + (size_t)length;
+
+    stream->overflowed |= !stream->text.arena || total > CHILD_MAX_OUTPUT_BYTES || !room_for(total);
     if (!stream->overflowed)
         buffer_add(&stream->text, chunk, (size_t)length);
     return !stream->overflowed;
 }
 
-static void on_output(evutil_socket_t unused, short events, void *stream)
+static void on_output(evutil_socket_t unused, short events, void *argument)
+{
+    struct child *child = argument;
+    bool had_overflowed = child->out.overflowed;
+
+    (void)unused, (void)events;
+    read_some(&child->out);
+    if (child->out.overflowed && !had_overflowed)
+        task_wake_all(&child->exit);
+}
+
+static void on_error_output(evutil_socket_t unused, short events, void *child)
 {
     (void)unused, (void)events;
-    read_some(stream);
+    read_some(&((struct child *)child)->err);
 }
 
 static void note_exit(struct child *child, int flags)
@@ -93,38 +109,50 @@ void child_end(struct child *child)
 void children_kill(void)
 {
     for (const struct child *child = children; child; child = child->next)
-        kill(-child->pid, SIGKILL);
+        if (child->pid > 0)
+            kill(-child->pid, SIGKILL);
+}
+
+void child_forget_output(struct child *child)
+{
+    arena_free(child->out.text.arena);
+    arena_free(child->err.text.arena);
+    child->out.text = child->err.text = (struct buffer){0};
 }
 
 static void release(void *child)
 {
     child_end(child);
+    child_forget_output(child);
 }
 
 /* Returns the end for the child to write to, or -1. */
-static int open_stream(struct child_stream *stream, struct arena *arena)
+static int open_stream(struct child_stream *stream, event_callback_fn on_readable, struct child *child)
 {
     int ends[2];
 
-    stream->text = buffer_new(arena);
+    stream->text = buffer_new(arena_new());
     if (pipe2(ends, O_CLOEXEC) < 0)
         return -1;
     evutil_make_socket_nonblocking(ends[0]);
-    stream->reader = must_have(event_new(task_loop(), ends[0], EV_READ | EV_PERSIST, on_output, stream));
+    stream->reader = must_have(event_new(task_loop(), ends[0], EV_READ | EV_PERSIST, on_readable, child));
     event_add(stream->reader, NULL);
     return ends[1];
 }
 
 /* Returns an errno. */
-static int spawn(pid_t *pid, const struct child_command *command, int out, int err)
+static int spawn(struct child *child, const struct child_command *command, int out, int err)
 {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
-    sigset_t all;
+    sigset_t all, none, blocked;
 
     sigfillset(&all);
+    sigemptyset(&none);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
@@ -132,9 +160,16 @@ static int spawn(pid_t *pid, const struct child_command *command, int out, int e
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addchdir_np(&files, command->folder);
-    int problem = posix_spawnp(pid, command->words[0], &files, &attributes, command->words,
+    /* No signal may end kontrak before the child is on the list. */
+    sigprocmask(SIG_BLOCK, &all, &blocked);
+    int problem = posix_spawnp(&child->pid, command->words[0], &files, &attributes, command->words,
                                command->environment ? command->environment : environ);
 
+    if (!problem) {
+        child->next = children;
+        children = child;
+    }
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     return problem;
@@ -144,7 +179,8 @@ int child_start(struct child **out, struct arena *arena, const struct child_comm
                 struct error *err)
 {
     struct child *child = *out = ARENA_NEW(arena, struct child);
-    int out_end = open_stream(&child->out, arena), err_end = open_stream(&child->err, arena);
+    int out_end = open_stream(&child->out, on_output, child);
+    int err_end = open_stream(&child->err, on_error_output, child);
     int problem = out_end < 0 || err_end < 0 ? errno : 0;
 
     arena_defer(arena, release, child);
@@ -153,13 +189,12 @@ int child_start(struct child **out, struct arena *arena, const struct child_comm
         event_add(exit_signal, NULL);
     }
     if (!problem)
-        problem = spawn(&child->pid, command, out_end, err_end);
+        problem = spawn(child, command, out_end, err_end);
     close(out_end);
     close(err_end);
     if (problem)
-        return error_set(err, "cannot start %s: %s", command->words[0], strerror(problem));
-    child->next = children;
-    children = child;
+        return error_set(err, "cannot start %s: %s", command->words[0],
+                         descriptors_ran_out(problem) ? descriptors_are_too_few : strerror(problem));
     return 0;
 }
 

@@ -24,6 +24,11 @@ static void finish(struct http_client *client, struct transfer *transfer, CURLco
     curl_multi_remove_handle(client->multi, transfer->handle);
     transfer_finish(transfer, code);
     client->distrusts_reuse |= transfer->exchange->lost_to_reuse;
+    /* A handle keeps the headers of its last answer. */
+    if (transfer->header_bytes > ORDINARY_HEADER_BYTES || code == CURLE_OUT_OF_MEMORY) {
+        curl_easy_cleanup(transfer->handle);
+        transfer->handle = transfer_handle_new(&client->settings);
+    }
     client->spare_handles[client->spare_count++] = transfer->handle;
     task_wake_all(transfer->progress);
 }
@@ -131,6 +136,7 @@ static void start(struct http_client *client, struct transfer *transfer)
     }
     transfer->needs_own_connection |= client->distrusts_reuse;
     transfer->exchange->started = clock_monotonic();
+    transfer->stalled_before = tasks_stalled();
     transfer_prepare(transfer);
     curl_multi_add_handle(client->multi, transfer->handle);
 }
@@ -141,8 +147,26 @@ static void abandon(struct http_client *client, struct transfer *transfer, const
     finish(client, transfer, CURLE_ABORTED_BY_CALLBACK);
 }
 
-/* libcurl keeps the time limit. After an interrupt an answer gets a moment more, since it may name a
- * resource to clean up. */
+/* Time in which kontrak was too busy to read is not the target's. libcurl's own limit would count it. */
+static double time_left(const struct http_client *client, const struct transfer *transfer)
+{
+    return transfer->exchange->started + client->settings.timeout + tasks_stalled() -
+           transfer->stalled_before - clock_monotonic();
+}
+
+static void time_out(struct http_client *client, struct transfer *transfer)
+{
+    struct arena *arena = transfer->exchange->arena;
+
+    abandon(client, transfer,
+            arena_printf(arena, "it timed out after %s (limits.timeout), %s",
+                         duration_text(arena, client->settings.timeout),
+                         transfer->header_bytes > 0     ? "with the answer unfinished"
+                         : transfer->exchange->sent > 0 ? "with no status line"
+                                                        : "while connecting"));
+}
+
+/* After an interrupt an answer gets a moment more, since it may name a resource to clean up. */
 static void await_all(struct http_client *client, struct transfer *transfers, size_t count)
 {
     const double grace = 1;
@@ -150,12 +174,18 @@ static void await_all(struct http_client *client, struct transfer *transfers, si
 
     for (struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {
         while (!transfer->is_done && clock_monotonic() < give_up) {
+            double left = time_left(client, transfer);
+
+            if (left <= 0) {
+                time_out(client, transfer);
+                break;
+            }
             if (task_is_interrupted())
                 give_up = fmin(give_up, clock_monotonic() + grace);
             bool was_shielded = task_shield(true);
 
             task_shield(was_shielded || isfinite(give_up));
-            task_wait(transfer->progress, give_up - clock_monotonic());
+            task_wait(transfer->progress, fmin(left, give_up - clock_monotonic()));
             task_shield(was_shielded);
         }
         if (!transfer->is_done)
@@ -178,8 +208,11 @@ void http_send_and_hang_up(struct http_client *client, struct exchange *exchange
     struct transfer transfer = {.exchange = exchange, .progress = &progress, .needs_own_connection = true};
 
     start(client, &transfer);
-    while (!transfer.is_done && !transfer_has_left(&transfer) && !task_is_interrupted())
-        task_wait(&progress, transfer.is_ready ? 0.001 : INFINITY);
+    while (!transfer.is_done && !transfer_has_left(&transfer) && !task_is_interrupted() &&
+           time_left(client, &transfer) > 0)
+        task_wait(&progress, transfer.is_ready ? 0.001 : time_left(client, &transfer));
+    if (!transfer.is_done && !transfer_has_left(&transfer) && !task_is_interrupted())
+        time_out(client, &transfer);
     if (!transfer.is_done)
         abandon(client, &transfer, "kontrak hung up on purpose");
 }

@@ -1,12 +1,13 @@
 #include "kontrak/io/listener.h"
 
+#include "callers.h"
 #include "kontrak/base/clock.h"
+#include "kontrak/io/descriptors.h"
 #include "kontrak/io/task.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
-#include <event2/bufferevent_ssl.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
 #include <netdb.h>
@@ -15,6 +16,12 @@
 #include <string.h>
 
 enum { IDLE_SECONDS = 30 };
+
+struct listener {
+    struct listener_settings settings;
+    struct callers *callers;
+    struct evhttp *server;
+};
 
 static const char *method_name(enum evhttp_cmd_type method)
 {
@@ -44,7 +51,8 @@ static struct exchange *read_arrival(struct evhttp_request *request)
     return arrival;
 }
 
-static void write_answer(struct evhttp_request *request, const struct exchange *arrival)
+static void write_answer(struct callers *callers, struct evhttp_request *request,
+                         const struct exchange *arrival)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
 
@@ -53,7 +61,9 @@ static void write_answer(struct evhttp_request *request, const struct exchange *
     evhttp_add_header(headers, "Connection", "close");
     evbuffer_add(evhttp_request_get_output_buffer(request), arrival->response.body.data,
                  arrival->response.body.length);
+    callers_set_answering(callers, true);
     evhttp_send_reply(request, arrival->status, NULL, NULL);
+    callers_set_answering(callers, false);
 }
 
 static evutil_socket_t socket_of(struct evhttp_request *request)
@@ -68,13 +78,16 @@ static void note_end(struct exchange *arrival)
 }
 
 /* The reply then fails to leave, and evhttp frees the connection as it does for any that broke. */
-static void drop(struct evhttp_request *request)
+static void drop(struct callers *callers, struct evhttp_request *request)
 {
+    callers_set_answering(callers, true);
     shutdown(socket_of(request), SHUT_RDWR);
     evhttp_send_reply(request, HTTP_INTERNAL, NULL, NULL);
+    callers_set_answering(callers, false);
 }
 
 struct stall {
+    struct callers *callers;
     struct evhttp_request *request;
     struct exchange *arrival;
     struct event *hang_up;
@@ -96,16 +109,16 @@ static void on_hang_up(evutil_socket_t unused, short events, void *argument)
     (void)unused, (void)events;
     note_end(stall->arrival);
     stall->arrival->failure = "kontrak stalled on purpose, and the caller hung up";
-    drop(stall->request);
+    drop(stall->callers, stall->request);
 }
 
 /* evhttp does not read while a reply is due, so it would never notice the caller leave. */
-static void stall(struct evhttp_request *request, struct exchange *arrival)
+static void stall(struct callers *callers, struct evhttp_request *request, struct exchange *arrival)
 {
     struct stall *held = ARENA_NEW(arrival->arena, struct stall);
 
     arrival->failure = "kontrak stalled on purpose";
-    *held = (struct stall){request, arrival,
+    *held = (struct stall){callers, request, arrival,
                            event_new(task_loop(), socket_of(request), EV_READ, on_hang_up, held)};
     event_add(must_have(held->hang_up), NULL);
     evhttp_connection_set_closecb(evhttp_request_get_connection(request), on_stall_closed, held);
@@ -119,30 +132,25 @@ static void show(const struct listener_settings *settings, struct exchange *arri
 
 static void on_request(struct evhttp_request *request, void *argument)
 {
-    const struct listener_settings *settings = argument;
+    const struct listener *listener = argument;
+    const struct listener_settings *settings = &listener->settings;
     struct exchange *arrival = read_arrival(request);
     enum reply reply = settings->handler(arrival, settings->context);
 
     if (reply == REPLY_STALL) {
-        stall(request, arrival);
+        stall(listener->callers, request, arrival);
         show(settings, arrival);
         return;
     }
     note_end(arrival);
     if (reply == REPLY_DROP) {
         arrival->failure = "kontrak dropped the connection on purpose";
-        drop(request);
+        drop(listener->callers, request);
     } else {
-        write_answer(request, arrival);
+        write_answer(listener->callers, request, arrival);
     }
     show(settings, arrival);
     exchange_release(arrival);
-}
-
-static struct bufferevent *on_tls_connection(struct event_base *loop, void *context)
-{
-    return bufferevent_openssl_socket_new(loop, -1, must_have(SSL_new(context)), BUFFEREVENT_SSL_ACCEPTING,
-                                          BEV_OPT_CLOSE_ON_FREE);
 }
 
 static void release_tls(void *context)
@@ -150,10 +158,10 @@ static void release_tls(void *context)
     SSL_CTX_free(context);
 }
 
-static int use_tls(struct evhttp *server, struct arena *arena, const struct listener_settings *settings,
-                   struct error *err)
+static int load_tls(SSL_CTX **out, struct arena *arena, const struct listener_settings *settings,
+                    struct error *err)
 {
-    SSL_CTX *context = must_have(SSL_CTX_new(TLS_server_method()));
+    SSL_CTX *context = *out = must_have(SSL_CTX_new(TLS_server_method()));
 
     arena_defer(arena, release_tls, context);
     /* Or OpenSSL would ask for a password at the terminal. */
@@ -163,7 +171,6 @@ static int use_tls(struct evhttp *server, struct arena *arena, const struct list
         SSL_CTX_check_private_key(context) != 1)
         return error_set(err, "%s and %s must be a certificate and its key, in PEM and with no password",
                          settings->cert, settings->key);
-    evhttp_set_bevcb(server, on_tls_connection, context);
     return 0;
 }
 
@@ -172,9 +179,10 @@ static void release(void *server)
     evhttp_free(server);
 }
 
-static int bind_address(const char **url, struct arena *arena, struct evhttp *server,
-                        const struct listener_settings *settings, struct error *err)
+static int bind_address(const char **url, struct arena *arena, const struct listener *listener,
+                        struct error *err)
 {
+    const struct listener_settings *settings = &listener->settings;
     const char *address = settings->address;
     const char *colon = strrchr(address, ':');
     size_t host_length = colon ? (size_t)(colon - address) : 0;
@@ -187,11 +195,12 @@ static int bind_address(const char **url, struct arena *arena, struct evhttp *se
     if (host_length == 0 || end == colon + 1 || *end || wanted > UINT16_MAX)
         return error_set(err, "the address to listen on must be HOST:PORT, not \"%s\"", address);
     struct evhttp_bound_socket *socket = evhttp_bind_socket_with_handle(
-        server, arena_copy(arena, address + bracket, host_length - 2 * bracket), (uint16_t)wanted);
+        listener->server, arena_copy(arena, address + bracket, host_length - 2 * bracket), (uint16_t)wanted);
 
     if (!socket || getsockname(evhttp_bound_socket_get_fd(socket), (struct sockaddr *)&bound, &size) < 0 ||
         getnameinfo((struct sockaddr *)&bound, size, NULL, 0, port, sizeof port, NI_NUMERICSERV) != 0)
         return error_set(err, "cannot listen on %s: %s", address, strerror(errno));
+    callers_guard(listener->callers, evhttp_bound_socket_get_listener(socket));
     *url = arena_printf(arena, "%s://%.*s:%s", settings->cert ? "https" : "http", (int)host_length, address,
                         port);
     return 0;
@@ -200,10 +209,16 @@ static int bind_address(const char **url, struct arena *arena, struct evhttp *se
 int listener_open(const char **url, struct arena *arena, const struct listener_settings *settings,
                   struct error *err)
 {
-    struct listener_settings *kept = ARENA_NEW(arena, struct listener_settings);
+    struct listener *listener = ARENA_NEW(arena, struct listener);
+    SSL_CTX *tls = NULL;
+
+    if (!descriptors_are_free(1))
+        return error_set(err, "cannot listen: %s", descriptors_are_too_few);
+    if (settings->cert && load_tls(&tls, arena, settings, err) < 0)
+        return -1;
     struct evhttp *server = must_have(evhttp_new(task_loop()));
 
-    *kept = *settings;
+    *listener = (struct listener){*settings, callers_new(arena, tls, settings->trouble), server};
     arena_defer(arena, release, server);
     evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_HEAD | EVHTTP_REQ_PUT |
                                            EVHTTP_REQ_DELETE | EVHTTP_REQ_OPTIONS | EVHTTP_REQ_PATCH);
@@ -211,8 +226,7 @@ int listener_open(const char **url, struct arena *arena, const struct listener_s
     evhttp_set_max_headers_size(server, LISTENER_MAX_HEADER_BYTES);
     evhttp_set_timeout(server, IDLE_SECONDS);
     evhttp_set_default_content_type(server, NULL);
-    evhttp_set_gencb(server, on_request, kept);
-    if (settings->cert && use_tls(server, arena, settings, err) < 0)
-        return -1;
-    return bind_address(url, arena, server, settings, err);
+    evhttp_set_gencb(server, on_request, listener);
+    evhttp_set_bevcb(server, callers_admit, listener->callers);
+    return bind_address(url, arena, listener, err);
 }

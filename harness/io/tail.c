@@ -1,9 +1,11 @@
 #include "kontrak/io/tail.h"
 
+#include "kontrak/io/descriptors.h"
 #include "kontrak/io/task.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,7 +24,9 @@ struct tail {
     const char *path;
     struct followed files[MAX_FILES]; /* the newest last */
     size_t file_count;
-    struct buffer text;
+    struct arena *arena;
+    char *text; /* in no arena, where each larger copy would stay */
+    size_t length;
     bool overflowed;
     int open_error;
     struct event *timer;
@@ -44,9 +48,12 @@ static void take_news(struct tail *tail, struct followed *file)
     if (length != file->last_length || (length > 0 && memcmp(chunk, file->last, (size_t)length) != 0))
         file->offset = 0;
     while (!tail->overflowed && (length = pread(file->descriptor, chunk, sizeof chunk, file->offset)) > 0) {
-        buffer_add(&tail->text, chunk, (size_t)length);
+        tail->text = must_have(realloc(tail->text, tail->length + (size_t)length + 1));
+        memcpy(tail->text + tail->length, chunk, (size_t)length);
+        tail->length += (size_t)length;
+        tail->text[tail->length] = '\0';
         file->offset += length;
-        tail->overflowed = tail->text.length >= TAIL_MAX_BYTES - sizeof chunk;
+        tail->overflowed = tail->length >= TAIL_MAX_BYTES - sizeof chunk;
     }
     file->last_length = read_last(file, file->last);
 }
@@ -90,6 +97,7 @@ static void release(void *argument)
     struct tail *tail = argument;
 
     event_free(tail->timer);
+    free(tail->text);
     for (size_t i = 0; i < tail->file_count; i++)
         close(tail->files[i].descriptor);
 }
@@ -98,7 +106,7 @@ struct tail *tail_open(struct arena *arena, const char *path)
 {
     struct tail *tail = ARENA_NEW(arena, struct tail);
 
-    *tail = (struct tail){.path = path, .text = buffer_new(arena)};
+    *tail = (struct tail){.path = path, .arena = arena, .text = must_have(calloc(1, 1))};
     follow_newest(tail);
     if (tail->file_count > 0) {
         tail->files[0].offset = lseek(tail->files[0].descriptor, 0, SEEK_END);
@@ -113,9 +121,10 @@ struct tail *tail_open(struct arena *arena, const char *path)
 const char *tail_read(struct bytes *out, struct tail *tail)
 {
     look(-1, 0, tail);
-    *out = buffer_bytes(&tail->text);
+    *out = (struct bytes){tail->text, tail->length};
     if (tail->overflowed)
-        return arena_printf(tail->text.arena, "it grew by more than %d MiB during the run",
-                            TAIL_MAX_BYTES >> 20);
+        return arena_printf(tail->arena, "it grew by more than %d MiB during the run", TAIL_MAX_BYTES >> 20);
+    if (descriptors_ran_out(tail->open_error))
+        return descriptors_are_too_few;
     return tail->file_count == 0 ? strerror(tail->open_error) : NULL;
 }

@@ -1,8 +1,10 @@
 #include "kontrak/io/task.h"
 
 #include "kontrak/base/arena.h"
+#include "kontrak/base/clock.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/queue.h>
@@ -17,7 +19,9 @@ enum { STACK_BYTES = 2 << 20 };
 enum { STACK_BYTES = 256 << 10 };
 #endif
 
-enum { GUARD_BYTES = 32 << 10, CALLBACKS_BETWEEN_POLLS = 256 };
+enum { GUARD_BYTES = 32 << 10, CALLBACKS_BETWEEN_POLLS = 256, MICROSECONDS_BETWEEN_POLLS = 50000 };
+
+static const double SHORTEST_STALL = 0.1;
 
 struct task {
     ucontext_t context;
@@ -39,7 +43,8 @@ static struct {
     size_t stack_size;
     struct task *current;
     LIST_HEAD(, task) tasks;
-    bool is_interrupted;
+    volatile sig_atomic_t is_interrupted;
+    double stalled, resumed;
 } scheduler;
 
 struct event_base *task_loop(void)
@@ -95,6 +100,13 @@ static void destroy(struct task *task)
     free(task);
 }
 
+double tasks_stalled(void)
+{
+    double running = scheduler.current ? clock_monotonic() - scheduler.resumed : 0;
+
+    return scheduler.stalled + (running < SHORTEST_STALL ? 0 : running);
+}
+
 static void on_resume(evutil_socket_t unused, short events, void *argument)
 {
     struct task *task = argument;
@@ -104,9 +116,11 @@ static void on_resume(evutil_socket_t unused, short events, void *argument)
     if (task->waiting_in)
         leave_queue(task);
     scheduler.current = task;
+    scheduler.resumed = clock_monotonic();
     __sanitizer_start_switch_fiber(&frames, task->stack + GUARD_BYTES, STACK_BYTES);
     swapcontext(&scheduler.context, &task->context);
     __sanitizer_finish_switch_fiber(frames, NULL, NULL);
+    scheduler.stalled = tasks_stalled();
     scheduler.current = NULL;
     if (task->has_ended)
         destroy(task);
@@ -193,6 +207,11 @@ void gate_leave(struct gate *gate)
         gate->inside--;
 }
 
+void tasks_flag_interrupt(void)
+{
+    scheduler.is_interrupted = true;
+}
+
 void tasks_interrupt(void)
 {
     struct task *task;
@@ -226,7 +245,8 @@ void tasks_run(task_function *function, void *argument)
     /* libcurl drops its socket after each request, and wants it again at once. This makes one call of two. */
     event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
     /* Against a quick target, tasks can wake one another without end. Signals and timers must still come. */
-    event_config_set_max_dispatch_interval(config, NULL, CALLBACKS_BETWEEN_POLLS, 0);
+    event_config_set_max_dispatch_interval(config, &(struct timeval){0, MICROSECONDS_BETWEEN_POLLS},
+                                           CALLBACKS_BETWEEN_POLLS, 0);
     scheduler.loop = must_have(event_base_new_with_config(config));
     scheduler.is_interrupted = false;
     event_config_free(config);

@@ -1,11 +1,16 @@
 #include "transfer.h"
 
 #include "kontrak/base/clock.h"
+#include "kontrak/io/descriptors.h"
+#include "kontrak/model/room.h"
 
-#include <math.h>
+#include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
+
+/* Each long string in a token endpoint's answer becomes a secret, which every text is then searched for. */
+enum { MAX_TOKEN_BODY_BYTES = 64 << 10, BYTES_PER_HEADER = 96 };
 
 void transfer_cork(const struct transfer *transfer, bool corked)
 {
@@ -22,13 +27,14 @@ static void become_ready(struct transfer *transfer)
         task_wake_all(transfer->progress);
 }
 
-static int on_socket_made(void *argument, curl_socket_t socket, curlsocktype purpose)
+static curl_socket_t on_socket_wanted(void *argument, curlsocktype purpose, struct curl_sockaddr *address)
 {
     struct transfer *transfer = argument;
 
     (void)purpose;
-    transfer->socket = socket;
-    return CURL_SOCKOPT_OK;
+    transfer->socket = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    transfer->exchange->lacked_socket = transfer->socket < 0 && descriptors_ran_out(errno);
+    return transfer->socket;
 }
 
 /* A second call means that libcurl is about to send the request again, unasked. */
@@ -76,6 +82,29 @@ static char *trimmed(struct arena *arena, const char *from, const char *to)
     return arena_copy(arena, from, (size_t)(to - from));
 }
 
+/* Returns what makes libcurl stop. */
+static size_t refuse(struct transfer *transfer, const char *why)
+{
+    transfer->exchange->failure = why;
+    transfer->exchange->was_too_large = true;
+    return 0;
+}
+
+/* Clean-up must get through, and there are few of those at once. */
+static bool has_room(const struct transfer *transfer, size_t size)
+{
+    return transfer->exchange->role == ROLE_CLEANUP || room_for(size);
+}
+
+/* A few bytes of either make libcurl set aside up to 128 MiB. */
+static bool is_costly_coding(const struct exchange *exchange, struct header header)
+{
+    return (strcasecmp(header.name, "Content-Encoding") == 0 ||
+            strcasecmp(header.name, "Transfer-Encoding") == 0) &&
+           (strcasestr(header.value, "br") || strcasestr(header.value, "zstd")) &&
+           !message_header(exchange->arena, &exchange->request, "Accept-Encoding");
+}
+
 static size_t on_header(char *line, size_t size, size_t count, void *argument)
 {
     struct transfer *transfer = argument;
@@ -84,16 +113,24 @@ static size_t on_header(char *line, size_t size, size_t count, void *argument)
     size_t length = size * count;
     const char *end = line + length, *colon = memchr(line, ':', length);
 
-    if ((transfer->header_bytes += length) > HTTP_MAX_HEADER_BYTES) {
-        transfer->exchange->failure =
-            arena_printf(arena, "the answer's headers are over %d KiB", HTTP_MAX_HEADER_BYTES >> 10);
-        return 0;
-    }
+    if ((transfer->header_bytes += length) > HTTP_MAX_HEADER_BYTES)
+        return refuse(transfer, arena_printf(arena, "the answer's headers are over %d KiB",
+                                             HTTP_MAX_HEADER_BYTES >> 10));
+    if (transfer->header_bytes > ORDINARY_HEADER_BYTES && !has_room(transfer, HTTP_MAX_HEADER_BYTES))
+        return refuse(transfer, room_is_full);
+    /* libcurl keeps a copy of each header. */
+    transfer->room_taken += length + BYTES_PER_HEADER;
+    room_take(length + BYTES_PER_HEADER);
     if (length > 5 && memcmp(line, "HTTP/", 5) == 0) {
         response->header_count = 0; /* those so far belonged to an interim answer */
     } else if (colon && *line != ' ' && *line != '\t') {
         struct header header = {trimmed(arena, line, colon), trimmed(arena, colon + 1, end)};
 
+        if (response->header_count == HTTP_MAX_HEADERS)
+            return refuse(transfer, arena_printf(arena, "the answer has over %d headers", HTTP_MAX_HEADERS));
+        if (is_costly_coding(transfer->exchange, header))
+            return refuse(transfer,
+                          "the answer is in Brotli or Zstandard, which the request did not ask for");
         ARENA_PUSH(arena, response->headers, response->header_count, header);
     }
     return length;
@@ -102,13 +139,20 @@ static size_t on_header(char *line, size_t size, size_t count, void *argument)
 static size_t on_body(char *data, size_t size, size_t count, void *argument)
 {
     struct transfer *transfer = argument;
+    struct arena *arena = transfer->exchange->arena;
+    size_t length = size * count, total = evbuffer_get_length(transfer->body) + length;
 
-    if (evbuffer_get_length(transfer->body) + size * count > HTTP_MAX_BODY_BYTES) {
-        transfer->exchange->failure = arena_printf(
-            transfer->exchange->arena, "the answer's body is over %d MiB", HTTP_MAX_BODY_BYTES >> 20);
-        return 0;
-    }
-    return evbuffer_add(transfer->body, data, size * count) == 0 ? size * count : 0;
+    if (total > HTTP_MAX_BODY_BYTES)
+        return refuse(transfer,
+                      arena_printf(arena, "the answer's body is over %d MiB", HTTP_MAX_BODY_BYTES >> 20));
+    if (total > MAX_TOKEN_BODY_BYTES && transfer->exchange->role == ROLE_TOKEN)
+        return refuse(transfer,
+                      arena_printf(arena, "the answer's body is over %d KiB", MAX_TOKEN_BODY_BYTES >> 10));
+    if (!has_room(transfer, total))
+        return refuse(transfer, room_is_full);
+    transfer->room_taken += length;
+    room_take(length);
+    return evbuffer_add(transfer->body, data, length) == 0 ? length : 0;
 }
 
 static void add_header_line(struct transfer *transfer, const char *line)
@@ -188,10 +232,9 @@ CURL *transfer_handle_new(const struct http_settings *settings)
     curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)fmin(ceil(settings->timeout * 1000), 2e9));
     /* A server is most likely to close a connection under us when it has long been idle. */
     curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, 1L);
-    curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, on_socket_made);
+    curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, on_socket_wanted);
     curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
     curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_body_wanted);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
@@ -203,8 +246,8 @@ CURL *transfer_handle_new(const struct http_settings *settings)
 /* The handle is not reset, so whatever one request sets here, every request must. */
 void transfer_prepare(struct transfer *transfer)
 {
-    static const CURLoption contexts[] = {CURLOPT_PRIVATE,  CURLOPT_SOCKOPTDATA, CURLOPT_PREREQDATA,
-                                          CURLOPT_READDATA, CURLOPT_HEADERDATA,  CURLOPT_WRITEDATA};
+    static const CURLoption contexts[] = {CURLOPT_PRIVATE,  CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA,
+                                          CURLOPT_READDATA, CURLOPT_HEADERDATA,     CURLOPT_WRITEDATA};
     CURL *handle = transfer->handle;
 
     transfer->socket = CURL_SOCKET_BAD;
@@ -257,11 +300,18 @@ void transfer_finish(struct transfer *transfer, CURLcode code)
         keep_answer(transfer);
     else if (exchange->lost_to_reuse)
         exchange->failure = "the server closed a kept-alive connection without answering";
+    else if (exchange->lacked_socket)
+        exchange->failure = descriptors_are_too_few;
+    else if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
+        exchange->failure = arena_printf(exchange->arena, "what came is not HTTP (%s)", transfer->problem);
+    else if (code == CURLE_OUT_OF_MEMORY && exchange->was_sent)
+        exchange->failure = "a line of the answer's headers is too long";
     else if (!exchange->failure)
         exchange->failure =
             arena_strdup(exchange->arena, *transfer->problem ? transfer->problem : curl_easy_strerror(code));
     transfer->is_done = true;
     curl_easy_setopt(transfer->handle, CURLOPT_ERRORBUFFER, NULL);
     evbuffer_free(transfer->body);
+    room_give_back(transfer->room_taken);
     curl_slist_free_all(transfer->headers);
 }

@@ -7,6 +7,8 @@
 #include <curl/curl.h>
 #include <event2/buffer.h>
 
+enum { ORDINARY_HEADER_BYTES = 8 << 10 };
+
 struct transfer {
     struct exchange *exchange;
     CURL *handle;
@@ -16,8 +18,9 @@ struct transfer {
     bool is_ready; /* all that may leave has been handed over */
     bool is_done;
     curl_socket_t socket;
+    double stalled_before; /* tasks_stalled() when it began */
 
-    size_t body_offset, header_bytes;
+    size_t body_offset, header_bytes, room_taken;
     struct curl_slist *headers;
     struct evbuffer *body;
     char problem[CURL_ERROR_SIZE];

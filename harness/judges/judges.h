@@ -33,3 +33,6 @@ int watch_fit(struct watcher *watcher, struct exchange *exchange, const struct v
 int watch_present(struct watcher *watcher, struct exchange *exchange);
 int watch_unique(struct watcher *watcher, struct exchange *exchange);
 int watch_same_id(struct watcher *watcher, struct exchange *exchange);
+
+/* For a watcher's `memory`. A name from an answer may be of any length. */
+const char *watcher_key(struct arena *arena, struct bytes name);

@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* Each member is looked up, which takes too long in an object that is wider. */
+enum { WIDEST_SEARCHED = 1000, LONGEST_PATH = 4096 };
+
 static const struct value *without(struct arena *arena, const struct value *body,
                                    const struct value *location)
 {
@@ -57,15 +60,20 @@ static int compare_bodies(struct hearing *hearing, const struct value *first, co
 
     if (first && second && value_equal(first, second))
         return 0;
-    for (int side = 0; side < 2 && value_is(first, VALUE_MAP) && value_is(second, VALUE_MAP); side++) {
+    bool is_searched = value_is(first, VALUE_MAP) && value_is(second, VALUE_MAP) &&
+                       first->count <= WIDEST_SEARCHED && second->count <= WIDEST_SEARCHED;
+
+    for (int side = 0; side < 2 && is_searched; side++) {
         const struct value *listed = side == 0 ? first : second;
 
         FOR_MEMBERS (member, listed) {
             struct bytes name = value_bytes(member->key);
+            const struct value *before = value_get_bytes(first, name), *after = value_get_bytes(second, name);
 
-            if (compare_bodies(hearing, value_get_bytes(first, name), value_get_bytes(second, name),
-                               jsonpath_member(arena, path, name)) < 0)
-                return -1;
+            if (!value_equal(before, after))
+                return compare_bodies(hearing, before, after,
+                                      strlen(path) < LONGEST_PATH ? jsonpath_member(arena, path, name)
+                                                                  : path);
         }
     }
     return differ(hearing, strcmp(path, "$") == 0 ? "its body" : path, json_describe(arena, first),

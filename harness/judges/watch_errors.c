@@ -46,13 +46,15 @@ int watch_envelope(struct watcher *watcher, struct exchange *exchange)
 /* The first answer that was seen under this name, which may be this one. */
 static struct exchange *first_under(struct watcher *watcher, const char *name, struct exchange *exchange)
 {
-    const json_t *index = json_object_get(watcher->memory, name);
+    const char *key = watcher_key(exchange->arena, bytes_of(name));
+    const json_t *index = json_object_get(watcher->memory, key);
 
     if (index)
         return watcher->remembered[json_integer_value(index)];
     if (watcher->remembered_count < MAX_CODES) {
-        json_object_set_new_nocheck(watcher->memory, name,
+        json_object_set_new_nocheck(watcher->memory, key,
                                     json_integer((json_int_t)watcher->remembered_count));
+        exchange = exchange_excerpt(exchange);
         exchange_hold(exchange, watcher->finding.arena);
         ARENA_PUSH(watcher->finding.arena, watcher->remembered, watcher->remembered_count, exchange);
     }
@@ -83,8 +85,9 @@ int watch_mapping(struct watcher *watcher, struct exchange *exchange)
         return -1;
     if (!code)
         return 0;
-    return keep_one_status(watcher, exchange,
-                           arena_printf(exchange->arena, "the code %s", json_text(exchange->arena, code)));
+    return keep_one_status(
+        watcher, exchange,
+        arena_printf(exchange->arena, "the code %s", json_describe(exchange->arena, code)));
 }
 
 int watch_code_in_success(struct watcher *watcher, struct exchange *exchange)

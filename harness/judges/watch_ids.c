@@ -53,11 +53,11 @@ int watch_unique(struct watcher *watcher, struct exchange *exchange)
     if (!id || was_sent_by_us(exchange, id))
         return 0;
     const char *key = key_of(watcher, exchange);
-    const json_t *first = json_object_getn(watcher->memory, id->text, id->count);
+    const char *name = watcher_key(exchange->arena, value_bytes(id));
+    const json_t *first = json_object_get(watcher->memory, name);
 
     if (!first) {
-        json_object_setn_new_nocheck(watcher->memory, id->text, id->count,
-                                     key ? json_string_nocheck(key) : json_null());
+        json_object_set_new_nocheck(watcher->memory, name, key ? json_string_nocheck(key) : json_null());
         /* One id alone shows nothing. */
         return json_object_size(watcher->memory) > 1;
     }

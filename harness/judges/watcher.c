@@ -1,8 +1,11 @@
 #include "judges.h"
 
+#include "kontrak/base/encoding.h"
 #include "kontrak/data/regex.h"
 
-enum { SAMPLES_KEPT = 2 };
+#include <string.h>
+
+enum { SAMPLES_KEPT = 2, LONGEST_KEY = 128 };
 
 static const struct {
     const char *name;
@@ -50,13 +53,22 @@ int watcher_start(struct watcher *watcher, const struct value *watch)
     return finding_unsure(&watcher->finding, "the check names no known watcher");
 }
 
+const char *watcher_key(struct arena *arena, struct bytes name)
+{
+    return name.length > LONGEST_KEY || memchr(name.data, '\0', name.length) ? sha256_hex(arena, name)
+                                                                             : name.data;
+}
+
 void watcher_see(struct watcher *watcher, struct exchange *exchange)
 {
     if (watcher->finding.verdict != VERDICT_PASS || exchange->status == 0 || exchange->role > ROLE_SEND ||
         (exchange->role == ROLE_SEND && !exchange->is_at_base_url))
         return;
+    size_t blind_reads = exchange->blind_reads;
     int applied = watcher->fold(watcher, exchange);
 
+    if (exchange->blind_reads > blind_reads)
+        applied = finding_unread(&watcher->finding, exchange);
     /* Once it has failed, the answers that passed are no evidence. */
     if (applied < 0) {
         watcher->finding.evidence_count = 0;

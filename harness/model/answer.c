@@ -1,7 +1,6 @@
 #include "kontrak/model/answer.h"
 
 #include "kontrak/data/json.h"
-#include "kontrak/data/jsonpath.h"
 #include "kontrak/schema/schema.h"
 
 #include <math.h>
@@ -9,8 +8,10 @@
 #include <string.h>
 #include <time.h>
 
-const struct value *location_read(struct arena *arena, const struct value *location,
-                                  const struct message *message, const struct value *body)
+static const char too_much_work[] = "the JSONPath took too much work on this body";
+
+static const struct value *look_up(bool *gave_up, struct arena *arena, const struct value *location,
+                                   const struct message *message, const struct value *body)
 {
     const char *header = value_text(value_get(location, "header"));
     const struct value *found = NULL;
@@ -19,27 +20,57 @@ const struct value *location_read(struct arena *arena, const struct value *locat
 
     FOR_ITEMS (each, location)
         if (!found)
-            found = location_read(arena, each, message, body);
+            found = look_up(gave_up, arena, each, message, body);
     if (header && (header = message_header(arena, message, header)))
         return value_string(arena, header);
     if (body && value_is(location, VALUE_STRING) &&
-        jsonpath_parse(&path, arena, value_bytes(location), &ignored) == 0)
-        found = value_item(jsonpath_select(arena, path, body), 0);
+        jsonpath_parse(&path, arena, value_bytes(location), &ignored) == 0) {
+        const struct value *matches = jsonpath_select(arena, path, body);
+
+        *gave_up |= !matches;
+        found = value_item(matches, 0);
+    }
     return value_is(found, VALUE_NULL) ? NULL : found;
+}
+
+const struct value *location_read(struct arena *arena, const struct value *location,
+                                  const struct message *message, const struct value *body)
+{
+    return look_up(&(bool){false}, arena, location, message, body);
+}
+
+static const struct value *read_in(struct exchange *exchange, const struct value *location,
+                                   const struct message *message, const struct value *body)
+{
+    bool gave_up = false;
+    const struct value *found = look_up(&gave_up, exchange->arena, location, message, body);
+
+    if (gave_up)
+        exchange_note_unread(exchange, too_much_work);
+    return found;
+}
+
+const struct value *answer_select(struct exchange *exchange, const struct jsonpath *path)
+{
+    const struct value *body = exchange_json(exchange);
+    const struct value *matches = body ? jsonpath_select(exchange->arena, path, body) : NULL;
+
+    if (body && !matches)
+        exchange_note_unread(exchange, too_much_work);
+    return matches;
 }
 
 const struct value *answer_read(struct exchange *exchange, const struct value *location)
 {
     if (!location)
         return NULL;
-    return location_read(exchange->arena, location, &exchange->response,
-                         value_is(location, VALUE_MAP) ? NULL : exchange_json(exchange));
+    return read_in(exchange, location, &exchange->response,
+                   value_is(location, VALUE_MAP) ? NULL : exchange_json(exchange));
 }
 
 const struct value *arrival_read(struct exchange *arrival, const struct value *location)
 {
-    return location ? location_read(arrival->arena, location, &arrival->request, exchange_fields(arrival))
-                    : NULL;
+    return location ? read_in(arrival, location, &arrival->request, exchange_fields(arrival)) : NULL;
 }
 
 static const char *alternatives(struct arena *arena, const struct value *list,
@@ -88,23 +119,27 @@ static enum match test(struct mismatch *out, struct arena *arena, const struct v
     return match;
 }
 
+static enum match lacks_json(struct mismatch *out, const struct exchange *exchange)
+{
+    if (!exchange->unread)
+        return MATCH_NO;
+    out->expected = exchange->unread;
+    return MATCH_UNKNOWN;
+}
+
 static enum match json_meets(struct mismatch *out, struct exchange *exchange, const struct member *rule)
 {
-    const struct value *body = exchange_json(exchange), *found;
+    const struct value *found;
     const struct jsonpath *path;
     struct error err;
 
     *out = (struct mismatch){rule->key->text, "a JSON body", "a body that is not JSON"};
-    if (!body)
-        return MATCH_NO;
     if (jsonpath_parse(&path, exchange->arena, value_bytes(rule->key), &err) < 0) {
         out->expected = arena_strdup(exchange->arena, err.cause);
         return MATCH_UNKNOWN;
     }
-    if (!(found = jsonpath_select(exchange->arena, path, body))) {
-        out->expected = "the JSONPath took too much work on this body";
-        return MATCH_UNKNOWN;
-    }
+    if (!(found = answer_select(exchange, path)))
+        return lacks_json(out, exchange);
     if (jsonpath_is_singular(path))
         return test(out, exchange->arena, rule->value, value_item(found, 0), SUBJECT_JSON);
     return test(out, exchange->arena, rule->value, found, SUBJECT_MATCHES);
@@ -121,7 +156,7 @@ static enum match body_fits(struct mismatch *out, struct exchange *exchange, con
         return MATCH_UNKNOWN;
     }
     if (!body)
-        return MATCH_NO;
+        return lacks_json(out, exchange);
 
     enum match match = schema_validate(&violation, exchange->arena, schema, body);
 
@@ -161,14 +196,16 @@ enum match answer_meets(struct mismatch *out, struct exchange *exchange, const s
     if (schema && (match = body_fits(out, exchange, schema_of(schema))) != MATCH_YES)
         return match;
     out->what = "the body";
-    return body ? test(out, arena, body, value_from_bytes(arena, exchange->response.body), SUBJECT_TEXT)
-                : match;
+    struct value text = {
+        .type = VALUE_STRING, .count = exchange->response.body.length, .text = exchange->response.body.data};
+
+    return body ? test(out, arena, body, &text, SUBJECT_TEXT) : match;
 }
 
 bool answer_is(struct exchange *exchange, const struct value *outcome, const struct value *contract)
 {
     const struct value *codes = value_get(outcome, "code");
-    struct mismatch ignored;
+    struct mismatch mismatch;
 
     if (!outcome || exchange->status == 0)
         return false;
@@ -177,7 +214,11 @@ bool answer_is(struct exchange *exchange, const struct value *outcome, const str
             return true;
     if (outcome->type != VALUE_MAP)
         return status_matches(outcome, exchange->status);
-    return answer_meets(&ignored, exchange, outcome) == MATCH_YES &&
+    enum match match = answer_meets(&mismatch, exchange, outcome);
+
+    if (match == MATCH_UNKNOWN)
+        exchange_note_unread(exchange, mismatch.expected);
+    return match == MATCH_YES &&
            (!codes || value_has_text(codes, answer_read(exchange, value_at(contract, "errors.code"))));
 }
 

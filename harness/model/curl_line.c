@@ -117,7 +117,7 @@ const char *curl_line(struct arena *arena, const char *method, const char *url, 
 {
     struct buffer out = buffer_new(arena);
     struct bytes body = request->body;
-    bool is_too_long = has_body && body.length > LONGEST_BODY;
+    bool is_too_long = has_body && (body.length > LONGEST_BODY || request->left_out > 0);
     bool is_piped = has_body && !is_too_long && (body.data[0] == '@' || !is_showable(body));
 
     if (is_piped) {

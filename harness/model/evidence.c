@@ -6,11 +6,15 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_TEXT = 16 * 1024 };
+enum { LONGEST_TEXT = 16 << 10, SHORTEST_SHARE = 512, ALL_BODIES_BYTES = 8 << 20, WEIGHT_OF_HEADER = 64 };
 
-static const char *redact_string(struct arena *arena, const struct secrets *secrets, const char *text)
+static const char *redact_string(struct arena *arena, const struct secrets *secrets, const char *text,
+                                 size_t longest)
 {
-    return secrets_redact(arena, secrets, bytes_of(text ? text : "")).data;
+    struct bytes whole = bytes_of(text ? text : "");
+    const char *head = secrets_redact_part(arena, secrets, whole, 0, 2 * longest).data;
+
+    return whole.length > 2 * longest ? arena_printf(arena, "%s…", head) : head;
 }
 
 /* A session cookie is a credential that no contract names. Its name and attributes stay. */
@@ -21,18 +25,23 @@ static const char *redact_cookie(struct arena *arena, const char *cookie)
     return arena_printf(arena, "%.*s[redacted]%s", (int)kept, cookie, cookie + strcspn(cookie, ";"));
 }
 
+/* Its body may be up to twice `longest`, and its `left_out` is all that was not looked at. */
 static struct message redact_message(struct arena *arena, const struct secrets *secrets,
-                                     const struct message *message)
+                                     const struct message *message, size_t longest)
 {
-    struct message redacted = {.body = secrets_redact(arena, secrets, message->body)};
+    size_t taken = message->body.length < 2 * longest ? message->body.length : 2 * longest, weight = 0;
+    struct message redacted = {.body = secrets_redact_part(arena, secrets, message->body, 0, taken),
+                               .left_out = message->left_out + message->body.length - taken};
 
-    for (size_t i = 0; i < message->header_count; i++) {
+    for (size_t i = 0; i < message->header_count && weight < 2 * longest; i++) {
         const struct header *header = &message->headers[i];
-        const char *value = redact_string(arena, secrets, header->value);
+        const char *name = redact_string(arena, secrets, header->name, longest);
+        const char *value = redact_string(arena, secrets, header->value, longest);
 
         if (strcasecmp(header->name, "Set-Cookie") == 0)
             value = redact_cookie(arena, value);
-        message_add_header(arena, &redacted, redact_string(arena, secrets, header->name), value);
+        message_add_header(arena, &redacted, name, value);
+        weight += WEIGHT_OF_HEADER + strlen(name) + strlen(value);
     }
     return redacted;
 }
@@ -46,11 +55,12 @@ static void set_text(struct arena *arena, json_t *object, const char *key, const
     json_object_set_new(object, key, json_string(text.data));
 }
 
-static void set_message(struct arena *arena, json_t *object, const struct message *redacted, size_t size)
+static void set_message(struct arena *arena, json_t *object, const struct message *redacted,
+                        const struct message *original, size_t longest)
 {
     json_t *headers = json_array();
     struct buffer body = buffer_new(arena);
-    bool is_whole = characters_add(&body, redacted->body, LONGEST_TEXT);
+    bool is_whole = characters_add(&body, redacted->body, longest) && redacted->left_out == 0;
 
     for (size_t i = 0; i < redacted->header_count; i++) {
         json_t *header = json_object();
@@ -61,9 +71,10 @@ static void set_message(struct arena *arena, json_t *object, const struct messag
     }
     json_object_set_new(object, "headers", headers);
     json_object_set_new(object, "body", json_string(body.data));
-    if (!is_whole) {
+    if (!is_whole || redacted->header_count < original->header_count) {
         json_object_set_new(object, "truncated", json_true());
-        json_object_set_new(object, "size", json_integer((json_int_t)size));
+        json_object_set_new(object, "size",
+                            json_integer((json_int_t)(original->body.length + original->left_out)));
     }
 }
 
@@ -74,16 +85,18 @@ static void set_time(json_t *item, const char *key, double time, double run_star
 }
 
 static void set_request(struct arena *arena, json_t *item, const struct exchange *exchange,
-                        const struct secrets *secrets)
+                        const struct secrets *secrets, size_t longest)
 {
-    const char *method = redact_string(arena, secrets, exchange->method);
-    const char *url = redact_string(arena, secrets, exchange->url);
-    struct message message = redact_message(arena, secrets, &exchange->request);
+    const char *method = redact_string(arena, secrets, exchange->method, longest);
+    const char *url = redact_string(arena, secrets, exchange->url, LONGEST_TEXT);
+    /* What kontrak sent is kept whole enough to be sent again. */
+    struct message message = redact_message(arena, secrets, &exchange->request,
+                                            exchange->role == ROLE_ARRIVAL ? longest : EXCERPT_BYTES);
     json_t *request = json_object();
 
     set_text(arena, request, "method", method);
     set_text(arena, request, "url", url);
-    set_message(arena, request, &message, exchange->request.body.length);
+    set_message(arena, request, &message, &exchange->request, longest);
     json_object_set_new(item, "request", request);
     if (strcmp(method, "EXEC") == 0) {
         set_text(arena, item, "curl", url);
@@ -94,25 +107,27 @@ static void set_request(struct arena *arena, json_t *item, const struct exchange
     }
 }
 
-json_t *evidence_of(const struct exchange *exchange, const struct secrets *secrets, double run_started)
+json_t *evidence_of(const struct exchange *exchange, const struct secrets *secrets, double run_started,
+                    size_t among)
 {
+    size_t longest = (size_t)fmax(SHORTEST_SHARE, fmin(LONGEST_TEXT, ALL_BODIES_BYTES / (double)among));
     struct arena *arena = arena_new();
-    struct message answer = redact_message(arena, secrets, &exchange->response);
+    struct message answer = redact_message(arena, secrets, &exchange->response, longest);
     json_t *response = json_pack("{s:i}", "status", exchange->status);
     json_t *item =
         must_have(json_pack("{s:I, s:s}", "id", (json_int_t)exchange->id, "role", role_name(exchange->role)));
 
     if (exchange->label)
-        set_text(arena, item, "label", redact_string(arena, secrets, exchange->label));
+        set_text(arena, item, "label", redact_string(arena, secrets, exchange->label, longest));
     set_time(item, "started_ms", exchange->started, run_started);
     if (exchange->was_sent || exchange->sent > 0)
         set_time(item, "sent_ms", exchange->sent, run_started);
     set_time(item, "finished_ms", exchange->finished, run_started);
-    set_request(arena, item, exchange, secrets);
-    set_message(arena, response, &answer, exchange->response.body.length);
+    set_request(arena, item, exchange, secrets, longest);
+    set_message(arena, response, &answer, &exchange->response, longest);
     json_object_set_new(item, "response", response);
     if (exchange->failure)
-        set_text(arena, item, "error", redact_string(arena, secrets, exchange->failure));
+        set_text(arena, item, "error", redact_string(arena, secrets, exchange->failure, longest));
     arena_free(arena);
     return item;
 }

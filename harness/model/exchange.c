@@ -1,7 +1,7 @@
 #include "kontrak/model/exchange.h"
 
 #include "kontrak/data/form.h"
-#include "kontrak/data/json.h"
+#include "kontrak/model/room.h"
 
 #include <string.h>
 
@@ -34,28 +34,80 @@ void exchange_hold(struct exchange *exchange, struct arena *holder)
     arena_defer(holder, release_held, exchange);
 }
 
+void exchange_let_go(struct exchange *exchange, struct arena *holder)
+{
+    if (exchange)
+        arena_release_now(holder, release_held, exchange);
+}
+
+static struct message excerpt_of(struct arena *arena, const struct message *message)
+{
+    size_t length = message->body.length < EXCERPT_BYTES ? message->body.length : EXCERPT_BYTES;
+    struct message excerpt = {.body = {arena_copy(arena, message->body.data, length), length},
+                              .left_out = message->body.length - length};
+
+    for (size_t i = 0; i < message->header_count; i++)
+        message_add_header(arena, &excerpt, message->headers[i].name, message->headers[i].value);
+    return excerpt;
+}
+
+struct exchange *exchange_excerpt(struct exchange *exchange)
+{
+    if (exchange->response.body.length <= EXCERPT_BYTES && exchange->request.body.length <= EXCERPT_BYTES)
+        return exchange;
+    if (exchange->excerpt)
+        return exchange->excerpt;
+    struct arena *arena = arena_new();
+    struct exchange *copy = ARENA_NEW(arena, struct exchange);
+    const char **texts[] = {&copy->method, &copy->url,   &copy->failure, &copy->operation,
+                            &copy->key,    &copy->label, &copy->unread};
+
+    *copy = *exchange;
+    copy->arena = arena;
+    copy->holders = 0;
+    copy->request = excerpt_of(arena, &exchange->request);
+    copy->response = excerpt_of(arena, &exchange->response);
+    copy->is_parsed = copy->are_fields_parsed = true;
+    copy->json = copy->fields = NULL;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (*texts[i])
+            *texts[i] = arena_copy(arena, *texts[i], strnlen(*texts[i], EXCERPT_BYTES));
+    exchange_hold(copy, exchange->arena);
+    return exchange->excerpt = copy;
+}
+
+void exchange_note_unread(struct exchange *exchange, const char *why)
+{
+    exchange->unread = why;
+    exchange->blind_reads++;
+}
+
 const struct value *exchange_json(struct exchange *exchange)
 {
-    struct error ignored;
+    const char *limit = exchange->is_parsed
+                            ? NULL
+                            : room_read_json(&exchange->json, exchange->arena, exchange->response.body);
 
-    if (!exchange->is_parsed && exchange->response.body.length > 0 &&
-        json_read(&exchange->json, exchange->arena, exchange->response.body, &ignored) < 0)
-        exchange->json = NULL;
+    if (limit)
+        exchange->unread = limit;
     exchange->is_parsed = true;
+    exchange->blind_reads += !exchange->json && exchange->unread ? 1 : 0;
     return exchange->json;
 }
 
 const struct value *exchange_fields(struct exchange *exchange)
 {
+    if (exchange->are_fields_parsed)
+        return exchange->fields;
     const char *type = message_header(exchange->arena, &exchange->request, "Content-Type");
-    struct error ignored;
+    const char *limit = room_read_json(&exchange->fields, exchange->arena, exchange->request.body);
 
-    if (!exchange->fields &&
-        json_read(&exchange->fields, exchange->arena, exchange->request.body, &ignored) < 0)
-        exchange->fields = type && strcasestr(type, "x-www-form-urlencoded")
-                               ? form_read(exchange->arena, exchange->request.body)
-                               : &value_null;
-    return exchange->fields == &value_null ? NULL : exchange->fields;
+    exchange->are_fields_parsed = true;
+    if (limit)
+        exchange_note_unread(exchange, limit);
+    else if (!exchange->fields && type && strcasestr(type, "x-www-form-urlencoded"))
+        exchange->fields = form_read(exchange->arena, exchange->request.body);
+    return exchange->fields;
 }
 
 const char *role_name(enum role role)
@@ -88,13 +140,24 @@ void message_set_header(struct arena *arena, struct message *message, const char
 
 const char *message_header(struct arena *arena, const struct message *message, const char *name)
 {
-    const char *joined = NULL;
+    const char *first = NULL;
+    struct buffer joined = {0};
 
     for (size_t i = 0; i < message->header_count; i++) {
         const struct header *header = &message->headers[i];
 
-        if (strcasecmp(header->name, name) == 0)
-            joined = joined ? arena_printf(arena, "%s, %s", joined, header->value) : header->value;
+        if (strcasecmp(header->name, name) != 0)
+            continue;
+        if (!first) {
+            first = header->value;
+            continue;
+        }
+        if (!joined.data) {
+            joined = buffer_new(arena);
+            buffer_add_string(&joined, first);
+        }
+        buffer_add_string(&joined, ", ");
+        buffer_add_string(&joined, header->value);
     }
-    return joined;
+    return joined.data ? joined.data : first;
 }

@@ -1,5 +1,7 @@
 #include "kontrak/model/finding.h"
 
+#include <string.h>
+
 struct finding finding_new(struct arena *arena)
 {
     return (struct finding){.arena = arena, .verdict = VERDICT_PASS};
@@ -26,7 +28,7 @@ void finding_set_error(struct finding *finding, const struct error *err)
 
 static const char *copy_of(struct arena *arena, const char *text)
 {
-    return text ? arena_strdup(arena, text) : NULL;
+    return text ? arena_copy(arena, text, strnlen(text, EXCERPT_BYTES)) : NULL;
 }
 
 void finding_compare(struct finding *finding, const char *expected, const char *actual)
@@ -46,13 +48,24 @@ void finding_add_figure(struct finding *finding, const char *name, const struct 
 
 void finding_cite(struct finding *finding, struct exchange *exchange)
 {
+    if (!exchange)
+        return;
+    exchange = exchange_excerpt(exchange);
     for (size_t i = 0; i < finding->evidence_count; i++)
         if (finding->evidence[i] == exchange)
             return;
-    if (!exchange)
-        return;
     exchange_hold(exchange, finding->arena);
     ARENA_PUSH(finding->arena, finding->evidence, finding->evidence_count, exchange);
+}
+
+int finding_unread(struct finding *finding, struct exchange *exchange)
+{
+    finding_cite(finding, exchange);
+    finding_compare(finding, NULL, NULL);
+    finding->is_worth_another_try = false;
+    return finding_unsure(finding, "%s could not be judged: %s",
+                          exchange->role == ROLE_ARRIVAL ? "a request to kontrak" : "an answer",
+                          exchange->unread);
 }
 
 void finding_copy(struct finding *into, const struct finding *from)

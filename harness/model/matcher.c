@@ -3,6 +3,7 @@
 #include "kontrak/data/json.h"
 #include "kontrak/data/number.h"
 #include "kontrak/data/regex.h"
+#include "kontrak/model/room.h"
 #include "kontrak/schema/schema.h"
 
 #include <string.h>
@@ -163,16 +164,17 @@ static bool is_about_kind(const struct violation *violation)
 
 /* Text that spells JSON has two readings. One must fit, and the other may miss only by its kind: else "3"
  * would pass `minimum: 5` for being a string. */
-static enum match text_fits(struct violation *out, const struct trial *trial, const struct schema *schema)
+static enum match text_fits(struct violation *out, struct trial *trial, const struct schema *schema)
 {
     enum match as_text = schema_validate(out, trial->arena, schema, trial->subject);
     const struct value *spelled;
     struct violation other;
-    struct error ignored;
 
-    if (as_text == MATCH_UNKNOWN || (as_text == MATCH_NO && !is_about_kind(out)) ||
-        json_read(&spelled, trial->arena, value_bytes(trial->subject), &ignored) < 0 ||
-        spelled->type == VALUE_STRING)
+    if (as_text == MATCH_UNKNOWN || (as_text == MATCH_NO && !is_about_kind(out)))
+        return as_text;
+    if ((trial->detail = room_read_json(&spelled, trial->arena, value_bytes(trial->subject))))
+        return MATCH_UNKNOWN;
+    if (!spelled || spelled->type == VALUE_STRING)
         return as_text;
 
     enum match as_json = schema_validate(&other, trial->arena, schema, spelled);
@@ -197,7 +199,7 @@ static enum match fits_schema(struct trial *trial)
                            ? text_fits(&violation, trial, schema)
                            : schema_validate(&violation, trial->arena, schema, trial->subject);
 
-    if (match != MATCH_YES)
+    if (match != MATCH_YES && !trial->detail)
         trial->detail = arena_printf(trial->arena, "a value that fits the schema [%s]",
                                      violation_describe(trial->arena, &violation));
     return match;

@@ -16,6 +16,23 @@ void recording_add_all(struct recording *recording, const struct recording *othe
         recording_add(recording, *entry);
 }
 
+void recording_truncate(struct recording *recording, size_t count)
+{
+    while (recording->count > count)
+        exchange_let_go(recording->entries[--recording->count].exchange, recording->arena);
+}
+
+void recording_doubt(const struct recording *recording, struct finding *finding)
+{
+    /* A send step reads only what its expectations name, and they tell for themselves. */
+    FOR_ENTRIES (entry, recording) {
+        if (entry->exchange->unread && entry->exchange->role != ROLE_SEND) {
+            finding_unread(finding, entry->exchange);
+            return;
+        }
+    }
+}
+
 bool entry_is_named(const struct entry *entry, const char *label)
 {
     return entry->exchange->label && strcmp(entry->exchange->label, label) == 0;

@@ -11,6 +11,8 @@
 #include <string.h>
 
 enum { MOST_LAYERS = 3, BASE64 = 'b' };
+/* Escapes make a secret longer: each byte of it may be \\\\u0041, say. */
+enum { PART_BYTES = 1 << 20, MOST_GROWTH = 16, LEAST_REACH = 1 << 10 };
 
 /* The layers that are taken off, outermost first: backslash escapes, percent escapes and base64. Every prefix
  * counts too. It is a list, since trying all orders would let a hostile text cost hundreds of passes. */
@@ -27,6 +29,7 @@ struct secrets {
     struct secret *items;
     size_t count;
     size_t shortest; /* SIZE_MAX while there is none */
+    size_t longest;
 };
 
 struct search {
@@ -78,6 +81,13 @@ void secrets_add(struct secrets *secrets, struct bytes secret)
     add_respelled(secrets, kept, '\'', "'\\''");
     if (secret.length < secrets->shortest)
         secrets->shortest = secret.length;
+    if (secret.length > secrets->longest)
+        secrets->longest = secret.length;
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
 }
 
 /* Base64 is decoded on a guess and may give noise, so only a printable character ends a word there. */
@@ -176,37 +186,61 @@ static bool *mask_of(struct arena *arena, struct search search, struct bytes tex
     return memchr(mask, true, text.length) ? mask : NULL;
 }
 
+/* The flags for one part of a text, or NULL. The search reaches as far to each side as a secret can. */
+static const bool *mask_of_part(struct arena *arena, struct search search, struct bytes text, size_t start,
+                                size_t length)
+{
+    size_t reach = LEAST_REACH + MOST_GROWTH * search.secrets->longest;
+    size_t before = least(start, reach), after = least(text.length - start - length, reach);
+    const bool *mask =
+        mask_of(arena, search, (struct bytes){text.data + start - before, before + length + after});
+
+    return mask ? mask + before : NULL;
+}
+
+static bool is_found(struct search search, struct bytes text)
+{
+    bool found = false;
+
+    if (text.length < search.secrets->shortest)
+        return false;
+    for (size_t start = 0; !found && start < text.length; start += PART_BYTES) {
+        struct arena *scratch = arena_new();
+        size_t length = least(text.length - start, PART_BYTES);
+        const bool *mask = mask_of_part(scratch, search, text, start, length);
+
+        found = mask && memchr(mask, true, length);
+        arena_free(scratch);
+    }
+    return found;
+}
+
 bool secrets_found_in(const struct secrets *secrets, struct bytes text)
 {
-    struct arena *scratch = arena_new();
-    bool found =
-        mask_of(scratch, (struct search){.secrets = secrets, .only_distinctive = true}, text) != NULL;
-
-    arena_free(scratch);
-    return found;
+    return is_found((struct search){.secrets = secrets, .only_distinctive = true}, text);
 }
 
 enum exposure secrets_exposure(const struct secrets *secrets, struct bytes text)
 {
-    struct arena *scratch = arena_new();
-    bool holds_any = mask_of(scratch, (struct search){.secrets = secrets}, text) != NULL;
-
-    arena_free(scratch);
-    return !holds_any                        ? EXPOSURE_NONE
-           : secrets_found_in(secrets, text) ? EXPOSURE_CERTAIN
-                                             : EXPOSURE_POSSIBLE;
+    if (!is_found((struct search){.secrets = secrets}, text))
+        return EXPOSURE_NONE;
+    return secrets_found_in(secrets, text) ? EXPOSURE_CERTAIN : EXPOSURE_POSSIBLE;
 }
 
-struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, struct bytes text)
+struct bytes secrets_redact_part(struct arena *arena, const struct secrets *secrets, struct bytes text,
+                                 size_t start, size_t length)
 {
     struct arena *scratch = arena_new();
-    const bool *mask = mask_of(scratch, (struct search){.secrets = secrets}, text);
+    size_t count = least(length, text.length - start);
+    const bool *mask = mask_of_part(scratch, (struct search){.secrets = secrets}, text, start, count);
     struct buffer out = buffer_new(arena);
 
+    if (!mask)
+        buffer_add(&out, text.data + start, count);
     /* Secrets that touch or overlap become one mark. */
-    for (size_t at = 0; at < text.length; at++) {
-        if (!mask || !mask[at])
-            buffer_add_char(&out, text.data[at]);
+    for (size_t at = 0; mask && at < count; at++) {
+        if (!mask[at])
+            buffer_add_char(&out, text.data[start + at]);
         else if (at == 0 || !mask[at - 1])
             buffer_add_string(&out, "[redacted]");
     }
@@ -214,12 +248,21 @@ struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, 
     return buffer_bytes(&out);
 }
 
+struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, struct bytes text)
+{
+    return secrets_redact_part(arena, secrets, text, 0, text.length);
+}
+
 json_t *secrets_json_string(const struct secrets *secrets, struct bytes text, size_t max_length)
 {
     struct arena *scratch = arena_new();
     struct buffer out = buffer_new(scratch);
 
-    if (!characters_add(&out, secrets_redact(scratch, secrets, text), max_length))
+    /* More than is shown, since redaction may shorten it. */
+    size_t taken = 4 * least(max_length, text.length);
+
+    if (!characters_add(&out, secrets_redact_part(scratch, secrets, text, 0, taken), max_length) ||
+        taken < text.length)
         buffer_add_string(&out, "…");
 
     json_t *string = must_have(json_stringn(out.data, out.length));

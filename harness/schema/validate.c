@@ -66,7 +66,7 @@ bool visit_search(const struct visit *visit, const struct regex *regex, const st
     if (!visit_spend(visit, WORK_OF_SEARCH + text->count))
         return false;
 
-    enum regex_result result = regex_search(regex, value_bytes(text), NULL);
+    enum regex_result result = regex_search_more(regex, value_bytes(text), &visit->run->regex_steps);
 
     return result == REGEX_GAVE_UP ? give_up(visit, "one on which a pattern took too much work")
                                    : result == REGEX_MATCH;

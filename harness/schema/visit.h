@@ -7,7 +7,7 @@ struct validation {
     struct arena *arena;
     struct violation *violation;
     const char *stack_top;
-    size_t work;
+    size_t work, regex_steps;
     bool gave_up;
 };
 

@@ -195,14 +195,20 @@ static int call_once(struct step *step, const struct outgoing *outgoing)
     struct polling polling = polling_start(step->lane, until ? value_seconds(until) : target->limits.settle);
     struct attempt attempt = {.actor = step->actor};
     struct entry entry;
-    bool fits;
+    bool fits, was_refused = false;
 
     do {
+        struct exchange *before = attempt.exchange;
+
         attempt.reuses_key = outgoing->role == ROLE_REQUEST && step->actor->has_sent;
         if (action_try(&attempt.exchange, step->lane, outgoing) < 0)
             return -1;
         fits = attempt_gets(&attempt, wanted, target->contract);
         entry = call_absorb(step->stage, step->actor, &attempt);
+        exchange_let_go(attempt.exchange, step->lane->arena);
+        if (was_refused && !entry.is_admitted)
+            exchange_let_go(before, step->stage->lane.arena);
+        was_refused = !entry.is_admitted;
     } while (!fits && (until || attempt_is_in_flight(&attempt, target->contract)) &&
              polling_goes_on(&polling));
     recording_add(&step->stage->recording, entry);

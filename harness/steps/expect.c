@@ -3,6 +3,7 @@
 
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/model/answer.h"
+#include "kontrak/model/room.h"
 
 int step_expect(const struct step *step, struct lane *lane, struct exchange *exchange,
                 const struct scope *scope)
@@ -13,6 +14,8 @@ int step_expect(const struct step *step, struct lane *lane, struct exchange *exc
 
     if (!expect)
         return 0;
+    if (lane_interrupted(lane) < 0)
+        return -1;
     if (template_fill(&expect, exchange->arena, expect, scope, &err) < 0)
         return finding_error(&lane->finding, &err);
     enum match match = answer_meets(&mismatch, exchange, expect);
@@ -35,10 +38,9 @@ static const struct value *captured(struct exchange *exchange, const struct valu
 
     if (!value_is(location, VALUE_STRING))
         return answer_read(exchange, location);
-    if (!exchange_json(exchange) ||
-        jsonpath_parse(&path, exchange->arena, value_bytes(location), &ignored) < 0)
+    if (jsonpath_parse(&path, exchange->arena, value_bytes(location), &ignored) < 0)
         return NULL;
-    const struct value *found = jsonpath_select(exchange->arena, path, exchange_json(exchange));
+    const struct value *found = answer_select(exchange, path);
 
     return jsonpath_is_singular(path) || value_count(found) == 0 ? value_item(found, 0) : found;
 }
@@ -53,11 +55,20 @@ int step_capture(const struct step *step, struct lane *lane, struct exchange *ex
     if (captures && template_fill(&captures, exchange->arena, captures, scope, &err) < 0)
         return finding_error(&lane->finding, &err);
     FOR_MEMBERS (capture, captures) {
+        size_t blind_reads = exchange->blind_reads;
         const struct value *found = captured(exchange, capture->value);
 
+        if (found && !room_for_copy(found)) {
+            exchange_note_unread(exchange, room_is_full);
+            found = NULL;
+        }
         intent_set(step->actor->intent, capture->key->text, found);
         if (found || rc < 0 || lane->finding.verdict != VERDICT_PASS)
             continue;
+        if (exchange->blind_reads > blind_reads) {
+            rc = finding_unread(&lane->finding, exchange);
+            continue;
+        }
         finding_cite(&lane->finding, exchange);
         finding_compare(
             &lane->finding,

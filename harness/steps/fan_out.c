@@ -1,8 +1,12 @@
 #include "step.h"
 
+#include "kontrak/base/clock.h"
+
 #include <math.h>
 
-enum { MAX_WIDTH = 1000 };
+/* Of one step, and of all at once, since each task has a stack. The rest is for the narrow ones of built-in
+ * checks. */
+enum { MAX_WIDTH = 1000, MAX_FANNED_OUT = 1100 };
 
 struct fan {
     struct lane *lane;
@@ -32,11 +36,22 @@ int fan_out(struct lane *lane, size_t count, size_t width, fan_function *functio
 {
     struct fan fan = {.lane = lane, .count = count, .function = function, .context = context};
     struct task_group workers = {0};
+    struct target *target = lane->target;
+    size_t helpers = (size_t)fmax(fmin(fmin((double)width, (double)count), MAX_WIDTH) - 1, 0);
+    double before = clock_monotonic();
+    bool was_shielded = task_shield(true);
 
-    for (size_t i = 1; i < width && i < count && i < MAX_WIDTH; i++)
+    while (target->fanned_out + helpers > MAX_FANNED_OUT)
+        task_wait(&target->fan_ended, INFINITY);
+    task_shield(was_shielded);
+    lane->excused += clock_monotonic() - before;
+    target->fanned_out += helpers;
+    for (size_t i = 0; i < helpers; i++)
         task_spawn(&workers, work, &fan);
     work(&fan);
     task_group_wait(&workers, 0);
+    target->fanned_out -= helpers;
+    task_wake_all(&target->fan_ended);
     lane->excused += fan.most_excused;
     return fan.has_failed ? -1 : 0;
 }

@@ -38,11 +38,18 @@ static enum progress pursue(const struct pursuit *pursuit, double seconds)
     const struct value *id = intent_get(step->actor->intent, "id");
     struct polling polling = polling_start(step->lane, seconds);
     struct polling lag = polling_start(step->lane, step->lane->target->limits.settle);
-    struct entry reading;
+    struct entry reading = {0};
 
     do {
+        struct entry before = reading;
+
         if (call_read(&reading, step) < 0)
             return PROGRESS_FAILED;
+        /* The actor points into its latest success and its latest failure. */
+        if (before.is_admitted == reading.is_admitted)
+            exchange_let_go(before.exchange, step->stage->lane.arena);
+        if (reading.exchange->unread)
+            return finding_unread(&step->lane->finding, reading.exchange);
         if (id && reading.id && !value_has_text(id, reading.id))
             return unreadable(step, &reading, "read returned another resource");
         enum progress progress = reading.state ? pursuit->test(pursuit, &reading) : PROGRESS_WAITING;
@@ -266,7 +273,7 @@ static int take_action(struct step *step, const char *name)
 {
     struct arena *arena = step->lane->arena;
     struct value *given = value_map(arena), *goal = value_map(arena);
-    struct step inner = {step->stage, step->lane, step->actor, given};
+    struct step inner = {.stage = step->stage, .lane = step->lane, .actor = step->actor, .given = given};
 
     value_set(arena, goal, "to", value_get(value_get(value_get(step_section(step), "actions"), name), "to"));
     value_set(arena, given, "call", value_string(arena, "action"));

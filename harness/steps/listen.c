@@ -24,7 +24,7 @@ static int call_for(struct vigil *vigil, size_t index)
     struct step *step = vigil->step;
     struct arena *arena = step->lane->arena;
     struct value *given = value_map(arena);
-    struct step call = {step->stage, step->lane, step->actor, given};
+    struct step call = {.stage = step->stage, .lane = step->lane, .actor = step->actor, .given = given};
 
     if (index > 0 && actor_new(&call.actor, step->stage, step->lane, NULL) < 0)
         return -1;
@@ -80,7 +80,9 @@ static int watch(const struct vigil *vigil, size_t index)
     finding_compare(
         &lane->finding,
         arena_printf(lane->arena, "an event within %s", duration_text(lane->arena, vigil->within)),
-        mailbox->strays ? "only events whose sender.event.resource is not the operation's id" : "none");
+        mailbox->strays ? "only events whose sender.event.resource is not the operation's id"
+        : lane->target->listener_trouble.garbled ? "only bytes that are not HTTP"
+                                                 : "none");
     return finding_fail(&lane->finding, "the operation caused no event");
 }
 

@@ -113,6 +113,7 @@ static int measure(struct gauge *gauge)
 {
     const struct actor *actor = gauge->actor;
 
+    exchange_let_go(gauge->reading.exchange, gauge->lane->arena);
     if (probe_read(&gauge->reading, gauge->lane, actor->intent, scope_of(actor), gauge->probe) < 0)
         return -1;
     if (gauge->stored)

@@ -52,25 +52,30 @@ static struct outgoing outgoing_of(const struct step *step, const struct scope *
 }
 
 /* Captures are made even from an answer that fails, so that `finally` can remove what it names. */
-static int examine(const struct step *step, struct lane *lane, struct exchange *exchange,
-                   const struct scope *scope)
+static int examine(struct step *step, struct lane *lane, struct exchange *exchange, const struct scope *scope)
 {
+    double stalled = tasks_stalled();
     int rc = step_expect(step, lane, exchange, scope);
 
-    return step_capture(step, lane, exchange, scope) < 0 ? -1 : rc;
+    rc = step_capture(step, lane, exchange, scope) < 0 ? -1 : rc;
+    step->stalled += tasks_stalled() - stalled;
+    if (rc == 0 && step->stalled > lane->target->limits.max_wait)
+        return finding_unsure(&lane->finding, "judging the answers took longer than limits.max_wait");
+    return rc;
 }
 
 static int send_one(struct lane *lane, size_t index, void *context)
 {
-    const struct step *step = context;
+    struct step *step = context;
     struct counter counter;
     struct outgoing outgoing = outgoing_of(step, count_from_one(&counter, step, index));
     struct exchange *exchange;
 
     if (traffic_send(&exchange, lane, &outgoing) < 0)
         return -1;
-    int rc = examine(step, lane, exchange, outgoing.scope);
+    int rc = step->is_decided ? 1 : examine(step, lane, exchange, outgoing.scope);
 
+    step->is_decided |= rc < 0 && step->stalled > 0;
     if (index == 0)
         recording_add(&step->stage->recording, (struct entry){.exchange = exchange});
     exchange_release(exchange);
@@ -102,8 +107,13 @@ static int send_together(struct step *step, size_t count)
 /* One poll. What came before it is forgotten. */
 static int poll_once(struct step *step, size_t recorded)
 {
-    step->lane->finding = finding_new(step->lane->arena);
-    step->stage->recording.count = recorded;
+    struct finding *finding = &step->lane->finding;
+
+    for (size_t i = 0; i < finding->evidence_count; i++)
+        exchange_let_go(finding->evidence[i], finding->arena);
+    *finding = finding_new(step->lane->arena);
+    recording_truncate(&step->stage->recording, recorded);
+    step->is_decided = false;
     return send_one(step->lane, 0, step);
 }
 

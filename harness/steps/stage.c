@@ -1,6 +1,11 @@
 #include "step.h"
 
+#include "kontrak/io/descriptors.h"
+
 #include <string.h>
+
+/* Seconds in which the loop stood still. Gaps and rates cannot be measured across more. */
+static const double LONGEST_HARMLESS_STALL = 0.5;
 
 static int step_prepare(struct step *step)
 {
@@ -130,11 +135,41 @@ static void run_finally(struct stage *stage)
     task_shield(was_shielded);
 }
 
+/* What kontrak failed to take in, or to time, is neither the target's fault nor to its credit. */
+static void own_up(struct stage *stage, size_t turned_away, double stalled)
+{
+    const struct value *script = stage->script;
+    const struct listener_trouble *trouble = &stage->lane.target->listener_trouble;
+    struct finding *finding = &stage->lane.finding;
+    bool listens = script_has_step(script, "listen", NULL);
+
+    if (trouble->turned_away > turned_away &&
+        (listens || (finding->verdict == VERDICT_FAIL && script_has_step(script, "deliver", NULL)))) {
+        finding_compare(finding, NULL, NULL);
+        finding_set(finding, VERDICT_INCONCLUSIVE, "kontrak could not take all that came to its listener: %s",
+                    trouble->cause);
+    } else if (tasks_stalled() - stalled > LONGEST_HARMLESS_STALL &&
+               finding->verdict != VERDICT_INCONCLUSIVE &&
+               (listens || script_has_step(script, "run", NULL) || script_has_step(script, "storm", NULL))) {
+        finding_compare(finding, NULL, NULL);
+        finding_set(finding, VERDICT_INCONCLUSIVE, "kontrak was too busy with large answers to keep time");
+        finding->is_worth_another_try = true;
+    }
+}
+
 void stage_play(struct stage *stage)
 {
+    size_t turned_away = stage->lane.target->listener_trouble.turned_away;
+    double stalled = tasks_stalled();
+
     stage->recording.arena = stage->lane.arena;
+    if (stage->lane.target->lacks_descriptors) {
+        finding_set(&stage->lane.finding, VERDICT_INCONCLUSIVE, "%s", descriptors_are_too_few);
+        return;
+    }
     FOR_ITEMS (step, value_get(stage->script, "steps"))
         if (run_step(stage, step) < 0)
             break;
+    own_up(stage, turned_away, stalled);
     run_finally(stage);
 }

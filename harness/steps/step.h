@@ -26,6 +26,8 @@ struct step {
     struct lane *lane;
     struct actor *actor;
     const struct value *given; /* filled in, but for `send`, `expect` and `capture`; a null is left out */
+    double stalled;            /* seconds spent on answers that were slow to judge */
+    bool is_decided;           /* by an answer that was slow to judge, so that the rest are spared */
 };
 
 int step_send(struct step *step);

@@ -79,6 +79,8 @@ struct signal_search {
 
 static int count_lines(size_t *out, struct step *step, struct bytes log, const struct signal_search *search)
 {
+    size_t steps = 0;
+
     for (*out = 0; log.length > 0;) {
         struct bytes line = next_line(&log);
         enum regex_result result = REGEX_NO_MATCH;
@@ -86,9 +88,9 @@ static int count_lines(size_t *out, struct step *step, struct bytes log, const s
         line.length -= line.length > 0 && line.data[line.length - 1] == '\r' ? 1 : 0;
         FOR_ITEMS (id, search->ids)
             if (result == REGEX_NO_MATCH && holds_id(line, value_bytes(id)))
-                result = regex_search(search->pattern, line, NULL);
+                result = regex_search_more(search->pattern, line, &steps);
         if (result == REGEX_GAVE_UP)
-            return finding_unsure(&step->lane->finding, "the signal's pattern took too much work on a line");
+            return finding_unsure(&step->lane->finding, "the signal's pattern took too much work on the log");
         *out += result == REGEX_MATCH ? 1 : 0;
     }
     return 0;
@@ -137,10 +139,11 @@ static int signal_in_metrics(struct step *step, const char *name, const char *co
 {
     struct polling polling = polling_start(step->lane, step->lane->target->limits.settle);
     struct finding *finding = &step->lane->finding;
-    struct exchange *exchange;
+    struct exchange *exchange = NULL;
     double count;
 
     do {
+        exchange_let_go(exchange, step->lane->arena);
         if (counter_read(&count, &exchange, step->lane, counter) < 0)
             return -1;
     } while (!is_before && !(count > step->actor->signal_mark) && polling_goes_on(&polling));
@@ -226,8 +229,9 @@ static int has_no_secret(struct step *step, struct bytes log, const void *nothin
         doubtful = exposure == EXPOSURE_POSSIBLE && !doubtful ? number : doubtful;
         if (exposure != EXPOSURE_CERTAIN)
             continue;
-        finding_compare(finding, "no credential or signing secret",
-                        secrets_redact(finding->arena, step->lane->target->secrets, line).data);
+        finding_compare(
+            finding, "no credential or signing secret",
+            secrets_redact_part(finding->arena, step->lane->target->secrets, line, 0, EXCERPT_BYTES).data);
         return finding_fail(finding, "line %zu of what the run caused to be logged holds a secret", number);
     }
     if (doubtful)

@@ -38,6 +38,8 @@ int action_run(struct exchange **out, struct lane *lane, const struct outgoing *
 static int found_nothing(struct lane *lane, struct exchange *exchange, const char *what,
                          const struct value *location)
 {
+    if (exchange->unread)
+        return finding_unread(&lane->finding, exchange);
     finding_cite(&lane->finding, exchange);
     return finding_unsure(&lane->finding, "the %s's answer has no %s at %s", role_name(exchange->role), what,
                           location_describe(lane->arena, location));
@@ -66,14 +68,14 @@ int actions_run(struct lane *lane, struct intent *intent, const struct value *ac
 static int count_items(struct reading *out, struct lane *lane, const struct value *items,
                        const struct scope *scope)
 {
-    const struct value *body = exchange_json(out->exchange), *found = NULL;
+    const struct value *found;
     const struct jsonpath *path;
     struct error err = {0};
 
     if (template_fill(&items, lane->arena, items, scope, &err) < 0 ||
         jsonpath_parse(&path, lane->arena, value_bytes(items), &err) < 0)
         return finding_error(&lane->finding, &err);
-    if (!body || !(found = jsonpath_select(out->exchange->arena, path, body)))
+    if (!(found = answer_select(out->exchange, path)))
         return found_nothing(lane, out->exchange, "JSON that can be counted", items);
     /* Where an API leaves out an empty list, the list itself would count as one effect, however long. */
     if (jsonpath_is_singular(path) && value_is(value_item(found, 0), VALUE_LIST)) {
@@ -112,6 +114,9 @@ int probe_read(struct reading *out, struct lane *lane, const struct intent *inte
     if (template_fill(&location, lane->arena, location, scope, &err) < 0)
         return finding_error(&lane->finding, &err);
     out->value = answer_read(out->exchange, location);
+    if (!out->value && !value_is(location, VALUE_MAP) &&
+        (!exchange_json(out->exchange) || out->exchange->unread))
+        return found_nothing(lane, out->exchange, "JSON to read", location);
     return count && !is_count(out->value) ? found_nothing(lane, out->exchange, "number", location) : 0;
 }
 

@@ -49,6 +49,11 @@ void leftovers_note(struct target *target, const struct intent *intent, struct e
     const struct value *operation = intent->subject.section;
     const struct value *id = answer_read(answer, value_get(operation, "id"));
 
+    if (answer->was_too_large || (answer->unread && !id && answer->status / 100 == 2)) {
+        target_note(target, "Some answers to %s could not be read, so what they made was not cleaned up.",
+                    intent->subject.name);
+        return;
+    }
     if (answer_is_error(answer, target->contract) ||
         (answer->status / 100 != 2 && !answer_is(answer, value_get(operation, "success"), target->contract)))
         return;

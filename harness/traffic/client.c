@@ -161,14 +161,13 @@ static void inspect_stream(struct session *session, const struct child_stream *s
         run->unsearched = name;
 }
 
-/* Redacted first, since half a secret would not be recognised later. */
+/* Its end. It is redacted here, since half a secret would not be recognised later. */
 static struct bytes excerpt(const struct session *session, const struct child_stream *stream, size_t longest)
 {
-    struct bytes text = secrets_redact(session->server.intent->arena, session->server.target->secrets,
-                                       buffer_bytes(&stream->text));
-    size_t skipped = text.length > longest ? text.length - longest : 0;
+    struct bytes text = buffer_bytes(&stream->text);
 
-    return (struct bytes){text.data + skipped, text.length - skipped};
+    return secrets_redact_part(session->server.intent->arena, session->server.target->secrets, text,
+                               text.length > longest ? text.length - longest : 0, longest);
 }
 
 static void summarise(struct session *session)
@@ -211,6 +210,8 @@ static int report_no_call(struct lane *lane, const struct session *session)
     buffer_add_string(&why, session->execution->failure ? session->execution->failure : "it exited with 0");
     if (session->server.stray)
         buffer_printf(&why, "; its %s is neither client.call nor among client.routes", session->server.stray);
+    if (session->server.trouble.garbled)
+        buffer_add_string(&why, "; what it sent is not HTTP");
     if (length > 0)
         buffer_printf(&why, "; it said: %.*s", (int)length, said);
     finding_cite(&lane->finding, session->execution);
@@ -225,6 +226,11 @@ static int record(struct recording *recording, struct lane *lane, struct session
         return -1;
     summarise(session);
     target_show(session->execution, lane->target);
+    if (server->trouble.turned_away) {
+        finding_cite(&lane->finding, session->execution);
+        return finding_unsure(&lane->finding, "kontrak could not take all that the client sent: %s",
+                              server->trouble.cause);
+    }
     if (!server->first_attempt)
         return report_no_call(lane, session);
     recording_add_all(recording, &server->seen);

@@ -6,6 +6,8 @@
 
 #include <ctype.h>
 
+enum { MAX_TOKEN_BYTES = 64 << 10 };
+
 static struct bytes trimmed(struct arena *arena, struct bytes text)
 {
     while (text.length > 0 && isspace((unsigned char)text.data[text.length - 1]))
@@ -42,23 +44,29 @@ static void await(struct exchange *exchange, struct child *child, double max_wai
 {
     struct arena *arena = exchange->arena;
 
-    if (!child_wait(child, max_wait)) {
+    if (!child_wait(child, max_wait) && !child->out.overflowed) {
         child_end(child);
         exchange->failure =
             task_is_interrupted() ? "the run was interrupted" : "it was still running after limits.max_wait";
+    } else if (child->out.overflowed) {
+        child_end(child);
+        exchange->failure =
+            arena_printf(arena, "its output is over %d MiB, or more than kontrak has room for",
+                         CHILD_MAX_OUTPUT_BYTES >> 20);
     } else if (child->exit_status != 0) {
         /* What a failed auth command prints may be a token that nothing knows to redact. */
-        const char *said =
-            exchange->role == ROLE_TOKEN ? "" : trimmed(arena, buffer_bytes(&child->err.text)).data;
+        struct bytes head = {child->err.text.data,
+                             child->err.text.length < EXCERPT_BYTES ? child->err.text.length : EXCERPT_BYTES};
+        const char *said = exchange->role == ROLE_TOKEN ? "" : trimmed(arena, head).data;
 
         exchange->failure =
             arena_printf(arena, "it exited with %d%s%s", child->exit_status, *said ? ": " : "", said);
-    } else if (child->out.overflowed) {
-        exchange->failure = arena_printf(arena, "its output is over %d MiB", CHILD_MAX_OUTPUT_BYTES >> 20);
+    } else if (exchange->role == ROLE_TOKEN && child->out.text.length > MAX_TOKEN_BYTES) {
+        exchange->failure = arena_printf(arena, "its output is over %d KiB", MAX_TOKEN_BYTES >> 10);
     } else {
         exchange->status = 200;
         exchange->response.body = trimmed(arena, buffer_bytes(&child->out.text));
-        if (!exchange_json(exchange) && exchange->response.body.length > 0)
+        if (!exchange_json(exchange) && !exchange->unread && exchange->response.body.length > 0)
             exchange->json = value_from_bytes(arena, exchange->response.body);
     }
 }
@@ -76,6 +84,7 @@ static void execute(struct exchange *exchange, struct target *target, const stru
         exchange->failure = arena_strdup(exchange->arena, err.cause);
     else
         await(exchange, child, target->limits.max_wait);
+    child_forget_output(child);
     exchange->finished = clock_monotonic();
     if (lifetime != target->arena)
         arena_free(lifetime);

@@ -260,7 +260,7 @@ int failing_server_open(struct failing_server *server, struct arena *lifetime, s
     server->new_tokens = value_list(arena);
     if (listener_open(&url, lifetime,
                       &(struct listener_settings){"127.0.0.1:0", on_arrival, server, target_show,
-                                                  server->target, NULL, NULL},
+                                                  server->target, NULL, NULL, &server->trouble},
                       err) < 0)
         return -1;
     server->url = arena_strdup(arena, url);

@@ -20,6 +20,7 @@ struct failing_server {
 
     bool has_revoked, has_throttled_token;
     struct value *new_tokens; /* issued since the 401 */
+    struct listener_trouble trouble;
 };
 
 /* The first four fields are the caller's to set. Gives the intent `server_url` and `secret`. It listens for

@@ -2,11 +2,12 @@
 
 #include "kontrak/data/json.h"
 #include "kontrak/model/answer.h"
+#include "kontrak/model/room.h"
 #include "kontrak/traffic/action.h"
 
 #include <string.h>
 
-enum { MAX_DELIVERIES = 1000, MAX_HELD_BYTES = 64 << 20 };
+enum { MAX_DELIVERIES = 1000 };
 
 static const char moved_path[] = "/moved";
 
@@ -14,7 +15,6 @@ struct inbox {
     struct target *target;
     const struct value *sender;
     struct mailbox *mailboxes;
-    size_t held_bytes;
     struct gate subscribing;
     struct intent *subscription;
     struct finding subscribed;
@@ -72,11 +72,6 @@ const char *inbox_address(const struct target *target, const struct intent *inte
     return arena_printf(intent->arena, "%s/%s", target->callback_url, intent->ref);
 }
 
-static size_t size_of(const struct exchange *arrival)
-{
-    return arrival->request.body.length + arrival->request.header_count * sizeof(struct header);
-}
-
 static void close_mailbox(void *argument)
 {
     struct mailbox *mailbox = argument, **link = &mailbox->inbox->mailboxes;
@@ -84,8 +79,6 @@ static void close_mailbox(void *argument)
     while (*link != mailbox)
         link = &(*link)->next;
     *link = mailbox->next;
-    FOR_ENTRIES (entry, &mailbox->deliveries)
-        mailbox->inbox->held_bytes -= size_of(entry->exchange);
     arena_free(mailbox->deliveries.arena);
 }
 
@@ -123,7 +116,6 @@ void mailbox_claim(struct mailbox *mailbox)
             if (holder != mailbox && is_mine && holder->awaits_id) {
                 recording_add(&mailbox->deliveries, *entry);
             } else if (holder == mailbox && resource && !is_mine) {
-                inbox->held_bytes -= size_of(entry->exchange);
                 mailbox->strays++;
             } else {
                 holder->deliveries.entries[kept++] = *entry;
@@ -196,11 +188,16 @@ enum reply inbox_receive(struct inbox *inbox, struct exchange *arrival, const ch
     enum reply reply = REPLY_ANSWER;
 
     arrival->status = 200;
+    /* There is no telling whose it is. */
+    if (arrival->unread) {
+        inbox->target->listener_trouble.turned_away++;
+        inbox->target->listener_trouble.cause = "a delivery's JSON was too deep or too large to read";
+        return reply;
+    }
     /* A request with no body is a check that the address is alive. */
     if (!mailbox || (!arrival->has_body && !was_redirected && !field_of(inbox, arrival, "resource")))
         return reply;
-    if (mailbox->deliveries.count == MAX_DELIVERIES ||
-        inbox->held_bytes + size_of(arrival) > MAX_HELD_BYTES) {
+    if (mailbox->deliveries.count == MAX_DELIVERIES || !room_for(arena_size(arrival->arena))) {
         mailbox->overflowed = true;
         return reply;
     }
@@ -212,7 +209,6 @@ enum reply inbox_receive(struct inbox *inbox, struct exchange *arrival, const ch
         reply = answer(inbox, mailbox, &entry);
     arrival->url = arena_printf(arrival->arena, "%s%s", inbox->target->callback_url, path);
     target_number(inbox->target, arrival);
-    inbox->held_bytes += size_of(arrival);
     recording_add(&mailbox->deliveries, entry);
     task_wake_all(mailbox->arrived);
     return reply;

@@ -35,16 +35,22 @@ struct polling polling_start(struct lane *lane, double seconds)
 {
     double allowed = fmin(seconds, lane->target->limits.max_wait);
 
-    return (struct polling){lane, lane_clock(lane) + allowed, 0.02, fmax(0.25, allowed / 60),
-                            allowed < seconds};
+    return (struct polling){
+        lane, lane_clock(lane) + allowed, 0.02, fmax(0.25, allowed / 60), allowed < seconds, tasks_stalled(),
+        false};
 }
 
 bool polling_goes_on(struct polling *polling)
 {
     double left = polling->deadline - lane_clock(polling->lane);
 
-    if (left <= 0 || !task_sleep(fmin(polling->pause, left)))
+    /* While kontrak computed, the last answer went stale, and the target may since have done its part. */
+    if (left <= 0 && (polling->is_overtime || tasks_stalled() == polling->stalled_before))
         return false;
+    if (!task_sleep(fmin(polling->pause, left)))
+        return false;
+    polling->is_overtime = lane_clock(polling->lane) >= polling->deadline;
+    polling->stalled_before = tasks_stalled();
     polling->pause = fmin(polling->pause * 1.5, polling->longest_pause);
     return true;
 }

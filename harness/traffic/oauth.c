@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_KEY_BYTES = 1 << 20, ASSERTION_SECONDS = 120, SHORTEST_TOKEN = 16 };
+enum { MAX_KEY_BYTES = 1 << 20, ASSERTION_SECONDS = 120, SHORTEST_TOKEN = 16, MAX_TOKENS = 16 };
 
 struct oauth_client {
     const struct value *section;
@@ -111,13 +111,13 @@ static int compose(struct exchange *exchange, struct lane *lane, const struct ou
     return request_compose(exchange, lane, &plain);
 }
 
-/* A token may come under any name. */
-static void hide_tokens(struct target *target, const struct value *tree)
+/* A token may come under any name. *count may pass MAX_TOKENS, and those beyond it are not hidden. */
+static void hide_tokens(size_t *count, struct target *target, const struct value *tree)
 {
     FOR_MEMBERS (member, tree)
         if (!value_is_text(member->key, "scope"))
-            hide_tokens(target, member->value);
-    if (value_is(tree, VALUE_STRING) && tree->count >= SHORTEST_TOKEN)
+            hide_tokens(count, target, member->value);
+    if (value_is(tree, VALUE_STRING) && tree->count >= SHORTEST_TOKEN && ++*count <= MAX_TOKENS)
         secrets_add(target->secrets, value_bytes(tree));
 }
 
@@ -135,10 +135,12 @@ static int ask(struct exchange **out, struct lane *lane, const struct oauth_clie
         return -1;
     exchange_hold(*out, (*out)->status / 100 == 2 ? target->arena : lane->arena);
     exchange_release(*out);
-    if ((*out)->status / 100 == 2 && !exchange_json(*out))
-        secrets_add(target->secrets, (*out)->response.body);
+    size_t tokens = 0;
+
     if ((*out)->status / 100 == 2)
-        hide_tokens(target, exchange_json(*out));
+        hide_tokens(&tokens, target, exchange_json(*out));
+    if ((*out)->status / 100 == 2 && (!exchange_json(*out) || tokens > MAX_TOKENS))
+        secrets_add(target->secrets, (*out)->response.body);
     secrets_add(target->secrets, value_bytes(value_get(exchange_json(*out), "access_token")));
     target->observe(*out, target->observer);
     return 0;

@@ -92,7 +92,8 @@ int provider_open(struct target *target, struct error *err)
     if (listener_open(&url, target->arena,
                       &(struct listener_settings){address->text, on_arrival, provider, target_show, target,
                                                   value_text(value_at(target->contract, "listen.cert")),
-                                                  value_text(value_at(target->contract, "listen.key"))},
+                                                  value_text(value_at(target->contract, "listen.key")),
+                                                  &target->listener_trouble},
                       err) < 0) {
         err->place = address->place;
         return -1;

@@ -3,9 +3,12 @@
 #include "admission.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/model/answer.h"
+#include "kontrak/model/room.h"
 #include "kontrak/traffic/cleanup.h"
 
 #include <string.h>
+
+enum { LARGE_REQUEST_BYTES = 64 << 10 };
 
 int traffic_afford(struct lane *lane, size_t count)
 {
@@ -28,7 +31,14 @@ static int compose(struct exchange **out, struct lane *lane, const struct outgoi
 
     exchange->operation = outgoing->intent->subject.name;
     exchange->label = outgoing->label ? arena_strdup(exchange->arena, outgoing->label) : NULL;
-    return (outgoing->compose ? outgoing->compose : request_compose)(exchange, lane, outgoing);
+    if ((outgoing->compose ? outgoing->compose : request_compose)(exchange, lane, outgoing) < 0)
+        return -1;
+    /* A request is as large as the ids and captures that the target put in it. */
+    size_t size = arena_size(exchange->arena);
+
+    if (size > LARGE_REQUEST_BYTES && !room_for(size))
+        return finding_unsure(&lane->finding, "a large request was not sent: %s", room_is_full);
+    return 0;
 }
 
 /* Clean-up was paid for when the resource was made, so it goes whatever is left of the budget. */
@@ -109,13 +119,28 @@ static bool may_resend(const struct exchange *exchange)
     return exchange->lost_to_reuse && strcmp(exchange->method, "GET") == 0 && exchange->role != ROLE_SEND;
 }
 
+/* Nothing has left, and the clean-ups that hold the descriptors will soon be done. */
+static bool waits_for_socket(const struct lane *lane, const struct exchange *exchange, double *waited)
+{
+    const double pause = 0.02;
+
+    return exchange->lacked_socket && exchange->role == ROLE_CLEANUP &&
+           (*waited += pause) < lane->target->limits.timeout && task_sleep(pause);
+}
+
 int traffic_send(struct exchange **out, struct lane *lane, const struct outgoing *outgoing)
 {
     struct persistence persistence = {lane, outgoing->request,
                                       .goes_on_its_own = outgoing->role == ROLE_TOKEN};
+    double waited = 0;
     int rc;
 
     while ((rc = attempt(out, lane, outgoing, &persistence)) == 0) {
+        if (waits_for_socket(lane, *out, &waited)) {
+            lane->target->sent--;
+            exchange_release(*out);
+            continue;
+        }
         if (!may_resend(*out) && !is_throttled(lane, outgoing, *out))
             break;
         if (!may_resend(*out) && (rc = throttle_refused(&persistence, *out)) < 0)

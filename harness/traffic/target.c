@@ -1,6 +1,8 @@
 #include "kontrak/traffic/target.h"
 
 #include "admission.h"
+#include "kontrak/io/descriptors.h"
+#include "kontrak/model/room.h"
 #include "kontrak/sign/signature.h"
 #include "kontrak/traffic/cleanup.h"
 #include "kontrak/traffic/identity.h"
@@ -10,6 +12,7 @@
 #include <string.h>
 
 enum { REQUESTS_IN_FLIGHT = 16, MAX_COMMANDS_AT_ONCE = 4, OPERATIONS_PER_BREADTH = 12, MAX_BREADTH = 4 };
+enum { FEWEST_DESCRIPTORS = 6 };
 
 /* A large API is audited more widely, or its audit would take as many times longer. */
 static size_t breadth_of(const struct value *contract)
@@ -99,7 +102,9 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         .client_starts = {.capacity = 1},
         .commands = {.capacity = MAX_COMMANDS_AT_ONCE},
     };
+    room_open();
     read_limits(target);
+    target->lacks_descriptors = !descriptors_are_free(FEWEST_DESCRIPTORS);
     FOR_ITEMS (secret, value_get(target->contract, "secrets"))
         secrets_add(target->secrets, value_bytes(secret));
     target->http = open_http(target);
@@ -111,7 +116,7 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         load_signature(&target->receiver_signature, target, "receiver.signature", err) < 0 ||
         load_signature(&target->sender_signature, target, "sender.signature", err) < 0)
         return -1;
-    return provider_open(target, err);
+    return target->lacks_descriptors ? 0 : provider_open(target, err);
 }
 
 void target_note(struct target *target, const char *format, ...)

@@ -38,7 +38,7 @@ static json_t *item_of(const struct exchange *exchange)
 
     secrets_add(secrets, bytes_of(SECRET));
 
-    json_t *item = evidence_of(exchange, secrets, 100);
+    json_t *item = evidence_of(exchange, secrets, 100, 1);
 
     arena_defer(test_arena, release_json, item);
     return item;

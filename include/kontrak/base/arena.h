@@ -26,6 +26,13 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
 /* Calls `release(object)` when the arena is freed, the latest first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *object);
 
+/* Makes the latest such call now, and not when the arena is freed. */
+void arena_release_now(struct arena *arena, void (*release)(void *), void *object);
+
+/* The bytes that one arena has taken from the system, and that all have. */
+size_t arena_size(const struct arena *arena);
+size_t arenas_size(void);
+
 /* Copies end in a NUL. */
 char *arena_copy(struct arena *arena, const char *bytes, size_t length) __attribute__((returns_nonnull));
 char *arena_strdup(struct arena *arena, const char *string) __attribute__((returns_nonnull));

@@ -3,9 +3,10 @@
 
 #include "kontrak/data/value.h"
 
-enum { JSON_MAX_VALUES = 1000000 };
+enum { JSON_MAX_VALUES = 1000000, JSON_OVER_LIMIT = -2 };
 
-/* On failure err has a line and a column, but no source. The last of two members with one name wins. */
+/* On failure err has a line and a column, but no source. The last of two members with one name wins.
+ * Returns JSON_OVER_LIMIT, not -1, for a text that is too deep or too wide, and may well be JSON. */
 int json_read(const struct value **out, struct arena *arena, struct bytes text, struct error *err);
 
 enum json_style {
@@ -20,6 +21,6 @@ void json_write(struct buffer *out, const struct value *value, enum json_style s
 const char *json_text(struct arena *arena, const struct value *value);
 /* A string's contents, without the quotes. */
 void json_escape(struct buffer *out, struct bytes text);
-/* For a message: compact, and "nothing" for NULL. It is not cut, since a cut could hide a secret from
- * redaction. */
+/* For a message: compact, and "nothing" for NULL. It is cut only far past all that a report shows, since a
+ * cut could hide a secret from redaction. */
 const char *json_describe(struct arena *arena, const struct value *value);

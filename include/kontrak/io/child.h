@@ -13,16 +13,16 @@ struct child_command {
 };
 
 struct child_stream {
-    struct buffer text;
-    bool overflowed;
+    struct buffer text; /* has no arena once it is forgotten */
+    bool overflowed;    /* past the cap, or past the room for what peers send */
     struct event *reader;
 };
 
 struct child {
     struct child_stream out, err;
     bool has_exited;
-    int exit_status; /* 128 and the number of a signal that ended it */
-    struct waiters exit;
+    int exit_status;     /* 128 and the number of a signal that ended it */
+    struct waiters exit; /* also woken when `out` overflows */
 
     pid_t pid;
     struct child *next;
@@ -35,8 +35,11 @@ int child_start(struct child **out, struct arena *arena, const struct child_comm
 /* False if it is still running. */
 bool child_wait(struct child *child, double seconds);
 
+/* Frees its output, and drops what comes later. */
+void child_forget_output(struct child *child);
+
 /* Kills its whole process group. */
 void child_end(struct child *child);
 
-/* The same for every child, before an abrupt exit. */
+/* The same for every child, before an abrupt exit. A signal handler may call it. */
 void children_kill(void);

@@ -3,7 +3,7 @@
 
 #include "kontrak/model/exchange.h"
 
-enum { HTTP_MAX_BODY_BYTES = 8 << 20, HTTP_MAX_HEADER_BYTES = 256 << 10 };
+enum { HTTP_MAX_BODY_BYTES = 8 << 20, HTTP_MAX_HEADER_BYTES = 256 << 10, HTTP_MAX_HEADERS = 1000 };
 
 struct http_settings {
     const char *ca, *cert, *key; /* files, or NULL */

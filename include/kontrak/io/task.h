@@ -4,6 +4,9 @@
 #include <event2/event.h>
 #include <stdbool.h>
 
+/* libevent ends the process if it cannot have them. */
+enum { TASK_LOOP_DESCRIPTORS = 4 };
+
 typedef void task_function(void *argument);
 
 struct task;
@@ -39,11 +42,17 @@ void task_wake_all(struct waiters *waiters);
 /* False on an interrupt. */
 bool task_sleep(double seconds);
 
+/* Seconds so far in which one task computed for so long that the others were kept waiting. */
+double tasks_stalled(void);
+
 void gate_enter(struct gate *gate);
 void gate_leave(struct gate *gate);
 
 /* Cuts short every timed wait from now on, but for those of shielded tasks. */
 void tasks_interrupt(void);
+/* The part of that which a signal handler may do: tasks that are ready to run see it before the loop turns.
+ */
+void tasks_flag_interrupt(void);
 bool task_is_interrupted(void);
 /* Returns what it was. */
 bool task_shield(bool shielded);

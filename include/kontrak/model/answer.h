@@ -1,6 +1,7 @@
 /* Reading an answer the way the contract says to. */
 #pragma once
 
+#include "kontrak/data/jsonpath.h"
 #include "kontrak/model/exchange.h"
 #include "kontrak/model/matcher.h"
 
@@ -11,6 +12,8 @@ const struct value *location_read(struct arena *arena, const struct value *locat
 const struct value *answer_read(struct exchange *exchange, const struct value *location);
 /* The same in the request of an arrival. */
 const struct value *arrival_read(struct exchange *arrival, const struct value *location);
+/* The matches in the answer's body. NULL if it is not JSON, or is left `unread`. */
+const struct value *answer_select(struct exchange *exchange, const struct jsonpath *path);
 const char *location_describe(struct arena *arena, const struct value *location);
 
 /* `statuses` is a status, a class such as 4xx, or a list of those. */

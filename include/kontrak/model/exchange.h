@@ -3,6 +3,9 @@
 
 #include "kontrak/data/value.h"
 
+/* Of a long text, what is kept for a report. It is well over what one shows, so no secret is cut in two. */
+enum { EXCERPT_BYTES = 128 << 10 };
+
 struct header {
     const char *name, *value;
 };
@@ -12,6 +15,7 @@ struct message {
     struct header *headers;
     size_t header_count;
     struct bytes body; /* decoded, if it came compressed; ends in a NUL */
+    size_t left_out;   /* of the body, in an excerpt */
 };
 
 /* Why it was sent. Watchers judge the roles up to ROLE_SEND. */
@@ -49,6 +53,8 @@ struct exchange {
     bool was_sent;       /* all of the request left */
     bool was_dropped;    /* and then the server closed the connection */
     bool lost_to_reuse;  /* a kept-alive connection turned out to be closed */
+    bool was_too_large;  /* the answer passed a limit of kontrak's */
+    bool lacked_socket;  /* kontrak had no file descriptor for it */
 
     double started, sent, finished; /* monotonic; `sent` is when the last byte left */
     double finished_unix;
@@ -57,9 +63,12 @@ struct exchange {
     const char *key;       /* the idempotency key, if any */
     const char *label;     /* the step's name for it, for judges */
 
-    bool is_parsed; /* see exchange_json */
+    bool is_parsed, are_fields_parsed; /* see exchange_json */
     const struct value *json;
     const struct value *fields; /* see exchange_fields */
+    const char *unread;         /* the limit of kontrak's that kept it from reading something in a body */
+    size_t blind_reads;         /* how often that happened */
+    struct exchange *excerpt;
 };
 
 /* The caller is its one holder. */
@@ -67,8 +76,18 @@ struct exchange *exchange_new(enum role role);
 /* Keeps it for as long as `holder` lives. */
 void exchange_hold(struct exchange *exchange, struct arena *holder);
 void exchange_release(struct exchange *exchange);
+/* Undoes one exchange_hold before `holder` ends, as a poll does with the answer before the last. Takes NULL.
+ */
+void exchange_let_go(struct exchange *exchange, struct arena *holder);
 
-/* The answer's body as JSON, read on first use; NULL if it is not JSON. */
+/* What is worth keeping as evidence: itself, or if it is large, a copy with only the head of each body, which
+ * lives at least as long. */
+struct exchange *exchange_excerpt(struct exchange *exchange);
+
+/* Notes that something was looked for in it and may be there, though a limit kept it from being found. */
+void exchange_note_unread(struct exchange *exchange, const char *why);
+
+/* The answer's body as JSON, read on first use; NULL if it is not JSON, or is left `unread`. */
 const struct value *exchange_json(struct exchange *exchange);
 
 /* The request's body as a tree, if it is JSON or a form; else NULL. */

@@ -34,7 +34,10 @@ void finding_set_error(struct finding *finding, const struct error *err);
 
 void finding_compare(struct finding *finding, const char *expected, const char *actual);
 void finding_add_figure(struct finding *finding, const char *name, const struct value *figure);
+/* Holds the exchange's excerpt. */
 void finding_cite(struct finding *finding, struct exchange *exchange);
+/* Inconclusive, because the exchange is `unread`. */
+int finding_unread(struct finding *finding, struct exchange *exchange);
 
 /* Makes `into` a copy in its own arena. */
 void finding_copy(struct finding *into, const struct finding *from);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kontrak/model/client_run.h"
-#include "kontrak/model/exchange.h"
+#include "kontrak/model/finding.h"
 
 struct entry {
     struct exchange *exchange;
@@ -22,6 +22,12 @@ struct recording {
 /* Holds the exchange. */
 void recording_add(struct recording *recording, struct entry entry);
 void recording_add_all(struct recording *recording, const struct recording *other);
+
+/* Forgets all but the first `count` entries. */
+void recording_truncate(struct recording *recording, size_t count);
+
+/* What kontrak could not read seemed absent to the steps and the judge, so their verdict cannot stand. */
+void recording_doubt(const struct recording *recording, struct finding *finding);
 
 bool entry_is_named(const struct entry *entry, const char *label);
 /* The first with that label, or NULL. */

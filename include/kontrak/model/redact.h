@@ -26,6 +26,10 @@ enum exposure secrets_exposure(const struct secrets *secrets, struct bytes text)
 /* The text with each secret replaced by [redacted]. Ends in a NUL. */
 struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, struct bytes text);
 
+/* The same for `length` bytes from `start`, at a cost that does not grow with the rest of the text. */
+struct bytes secrets_redact_part(struct arena *arena, const struct secrets *secrets, struct bytes text,
+                                 size_t start, size_t length);
+
 /* A new JSON string: redacted, then made valid UTF-8, then cut to about `max_length` bytes.
  * A NUL becomes U+FFFD, and a cut ends in an ellipsis. */
 json_t *secrets_json_string(const struct secrets *secrets, struct bytes text, size_t max_length);

@@ -3,6 +3,7 @@
 
 #include "kontrak/contract/contract.h"
 #include "kontrak/io/http.h"
+#include "kontrak/io/listener.h"
 #include "kontrak/io/task.h"
 #include "kontrak/io/url.h"
 #include "kontrak/model/finding.h"
@@ -22,7 +23,9 @@ struct target {
     struct origin origin;
     const struct signature *receiver_signature, *sender_signature;
     const char *callback_url; /* set if the listener is open */
+    struct listener_trouble listener_trouble;
     bool may_execute;
+    bool lacks_descriptors; /* for any step at all */
 
     struct secrets *secrets;     /* all that no output may hold */
     struct secrets *credentials; /* those of them that kontrak authenticates with */
@@ -38,6 +41,8 @@ struct target {
     struct gate requests, races, commands;
     struct gate follow_ups; /* reads, updates and actions, which a resource will not wait for */
     struct gate client_starts;
+    size_t fanned_out; /* tasks that steps have spawned */
+    struct waiters fan_ended;
     size_t exchange_count, sent, client_runs;
     size_t reserved; /* requests kept back from max_requests for clean-up */
     double last_answered;
@@ -78,6 +83,8 @@ struct polling {
     struct lane *lane;
     double deadline, pause, longest_pause;
     bool is_cut_short;
+    double stalled_before; /* tasks_stalled() when the latest poll began */
+    bool is_overtime;
 };
 
 /* It lasts for `max_wait` at most. */
