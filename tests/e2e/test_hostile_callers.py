@@ -80,18 +80,18 @@ def audit_client(bench, code, check, **keys):
 @each({**TURNED_AWAY, "deep": ('post(b"[" * 200 + b"]" * 200)', "too deep")})
 def test_sender_past_our_limits(bench, case):
     code, cause = case
-    assert_unsure(audit_sender(bench, code, "sender.signed", "300ms").exits(3), "sender.signed", cause)
+    assert_unsure(audit_sender(bench, code, "sender.signature", "300ms").exits(3), "sender.signature", cause)
 
 
 @each({**NO_REQUEST, "compressed": ('post(gzip.compress(bytes(99 << 20), 1), b"Content-Encoding: gzip\\r\\n")', ""),
        "invalid UTF-8": ('post(b\'{"id": "\\xff", "order": "ord_1"}\', b"\\xfe: \\xc0\\r\\n")', "")})
 def test_sender_that_is_wrong(bench, case):
     code, cause = case
-    check = audit_sender(bench, code, "sender.signed", "300ms").check("sender.signed")
+    check = audit_sender(bench, code, "sender.signature", "300ms").check("sender.signature")
     assert check["verdict"] in ("fail", "inconclusive") and cause in json.dumps(check), check
 
 
 @each({**TURNED_AWAY, **NO_REQUEST, "deep": ('post(b"[" * 200 + b"]" * 200)', "deeper than 128")})
 def test_client(bench, case):
     code, cause = case
-    assert_unsure(audit_client(bench, code, "client.sends-key", key="$.key").exits(3), "client.sends-key", cause)
+    assert_unsure(audit_client(bench, code, "client.key", key="$.key").exits(3), "client.key", cause)

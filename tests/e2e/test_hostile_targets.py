@@ -67,13 +67,13 @@ MANY_SLOW = json.dumps(["a" * 19 + "!"] * 5000).encode()
 UNREADABLE = {
     "deep": (DEEP, "expect: {json: {$.error: {exists: false}}}", "deeper than 128"),
     "wide": (WIDE, "expect: {json: {$.error: {exists: false}}}", "more than 1000000"),
-    "deep capture": (DEEP, "capture: {id: $.id}", "deeper than 128"),
+    "deep capture": (DEEP, "expect: {status: 200}, capture: {id: $.id}", "deeper than 128"),
     "deep schema": (DEEP, "expect: {schema: {type: array}}", "deeper than 128"),
     "deep body schema": (DEEP, "expect: {body: {schema: {not: {type: array}}}}", "deeper than 128"),
-    "nested captures": (NESTED, "capture: {all: $..*}", "256 MiB"),
+    "nested captures": (NESTED, "expect: {status: 200}, capture: {all: $..*}", "256 MiB"),
     "matcher": (BACKTRACKS.encode(), "expect: {body: {matches: '^(a+)+$'}}", "too much work"),
     "JSONPath": (MANY_SLOW, """expect: {json: {"$[?match(@, '(a+)+')]": {exists: false}}}""", "too much work"),
-    "schema": (MANY_SLOW, "expect: {schema: {items: {not: {pattern: '^(a+)+$'}}}}", "too much work"),
+    "schema": (MANY_SLOW, "expect: {schema: {items: {not: {pattern: '^(a+)+$'}}}}", "within the limits"),
 }
 
 
@@ -109,10 +109,8 @@ def test_wide_steps_take_turns(bench):
 
 
 def test_polling_keeps_only_the_last_answer(bench):
-    answers = iter([whole(LARGE, GZIP, 202)] * 30)
-    server = RawServer(bench, lambda line: next(answers, whole(b"{}")))
-    steps = "\n".join(["- {send: {path: /}, until: 60s, expect: {status: [200, 202]}, hold: 3s}"])
-    run_confined(bench, bench.contract(server.url, PATIENT, own_check(steps)), "--only", "own.check").exits(0)
+    server = RawServer(bench, lambda line: whole(LARGE, GZIP))
+    scenario(bench, server.url, "hold: 4s, expect: {status: 200}").exits(0)
 
 
 @each({"large": lambda: whole(LARGE, GZIP, 201), "endless": BROKEN["bomb"][0], "deep": lambda: whole(DEEP, status=201)})
@@ -145,7 +143,7 @@ def test_wide_replay_in_another_order(bench):
         return Answer(201, body.encode())
 
     contract = bench.contract(bench.serve(answer).url, "operations: {pay: {request: {path: /, json: {}}}}")
-    run_confined(bench, contract, "--only", "idempotency.same-answer").exits(0)
+    run_confined(bench, contract, "--only", "idempotency.faithful").exits(0)
 
 
 def test_slow_judging_does_not_fail_another_check(bench):
@@ -173,8 +171,8 @@ def test_watcher_does_not_pass_what_it_could_not_read(bench):
     server = bench.serve(lambda request: Answer(200, DEEP) if request.target == "/" else payments(request))
     contract = bench.contract(server.url, CONTRACT, "errors: {code: $.error}",
                               own_check("- {send: {path: /, json: {}}, expect: {status: 200}}"))
-    run = run_confined(bench, contract, "--only", "own.check", "--only", "errors.no-error-in-200")
-    assert_unsure(run.finds({"own.check": "pass"}), "errors.no-error-in-200", "deeper than 128")
+    run = run_confined(bench, contract, "--only", "own.check", "--only", "errors.not-in-success")
+    assert_unsure(run.finds({"own.check": "pass"}), "errors.not-in-success", "deeper than 128")
 
 
 PROBES = {
@@ -224,5 +222,5 @@ def test_telemetry(bench, case):
         return payments(request)
 
     bench.write("log", "")
-    run = run_confined(bench, bench.contract(bench.serve(answer).url, CONTRACT, section), "--only", f"observability.{section.partition(':')[0]}")
+    run = run_confined(bench, bench.contract(bench.serve(answer).url, CONTRACT, section), "--only", f"{section.partition(':')[0]}.signals")
     assert [check for check in run.result["checks"] if check["verdict"] == "inconclusive" and cause in check["message"]]

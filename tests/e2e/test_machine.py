@@ -46,7 +46,7 @@ def test_signal_during_clean_up_lets_it_finish(bench):
 def test_second_signal_ends_it_and_its_children(bench):
     hangs = "{command: [sh, -c, 'sleep 600 & echo $! >pid.new; mv pid.new pid; wait']}"
     contract = CONTRACT.replace('{method: DELETE, path: "/payments/${id}"}', hangs)
-    process = start_confined(bench, bench.contract(bench.serve(Payments()).url, contract, "x-note: hangs"),
+    process = start_confined(bench, bench.contract(bench.serve(Payments()).url, contract),
                              "--only", "idempotency.replay", "--allow-exec")
     process.wait_for((bench.folder / "pid").exists, "the clean-up")
     process.child.send_signal(signal.SIGINT)
@@ -101,7 +101,7 @@ def test_race_with_too_few_descriptors(bench, limit):
 @each({str(limit): limit for limit in (8, 16, 32, 64)})
 def test_too_few_descriptors_blame_nobody(bench, limit):
     demo = bench.serve_demo()
-    only = [f"--only={glob}" for glob in ("idempotency.concurrent", "receiver.*", "sender.signed", "client.sends-key")]
+    only = [f"--only={glob}" for glob in ("idempotency.concurrent", "receiver.*", "sender.signature", "client.key")]
     run = run_confined(bench, bench.write("demo.yaml", demo.contract), *only, "--allow-exec", shell=f"ulimit -n {limit}")
     assert run.status in (0, 3)
     for check in run.result["checks"]:
