@@ -19,6 +19,7 @@ struct body {
     struct spot *spots;        /* of the body as it was first made, the shallow ones first */
     size_t spot_count;
     struct value *stand_ins; /* what each variable in it is taken to hold */
+    bool *is_too_hard;       /* the validator ran into its limits, so no more edits are tried */
     const struct spot *ref;  /* where ${ref} is, or NULL */
 };
 
@@ -33,7 +34,7 @@ bool body_lacks_read_only(const struct body *body);
 
 bool spot_is_taken(const struct body *body, const struct spot *spot);
 void body_place_ref(struct body *body);
-/* A mapping from a JSONPath to another valid value, or NULL. */
-const struct value *body_variation(const struct body *body);
+/* A mapping from a JSONPath to another valid value, or NULL. `is_capped`: a larger amount may be refused. */
+const struct value *body_variation(const struct body *body, bool is_capped);
 /* Whether every ${ref} fits the schema. */
 bool ref_fits(struct arena *arena, const struct schema *schema);
