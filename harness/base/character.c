@@ -17,15 +17,20 @@ static bool reorders_or_hides(unsigned code)
     return false;
 }
 
+static locale_t utf8;
+
+void characters_prepare(void)
+{
+    if (!utf8)
+        utf8 = must_have(newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
+}
+
 struct character character_at(struct bytes text, size_t at)
 {
-    static locale_t utf8;
-
     /* Nearly all text is this, and a change of locale for each byte is slow. */
     if (text.data[at] >= ' ' && text.data[at] <= '~')
         return (struct character){1, (unsigned)text.data[at], 1, true, true};
-    if (!utf8)
-        utf8 = must_have(newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
+    characters_prepare();
 
     locale_t before = uselocale(utf8);
     wchar_t code = 0;

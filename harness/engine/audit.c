@@ -1,5 +1,6 @@
 #include "kontrak/engine/audit.h"
 
+#include "kontrak/base/character.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/io/descriptors.h"
 #include "kontrak/io/interrupt.h"
@@ -250,6 +251,7 @@ int audit_run(json_t **result, struct plan *plan, const struct audit_settings *s
     audit.facts = (struct run_facts){clock_monotonic(), clock_unix(), settings->is_strict, 0};
     if (!descriptors_are_free(TASK_LOOP_DESCRIPTORS))
         return error_set(err, "%s", descriptors_are_too_few);
+    characters_prepare();
     curl_global_init(CURL_GLOBAL_DEFAULT);
     tasks_run(conduct, &audit);
     curl_global_cleanup();

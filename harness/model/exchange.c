@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* The tree of a body may be forty times its size. */
+enum { SMALL_BODY_BYTES = 8 << 10 };
+
 struct exchange *exchange_new(enum role role)
 {
     struct arena *arena = arena_new();
@@ -53,7 +56,7 @@ static struct message excerpt_of(struct arena *arena, const struct message *mess
 
 struct exchange *exchange_excerpt(struct exchange *exchange)
 {
-    if (exchange->response.body.length <= EXCERPT_BYTES && exchange->request.body.length <= EXCERPT_BYTES)
+    if (exchange->response.body.length <= SMALL_BODY_BYTES && exchange->request.body.length <= SMALL_BODY_BYTES)
         return exchange;
     if (exchange->excerpt)
         return exchange->excerpt;
@@ -65,6 +68,7 @@ struct exchange *exchange_excerpt(struct exchange *exchange)
     *copy = *exchange;
     copy->arena = arena;
     copy->holders = 0;
+    copy->excerpt = copy;
     copy->request = excerpt_of(arena, &exchange->request);
     copy->response = excerpt_of(arena, &exchange->response);
     copy->is_parsed = copy->are_fields_parsed = true;

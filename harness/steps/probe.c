@@ -109,6 +109,17 @@ static int match_state(struct gauge *gauge)
                                   : 0;
 }
 
+/* A probe may list everything that the target has, and many cases wait with their last reading. */
+static void keep_little(struct reading *reading, struct arena *arena)
+{
+    struct exchange *whole = reading->exchange;
+
+    reading->exchange = exchange_excerpt(whole);
+    reading->value = reading->value ? value_copy(arena, reading->value) : NULL;
+    exchange_hold(reading->exchange, arena);
+    exchange_let_go(whole, arena);
+}
+
 static int measure(struct gauge *gauge)
 {
     const struct actor *actor = gauge->actor;
@@ -116,6 +127,7 @@ static int measure(struct gauge *gauge)
     exchange_let_go(gauge->reading.exchange, gauge->lane->arena);
     if (probe_read(&gauge->reading, gauge->lane, actor->intent, scope_of(actor), gauge->probe) < 0)
         return -1;
+    keep_little(&gauge->reading, gauge->lane->arena);
     if (gauge->stored)
         return match_state(gauge);
     gauge->count = reading_count(&gauge->reading) - actor->baseline;

@@ -36,8 +36,13 @@ static const FTSENT *walk_next(FTS *walk)
     return node;
 }
 
-static void remove_all(void *scratch)
+static void remove_all(void *argument)
 {
+    const struct scratch *scratch = argument;
+
+    /* A client that could not start for want of file descriptors leaves none for the walk either. */
+    rmdir(scratch->home);
+    rmdir(scratch->tmp);
     FTS *walk = walk_open(scratch);
 
     for (const FTSENT *node; (node = walk_next(walk));)

@@ -9,7 +9,7 @@ from support.hostile import assert_unsure, run_confined
 
 # Each gets the listener's URL. It runs as the client, or on a sender's behalf.
 PRELUDE = """
-import gzip, resource, socket, sys, time
+import gzip, socket, sys, time
 from urllib.parse import urlsplit
 
 url = urlsplit(sys.argv[1])
@@ -30,6 +30,7 @@ def post(body, headers=b""):
     call(HEAD + headers + b"Content-Length: %d\\r\\n\\r\\n" % len(body) + body)
 """
 ENDLESS = 'b"a" * 65536, 9999'
+DRIPS = 'call(HEAD, b"A: b\\r\\n", 999, 0.05)'
 TURNED_AWAY = {
     "large body": ('post(b" " * (2 << 20))', "over 1 MiB"),
     "endless header": (f'call(HEAD + b"A: ", {ENDLESS})', "over 64 KiB"),
@@ -38,13 +39,13 @@ TURNED_AWAY = {
 }
 NO_REQUEST = {
     "silence": ('call(b"")', ""),
-    "dripping": ('call(HEAD, b"A: b\\r\\n", 999, 0.05)', ""),
+    "dripping": (DRIPS, ""),
     "not HTTP": ('call(b"\\x16\\x03 no\\r\\n\\r\\n")', "not HTTP"),
 }
 
 
 def script(bench, code):
-    return [sys.executable, bench.write("caller.py", f"{PRELUDE}\n{code}\ntime.sleep(0.3)\n")]
+    return [sys.executable, "-S", bench.write("caller.py", f"{PRELUDE}\n{code}\ntime.sleep(0.2)\n")]
 
 
 def audit_sender(bench, code, check, within):
@@ -53,7 +54,7 @@ def audit_sender(bench, code, check, within):
     def order(request):
         with lock:
             process = bench.start(*command, request.json()["callback"])
-        if "999, 0.05" not in code:
+        if code != DRIPS:
             process.child.wait()
         return reply({"id": "ord_1"}, 201)
 
@@ -72,7 +73,7 @@ def audit_sender(bench, code, check, within):
 
 def audit_client(bench, code, check, **keys):
     client = {"command": [*script(bench, code), "${server_url}"], **keys}
-    limits = "limits: {max_wait: 2s}" if "999, 0.05" in code else ""
+    limits = "limits: {max_wait: 2s}" if code == DRIPS else ""
     contract = bench.write("client.yaml", f"kontrak: 1\n{limits}\nclient: {json.dumps(client)}\n")
     return run_confined(bench, contract, "--only", check, "--allow-exec")
 
@@ -83,7 +84,7 @@ def test_sender_past_our_limits(bench, case):
     assert_unsure(audit_sender(bench, code, "sender.signature", "300ms").exits(3), "sender.signature", cause)
 
 
-@each({**NO_REQUEST, "compressed": ('post(gzip.compress(bytes(99 << 20), 1), b"Content-Encoding: gzip\\r\\n")', ""),
+@each({**NO_REQUEST, "compressed": ('post(gzip.compress(bytes(9 << 20), 1), b"Content-Encoding: gzip\\r\\n")', ""),
        "invalid UTF-8": ('post(b\'{"id": "\\xff", "order": "ord_1"}\', b"\\xfe: \\xc0\\r\\n")', "")})
 def test_sender_that_is_wrong(bench, case):
     code, cause = case

@@ -166,6 +166,18 @@ def test_slow_judging_does_not_fail_another_check(bench):
     run_confined(bench, contract, "--only", "own.*").finds({"own.poll": "pass", "own.slow": "inconclusive"})
 
 
+def test_probe_that_lists_everything_fits(bench):
+    payments = Payments()
+
+    def answer(request):
+        if not request.target.startswith("/count/"):
+            return payments(request)
+        return Answer(200, payments(request).body[:-1] + b', "all": [%s0]}' % (b"0," * 150_000))
+
+    contract = bench.contract(bench.serve(answer).url, CONTRACT + '    effects: {path: "/count/${ref}", count: $.count}')
+    run_confined(bench, contract, "--only", "idempotency.*").exits(0)
+
+
 def test_watcher_does_not_pass_what_it_could_not_read(bench):
     payments = Payments()
     server = bench.serve(lambda request: Answer(200, DEEP) if request.target == "/" else payments(request))

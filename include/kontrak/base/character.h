@@ -16,3 +16,6 @@ struct character character_at(struct bytes text, size_t at);
 
 /* Adds whole characters, with U+FFFD for a NUL or a stray byte. False if they did not all fit. */
 bool characters_add(struct buffer *out, struct bytes text, size_t max_length);
+
+/* Reads the locale's file now, for a caller that may run out of file descriptors later. */
+void characters_prepare(void);

@@ -80,8 +80,7 @@ void exchange_release(struct exchange *exchange);
  */
 void exchange_let_go(struct exchange *exchange, struct arena *holder);
 
-/* What is worth keeping as evidence: itself, or if it is large, a copy with only the head of each body, which
- * lives at least as long. */
+/* What is worth keeping as evidence: itself, or if it is large, a copy that has no trees and only the head of each body. That lives at least as long. */
 struct exchange *exchange_excerpt(struct exchange *exchange);
 
 /* Notes that something was looked for in it and may be there, though a limit kept it from being found. */
