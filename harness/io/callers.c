@@ -39,6 +39,14 @@ struct callers {
 /* An acceptor's callback gets only evhttp's own context. */
 static LIST_HEAD(, callers) listeners;
 
+static bool is_open(const struct caller *caller)
+{
+    bufferevent_event_cb on_event;
+
+    bufferevent_getcb(caller->connection, NULL, NULL, &on_event, NULL);
+    return on_event != NULL;
+}
+
 static void note(struct callers *callers, const char *cause)
 {
     callers->trouble->turned_away++;
@@ -59,7 +67,7 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
     (void)input;
     caller->received += change->n_added;
     room_take(change->n_added);
-    if (change->n_added == 0 || caller->is_unwanted)
+    if (change->n_added == 0 || caller->is_unwanted || !is_open(caller))
         return;
     if (caller->received > MAX_RECEIVED_BYTES)
         turn_away(caller, too_large);
@@ -93,14 +101,6 @@ static void forget(struct caller *caller)
     caller->all->count--;
     LIST_REMOVE(caller, others);
     free(caller);
-}
-
-static bool is_open(const struct caller *caller)
-{
-    bufferevent_event_cb on_event;
-
-    bufferevent_getcb(caller->connection, NULL, NULL, &on_event, NULL);
-    return on_event != NULL;
 }
 
 static void forget_closed(struct callers *callers)
@@ -140,13 +140,13 @@ struct bufferevent *callers_admit(struct event_base *loop, void *argument)
     struct callers *callers = argument;
     struct caller *caller = must_have(calloc(1, sizeof *caller));
 
-    if (callers->count >= LISTENER_MAX_CONNECTIONS)
-        forget_closed(callers);
+    forget_closed(callers);
     caller->all = callers;
     caller->connection = must_have(
         callers->tls ? bufferevent_openssl_socket_new(loop, -1, must_have(SSL_new(callers->tls)),
                                                       BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE)
-                     : bufferevent_socket_new(loop, -1, 0));
+                     : bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE));
+    /* The socket closes with the last reference, so its events never outlive it. */
     bufferevent_incref(caller->connection);
     evbuffer_add_cb(bufferevent_get_input(caller->connection), on_input, caller);
     evbuffer_add_cb(bufferevent_get_output(caller->connection), on_output, caller);

@@ -158,7 +158,7 @@ static enum match body_fits(struct mismatch *out, struct exchange *exchange, con
     if (!body)
         return lacks_json(out, exchange);
 
-    enum match match = schema_validate(&violation, exchange->arena, schema, body);
+    enum match match = schema_validate_body(&violation, exchange->arena, schema, body, DIRECTION_ANSWER);
 
     if (match != MATCH_YES)
         *out = (struct mismatch){violation.where,

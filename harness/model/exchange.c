@@ -56,7 +56,8 @@ static struct message excerpt_of(struct arena *arena, const struct message *mess
 
 struct exchange *exchange_excerpt(struct exchange *exchange)
 {
-    if (exchange->response.body.length <= SMALL_BODY_BYTES && exchange->request.body.length <= SMALL_BODY_BYTES)
+    if (exchange->response.body.length <= SMALL_BODY_BYTES &&
+        exchange->request.body.length <= SMALL_BODY_BYTES)
         return exchange;
     if (exchange->excerpt)
         return exchange->excerpt;
