@@ -1,7 +1,5 @@
 #include "step.h"
 
-#include "kontrak/io/descriptors.h"
-
 #include <string.h>
 
 /* Seconds in which the loop stood still. Gaps and rates cannot be measured across more. */
@@ -163,8 +161,8 @@ void stage_play(struct stage *stage)
     double stalled = tasks_stalled();
 
     stage->recording.arena = stage->lane.arena;
-    if (stage->lane.target->lacks_descriptors) {
-        finding_set(&stage->lane.finding, VERDICT_INCONCLUSIVE, "%s", descriptors_are_too_few);
+    if (stage->lane.target->shortage) {
+        finding_set(&stage->lane.finding, VERDICT_INCONCLUSIVE, "%s", stage->lane.target->shortage);
         return;
     }
     FOR_ITEMS (step, value_get(stage->script, "steps"))

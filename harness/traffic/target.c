@@ -104,7 +104,7 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
     };
     room_open();
     read_limits(target);
-    target->lacks_descriptors = !descriptors_are_free(FEWEST_DESCRIPTORS);
+    target->shortage = descriptors_are_free(FEWEST_DESCRIPTORS) ? NULL : descriptors_are_too_few;
     FOR_ITEMS (secret, value_get(target->contract, "secrets"))
         secrets_add(target->secrets, value_bytes(secret));
     target->http = open_http(target);
@@ -116,7 +116,7 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         load_signature(&target->receiver_signature, target, "receiver.signature", err) < 0 ||
         load_signature(&target->sender_signature, target, "sender.signature", err) < 0)
         return -1;
-    return target->lacks_descriptors ? 0 : provider_open(target, err);
+    return target->shortage ? 0 : provider_open(target, err);
 }
 
 void target_note(struct target *target, const char *format, ...)

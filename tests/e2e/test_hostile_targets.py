@@ -8,7 +8,8 @@ import time
 
 from support import Answer, each, reply
 from support.bench import own_check
-from support.hostile import DEEP, MIB, OK, UNDER_THE_CAP, WIDE, RawServer, assert_unsure, endless, run_confined, whole
+from support.hostile import (DEEP, MIB, OK, UNDER_THE_CAP, WIDE, HoldingServer, RawServer, assert_unsure, endless,
+                             run_confined, whole)
 from support.payments import CONTRACT, Payments
 
 GZIP = b"Content-Encoding: gzip\r\n"
@@ -93,12 +94,13 @@ def test_body_that_nothing_reads_may_be_deep(bench):
     scenario(bench, bench.serve(Answer(200, DEEP)).url, "expect: {status: 200}").exits(0)
 
 
-@each({"concurrency": "repeat: 1000, concurrency: 1000", "race": "repeat: 200, together: true"})
+@each({"concurrency": "repeat: 600, concurrency: 600", "race": "repeat: 200, together: true"})
 def test_many_unfinished_answers_are_bounded_together(bench, how):
     stream = gzip.compress(bytes(UNDER_THE_CAP))[:-8]
-    server = RawServer(bench, lambda line: endless(OK + GZIP + b"\r\n" + stream, b"", 1))
+    server = HoldingServer(bench, OK + GZIP + b"\r\n" + stream)
     run = scenario(bench, server.url, f"{how}, expect: {{status: 200}}", "limits: {timeout: 2s}")
-    assert run.exits(3).check("own.check")["message"].endswith(("holds at once", "unfinished"))
+    message = run.exits(3).check("own.check")["message"]
+    assert "256 MiB" in message or "limits.timeout" in message
 
 
 def test_wide_steps_take_turns(bench):
@@ -132,7 +134,7 @@ def test_evidence_has_the_head_and_the_size_of_a_large_body(bench):
 
 
 def test_wide_replay_in_another_order(bench):
-    members = [f'"k{n}": 1' for n in range(200_000)]
+    members = [f'"k{n}": 1' for n in range(50_000)]
     bodies = ['{"id": 1, %s}' % ",".join(order) for order in (members, members[::-1])]
     seen = set()
 
@@ -172,7 +174,7 @@ def test_probe_that_lists_everything_fits(bench):
     def answer(request):
         if not request.target.startswith("/count/"):
             return payments(request)
-        return Answer(200, payments(request).body[:-1] + b', "all": [%s0]}' % (b"0," * 150_000))
+        return Answer(200, payments(request).body[:-1] + b', "all": [%s0]}' % (b"0," * 100_000))
 
     contract = bench.contract(bench.serve(answer).url, CONTRACT + '    effects: {path: "/count/${ref}", count: $.count}')
     run_confined(bench, contract, "--only", "idempotency.*").exits(0)

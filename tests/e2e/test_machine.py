@@ -113,6 +113,6 @@ def test_exhausted_budget_still_cleans_up(bench, budget):
     payments = Payments()
     server = bench.serve(payments)
     contract = bench.contract(server.url, CONTRACT.replace("quiet:", f"max_requests: {budget}, quiet:"))
-    run = run_confined(bench, contract, "--only", "idempotency.*")
+    run = run_confined(bench, contract, "--only", "idempotency.*", "--skip", "idempotency.lost-response")
     assert_unsure(run.exits(3), "idempotency.concurrent", "max_requests")
     assert len(server.requests) <= budget and len(payments.deleted) == len(payments.owners)

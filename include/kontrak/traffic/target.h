@@ -25,7 +25,7 @@ struct target {
     const char *callback_url; /* set if the listener is open */
     struct listener_trouble listener_trouble;
     bool may_execute;
-    bool lacks_descriptors; /* for any step at all */
+    const char *shortage; /* why this machine can run no step at all; else NULL */
 
     struct secrets *secrets;     /* all that no output may hold */
     struct secrets *credentials; /* those of them that kontrak authenticates with */

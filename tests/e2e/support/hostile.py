@@ -6,6 +6,8 @@ import socketserver
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from typing import Any
 
 from .bench import KONTRAK, Bench, Process
 from .outcome import Outcome
@@ -67,6 +69,19 @@ class RawServer(socketserver.ThreadingTCPServer):
         self.has_stopped = True
         self.shutdown()
         self.server_close()
+
+
+class HoldingServer(RawServer):
+    """Writes the same bytes to each connection and keeps it open, with no thread for each."""
+
+    def __init__(self, bench: Bench, start: bytes) -> None:
+        self.start = start
+        self.held = bench.enter_context(ExitStack())
+        super().__init__(bench, lambda line: [])
+
+    def process_request(self, request: Any, client_address: object) -> None:
+        with suppress(OSError):
+            self.held.enter_context(request).sendall(self.start)
 
 
 @functools.cache
