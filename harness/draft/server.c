@@ -44,16 +44,26 @@ static const struct value *test_server(struct arena *arena, const struct value *
     return value_item(servers, 0);
 }
 
+/* A draft is committed and passed around, and either may be a credential. */
+static const char *without_user_and_query(struct arena *arena, const char *url)
+{
+    const char *host = host_of(url) ? host_of(url) : url, *mark = memrchr(host, '@', strcspn(host, "/?"));
+    const char *kept = mark ? mark + 1 : host;
+
+    return arena_printf(arena, "%.*s%.*s", (int)(host - url), url, (int)strcspn(kept, "?"), kept);
+}
+
 const struct value *server_urls(const struct openapi *api, const struct endpoint *endpoint)
 {
     struct value *urls = value_list(api->arena);
 
     FOR_ITEMS (server, servers_of(api, endpoint)) {
         const char *description = node_text((struct node){.value = server}, "description");
+        const char *url = without_user_and_query(api->arena, url_of(api->arena, server));
 
         value_append(api->arena, urls,
-                     value_string(api->arena, arena_printf(api->arena, *description ? "%s (%s)" : "%s%s",
-                                                           url_of(api->arena, server), description)));
+                     value_string(api->arena, arena_printf(api->arena, *description ? "%s (%s)" : "%s%s", url,
+                                                           description)));
     }
     return urls;
 }

@@ -120,3 +120,9 @@ def test_text_of_the_document_stays_text(bench):
     request = made.send()[0]
     assert request.target == "/%24/things/%24value/a%20b%0A"
     assert {**request.json(), "name": "x"} == body
+
+
+def test_a_draft_lists_a_server_without_its_credentials(bench):
+    servers = [{"url": "https://ann:pw81f3a9@api.example.com/v1?key=k77c2e0"}]
+    made = draft(bench, {**document({"/things": {"post": post(example={"name": "a"})}}), "servers": servers})
+    assert "#   - https://api.example.com/v1\n" in made.text and not re.search("pw81f3a9|k77c2e0", made.text)
