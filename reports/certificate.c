@@ -68,6 +68,15 @@ static void print_attestations(struct page *page, const json_t *result)
             print_line(page, field_text(item, "id"), attestation_text(page->arena, item));
 }
 
+static void print_notes(struct page *page, const json_t *result)
+{
+    const json_t *note;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "notes"), i, note)
+        print_line(page, "note", json_is_string(note) ? json_string_value(note) : "");
+}
+
 void report_certificate(FILE *out, const json_t *result, const char *key_id)
 {
     struct page page = page_open(out);
@@ -89,5 +98,6 @@ void report_certificate(FILE *out, const json_t *result, const char *key_id)
     print_checks(&page, result, "waived", "waived");
     print_skips(&page, result);
     print_attestations(&page, result);
+    print_notes(&page, result);
     page_close(&page, out);
 }

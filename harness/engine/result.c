@@ -56,6 +56,15 @@ static json_t *statement(const struct builder *builder, const struct value *give
     return object;
 }
 
+/* All but the reason is compared with ids, subjects and the date. Redacted, a day could never expire. */
+static json_t *waiver_item(const struct builder *builder, const struct value *given)
+{
+    json_t *waiver = statement(&(struct builder){.secrets = secrets_new(builder->arena)}, given);
+
+    set_text(builder, waiver, "reason", value_text(value_get(given, "reason")));
+    return waiver;
+}
+
 static json_t *milliseconds(double seconds)
 {
     return json_integer(llround(seconds * 1000));
@@ -198,6 +207,17 @@ static void note_lacking_probes(const struct builder *builder, json_t *notes)
                                                  "effects probe to count what really happened."));
 }
 
+static const char *target_name(struct arena *arena, const struct target *target)
+{
+    const char *url =
+        target->base_url ? target->base_url : value_text(value_at(target->contract, "receiver.url"));
+    struct buffer command = buffer_new(arena);
+
+    FOR_ITEMS (word, value_at(target->contract, "client.command"))
+        buffer_printf(&command, "%s%s", command.length ? " " : "", value_text(word));
+    return url ? url : command.data;
+}
+
 static void set_facts(const struct builder *builder, json_t *result, const struct target *target,
                       const struct run_facts *facts)
 {
@@ -206,7 +226,7 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
     json_t *notes = json_array(), *waivers = json_array();
 
     set_text(builder, result, "name", name ? name : "");
-    set_text(builder, result, "target", target->base_url ? target->base_url : "");
+    set_text(builder, result, "target", target_name(builder->arena, target));
     json_object_set_new(result, "started", json_string(clock_rfc3339(builder->arena, facts->started_unix)));
     json_object_set_new(result, "duration_ms", milliseconds(clock_monotonic() - facts->started));
     json_object_set_new(result, "verdict", json_null());
@@ -217,7 +237,7 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
                             json_pack("{sI sI}", "index", (json_int_t)selection->shard_index, "count",
                                       (json_int_t)selection->shard_count));
     FOR_ITEMS (waiver, value_get(target->contract, "waivers"))
-        json_array_append_new(waivers, statement(builder, waiver));
+        json_array_append_new(waivers, waiver_item(builder, waiver));
     json_object_set_new(result, "waivers", waivers);
     json_object_set_new(result, "strict", json_boolean(facts->is_strict));
     if (facts->signal_number)

@@ -41,6 +41,23 @@ def test_verify_says_what_is_certified_and_what_is_not(bench, encoding):
         assert fact in shown, f"{fact} is not shown"
 
 
+def test_verify_names_a_receiver_and_says_that_it_had_no_probe(bench):
+    url = bench.serve(lambda request: Answer(200 if request.headers["X-Callback-Token"] == "t0ken-81f3a9" else 401)).url
+    contract = bench.write("hook.yaml", f"""
+        kontrak: 1
+        receiver: {{url: "{url}/hook", signature: {{scheme: xendit, secret: t0ken-81f3a9}}, event: {{json: {{a: 1}}}}}}
+        """)
+    make_key(bench, "signer")
+    bench.kontrak("run", contract, "--only", "receiver.forged", "--report", "saved.json").exits(0)
+    shown = verify(bench, bench.kontrak("certify", "saved.json", "--key", "signer.pem").stdout).exits(0).stdout
+    assert f"target        {url}/hook\n" in shown and "ids and statuses alone" in shown
+
+
+def test_a_result_names_a_client_by_its_command(bench):
+    contract = bench.write("client.yaml", "kontrak: 1\nclient: {command: [./pay, '${server_url}']}")
+    assert bench.run(contract, "--skip", "*").exits(3).result["target"] == "./pay ${server_url}"
+
+
 @each({"genuine": (b"", 0), "changed": (b" ", 1)})
 def test_the_manual_checks_a_certificate_with_openssl_alone(bench, case):
     addition, status = case

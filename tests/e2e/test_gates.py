@@ -94,6 +94,15 @@ def test_an_expired_waiver_waives_nothing(bench):
     assert outcome.result["waivers"][0]["status"] == "expired" and "expired" in outcome.stdout
 
 
+@each({
+    "its last day": ("secrets: ['2020']\nwaivers: [{check: cart.pay, reason: Since 2020, until: 2020-01-31}]", 1),
+    "its check": ("secrets: [pay]\nwaivers: [{check: cart.pay, reason: Since pay}]", 0),
+})
+def test_a_weak_secret_does_not_change_what_a_waiver_covers(bench, case):
+    gates, status = case
+    assert audit(bench, gates).exits(status).result["waivers"][0]["reason"] == "Since [redacted]"
+
+
 def test_an_unused_waiver_is_reported(bench):
     outcome = audit(bench, "waivers: [{check: cart.add, reason: Stale}]", "--skip", "cart.pay").exits(0)
     assert outcome.result["waivers"][0]["status"] == "unused" and "cart.add is unused" in outcome.stdout
