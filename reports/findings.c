@@ -1,6 +1,7 @@
 #include "findings.h"
 
 #include "kontrak/base/clock.h"
+#include "kontrak/result/verdict.h"
 
 #include <string.h>
 
@@ -20,15 +21,9 @@ static const struct kind {
     {"SKIP", "skipped", false},
 };
 
-static bool is_of_another_shard(const json_t *check)
-{
-    return field_number(check, "shard") > 0;
-}
-
 bool check_is_required_skip(const json_t *check)
 {
-    return field_is(check, "verdict", "skip") && json_is_true(json_object_get(check, "required")) &&
-           !is_of_another_shard(check);
+    return field_is(check, "verdict", "skip") && verdict_lacks_required(check);
 }
 
 bool check_is_of_control(const json_t *check)
@@ -49,11 +44,6 @@ static const struct kind *kind_of(const json_t *check)
 const char *finding_label(const json_t *check_or_result)
 {
     return kind_of(check_or_result)->label;
-}
-
-const char *count_text(struct arena *arena, double count, const char *noun)
-{
-    return arena_printf(arena, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 static void add_clause(struct buffer *out, const char *separator, const char *clause)
@@ -206,7 +196,7 @@ static const char *other_skip_key(struct arena *arena, const json_t *check)
 {
     if (!is_plain_skip(check) || missing_key(arena, check))
         return NULL;
-    if (is_of_another_shard(check))
+    if (verdict_is_left_to_shard(check))
         return "in other shards";
     if (field_is(check, "reason", "not-applicable"))
         return "not applicable";
@@ -226,7 +216,7 @@ const char *skips_text(struct arena *arena, const json_t *group)
 {
     const json_t *first = json_array_get(group, 0);
 
-    if (field_is(first, "reason", "deselected") || is_of_another_shard(first))
+    if (field_is(first, "reason", "deselected") || verdict_is_left_to_shard(first))
         return count_text(arena, (double)json_array_size(group), "check");
     return checks_joined(arena, group, "id");
 }
@@ -242,12 +232,10 @@ static void add_counts(struct buffer *line, const json_t *checks)
             add_clause(line, ", ", arena_printf(line->arena, "%zu %s", counts[i], kinds[i].counted));
 }
 
-static void add_idle_waivers(struct buffer *line, const json_t *waivers, const char *status)
+static void add_idle_waivers(struct buffer *line, const json_t *result, const char *status)
 {
-    size_t count = 0;
+    size_t count = result_count_waivers(result, status);
 
-    for (size_t i = 0; i < json_array_size(waivers); i++)
-        count += field_is(json_array_get(waivers, i), "status", status);
     if (count > 0)
         add_clause(line, "; ",
                    count_text(line->arena, (double)count, arena_printf(line->arena, "%s waiver", status)));
@@ -263,8 +251,8 @@ const char *result_summary(struct arena *arena, const json_t *result)
         add_clause(&line, "; ", "nothing was judged");
     if (json_is_true(json_object_get(result, "strict")) && result_count(result, "warn") > 0)
         add_clause(&line, "; ", "warnings fail under --strict");
-    add_idle_waivers(&line, json_object_get(result, "waivers"), "expired");
-    add_idle_waivers(&line, json_object_get(result, "waivers"), "unused");
+    add_idle_waivers(&line, result, "expired");
+    add_idle_waivers(&line, result, "unused");
     add_clause(&line, "; ", shard_text(arena, result));
     add_clause(&line, "; ", missing_shards_text(arena, result));
     if (field_number(result, "interrupted") > 0)

@@ -37,5 +37,3 @@ const char *missing_shards_text(struct arena *arena, const json_t *result);
 
 /* Such as "4 passed, 1 failed; 312 requests in 4.21 s". It holds none of the result's own text. */
 const char *result_summary(struct arena *arena, const json_t *result);
-/* Such as "1 check" or "2 checks". */
-const char *count_text(struct arena *arena, double count, const char *noun);

@@ -134,11 +134,6 @@ static json_t *response_of(struct arena *arena, const json_t *exchange)
     return out;
 }
 
-static const char *id_key(struct arena *arena, const json_t *id)
-{
-    return arena_printf(arena, "%.0f", json_number_value(id));
-}
-
 /* An object with an array of checks for the id of each exchange that is their evidence. */
 static const json_t *checks_by_exchange(struct arena *arena, const json_t *result)
 {
@@ -147,7 +142,7 @@ static const json_t *checks_by_exchange(struct arena *arena, const json_t *resul
 
     json_array_foreach (json_object_get(result, "checks"), i, check) {
         json_array_foreach (json_object_get(check, "evidence"), j, id) {
-            const char *key = id_key(arena, id);
+            const char *key = exchange_key(arena, id);
 
             if (!json_object_get(citing, key))
                 json_object_set_new(citing, key, json_array());
@@ -159,7 +154,8 @@ static const json_t *checks_by_exchange(struct arena *arena, const json_t *resul
 
 static const char *comment_on(struct arena *arena, const json_t *exchange, const json_t *citing)
 {
-    const char *id = id_key(arena, json_object_get(exchange, "id")), *role = field_text(exchange, "role");
+    const char *id = exchange_key(arena, json_object_get(exchange, "id")),
+               *role = field_text(exchange, "role");
     const char *checks = checks_joined(arena, json_object_get(citing, id), "id");
 
     return arena_printf(arena, "#%s%s%s%s%s", id, *role ? " " : "", role, *checks ? ", evidence for " : "",
@@ -196,12 +192,12 @@ static json_t *entry_of(struct arena *arena, const json_t *exchange, double run_
         string_of(arena, comment_on(arena, exchange, citing)), "_resourceType", "fetch");
 }
 
-static bool is_http(const json_t *request)
+static bool is_http(const json_t *exchange)
 {
-    const char *url = field_text(request, "url");
+    const char *url = field_text(json_object_get(exchange, "request"), "url");
 
-    return !field_is(request, "method", "EXEC") && (strncasecmp(url, "http://", strlen("http://")) == 0 ||
-                                                    strncasecmp(url, "https://", strlen("https://")) == 0);
+    return !exchange_is_command(exchange) && (strncasecmp(url, "http://", strlen("http://")) == 0 ||
+                                              strncasecmp(url, "https://", strlen("https://")) == 0);
 }
 
 void render_har(struct buffer *out, const json_t *result)
@@ -215,7 +211,7 @@ void render_har(struct buffer *out, const json_t *result)
     if (!clock_parse_rfc3339(&run_started, field_text(result, "started")) || run_started < 0)
         run_started = 0;
     json_array_foreach (json_object_get(result, "exchanges"), i, exchange)
-        if (is_http(json_object_get(exchange, "request")))
+        if (is_http(exchange))
             json_array_append_new(entries, entry_of(arena, exchange, run_started, citing));
     render_json(
         out, json_kept(arena, json_pack("{s{ss s{ss so} s[] so}}", "log", "version", "1.2", "creator", "name",

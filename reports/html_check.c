@@ -1,8 +1,8 @@
 /* A check on the page: its row, and what the row opens into. */
 #include "html_parts.h"
 
+#include "findings.h"
 #include "html_text.h"
-#include "result.h"
 
 enum { LONGEST_NAME = 120, LONGEST_MESSAGE = 200 };
 
@@ -18,7 +18,7 @@ static const char *as_code(struct arena *arena, const char *text)
     return *text ? arena_printf(arena, "<code>%s</code>", html_text(arena, text)) : "";
 }
 
-static const char *waiver_text(struct arena *arena, const json_t *waiver)
+static const char *waiver_markup(struct arena *arena, const json_t *waiver)
 {
     const char *until = html_field(arena, waiver, "until");
 
@@ -29,12 +29,12 @@ static const char *waiver_text(struct arena *arena, const json_t *waiver)
 static void add_facts(struct buffer *out, const json_t *check)
 {
     struct arena *arena = out->arena;
-    bool is_blocked = json_is_true(json_object_get(check, "control"));
+    bool is_blocked = check_is_of_control(check);
 
     buffer_add_string(out, "<dl class=\"facts\">\n");
     html_fact(out, "Expected", as_code(arena, field_text(check, "expected")));
     html_fact(out, "Actual", as_code(arena, field_text(check, "actual")));
-    html_fact(out, "Waiver", waiver_text(arena, json_object_get(check, "waiver")));
+    html_fact(out, "Waiver", waiver_markup(arena, json_object_get(check, "waiver")));
     html_fact(out, "Skipped as", html_field(arena, check, "reason"));
     html_fact(out, "Key to add", as_code(arena, field_text(check, "missing")));
     if (field_number(check, "shard") > 0)

@@ -13,11 +13,6 @@ static double status_of(const json_t *exchange)
     return field_number(json_object_get(exchange, "response"), "status");
 }
 
-static bool is_command(const json_t *exchange)
-{
-    return field_is(json_object_get(exchange, "request"), "method", "EXEC");
-}
-
 const char *html_status_tone(const json_t *exchange)
 {
     double status = status_of(exchange);
@@ -27,7 +22,7 @@ const char *html_status_tone(const json_t *exchange)
 
 static const char *status_text(struct arena *arena, const json_t *exchange)
 {
-    if (is_command(exchange))
+    if (exchange_is_command(exchange))
         return *field_text(exchange, "error") ? "failed" : "ran";
     return status_of(exchange) > 0 ? arena_printf(arena, "%.0f", status_of(exchange)) : "no answer";
 }
@@ -35,7 +30,7 @@ static const char *status_text(struct arena *arena, const json_t *exchange)
 static const char *path_of(const json_t *exchange)
 {
     const char *url = field_text(json_object_get(exchange, "request"), "url"), *host = strstr(url, "://");
-    const char *path = host && !is_command(exchange) ? strchr(host + 3, '/') : NULL;
+    const char *path = host && !exchange_is_command(exchange) ? strchr(host + 3, '/') : NULL;
 
     return path ? path : url;
 }
@@ -130,7 +125,7 @@ static size_t add_run_link(struct buffer *out, const struct indexed_check *check
                   "<a class=\"exchange\" href=\"#x%zu\"><span class=\"number\">#%.0f</span> "
                   "<span>%s, shown under %s</span></a>\n",
                   exchange->number, field_number(exchange->json, "id"),
-                  html_counted(out->arena, count, "exchange"),
+                  count_text(out->arena, (double)count, "exchange"),
                   html_brief(out->arena, field_text(exchange->home->json, "id"), LONGEST_WORD));
     return count;
 }
@@ -144,7 +139,7 @@ void html_exchanges(struct buffer *out, const struct indexed_check *check)
         return;
     buffer_printf(out, "<details class=\"evidence%s\"%s><summary>%s</summary>\n",
                   is_finding ? " of-finding" : "", is_short ? " open" : "",
-                  html_counted(out->arena, count, "exchange"));
+                  count_text(out->arena, (double)count, "exchange"));
     for (size_t i = 0; i < count; i++) {
         if (check->evidence[i]->home == check)
             add_exchange(out, check->evidence[i], is_finding && i == count - 1);

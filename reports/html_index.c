@@ -80,11 +80,6 @@ static void index_checks(struct index *index, struct arena *arena)
     }
 }
 
-static const char *id_key(struct arena *arena, const json_t *id)
-{
-    return json_is_number(id) ? arena_printf(arena, "%.0f", json_number_value(id)) : "";
-}
-
 static void cite(struct indexed_check *check, struct indexed_exchange *exchange, struct arena *arena)
 {
     if (exchange->last_cited_by == check)
@@ -103,7 +98,7 @@ static void index_evidence(const struct index *index, struct arena *arena)
 
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *exchange = json_array_get(all, i);
-        const char *key = id_key(arena, json_object_get(exchange, "id"));
+        const char *key = exchange_key(arena, json_object_get(exchange, "id"));
 
         if (*key && !json_object_get(positions, key))
             exchanges[position_of(positions, key)] =
@@ -113,7 +108,7 @@ static void index_evidence(const struct index *index, struct arena *arena)
         const json_t *ids = json_object_get(index->checks[i]->json, "evidence");
 
         for (size_t j = 0; j < json_array_size(ids); j++) {
-            const char *key = id_key(arena, json_array_get(ids, j));
+            const char *key = exchange_key(arena, json_array_get(ids, j));
 
             if (json_object_get(positions, key))
                 cite(index->checks[i], &exchanges[position_of(positions, key)], arena);

@@ -108,16 +108,14 @@ static void add_shards(struct buffer *out, const json_t *result)
                                 json_array_size(missing) == 1 ? "" : "s", numbers.data));
 }
 
-static void add_idle_waivers(struct buffer *out, const json_t *waivers, const char *status, const char *tone)
+static void add_idle_waivers(struct buffer *out, const json_t *result, const char *status, const char *tone)
 {
-    size_t count = 0;
+    size_t count = result_count_waivers(result, status);
 
-    for (size_t i = 0; i < json_array_size(waivers); i++)
-        count += field_is(json_array_get(waivers, i), "status", status);
     if (count)
         add_remark(out, tone, status,
                    arena_printf(out->arena, "<a href=\"#waivers\">%s</a> waived nothing.",
-                                html_counted(out->arena, count, "waiver")));
+                                count_text(out->arena, (double)count, "waiver")));
 }
 
 static void add_remarks(struct buffer *out, const struct index *index)
@@ -137,8 +135,8 @@ static void add_remarks(struct buffer *out, const struct index *index)
     add_findings(&list, index, is_required_but_skipped);
     if (json_is_true(json_object_get(result, "strict")) && index->ranks.counts[RANK_WARN])
         add_remark(&list, "fail", "strict", "Warnings fail this run, under <code>--strict</code>.");
-    add_idle_waivers(&list, json_object_get(result, "waivers"), "expired", "warn");
-    add_idle_waivers(&list, json_object_get(result, "waivers"), "unused", "skip");
+    add_idle_waivers(&list, result, "expired", "warn");
+    add_idle_waivers(&list, result, "unused", "skip");
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
             add_remark(&list, "skip", "note",

@@ -103,8 +103,3 @@ const char *html_duration(struct arena *arena, double ms)
         return arena_printf(arena, ms < 99950 ? "%.3g s" : "%.0f s", ms / 1000);
     return arena_printf(arena, ms > 0 && ms < 10 ? "%.2g ms" : "%.0f ms", ms > 0 ? ms : 0);
 }
-
-const char *html_counted(struct arena *arena, size_t count, const char *noun)
-{
-    return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
-}

@@ -19,5 +19,3 @@ void html_fact(struct buffer *out, const char *label, const char *markup);
 
 /* Such as "0.25 ms", "340 ms" or "2.1 s". */
 const char *html_duration(struct arena *arena, double ms);
-/* Such as "1 request" or "2 requests". */
-const char *html_counted(struct arena *arena, size_t count, const char *noun);

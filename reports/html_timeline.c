@@ -225,7 +225,7 @@ void html_storm_figure(struct buffer *out, const struct indexed_check *check)
     }
     open_figure(out, axis, "The storm",
                 arena_printf(arena, "%s in %s. Each bar spans %s.",
-                             html_counted(arena, whole.total, "request"), html_duration(arena, last),
+                             count_text(arena, (double)whole.total, "request"), html_duration(arena, last),
                              html_duration(arena, bin_ms)));
     add_row_label(out, STORM_TOP, arena_printf(arena, "%zu", tallest));
     add_row_label(out, STORM_TOP + STORM_HEIGHT, "0");
@@ -323,7 +323,8 @@ void html_gaps_figure(struct buffer *out, const struct indexed_check *check)
                 arena_printf(arena,
                              "%s, each timed from its first attempt.%s A dot is an attempt, coloured by "
                              "kontrak's answer.%s",
-                             html_counted(arena, count, "repeated request"), cut_notice(arena, count, rows),
+                             count_text(arena, (double)count, "repeated request"),
+                             cut_notice(arena, count, rows),
                              is_cut ? arena_printf(arena, " A row ends after %d.", MOST_ATTEMPTS) : ""));
     for (size_t i = 0; i < rows; i++)
         add_series(out, &keys, axis, drawn[i], (i + 1) * SERIES_ROW - 6);

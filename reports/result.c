@@ -22,6 +22,16 @@ size_t result_count(const json_t *result, const char *verdict)
     return count;
 }
 
+size_t result_count_waivers(const json_t *result, const char *status)
+{
+    const json_t *waivers = json_object_get(result, "waivers");
+    size_t count = 0;
+
+    for (size_t i = 0; i < json_array_size(waivers); i++)
+        count += field_is(json_array_get(waivers, i), "status", status);
+    return count;
+}
+
 bool result_judged_nothing(const json_t *result)
 {
     return result_count(result, "skip") + result_count(result, "inconclusive") ==
@@ -63,9 +73,19 @@ static void add_squeezed(struct buffer *out, const char *text)
     }
 }
 
+const char *exchange_key(struct arena *arena, const json_t *id)
+{
+    return json_is_number(id) ? arena_printf(arena, "%.0f", json_number_value(id)) : "";
+}
+
+bool exchange_is_command(const json_t *exchange)
+{
+    return field_is(json_object_get(exchange, "request"), "method", "EXEC");
+}
+
 const char *exchange_status(struct arena *arena, const json_t *exchange)
 {
-    if (field_is(json_object_get(exchange, "request"), "method", "EXEC"))
+    if (exchange_is_command(exchange))
         return "exit 0";
     return arena_printf(arena, "%.0f", field_number(json_object_get(exchange, "response"), "status"));
 }
@@ -86,7 +106,7 @@ const char *exchange_summary(struct arena *arena, const json_t *exchange)
     buffer_add_string(&out, " ->");
     if (status > 0)
         buffer_printf(&out, " %s", exchange_status(arena, exchange));
-    else if (!*error && !field_is(request, "method", "EXEC"))
+    else if (!*error && !exchange_is_command(exchange))
         error = "no answer";
     add_squeezed(&out, *error ? error : field_text(response, "body"));
     return out.data;
@@ -123,4 +143,9 @@ const char *checks_joined(struct arena *arena, const json_t *checks, const char 
         buffer_printf(&out, "%s%s", out.length ? ", " : "", text);
     }
     return out.data;
+}
+
+const char *count_text(struct arena *arena, double count, const char *noun)
+{
+    return arena_printf(arena, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
 }

@@ -167,7 +167,7 @@ static void settle_checks(json_t *merged, json_t *worst)
     const char *key;
 
     json_object_foreach (worst, key, check) {
-        if (json_object_get(check, "shard") && field_is(check, "verdict", "skip")) {
+        if (verdict_is_left_to_shard(check)) {
             json_object_set_new(check, "verdict", json_string("inconclusive"));
             json_object_set_new(
                 check, "message",
@@ -218,6 +218,10 @@ static json_t *merge(const struct named_result *parts, size_t count)
     list_in(merged, "notes");
     notes_derive(merged);
     verdicts_conclude(merged);
+    /* As in a lone result, a failure that a file claims stands though its checks no longer show it. */
+    for (size_t i = 0; i < count; i++)
+        if (field_is(parts[i].result, "verdict", "fail"))
+            json_object_set_new(merged, "verdict", json_string("fail"));
     json_decref(worst);
     return merged;
 }

@@ -15,7 +15,7 @@ int stored_parse(json_t **out, struct arena *arena, const struct source *source,
     *out = json_loadb(source->text.data, source->text.length, JSON_REJECT_DUPLICATES, &trouble);
     if (!*out)
         return error_set(err, "%s:%d:%d: this is not whole JSON: %s", source->path, trouble.line,
-                         trouble.column, trouble.text);
+                         trouble.column > 0 ? trouble.column : 1, trouble.text);
     json_kept(arena, *out);
     return 0;
 }
@@ -85,6 +85,18 @@ static int check_lists(const json_t *result, struct error *err)
     return 0;
 }
 
+/* A share that has lost its mark would pass for the whole. */
+static bool leaves_checks_to_shards(const json_t *result)
+{
+    const json_t *check;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "checks"), i, check)
+        if (verdict_is_left_to_shard(check))
+            return true;
+    return false;
+}
+
 /* Only what a verdict or a merge depends on. Reports take any other field as it comes. */
 static int check_fields(const json_t *result, struct error *err)
 {
@@ -104,6 +116,8 @@ static int check_fields(const json_t *result, struct error *err)
     if (shard && !(is_shard_number(count) &&
                    is_whole_number(json_object_get(shard, "index"), 1, json_integer_value(count))))
         return error_set(err, "shard is not an index and a count");
+    if (!shard && leaves_checks_to_shards(result))
+        return error_set(err, "it leaves checks to other shards, but is no shard");
     return check_lists(result, err);
 }
 

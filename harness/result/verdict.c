@@ -18,11 +18,15 @@ static bool was_judged(const json_t *check)
     return !field_is(check, "verdict", "skip") && !field_is(check, "verdict", "inconclusive");
 }
 
+bool verdict_is_left_to_shard(const json_t *check)
+{
+    return json_object_get(check, "shard") && field_is(check, "verdict", "skip");
+}
+
 bool verdict_lacks_required(const json_t *check)
 {
-    bool is_for_another_shard = json_object_get(check, "shard") && field_is(check, "verdict", "skip");
-
-    return json_is_true(json_object_get(check, "required")) && !was_judged(check) && !is_for_another_shard;
+    return json_is_true(json_object_get(check, "required")) && !was_judged(check) &&
+           !verdict_is_left_to_shard(check);
 }
 
 static const char *item_status(const json_t *item, const json_t *checks)

@@ -77,6 +77,21 @@ def test_a_shard_that_selected_less_leaves_no_gap_unseen(bench):
     merge(bench, "1.json", "2.json").exits(3).finds({"shop.d": "inconclusive"})
 
 
+def test_a_shard_that_lost_its_mark_is_not_taken_for_the_whole(bench):
+    first, _ = shards(bench, bench.contract(bench.serve().url, SHOP), 2, "--only", "shop.*")
+    result = json.loads(bench.read(first))
+    del result["shard"]
+    merge(bench, bench.write(first, json.dumps(result))).refuses("is no shard")
+
+
+def test_a_failed_shard_that_lost_its_failures_still_fails(bench):
+    server = bench.serve(lambda request: Answer(500 if request.target == "/b" else 200))
+    first, second = shards(bench, bench.contract(server.url, SHOP), 2, "--only", "shop.*")
+    result = json.loads(bench.read(second))
+    result["checks"] = [{**check, "verdict": check["verdict"].replace("fail", "pass")} for check in result["checks"]]
+    merge(bench, first, bench.write(second, json.dumps(result))).exits(1)
+
+
 def test_gates_hold_across_shards(bench):
     server = bench.serve(lambda request: Answer(500 if request.target == "/b" else 200))
     gates = "require: ['shop.*']\nwaivers: [{check: shop.b, reason: Known}, {check: shop.c, reason: Stale}]"
@@ -122,7 +137,7 @@ CHECK = {"id": "a", "verdict": "pass"}
 
 @each({
     "cut off": ('{"kontrak": 1, "checks": [', "saved.json:1:"),
-    "empty": ("", "not whole JSON"),
+    "empty": ("", "saved.json:1:1: this is not whole JSON"),
     "something else": ('{"openapi": "3.1.0"}', "not a kontrak result"),
     "a later format": ('{"kontrak": 2}', "version 2"),
     "no checks": ('{"kontrak": 1, "verdict": "pass"}', "no checks"),
