@@ -162,7 +162,7 @@ def test_written_by_hand(bench):
              "idempotency: {key: $.idempotency_key, required: true, max_length: 45}",
              "form:", "reference: TR-${ref}", "idempotency_key: ${key}", "vary: {$.amount: 600}", "id: $.data.transfer_id",
              "state: $.data.state", "request_id: {header: X-Correlation-ID}", "message: $.title", "#code: $.code",
-             'request_schema: "spec.yaml#/components/schemas/Transfer"')
+             'request_schema: spec.yaml#/components/schemas/Transfer')
     assert "t1" not in made.text
     assert not [line for line in made.text.splitlines() if "example.com" in line and not line.startswith("#")]
 
