@@ -22,6 +22,13 @@ static size_t string_end(struct bytes text, size_t at)
     return at;
 }
 
+static int over_limit(struct error *err, struct place place, const char *beyond, size_t limit,
+                      const char *unit)
+{
+    error_format(err, place, "%s %zu %s", beyond, limit, unit);
+    return JSON_OVER_LIMIT;
+}
+
 static int check_size(const struct source *source, size_t max_nodes, int max_depth, bool counts_keys,
                       struct error *err)
 {
@@ -42,10 +49,11 @@ static int check_size(const struct source *source, size_t max_nodes, int max_dep
             depth--;
         } else if (c == '[' || c == '{' || c == ',' || (c == ':' && counts_keys)) {
             if ((c == '[' || c == '{') && ++depth > max_depth)
-                return error_at(err, place_in(source, at), "nested deeper than %d levels", max_depth);
+                return over_limit(err, place_in(source, at), "nested deeper than", (size_t)max_depth,
+                                  "levels");
             if (++nodes > max_nodes)
-                return error_at(err, place_in(source, at), "more than %zu %svalues", max_nodes,
-                                counts_keys ? "keys and " : "");
+                return over_limit(err, place_in(source, at), "more than", max_nodes,
+                                  counts_keys ? "keys and values" : "values");
         }
     }
     return 0;
@@ -53,7 +61,7 @@ static int check_size(const struct source *source, size_t max_nodes, int max_dep
 
 int json_check_size(const struct source *source, size_t max_nodes, int max_depth, struct error *err)
 {
-    return check_size(source, max_nodes, max_depth, true, err);
+    return check_size(source, max_nodes, max_depth, true, err) < 0 ? -1 : 0;
 }
 
 static struct bytes with_offsets(struct arena *arena, struct bytes text)
@@ -147,10 +155,11 @@ static const struct value *parse(struct arena *arena, struct bytes text, size_t 
 int json_read(const struct value **out, struct arena *arena, struct bytes text, struct error *err)
 {
     json_error_t problem;
+    int rc = check_size(&(struct source){.text = text}, JSON_MAX_VALUES, VALUE_MAX_DEPTH, false, err);
 
-    if (check_size(&(struct source){.text = text}, JSON_MAX_VALUES, VALUE_MAX_DEPTH, false, err) < 0) {
+    if (rc < 0) {
         err->place.source = NULL;
-        return -1;
+        return rc;
     }
     const struct value *tree = parse(arena, text, 0, &problem);
 

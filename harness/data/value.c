@@ -74,13 +74,18 @@ static struct member **index_of(const struct value *map)
     return (void *)(map->members + map->count);
 }
 
-static int compare_keys(const void *left, const void *right)
+static int by_key(const void *a, const void *b)
 {
-    const struct value *a = (*(struct member *const *)left)->key, *b = (*(struct member *const *)right)->key;
+    const struct value *first = ((const struct member *)a)->key, *second = ((const struct member *)b)->key;
 
-    if (a->count != b->count)
-        return a->count < b->count ? -1 : 1;
-    return a->count ? memcmp(a->text, b->text, a->count) : 0;
+    if (first->count != second->count)
+        return first->count < second->count ? -1 : 1;
+    return first->count ? memcmp(first->text, second->text, first->count) : 0;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return by_key(*(struct member *const *)a, *(struct member *const *)b);
 }
 
 void value_index(struct arena *arena, struct value *map)
@@ -247,6 +252,22 @@ const char *value_type_name(const struct value *value)
     return names[value->type];
 }
 
+/* Sorted, since looking each one up would take hours on a wide answer. */
+static bool members_equal(const struct member *a, const struct member *b, size_t count)
+{
+    struct member *sorted = must_have(malloc(count * sizeof *b));
+    bool is_equal = true;
+
+    qsort(memcpy(sorted, b, count * sizeof *b), count, sizeof *b, by_key);
+    for (size_t i = 0; is_equal && i < count; i++) {
+        const struct member *twin = bsearch(&a[i], sorted, count, sizeof *b, by_key);
+
+        is_equal = twin && value_equal(a[i].value, twin->value);
+    }
+    free(sorted);
+    return is_equal;
+}
+
 bool value_equal(const struct value *a, const struct value *b)
 {
     if (!a || !b || a->type != b->type)
@@ -263,10 +284,9 @@ bool value_equal(const struct value *a, const struct value *b)
                 return false;
             continue;
         }
-        struct bytes key = value_bytes(a->members[i].key);
-        bool in_step = bytes_equal(key, value_bytes(b->members[i].key));
-
-        if (!value_equal(a->members[i].value, in_step ? b->members[i].value : value_get_bytes(b, key)))
+        if (by_key(&a->members[i], &b->members[i]) != 0)
+            return members_equal(a->members + i, b->members + i, a->count - i);
+        if (!value_equal(a->members[i].value, b->members[i].value))
             return false;
     }
     return true;

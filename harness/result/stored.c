@@ -139,6 +139,18 @@ static int check_evidence(const json_t *result, struct error *err)
     return 0;
 }
 
+/* A share that has lost its mark would pass for the whole. */
+static bool leaves_checks_to_shards(const json_t *result)
+{
+    const json_t *check;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "checks"), i, check)
+        if (verdict_is_left_to_shard(check))
+            return true;
+    return false;
+}
+
 /* Only what a verdict or a merge depends on. Reports take any other field as it comes. */
 static int check_fields(const json_t *result, struct error *err)
 {
@@ -158,6 +170,8 @@ static int check_fields(const json_t *result, struct error *err)
     if (shard && !(is_shard_number(count) &&
                    is_whole_number(json_object_get(shard, "index"), 1, json_integer_value(count))))
         return error_set(err, "shard is not an index and a count");
+    if (!shard && leaves_checks_to_shards(result))
+        return error_set(err, "it leaves checks to other shards, but is no shard");
     return check_lists(result, err) < 0 ? -1 : check_evidence(result, err);
 }
 

@@ -8,7 +8,7 @@ struct validation {
     struct violation *violation;
     const char *stack_top;
     enum direction direction;
-    size_t work;
+    size_t work, regex_steps;
     bool gave_up;
 };
 

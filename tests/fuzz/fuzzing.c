@@ -20,11 +20,12 @@ static struct bytes input_parts[INPUT_PARTS];
 int confined_read(struct bytes *out, struct arena *arena, const char *path, size_t max_length,
                   struct error *err)
 {
-    const char *name = basename(path);
-    bool is_other = strncmp(name, "other.", strlen("other.")) == 0;
+    const char *name = path + (*path == '/');
+    bool is_other = strcmp(name, "other.yaml") == 0;
     struct bytes part = input_parts[is_other];
 
-    if ((!is_other && strncmp(name, "input.", strlen("input.")) != 0) || part.length > max_length)
+    if ((!is_other && strcmp(name, "input.yaml") != 0 && strcmp(name, "input.json") != 0) ||
+        part.length > max_length)
         return error_set(err, "cannot read %s", path);
     *out = (struct bytes){arena_copy(arena, part.data, part.length), part.length};
     return 0;

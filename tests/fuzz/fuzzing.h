@@ -7,7 +7,7 @@
 enum { INPUT_PARTS = 3 };
 
 /* An input is cut at each line "====". A part that it lacks is empty. The parts are also the only files that
- * can be read: one named other.* is the second part, and one named input.* is the first. */
+ * can be read: input.yaml and input.json are the first, and other.yaml is the second. */
 void fuzz(struct arena *arena, const struct bytes parts[INPUT_PARTS]);
 
 #define REQUIRE(condition) ((condition) ? (void)0 : oracle_failed(#condition, __FILE__, __LINE__))
