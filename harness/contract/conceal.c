@@ -86,11 +86,31 @@ static void add_auth(struct concealer *concealer, struct pair auth)
     }
 }
 
-/* A request's headers keep their templates, so a credential in one is in what it is made from. */
-static void add_request_headers(struct concealer *concealer, const struct value *tree)
+/* A user with no password is a token. */
+static void add_url_password(struct concealer *concealer, const struct value *url)
+{
+    const char *slashes = value_is(url, VALUE_STRING) ? strstr(url->text, "://") : NULL;
+    const char *user = slashes ? slashes + 3 : "", *end = memrchr(user, '@', strcspn(user, "/?#"));
+
+    if (!end)
+        return;
+
+    const char *colon = memchr(user, ':', (size_t)(end - user));
+    bool has_password = colon && colon + 1 < end;
+    const char *start = has_password ? colon + 1 : user, *stop = has_password || !colon ? end : colon;
+    struct value *password =
+        value_string(concealer->arena, arena_copy(concealer->arena, start, (size_t)(stop - start)));
+
+    password->is_template = url->is_template;
+    add_ingredients(concealer, password);
+}
+
+/* A request keeps its templates, so a credential in one is in what it is made from. */
+static void add_request_credentials(struct concealer *concealer, const struct value *tree)
 {
     const struct value *headers = value_get(tree, "headers");
 
+    add_url_password(concealer, tree);
     FOR_MEMBERS (header, headers) {
         const char *text = value_text(header->value);
         struct value *credential =
@@ -100,9 +120,9 @@ static void add_request_headers(struct concealer *concealer, const struct value 
         add_ingredients(concealer, credential);
     }
     FOR_ITEMS (item, tree)
-        add_request_headers(concealer, item);
+        add_request_credentials(concealer, item);
     FOR_MEMBERS (member, tree)
-        add_request_headers(concealer, member->value);
+        add_request_credentials(concealer, member->value);
 }
 
 static void add_signature(struct concealer *concealer, struct pair section)
@@ -124,7 +144,7 @@ static void add_all(struct concealer *concealer, struct pair root)
 
     for (size_t i = 0; i < value_count(listed.loaded); i++)
         add_secret(concealer, (struct pair){listed.loaded->items[i], value_item(listed.written, i)});
-    add_request_headers(concealer, root.loaded);
+    add_request_credentials(concealer, root.loaded);
     add_auth(concealer, pair_at(root, "auth"));
     FOR_MEMBERS (identity, identities.loaded)
         add_auth(concealer, pair_at(identities, identity->key->text));
@@ -170,11 +190,18 @@ static const struct value *conceal(struct concealer *concealer, struct pair node
     return copy;
 }
 
-const struct value *conceal_secrets(struct arena *arena, const struct contract *contract,
-                                    const struct value *shown)
+struct secrets *contract_secrets(struct arena *arena, const struct contract *contract)
 {
     struct concealer concealer = {arena, &contract->variables, secrets_new(arena)};
 
     add_all(&concealer, (struct pair){contract->root, contract->written});
+    return concealer.secrets;
+}
+
+const struct value *conceal_secrets(struct arena *arena, const struct contract *contract,
+                                    const struct value *shown)
+{
+    struct concealer concealer = {arena, &contract->variables, contract_secrets(arena, contract)};
+
     return conceal(&concealer, (struct pair){shown, contract->written});
 }

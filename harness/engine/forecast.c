@@ -1,6 +1,7 @@
 /* Counts a plan's traffic from its steps, without playing them. */
 #include "kontrak/engine/forecast.h"
 
+#include "kontrak/model/redact.h"
 #include "kontrak/steps/stage.h"
 #include "script.h"
 
@@ -21,6 +22,7 @@ struct counting {
     const struct plan *plan;
     struct subject subject;
     struct value *shared; /* the recordings that have been counted, as a set */
+    const struct secrets *secrets;
 };
 
 static void add(struct load *sum, struct load part, double times)
@@ -190,6 +192,8 @@ static void add_host(struct value *hosts, const struct counting *counting, const
 
     if (!value_is_scalar(url) || template_text(&text, counting->arena, url, &scope, NULL, &ignored) < 0)
         return;
+    text = secrets_redact(counting->arena, counting->secrets, text);
+
     const char *slashes = strstr(text.data, "://"), *host = slashes ? slashes + 3 : text.data;
     const char *end = host + strcspn(host, "/?#"), *credentials = memrchr(host, '@', (size_t)(end - host));
     const char *shown = credentials ? credentials + 1 : host;
@@ -228,7 +232,8 @@ static void find_hosts(struct value *hosts, const struct counting *counting, con
 struct forecast forecast_make(struct arena *arena, const struct plan *plan)
 {
     const struct value *contract = plan->contract->root;
-    struct counting counting = {arena, plan, .shared = value_map(arena)};
+    struct counting counting = {arena, plan, .shared = value_map(arena),
+                                .secrets = contract_secrets(arena, plan->contract)};
     double budget = value_double(value_at(contract, "limits.max_requests"));
     double most_polls = 10 + 2 * value_seconds(value_at(contract, "limits.max_wait")) * MOST_POLLS_A_SECOND;
     struct load likely = {0}, worst = {0};

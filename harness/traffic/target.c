@@ -89,7 +89,7 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         .arena = arena,
         .contract = contract->root,
         .variables = &contract->variables,
-        .secrets = secrets_new(arena),
+        .secrets = contract_secrets(arena, contract),
         .credentials = secrets_new(arena),
         .guarded = secrets_new(arena),
         .notes = value_list(arena),
@@ -100,8 +100,6 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         .commands = {.capacity = MAX_COMMANDS_AT_ONCE},
     };
     read_limits(target);
-    FOR_ITEMS (secret, value_get(target->contract, "secrets"))
-        secrets_add(target->secrets, value_bytes(secret));
     target->http = open_http(target);
     target->pace = pace_new(target);
     target->throttle = throttle_new(arena);

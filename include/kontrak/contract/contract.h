@@ -30,6 +30,9 @@ struct contract {
 int contract_load(struct contract *out, struct arena *arena, const struct contract_sources *sources,
                   struct error *err);
 
+/* Every secret that the files and the environment tell of, and what each is made from. */
+struct secrets *contract_secrets(struct arena *arena, const struct contract *contract);
+
 /* YAML that loads as the same contract, but for secrets that the files spell out: it holds none. */
 int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract,
                    struct error *err);
