@@ -1,5 +1,6 @@
 #include "conceal.h"
 
+#include "kontrak/base/encoding.h"
 #include "kontrak/model/exchange.h"
 #include "kontrak/model/redact.h"
 #include "kontrak/sign/signature.h"
@@ -103,6 +104,8 @@ static void add_url_password(struct concealer *concealer, const struct value *ur
 
     password->is_template = url->is_template;
     add_ingredients(concealer, password);
+    if (!password->is_template)
+        secrets_add(concealer->secrets, percent_decode(concealer->arena, value_bytes(password)));
 }
 
 /* A request keeps its templates, so a credential in one is in what it is made from. */

@@ -2,6 +2,7 @@
 
 #include "conform.h"
 #include "kontrak/data/document.h"
+#include "kontrak/schema/schema.h"
 #include "mask.h"
 #include "rules.h"
 #include "shape.h"
@@ -170,6 +171,7 @@ static int load(struct contract *out, struct arena *arena, const struct contract
     if (conform_tree(&out->root, &conformer, merged, shape_named("contract"), "") < 0)
         return -1;
     out->variables = conformer.variables;
+    out->schema_files = schema_library_files(arena, conformer.schemas);
     return rules_apply(&conformer, out->root);
 }
 

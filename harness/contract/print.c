@@ -126,7 +126,9 @@ static struct bytes without_loopback_ports(struct arena *arena, const char *text
 
 const char *contract_digest(struct arena *arena, const struct contract *contract)
 {
-    const char *text = json_text(arena, conceal_secrets(arena, contract, as_file(arena, contract, false)));
+    struct buffer text = buffer_new(arena);
 
-    return arena_printf(arena, "sha256:%s", sha256_hex(arena, without_loopback_ports(arena, text)));
+    json_write(&text, conceal_secrets(arena, contract, as_file(arena, contract, false)), JSON_STYLE_COMPACT);
+    json_write(&text, contract->schema_files, JSON_STYLE_COMPACT);
+    return arena_printf(arena, "sha256:%s", sha256_hex(arena, without_loopback_ports(arena, text.data)));
 }

@@ -246,3 +246,13 @@ int reference_written(struct schema **out, struct schema_library *library, const
     *out = rule.referent;
     return 0;
 }
+
+const struct value *schema_library_files(struct arena *arena, const struct schema_library *library)
+{
+    struct value *files = value_list(arena);
+
+    for (size_t i = 0; library && i < library->document_count; i++)
+        if (!library->documents[i]->is_inline)
+            value_append(arena, files, library->documents[i]->root);
+    return files;
+}

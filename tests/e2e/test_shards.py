@@ -112,6 +112,16 @@ def test_results_that_do_not_belong_together_are_refused(bench):
     merge(bench, first, first).refuses("both shard 1")
 
 
+def test_the_digest_covers_a_schemas_file_however_it_is_saved(bench):
+    contract = bench.contract(bench.serve(Payments()).url, CONTRACT, "errors: {schema: error.json}")
+
+    def digest(schema):
+        bench.write("error.json", schema)
+        return bench.run(contract, "--only", "idempotency.replay").result["contract_digest"]
+
+    assert digest(b'{"required": ["code"]}') == digest(b'{\r\n "required":["code"]}') != digest(b"{}")
+
+
 def test_the_digest_holds_no_secret(bench):
     url = bench.serve(Payments()).url
     digests = {bench.run(bench.contract(url, CONTRACT, f"auth: {{bearer: {token}}}"), "--only", "idempotency.replay")

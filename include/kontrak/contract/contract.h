@@ -22,8 +22,9 @@ struct contract {
     /* Settings are filled in. Requests, actions, events, edits and steps keep their templates. Each operation
      * has its own `idempotency` and `lifecycle`, or lacks the key if that is off. */
     const struct value *root;
-    struct scope variables;      /* `vars` */
-    const struct value *written; /* merged, with no template or default filled in */
+    struct scope variables;           /* `vars` */
+    const struct value *written;      /* merged, with no template or default filled in */
+    const struct value *schema_files; /* a list of what they hold */
 };
 
 /* Sends and starts nothing. */
@@ -37,7 +38,7 @@ struct secrets *contract_secrets(struct arena *arena, const struct contract *con
 int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract,
                    struct error *err);
 
-/* "sha256:..." of what contract_print() shows. */
+/* "sha256:..." of what contract_print() shows, and of the schemas' files. */
 const char *contract_digest(struct arena *arena, const struct contract *contract);
 
 /* A draft-07 JSON Schema of one contract file, for editors. */

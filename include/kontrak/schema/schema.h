@@ -12,6 +12,9 @@ struct schema_library *schema_library_new(struct arena *arena);
 /* Makes `format` a mere annotation, as the standard has it, in what is loaded from now on. */
 void schema_library_ignore_formats(struct schema_library *library);
 
+/* A list of what each file that has been read holds. `library` may be NULL. */
+const struct value *schema_library_files(struct arena *arena, const struct schema_library *library);
+
 /* `written` is a schema, or a string "file#/pointer" whose file is relative to the one that has the string.
  */
 int schema_load(const struct schema **out, struct schema_library *library, const struct value *written,
