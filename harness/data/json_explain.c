@@ -9,6 +9,7 @@ static const struct {
 } slips[] = {
     {"/", "JSON has no comments; remove this one"},
     {"#", "JSON has no comments; remove this one"},
+    {"`", "this is a Markdown fence; remove it and its twin"},
     {"'", "JSON needs double quotes"},
     {"“", "JSON needs straight quotes, not curly ones"},
     {"”", "JSON needs straight quotes, not curly ones"},

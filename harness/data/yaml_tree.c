@@ -68,17 +68,32 @@ static int refuse_no_break_space(const struct reader *reader, struct place place
                     "YAML does not take a non-breaking space as a space; retype it as a plain one");
 }
 
-/* Whether `at` is in a line that has one where YAML wants a space: as indentation, or after a key. */
-static bool has_no_break_space(const struct reader *reader, const char *at)
+static const char *line_start(const struct reader *reader, const char *at)
 {
     while (at > reader->source->text.data && at[-1] != '\n' && at[-1] != '\r')
         at--;
+    return at;
+}
+
+/* One that stands where YAML wants a space in the line of `at`: as indentation, or after a key. Else NULL. */
+static const char *no_break_space_by(const struct reader *reader, const char *at)
+{
+    at = line_start(reader, at);
     at += strspn(at, " -");
+    if (strncmp(at, no_break_space, strlen(no_break_space)) == 0)
+        return at;
+    at += strcspn(at, ":\r\n");
+    return *at == ':' && strncmp(at + 1, no_break_space, strlen(no_break_space)) == 0 ? at + 1 : NULL;
+}
 
-    const char *key_end = at + strcspn(at, ":\r\n");
+/* libyaml may stumble only in the next line. */
+static const char *no_break_space_before(const struct reader *reader, const char *at)
+{
+    const char *found = no_break_space_by(reader, at), *above = line_start(reader, at);
 
-    return strncmp(at, no_break_space, strlen(no_break_space)) == 0 ||
-           (*key_end == ':' && strncmp(key_end + 1, no_break_space, strlen(no_break_space)) == 0);
+    while (above > reader->source->text.data && (above[-1] == '\n' || above[-1] == '\r'))
+        above--;
+    return found ? found : no_break_space_by(reader, above);
 }
 
 static int syntax_error(const struct reader *reader)
@@ -91,16 +106,17 @@ static int syntax_error(const struct reader *reader)
                         "%s; " DOCUMENT_ENCODING_ADVICE, problem);
 
     struct place place = place_of(reader, parser->problem_mark);
-    const char *at = text_at(reader, parser->problem_mark);
+    const char *at = text_at(reader, parser->problem_mark), *stray = no_break_space_before(reader, at);
 
     if (reader->flow_depth > 0 && *at && strchr("{[?", *at) && follows_dollar(reader, at))
         return error_at(reader->err, place, "inside {} or [], YAML needs quotes around %s",
                         *at == '{' ? "a template, as in \"${ref}\""
                                    : "a JSONPath with brackets, as in \"$.data[0]\"");
-    if (has_no_break_space(reader, at))
-        return refuse_no_break_space(reader, place);
-    if (parser->context && has_no_break_space(reader, text_at(reader, parser->context_mark)))
-        return refuse_no_break_space(reader, place_of(reader, parser->context_mark));
+    if (stray)
+        return refuse_no_break_space(reader,
+                                     place_in(reader->source, (size_t)(stray - reader->source->text.data)));
+    if (strncmp(at, "```", 3) == 0)
+        return error_at(reader->err, place, "this is a Markdown fence; remove it and its twin");
     if (*at == '\t')
         return error_at(reader->err, place, "YAML does not allow a tab here; indent with spaces");
     if (*at == ':' && reader->flow_depth == 0 && !parser->context)

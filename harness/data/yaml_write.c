@@ -31,6 +31,10 @@ static bool needs_quotes(struct bytes text)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(text.data, words[i]) == 0)
             return true;
+    /* Unquoted, a curly quote or a non-breaking space would be taken for a slip. */
+    for (size_t i = 0; i < text.length; i++)
+        if ((unsigned char)text.data[i] >= 0x80)
+            return true;
     return number_is_valid(text) || strspn(text.data, "0123456789+-.:_") == text.length ||
            strchr(text.data, '\n');
 }

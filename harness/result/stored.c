@@ -48,7 +48,7 @@ static bool is_checklist_item(const json_t *item)
 
 static bool is_exchange_id(const json_t *id)
 {
-    return is_whole_number(id, 0, 1LL << 40);
+    return is_whole_number(id, 1, 1LL << 40);
 }
 
 static bool is_exchange(const json_t *exchange)

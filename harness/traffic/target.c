@@ -92,7 +92,7 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
         .arena = arena,
         .contract = contract->root,
         .variables = &contract->variables,
-        .secrets = secrets_new(arena),
+        .secrets = contract_secrets(arena, contract),
         .credentials = secrets_new(arena),
         .guarded = secrets_new(arena),
         .notes = value_list(arena),
@@ -105,8 +105,6 @@ int target_open(struct target **out, struct arena *arena, const struct contract 
     room_open();
     read_limits(target);
     target->shortage = descriptors_are_free(FEWEST_DESCRIPTORS) ? NULL : descriptors_are_too_few;
-    FOR_ITEMS (secret, value_get(target->contract, "secrets"))
-        secrets_add(target->secrets, value_bytes(secret));
     target->http = open_http(target);
     target->pace = pace_new(target);
     target->throttle = throttle_new(arena);

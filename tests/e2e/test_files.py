@@ -70,6 +70,43 @@ def test_saved_file_works_like_a_clean_one(bench, save):
     bench.kontrak("validate", wrong).refuses("wrong.yaml:2:1: ", "limitz: {}\n")
 
 
+# Each case is a file's name and bytes, the line and column of the slip, and words of the cause.
+@each({
+    "curly quotes": ("a.yaml", "kontrak: 1\nheaders:\n  X-Shop: “one”\n".encode(), "3:11", "curly quotes"),
+    "curly quotes in flow": ("a.yaml", "kontrak: 1\nheaders: {‘X-Shop’: one}\n".encode(), "2:11", "curly quotes"),
+    "NBSP as indentation": ("a.yaml", "kontrak: 1\nvars:\n\xa0\xa0a: b\n".encode(), "3:1", "non-breaking"),
+    "NBSP after a key": ("a.yaml", "kontrak: 1\nvars:\n  a:\xa0b\n".encode(), "3:3", "non-breaking"),
+    "NBSP after a later key": ("a.yaml", "kontrak: 1\nname:\xa0b\nvars: {}\n".encode(), "2:6", "non-breaking"),
+    "NBSP after the first key": ("a.yaml", "kontrak:\xa01\r\nname: b\r\n".encode(), "1:9", "non-breaking"),
+    "Markdown fence": ("a.yaml", b"```yaml\nkontrak: 1\n```\n", "1:1", "Markdown fence"),
+    "NBSP after a value": ("a.yaml", "kontrak: 1\nvars: {a: 5\xa0}\n".encode(), "2:11", "non-breaking"),
+    "zero-width space": ("a.yaml", "kontrak: 1\nname\u200b: b\n".encode(), "2:1", "zero-width"),
+    "Latin-1": ("a.yaml", "kontrak: 1\nname: Málaga\n".encode("latin-1"), "2:9", "save the file as UTF-8"),
+    "UTF-16 with no BOM": ("a.yaml", "kontrak: 1\n".encode("utf-16-le"), "1:2", "byte order mark"),
+    "UTF-32": ("a.yaml", "kontrak: 1\n".encode("utf-32"), "1:1", "save the file as UTF-8"),
+    "two documents": ("a.yaml", b"kontrak: 1\n---\nkontrak: 1\n", "3:1", "a second YAML document"),
+    "JSON in Latin-1": ("a.json", '{"name": "Málaga"}'.encode("latin-1"), "1:12", "save the file as UTF-8"),
+    "JSON in UTF-16 with no BOM": ("a.json", "{}".encode("utf-16-be"), "1:1", "byte order mark"),
+    "JSON with a comment": ("a.json", b'{"kontrak": 1, // one\n"name": "a"}', "1:16", "no comments"),
+    "JSON with a last comma": ("a.json", b'{"kontrak": 1,\n}', "1:14", "no comma after the last"),
+    "JSON with a last comma in a list": ("a.json", b'{"require": ["a", ]}', "1:17", "no comma after the last"),
+    "JSON with single quotes": ("a.json", b"{'kontrak': 1}", "1:2", "double quotes"),
+    "JSON with curly quotes": ("a.json", "{“kontrak”: 1}".encode(), "1:2", "curly"),
+    "JSON with an NBSP": ("a.json", '{"kontrak":\xa01}'.encode(), "1:12", "non-breaking"),
+    "two JSON documents": ("a.json", b'{"kontrak": 1}\n{}', "2:1", "a second JSON document"),
+    "JSON that was cut off": ("a.json", b'{"kontrak": 1, "name": "a', "1:26", "ends too soon"),
+})
+def test_slip_in_saving_is_named(bench, case):
+    name, content, place, cause = case
+    bench.kontrak("validate", bench.write(name, content)).refuses(f"{name}:{place}: ", cause)
+
+
+def test_quoted_typography_reaches_the_wire(bench):
+    server = bench.serve()
+    bench.scenario(server.url, "- {send: {path: /, json: ['“a”', '\xa0', 10\xa0€, say “b”]}, expect: {status: 200}}").exits(0)
+    assert server.requests[0].json() == ["“a”", "\xa0", "10\xa0€", "say “b”"]
+
+
 def test_anchors_merge_and_x_keys_are_ignored(bench):
     server = bench.serve()
     top = "x-common: &common {X-One: a, X-Two: b}\nheaders: {<<: *common, X-Two: c}"

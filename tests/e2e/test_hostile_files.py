@@ -6,6 +6,7 @@ import re
 
 from support import KONTRAK, each
 from support.bench import own_check
+from support.hostile import is_sanitized
 
 HEAD = "kontrak: 1\nbase_url: http://127.0.0.1:1\n"
 API = "openapi: 3.1.0\npaths: {/a: {post: {requestBody: {content: {application/json: {schema: %s}}}, responses: {'201': {}}}}}\n"
@@ -14,7 +15,7 @@ MIB = 1 << 20
 
 def capped(bench, *words):
     """Runs kontrak in 1 GiB and 60 s of CPU. ASan needs terabytes of addresses."""
-    memory = "" if "ASAN_OPTIONS" in os.environ else "ulimit -v 1048576;"
+    memory = "" if is_sanitized() else "ulimit -v 1048576;"
     return bench.start("sh", "-c", f'{memory} ulimit -t 60; exec "$@"', "sh", KONTRAK, *words).finish()
 
 
@@ -195,7 +196,7 @@ def result(**fields):
 
 
 def failures(count, **fields):
-    return [{"id": f"a.c{i}", "verdict": "fail", "evidence": [i], **fields} for i in range(count)]
+    return [{"id": f"a.c{i}", "verdict": "fail", "evidence": [i + 1], **fields} for i in range(count)]
 
 
 RESULTS = {
@@ -204,11 +205,12 @@ RESULTS = {
     "very many notes": (lambda: result(notes=[""] * MIB), "notes has more than"),
     "one large exchange for all": (
         lambda: result(checks=failures(5000, evidence=[1]), exchanges=[{"id": 1, "curl": "x" * MIB}]), "would repeat"),
-    "long id on many": (lambda: result(checks=failures(1, id="a" * MIB, evidence=[*range(5000)])), "would repeat"),
+    "long id on many": (lambda: result(checks=failures(1, id="a" * MIB, evidence=[*range(1, 5000)])), "would repeat"),
     "exchanges out of order": (lambda: result(exchanges=[{"id": 2}, {"id": 1}]), "exchanges[1]"),
+    "exchange that a merge would number twice": (lambda: result(exchanges=[{"id": 0}]), "exchanges[0]"),
     "many of everything": (lambda: result(
         shard={"index": 1, "count": 2}, checks=failures(10000, required=True), notes=[str(i) for i in range(10000)],
-        exchanges=[{"id": i} for i in range(10000)],
+        exchanges=[{"id": i + 1} for i in range(10000)],
         checklist=[{"id": f"i{i}", "checks": [f"a.c{i}"]} for i in range(10000)]), None),
 }
 

@@ -1,6 +1,7 @@
 #include "../support/testing.h"
 
 #include "kontrak/data/document.h"
+#include "kontrak/data/yaml.h"
 
 static const char *error_of(const char *path, struct bytes text)
 {
@@ -86,6 +87,52 @@ TEST(json_files_take_surrogate_pairs_and_report_their_own_errors)
     assert_contains(error_of("a.json", bytes_of("[100000,\n 01]")), "a.json:2:");
 }
 
+TEST(json_nodes_have_their_places_under_any_name)
+{
+    const struct value *value = yaml("{\"\\ud83d\\ude00\": [true,\r\n\t\"é\\\"\", -1.50, {}], \"b\": null}");
+    const struct value *list = value_get(value, "😀");
+    const struct place places[] = {list->place, list->items[0]->place, list->items[2]->place,
+                                   list->items[3]->place, value_get(value, "b")->place};
+    const unsigned expected[][2] = {{1, 18}, {1, 19}, {2, 9}, {2, 16}, {2, 26}};
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        assert_int_equal(places[i].line, expected[i][0]);
+        assert_int_equal(places[i].column, expected[i][1]);
+    }
+}
+
+TEST(text_that_looks_like_a_slip_is_written_in_quotes)
+{
+    const struct value *tree = yaml("{'\u00a0a': '“b”'}");
+    struct bytes text;
+    struct error err;
+
+    assert_int_equal(yaml_write(&text, test_arena, tree, &err), 0);
+    assert_true(value_equal(yaml(text.data), tree));
+    assert_false(yaml(text.data)->members[0].value->is_unquoted);
+}
+
+TEST(a_large_map_finds_its_members_before_and_after_a_change)
+{
+    struct value *map = value_map(test_arena);
+
+    for (int i = 0; i < 300; i++)
+        value_set(test_arena, map, arena_printf(test_arena, "%d", i), value_integer(test_arena, i));
+    for (int round = 0; round < 300; round++) {
+        const char *gone = arena_printf(test_arena, "%d", round),
+                   *added = arena_printf(test_arena, "%d", round + 300);
+
+        value_index(test_arena, map);
+        assert_json(value_get(map, gone), gone);
+        assert_null(value_get(map, added));
+        value_set(test_arena, map, added, value_number(test_arena, added));
+        assert_json(value_get(map, added), added);
+        value_index(test_arena, map);
+        value_remove(map, gone);
+        assert_null(value_get(map, gone));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +143,9 @@ int main(void)
         CASE(cycles_bombs_and_deep_nesting_are_refused),
         CASE(a_bom_and_utf16_read_like_clean_text),
         CASE(json_files_take_surrogate_pairs_and_report_their_own_errors),
+        CASE(json_nodes_have_their_places_under_any_name),
+        CASE(text_that_looks_like_a_slip_is_written_in_quotes),
+        CASE(a_large_map_finds_its_members_before_and_after_a_change),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
