@@ -12,8 +12,8 @@ struct callers;
 /* Make it before the server, so that the arena frees it after. `tls` may be NULL. */
 struct callers *callers_new(struct arena *arena, SSL_CTX *tls, struct listener_trouble *trouble);
 
-/* For evhttp_set_bevcb. */
-struct bufferevent *callers_admit(struct event_base *loop, void *callers);
+/* For evhttp_set_bevcb, with the callers as its argument. */
+struct bufferevent *callers_admit(struct event_base *loop, void *argument);
 
 /* Keeps a want of file descriptors from making the loop spin. Only while the server lives. */
 void callers_guard(struct callers *callers, struct evconnlistener *acceptor);

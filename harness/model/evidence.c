@@ -74,7 +74,7 @@ static void set_message(struct arena *arena, json_t *object, const struct messag
     if (!is_whole || redacted->header_count < original->header_count) {
         json_object_set_new(object, "truncated", json_true());
         json_object_set_new(object, "size",
-                            json_integer((json_int_t)(original->body.length + original->left_out)));
+                            json_integer((json_int_t)original->body.length + (json_int_t)original->left_out));
     }
 }
 

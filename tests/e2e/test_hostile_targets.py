@@ -9,7 +9,7 @@ import time
 from support import Answer, each, reply
 from support.bench import own_check
 from support.hostile import (DEEP, MIB, OK, UNDER_THE_CAP, WIDE, HoldingServer, RawServer, assert_unsure, endless,
-                             run_confined, whole)
+                             is_sanitized, run_confined, whole)
 from support.payments import CONTRACT, Payments
 
 GZIP = b"Content-Encoding: gzip\r\n"
@@ -119,7 +119,7 @@ def test_polling_keeps_only_the_last_answer(bench):
 def test_whole_audit_of_such_answers(bench, answer):
     operation = '{request: {path: /p, json: {ref: "${ref}"}}, effects: {path: "/c/${ref}", count: $.count}, read: {path: "/p/${id}"}}'
     contract = bench.contract(RawServer(bench, lambda line: answer()).url, "limits: {settle: 300ms, quiet: 20ms}",
-                              "operations:\n" + "".join(f"  op{n}: {operation}\n" for n in range(6)))
+                              "operations:\n" + "".join(f"  op{n}: {operation}\n" for n in range(1 if is_sanitized() else 6)))
     run = run_confined(bench, contract, "--report", "r.html", "--report", "r.har")
     assert run.status in (1, 3)
     assert "pass" not in {check["verdict"] for check in run.checks("idempotency.replay")}
@@ -177,7 +177,7 @@ def test_probe_that_lists_everything_fits(bench):
         return Answer(200, payments(request).body[:-1] + b', "all": [%s0]}' % (b"0," * 100_000))
 
     contract = bench.contract(bench.serve(answer).url, CONTRACT + '    effects: {path: "/count/${ref}", count: $.count}')
-    run_confined(bench, contract, "--only", "idempotency.*").exits(0)
+    run_confined(bench, contract, "--only", "idempotency.replay" if is_sanitized() else "idempotency.*").exits(0)
 
 
 def test_watcher_does_not_pass_what_it_could_not_read(bench):
