@@ -63,6 +63,8 @@ void flags_print_help(const struct command *command);
 /* The last that it was given, or NULL. */
 const char *flag_text(const struct invocation *invocation, enum flag flag);
 
+void cli_prepare_process(void);
+
 /* The operands are its files, which go over `first` if that is not NULL. */
 int cli_load_contract(struct contract *out, struct invocation *invocation, const struct contract_text *first);
 int cli_audit(struct invocation *invocation, const struct contract_text *first);

@@ -4,15 +4,9 @@
 #include "kontrak/result/verdict.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <malloc.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #define LOADING_FLAGS (FLAG_BIT(FLAG_VAR) | FLAG_BIT(FLAG_BASE_URL))
 #define RUN_FLAGS                                                                                            \
@@ -97,38 +91,6 @@ static int dispatch(struct invocation *invocation, int count, char **words)
                      *hint ? hint : "; see kontrak --help");
 }
 
-/* A race takes a descriptor for each copy. */
-static void allow_many_descriptors(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
-/* Or a socket would take the place of a closed one, and get what is printed. */
-static void fill_standard_descriptors(void)
-{
-    for (int each = STDIN_FILENO; each <= STDERR_FILENO; each++)
-        if (fcntl(each, F_GETFD) < 0)
-            open("/dev/null", O_RDWR);
-}
-
-/* libcurl looks up a name in a thread for each connection. By default each has 8 MiB of stack and may set
- * aside 64 MiB of heap, which a cap on memory counts. */
-static void keep_threads_small(void)
-{
-    pthread_attr_t attributes;
-
-    mallopt(M_ARENA_MAX, 1);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 256 << 10);
-    pthread_setattr_default_np(&attributes);
-    pthread_attr_destroy(&attributes);
-}
-
 int main(int count, char **words)
 {
     if (count < 2) {
@@ -137,11 +99,7 @@ int main(int count, char **words)
     }
     struct invocation invocation = {.arena = arena_new()};
 
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    allow_many_descriptors();
-    fill_standard_descriptors();
-    keep_threads_small();
+    cli_prepare_process();
     int status = dispatch(&invocation, count - 1, words + 1);
 
     /* A reader that has seen enough is no error, but a full disk is. */

@@ -81,8 +81,7 @@ static int without_retry(const struct trials *trials)
 
 static int judge_key(const struct trials *trials)
 {
-    FOR_TRIALS(trial, trials)
-    {
+    FOR_TRIALS (trial, trials) {
         const char *key = trial->attempts[0]->key;
 
         if (!key || !*key)
@@ -108,35 +107,35 @@ static int judge_key(const struct trials *trials)
 
 static int judge_same_body(const struct trials *trials)
 {
-    FOR_TRIALS(trial, trials)
-    for (size_t i = 1; i < trial->attempt_count; i++)
-        if (!bytes_equal(trial->attempts[i]->request.body, trial->attempts[0]->request.body))
-            return blame(
-                trials, trial, NULL, NULL,
-                arena_printf(trials->arena, "the body of attempt %zu is not that of the first", i + 1));
+    FOR_TRIALS (trial, trials)
+        for (size_t i = 1; i < trial->attempt_count; i++)
+            if (!bytes_equal(trial->attempts[i]->request.body, trial->attempts[0]->request.body))
+                return blame(
+                    trials, trial, NULL, NULL,
+                    arena_printf(trials->arena, "the body of attempt %zu is not that of the first", i + 1));
     return trials->has_retry ? 0 : without_retry(trials);
 }
 
 static int judge_retries(const struct trials *trials)
 {
-    FOR_TRIALS(trial, trials)
-    if (!trial->run->has_succeeded && trial->run->ending != ENDING_CUT_SHORT)
-        return blame(
-            trials, trial, "a second attempt", "none",
-            arena_printf(trials->arena, "it did not try again after %s", first_fault(trials, trial)));
-    FOR_TRIALS(trial, trials)
-    if (!trial->run->has_succeeded)
-        return cut_short(trials);
+    FOR_TRIALS (trial, trials)
+        if (!trial->run->has_succeeded && trial->run->ending != ENDING_CUT_SHORT)
+            return blame(
+                trials, trial, "a second attempt", "none",
+                arena_printf(trials->arena, "it did not try again after %s", first_fault(trials, trial)));
+    FOR_TRIALS (trial, trials)
+        if (!trial->run->has_succeeded)
+            return cut_short(trials);
     return 0;
 }
 
 static int judge_no_blind_retry(const struct trials *trials)
 {
-    FOR_TRIALS(trial, trials)
-    if (trial->attempt_count > 1)
-        return blame(
-            trials, trial, "1 attempt", arena_printf(trials->arena, "%zu", trial->attempt_count),
-            arena_printf(trials->arena, "it repeated the call after %s", first_fault(trials, trial)));
+    FOR_TRIALS (trial, trials)
+        if (trial->attempt_count > 1)
+            return blame(
+                trials, trial, "1 attempt", arena_printf(trials->arena, "%zu", trial->attempt_count),
+                arena_printf(trials->arena, "it repeated the call after %s", first_fault(trials, trial)));
     return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
 }
 
@@ -160,12 +159,13 @@ static int check_patience(const struct trials *trials, const struct trial *trial
 
 static int judge_retry_after(const struct trials *trials)
 {
-    FOR_TRIALS(trial, trials)
-    if (trial->attempt_count > 1 && check_patience(trials, trial, trial->attempts[0], trial->attempts[1]) < 0)
-        return -1;
-    FOR_TRIALS(trial, trials)
-    if (trial->attempt_count == 1 && trial->run->ending == ENDING_CUT_SHORT)
-        return cut_short(trials);
+    FOR_TRIALS (trial, trials)
+        if (trial->attempt_count > 1 &&
+            check_patience(trials, trial, trial->attempts[0], trial->attempts[1]) < 0)
+            return -1;
+    FOR_TRIALS (trial, trials)
+        if (trial->attempt_count == 1 && trial->run->ending == ENDING_CUT_SHORT)
+            return cut_short(trials);
     return trials->has_retry ? 0 : without_retry(trials);
 }
 
@@ -174,8 +174,7 @@ static int judge_bounded(const struct trials *trials)
     const struct value *retry = trials->hearing->retry;
     const char *within = duration_text(trials->arena, value_seconds(value_get(retry, "within")));
 
-    FOR_TRIALS(trial, trials)
-    {
+    FOR_TRIALS (trial, trials) {
         const char *message =
             arena_printf(trials->arena, "it did not stop under endless %ds", trial->attempts[0]->status);
 
@@ -196,8 +195,7 @@ static int judge_exit_status(const struct trials *trials)
 {
     bool saw_success = false, saw_failure = false;
 
-    FOR_TRIALS(trial, trials)
-    {
+    FOR_TRIALS (trial, trials) {
         const struct client_run *run = trial->run;
 
         if (run->ending != ENDING_EXITED)
@@ -220,8 +218,7 @@ static int judge_timeout(const struct trials *trials)
 {
     double limit = 2 * value_seconds(value_get(trials->hearing->section, "timeout"));
 
-    FOR_TRIALS(trial, trials)
-    {
+    FOR_TRIALS (trial, trials) {
         const struct exchange *stalled = trial->attempts[0];
         double left =
             fmin(stalled->finished, trial->attempt_count > 1 ? trial->attempts[1]->started : INFINITY);
@@ -241,8 +238,7 @@ static int judge_request_id(const struct trials *trials)
 {
     bool gave_up = false;
 
-    FOR_TRIALS(trial, trials)
-    {
+    FOR_TRIALS (trial, trials) {
         const struct client_run *run = trial->run;
 
         if (run->ending != ENDING_EXITED || run->has_succeeded || !run->request_id)
@@ -260,22 +256,21 @@ static int judge_request_id(const struct trials *trials)
 
 static int judge_no_secret_leak(const struct trials *trials)
 {
-    FOR_TRIALS(trial, trials)
-    if (trial->run->leak)
-        return blame(trials, trial, NULL, NULL,
-                     arena_printf(trials->arena, "after %s, its secret or a token is in %s",
-                                  first_fault(trials, trial), trial->run->leak));
-    FOR_TRIALS(trial, trials)
-    if (trial->run->unsearched)
-        return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
-                              trial->run->unsearched);
+    FOR_TRIALS (trial, trials)
+        if (trial->run->leak)
+            return blame(trials, trial, NULL, NULL,
+                         arena_printf(trials->arena, "after %s, its secret or a token is in %s",
+                                      first_fault(trials, trial), trial->run->leak));
+    FOR_TRIALS (trial, trials)
+        if (trial->run->unsearched)
+            return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
+                                  trial->run->unsearched);
     return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
 }
 
 static int judge_token_refresh(const struct trials *trials)
 {
-    FOR_TRIALS(trial, trials)
-    {
+    FOR_TRIALS (trial, trials) {
         const char *failing = "it did not ask for a new token after a 401";
 
         for (size_t i = 0; i < trial->token_request_count; i++) {

@@ -1,7 +1,8 @@
 /* listen: calls the operation, for `calls` intents, while the listener gives each event's attempts these
- * answers. It fails if no event comes. It then goes on watching for `retry.within`, or until what it
- * `awaits`: first        an event has come retry        each intent's first event has come again exhaustion
- * that event has had `max_attempts` */
+ * answers. It fails if no event comes. It then watches for `retry.within`, or until what it `awaits`:
+ *   first        an event has come
+ *   retry        each intent's first event has come again
+ *   exhaustion   that event has had `max_attempts` */
 #include "step.h"
 
 #include "kontrak/base/clock.h"

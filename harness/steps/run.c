@@ -1,9 +1,8 @@
 /* run: a run of the client for each play in a list, `repeat` times over, all overlapping. A play has
  *   answers        to the call's attempts, the last for ever: a status, success, drop or stall
- *   retry_after    seconds or date: errors ask for the first gap that an earlier step saw plus 1 s, rounded
- * up lower_case     the name of Retry-After is in lower case revokes_token  the first answer stands until the
- * call has a new token, and the token endpoint throttles once
- */
+ *   retry_after    seconds or date: errors ask for an earlier step's first gap plus 1 s, rounded up
+ *   lower_case     the name of Retry-After is in lower case
+ *   revokes_token  the first answer stands until there is a new token, whose endpoint throttles once */
 #include "step.h"
 
 #include "kontrak/traffic/client.h"
