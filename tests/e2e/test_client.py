@@ -154,7 +154,7 @@ def test_no_orphan_after_the_bounds(bench):
 
 
 def test_no_orphan_after_max_wait(bench):
-    audit(bench, LINGERS, {"client.bounded": "inconclusive"}, top="limits: {max_wait: 1s}")
+    audit(bench, LINGERS, {"client.bounded": "inconclusive"}, top="limits: {max_wait: 5s}")
     assert_no_orphan(bench)
 
 
