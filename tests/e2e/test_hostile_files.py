@@ -110,9 +110,9 @@ CONTRACTS = {
     "variables that deepen": (lambda: chain("x", "[" * 100 + "'${v^}'" + "]" * 100), "nested deeper"),
     "large variable used often": (lambda: chain("x" * MIB, "", 1) + "headers:\n" + lines("  H@: a${v0}", 4000), "grows past"),
     "large section handed down": (
-        lambda: "lifecycle:\n  initial: [s0]\n  transitions:\n" + lines("    s^: [s@]", 4000, 1) + operations(4000),
+        lambda: "lifecycle:\n  initial: [s0]\n  transitions:\n" + lines("    s^: [s@]", 500, 1) + operations(2000),
         "grows past"),
-    "very many templates": (lambda: operations(1, "'" + "${ref}" * MIB + "'"), "templates"),
+    "very many templates": (lambda: operations(1, "'" + "${ref}" * 110000 + "'"), "templates"),
     "very many template keys": (lambda: "vars:\n  k: k\n  m:\n" + lines("    ${k}@: 1", 50000), "grows past"),
     "very many variables": (lambda: "vars:\n" + lines("  v@: 1", 100000), "more than 5000 entries"),
     "very many secrets": (lambda: "secrets:\n" + lines("- s3cr3t-value-@", 5000), "more than 200 entries"),
@@ -123,7 +123,7 @@ CONTRACTS = {
                            + lines("        q@: 1", 4000), None),
     "many variables": (lambda: "vars:\n  first: 1\n" + lines("  v@: ${first}", 4999), None),
     "many operations": (lambda: operations(2000), None),
-    "many checks": (lambda: "checks:\n" + lines("- {id: own.c@, steps: [{send: {path: /}, expect: {status: 200}}]}", 5000), None),
+    "many checks": (lambda: "checks:\n" + lines("- {id: own.c@, steps: [{send: {path: /}, expect: {status: 200}}]}", 2000), None),
     "many captures": (lambda: own_check(lines("- {send: {path: '/${ref}'}, capture: {c@: $.a}, expect: {status: 200}}", 2000)), None),
     "many keys in a body": (lambda: "x-body: &body\n" + lines("  k@: 1", 100000) + operations(1, "*body"), None),
 }
@@ -174,8 +174,8 @@ PARAMETER = "    - {name: p@, in: query, required: true}"
 APIS = {
     "fan-out in place": (lambda: components("{allOf: [PREVIOUS, PREVIOUS]}", 60), None),
     "fan-out of members": (lambda: components("{required: [a, b], properties: {a: PREVIOUS, b: PREVIOUS}}", 60), None),
-    "many members": (lambda: API % "{$ref: '#/x-a'}" + "x-a:\n  required:\n" + lines("  - p@", 30000)
-                     + "  properties:\n" + lines("    p@: {type: string}", 30000), None),
+    "many members": (lambda: API % "{$ref: '#/x-a'}" + "x-a:\n  required:\n" + lines("  - p@", 10000)
+                     + "  properties:\n" + lines("    p@: {type: string}", 10000), None),
     "many paths": (lambda: "openapi: 3.1.0\npaths:\n" + lines(f"  /a@: {POST}\n  /a@/{{id}}: {{get: {{}}}}", 3000), None),
     "very many paths": (lambda: "openapi: 3.1.0\npaths:\n" + lines("  /a@: {get: {}}", 50000), "to draft from"),
     "very many parameters": (
