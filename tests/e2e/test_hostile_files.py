@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from support import KONTRAK, each
+from support import KONTRAK, Answer, each
 from support.bench import own_check
 from support.hostile import is_sanitized
 
@@ -224,3 +224,11 @@ def test_result_ends(bench, case):
         outcome.refuses("saved.json", cause)
     else:
         assert "10000 failed" in outcome.exits(1).stdout
+
+
+def test_template_that_grows_during_the_run_is_no_pass(bench):
+    server = bench.serve(Answer(body=json.dumps({"a": "x" * MIB}).encode()))
+    outcome = bench.scenario(server.url, f"""
+        - {{send: {{path: /}}, capture: {{a: $.a}}}}
+        - {{send: {{path: /, body: '{"${a}" * 40}'}}, expect: {{status: 200}}}}""").exits(3)
+    assert "grows past" in outcome.check("own.check")["message"] and len(server.requests) == 1
