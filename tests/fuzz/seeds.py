@@ -29,7 +29,9 @@ def literals(*patterns):
     string = r'"((?:[^"\\\n]|\\.)*)"'
     runs = [run[0] for text in files(*patterns) for run in re.finditer(rf"(?<!')(?:{string}\s*)+", text)]
     joined = {"".join(re.findall(string, run)) for run in runs}
-    return sorted(codecs.escape_decode(text)[0].decode(errors="ignore") for text in joined)
+    # Of the escapes that C has, Python's bytes lack only \u.
+    texts = (re.sub(r"\\u([0-9a-f]{4})|\\.", lambda it: chr(int(it[1], 16)) if it[1] else it[0], text) for text in joined)
+    return sorted(codecs.escape_decode(text)[0].decode(errors="ignore") for text in texts)
 
 
 def examples(*patterns):
