@@ -157,7 +157,7 @@ const struct detail *finding_details(struct arena *arena, const json_t *result, 
              ? field_text(check, "fix")
              : "",
          false},
-        {"exchange", exchange_summary(arena, check_last_exchange(result, check)), true},
+        {"exchange", exchange_summary(arena, check_exchange(result, check)), true},
         {"contract", is_one ? check_source(arena, check) : "", true},
         {is_skip ? "checks" : "blocked", is_one ? "" : checks_joined(arena, finding, "id"), false},
     };

@@ -52,7 +52,7 @@ static void add_line(struct buffer *out, const char *label, const char *text)
 static void add_details(struct buffer *out, const json_t *result, const json_t *check)
 {
     static const char *const fields[] = {"expected", "actual", "why", "fix"};
-    const json_t *exchange = check_last_exchange(result, check);
+    const json_t *exchange = check_exchange(result, check);
     const char *summary = exchange_summary(out->arena, exchange);
     size_t shown = text_fit(summary, LONGEST_EXCHANGE);
 

@@ -161,7 +161,7 @@ static bool can_show_curl(struct arena *arena, const char *line)
 
 static const char *finding_in_full(struct arena *arena, const json_t *result, const json_t *finding)
 {
-    const char *curl = field_text(check_last_exchange(result, json_array_get(finding, 0)), "curl");
+    const char *curl = field_text(check_exchange(result, json_array_get(finding, 0)), "curl");
     struct buffer out = buffer_new(arena), block = buffer_new(arena), advice = buffer_new(arena);
 
     /* Each line of the block begins with a label, so none can end it. */

@@ -101,7 +101,7 @@ static void print_finding(struct page *page, const json_t *result, const json_t 
         page_tab(page, *detail->label ? DETAIL_COLUMN : PAGE_INDENT);
         /* Nothing else can be judged until the control works, so it is shown in full. */
         if (check_is_of_control(check) && strcmp(detail->label, "exchange") == 0)
-            page_put_exchange(page, DETAIL_COLUMN, check_last_exchange(result, check), BRIEF_LINES);
+            page_put_exchange(page, DETAIL_COLUMN, check_exchange(result, check), BRIEF_LINES);
         else
             page_wrap(page, STYLE_PLAIN, detail->text, detail->is_one_line ? 1 : DETAIL_LINES);
     }

@@ -133,6 +133,8 @@ static void hold_hearing(const struct performance *performance, const struct rec
     if (judge && finding->verdict == VERDICT_PASS)
         judge_run(judge, &hearing);
     recording_doubt(recording, finding);
+    if (finding->verdict > VERDICT_PASS && finding->evidence_count > 0)
+        finding->decisive = finding->evidence[finding->evidence_count - 1]->id;
     FOR_ENTRIES (entry, recording)
         if (finding->evidence_count < MAX_EVIDENCE && finding->verdict != VERDICT_SKIP &&
             !hearing.has_chosen_evidence)

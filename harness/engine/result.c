@@ -161,6 +161,9 @@ static json_t *check_item(struct builder *builder, const struct job *job)
         json_object_set_new(item, "shard", json_integer((json_int_t)job->left_to_shard));
     json_object_update_new(item, redacted(builder, finding->figures));
     json_object_set_new(item, "evidence", evidence_ids(builder, finding));
+    for (size_t i = 0; i < finding->evidence_count && finding->decisive; i++)
+        if (finding->evidence[i]->id == finding->decisive)
+            json_object_set_new(item, "decisive", json_integer((json_int_t)i));
     set_source(builder, item, job);
     json_object_set_new(item, "duration_ms", milliseconds(job->seconds));
     return item;

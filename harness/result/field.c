@@ -19,11 +19,13 @@ double field_number(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
-const json_t *check_last_exchange(const json_t *result, const json_t *check)
+const json_t *check_exchange(const json_t *result, const json_t *check)
 {
     const json_t *evidence = json_object_get(check, "evidence"),
                  *exchanges = json_object_get(result, "exchanges");
-    const json_t *id = json_array_get(evidence, json_array_size(evidence) - 1);
+    const json_t *decisive = json_object_get(check, "decisive");
+    const json_t *id = json_array_get(evidence, decisive ? (size_t)json_integer_value(decisive)
+                                                         : json_array_size(evidence) - 1);
 
     for (size_t low = 0, high = json_array_size(exchanges); id && low < high;) {
         size_t middle = low + (high - low) / 2;

@@ -114,7 +114,7 @@ static int check_order(const json_t *exchanges, struct error *err)
  * exchange. */
 static size_t repeated_bytes(const json_t *result, const json_t *check)
 {
-    const json_t *shown = field_is(check, "verdict", "pass") ? NULL : check_last_exchange(result, check);
+    const json_t *shown = field_is(check, "verdict", "pass") ? NULL : check_exchange(result, check);
 
     return json_array_size(json_object_get(check, "evidence")) * strlen(field_text(check, "id")) +
            2 * json_dumpb(check, NULL, 0, JSON_COMPACT) +

@@ -6,13 +6,13 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from sharpness import narrow_window, spread, under_load
-from speed import against_k6, against_size
+from speed import against_k6, against_size, demo_and_report
 from support import Bench
 
 
 def main() -> int:
     held = []
-    for benchmark in (against_k6, against_size, spread, narrow_window, under_load):
+    for benchmark in (against_k6, against_size, demo_and_report, spread, narrow_window, under_load):
         if any(text in benchmark.__name__ for text in sys.argv[1:] or [""]):
             with Bench() as bench:
                 held += benchmark(bench)

@@ -1,5 +1,6 @@
-"""kontrak beside k6 and wrk, against nginx; and how an audit grows with its operations."""
+"""kontrak beside k6 and wrk, against nginx; how an audit grows with its operations; the demo and a large report."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -85,3 +86,18 @@ def against_size(bench: Bench) -> Iterator[bool]:
         small, large = getattr(ten, measure), getattr(hundred, measure)
         yield show(f"100 operations: {'memory' if unit == 'MiB' else measure}", f"{large:.2f} {unit}: {large / small:.1f} times the {small:.2f} {unit} of 10",
                    f"{most} times at most", large <= most * small)
+
+
+def demo_and_report(bench: Bench) -> Iterator[bool]:
+    demo = cost_of(bench, KONTRAK, "demo", "--report", "demo.json")
+    yield show("The whole demo", f"wall {demo.wall:.1f} s; {demo.mebibytes:.1f} MiB", "60 s and 32 MiB at most",
+               demo.wall <= 60 and demo.mebibytes <= 32)
+
+    result = json.loads(bench.read("demo.json"))
+    checks, exchanges, step = result["checks"], result["exchanges"], result["exchanges"][-1]["id"]
+    result["checks"] = [{**check, "subject": f"{check['subject']}_{copy}", "evidence": [cited + copy * step for cited in check["evidence"]]}
+                        for copy in range(7) for check in checks]
+    result["exchanges"] = [{**exchange, "id": exchange["id"] + copy * step} for copy in range(7) for exchange in exchanges]
+    (page,) = medians(bench, [KONTRAK, "report", bench.write("large.json", json.dumps(result).encode()), "--report", "large.html"])
+    yield show(f"{len(result['checks']):,} checks as HTML", f"wall {page.wall:.2f} s, with {len(result['exchanges']):,} exchanges",
+               "1 s at most", page.wall <= 1)

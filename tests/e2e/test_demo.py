@@ -75,3 +75,10 @@ def test_client_pays_at_the_served_demo(bench):
 
 def test_unknown_fault_gets_a_suggestion(bench):
     bench.kontrak("demo", "--fault", "key-ignord").refuses("key-ignord", 'did you mean "key-ignored"')
+
+
+def test_a_finding_shows_the_exchange_that_decided_it(bench):
+    run = bench.kontrak("demo", "--fault", "client-leaks", "--only", "client.no-secret-leak", "--report", "result.json")
+    check = run.check("client.no-secret-leak")
+    decisive = check["evidence"][check["decisive"]]
+    assert decisive != check["evidence"][-1] and f"exchange  #{decisive} EXEC " in run.stdout

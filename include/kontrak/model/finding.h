@@ -17,6 +17,7 @@ struct finding {
     const struct value *figures; /* a map of more fields for the result, which reports draw; or NULL */
     struct exchange **evidence;
     size_t evidence_count;
+    size_t decisive; /* the id of the exchange that the verdict turned on, if one did; else 0 */
 };
 
 struct finding finding_new(struct arena *arena);

@@ -10,5 +10,6 @@ bool field_is(const json_t *object, const char *key, const char *text);
 /* 0 if there is no such number. */
 double field_number(const json_t *object, const char *key);
 
-/* The last of its evidence, or NULL. The exchanges are in the order of their ids. */
-const json_t *check_last_exchange(const json_t *result, const json_t *check);
+/* Of its evidence, the decisive one or else the last; or NULL. The exchanges are in the order of their ids.
+ */
+const json_t *check_exchange(const json_t *result, const json_t *check);
