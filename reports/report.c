@@ -109,8 +109,10 @@ int report_check_path(const char *path, struct error *err)
 
 int report_write(const char *path, const json_t *result, struct error *err)
 {
+    /* Room that is never touched costs nothing, and a buffer that grew would leave its old copies behind. */
+    enum { LIKELY_ROOM = 8 << 20 };
     struct arena *arena = arena_new();
-    struct buffer text = buffer_new(arena);
+    struct buffer text = {arena, arena_alloc(arena, LIKELY_ROOM), 0, LIKELY_ROOM};
     struct draft draft;
     int rc = open_draft(&draft, arena, path, err);
 

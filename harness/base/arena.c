@@ -1,6 +1,7 @@
 #include "kontrak/base/arena.h"
 
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,9 +76,12 @@ size_t arenas_size(void)
     return total_size;
 }
 
-static void *add_block(struct arena *arena, size_t size)
+/* calloc leaves a large block's pages untouched, so the half of a buffer that is never filled costs nothing.
+ */
+static void *add_block(struct arena *arena, size_t size, bool is_zeroed)
 {
-    struct block *block = must_have(malloc(sizeof *block + size));
+    struct block *block =
+        must_have(is_zeroed ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size));
 
     block->next = arena->blocks;
     arena->blocks = block;
@@ -90,15 +94,15 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
 #ifdef __SANITIZE_ADDRESS__
     /* A block for each, so that the sanitizer sees an overrun. */
-    return memset(add_block(arena, size), 0, size);
+    return add_block(arena, size, true);
 #else
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (size > arena->spare_size) {
         if (size > arena->block_size / 2)
-            return memset(add_block(arena, size), 0, size);
+            return add_block(arena, size, true);
         if (arena->block_size < LARGEST_BLOCK)
             arena->block_size *= 2;
-        arena->spare = add_block(arena, arena->block_size);
+        arena->spare = add_block(arena, arena->block_size, false);
         arena->spare_size = arena->block_size;
     }
     arena->spare += size;

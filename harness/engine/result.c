@@ -2,7 +2,9 @@
 
 #include "gates.h"
 #include "kontrak/base/clock.h"
+#include "kontrak/base/kept.h"
 #include "kontrak/model/evidence.h"
+#include "kontrak/result/field.h"
 #include "kontrak/result/notes.h"
 #include "kontrak/result/verdict.h"
 #include "kontrak/result/waivers.h"
@@ -185,9 +187,32 @@ static json_t *checklist_item(const struct builder *builder, const struct value 
                      attestation ? statement(builder, attestation) : NULL);
 }
 
+/* Most headers are the same in many exchanges, and a copy for each would be most of the result's memory. */
+static void share_headers(json_t *known, const json_t *message)
+{
+    json_t *headers = json_object_get(message, "headers"), *header;
+    size_t i;
+
+    json_array_foreach (headers, i, header) {
+        json_t *twin = json_object_get(known, field_text(header, "value"));
+
+        if (json_equal(twin, header))
+            json_array_set(headers, i, twin);
+        else if (!twin)
+            json_object_set(known, field_text(header, "value"), header);
+    }
+}
+
+static json_t *sharing_headers(json_t *known, json_t *exchange)
+{
+    share_headers(known, json_object_get(exchange, "request"));
+    share_headers(known, json_object_get(exchange, "response"));
+    return exchange;
+}
+
 static json_t *exchanges(struct builder *builder, double run_started)
 {
-    json_t *list = json_array();
+    json_t *list = json_array(), *known = json_kept(builder->arena, json_object());
     size_t count = 0;
 
     if (builder->cited_count > 0)
@@ -196,7 +221,8 @@ static json_t *exchanges(struct builder *builder, double run_started)
         if (count == 0 || builder->cited[i] != builder->cited[count - 1])
             builder->cited[count++] = builder->cited[i];
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, evidence_of(builder->cited[i], builder->secrets, run_started, count));
+        json_array_append_new(list, sharing_headers(known, evidence_of(builder->cited[i], builder->secrets,
+                                                                       run_started, count)));
     return list;
 }
 
