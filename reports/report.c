@@ -107,6 +107,18 @@ int report_check_path(const char *path, struct error *err)
     return rc;
 }
 
+static bool render_within_memory(struct buffer *out, const struct format *format, const json_t *result)
+{
+    jmp_buf escape;
+
+    if (setjmp(escape) != 0)
+        return false;
+    arena_on_exhaustion(out->arena, &escape);
+    format->render(out, result);
+    arena_on_exhaustion(out->arena, NULL);
+    return true;
+}
+
 int report_write(const char *path, const json_t *result, struct error *err)
 {
     /* Room that is never touched costs nothing, and a buffer that grew would leave its old copies behind. */
@@ -116,8 +128,10 @@ int report_write(const char *path, const json_t *result, struct error *err)
     struct draft draft;
     int rc = open_draft(&draft, arena, path, err);
 
-    if (rc == 0) {
-        draft.format->render(&text, result);
+    if (rc == 0 && !render_within_memory(&text, draft.format, result)) {
+        rc = refuse(err, path, "the result is too large to render in this format with the memory at hand");
+        discard_draft(&draft);
+    } else if (rc == 0) {
         /* Some file systems say that they are full only at the fsync. */
         if (write_all(draft.fd, buffer_bytes(&text)) && fsync(draft.fd) == 0 &&
             rename(draft.path, draft.destination) == 0) {

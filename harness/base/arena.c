@@ -22,6 +22,7 @@ struct deferred {
 struct arena {
     struct block *blocks;
     struct deferred *deferred;
+    jmp_buf *escape;
     char *spare;
     size_t spare_size, block_size, size;
     max_align_t first[];
@@ -80,9 +81,11 @@ size_t arenas_size(void)
  */
 static void *add_block(struct arena *arena, size_t size, bool is_zeroed)
 {
-    struct block *block =
-        must_have(is_zeroed ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size));
+    struct block *block = is_zeroed ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size);
 
+    if (!block && arena->escape)
+        longjmp(*arena->escape, 1);
+    block = must_have(block);
     block->next = arena->blocks;
     arena->blocks = block;
     arena->size += size;
@@ -120,6 +123,11 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
     void *larger = arena_alloc(arena, (count < 4 ? 4 : count * 2) * item_size);
 
     return items ? memcpy(larger, items, count * item_size) : larger;
+}
+
+void arena_on_exhaustion(struct arena *arena, jmp_buf *escape)
+{
+    arena->escape = escape;
 }
 
 void arena_defer(struct arena *arena, void (*release)(void *), void *object)

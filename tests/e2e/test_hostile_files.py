@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from support import KONTRAK, Answer, each
+from support import KONTRAK, Answer, Skip, each
 from support.bench import own_check
 from support.hostile import is_sanitized
 
@@ -224,6 +224,15 @@ def test_result_ends(bench, case):
         outcome.refuses("saved.json", cause)
     else:
         assert "10000 failed" in outcome.exits(1).stdout
+
+
+def test_report_that_outgrows_memory_is_refused_and_costs_no_other(bench):
+    if is_sanitized():
+        raise Skip("ASan cannot run under a cap on memory")
+    exchanges = [{"id": i + 1, "request": {"method": "GET", "url": "http://h/?" + "a&" * 1000}} for i in range(20000)]
+    saved = save(bench, "saved.json", result(checks=failures(1), exchanges=exchanges))
+    capped(bench, "report", saved, "--report", "out.har", "--report", "out.md").refuses("out.har", "too large to render")
+    assert [file.name for file in bench.folder.iterdir() if file.name.startswith(("out.", ".kontrak"))] == ["out.md"]
 
 
 def test_template_that_grows_during_the_run_is_no_pass(bench):

@@ -1,6 +1,7 @@
 /* Memory that is freed all at once. Allocation never returns NULL: running out ends the process. */
 #pragma once
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -22,6 +23,10 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
     __attribute__((returns_nonnull));
 #define ARENA_PUSH(arena, items, count, item)                                                                \
     ((items) = arena_grow((arena), (items), (count), sizeof *(items)), (items)[(count)] = (item), (count)++)
+
+/* For work whose size is not known in advance: if this arena cannot grow, it jumps there in place of ending
+ * the process. */
+void arena_on_exhaustion(struct arena *arena, jmp_buf *escape);
 
 /* Calls `release(object)` when the arena is freed, the latest first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *object);
