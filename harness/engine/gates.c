@@ -38,12 +38,14 @@ static int check_globs(struct arena *arena, const struct value *checks, const st
 /* The check's own id goes before any glob, and a later glob before an earlier one. */
 static const struct value *level_for(const struct value *levels, const char *id)
 {
-    const struct value *level = NULL;
+    const struct value *own = value_get(levels, id), *level = NULL;
 
+    if (own)
+        return own;
     FOR_MEMBERS (given, levels)
         if (fnmatch(given->key->text, id, 0) == 0)
             level = given->value;
-    return value_get(levels, id) ? value_get(levels, id) : level;
+    return level;
 }
 
 int gates_apply(struct value *checks, const struct plan *plan, struct error *err)

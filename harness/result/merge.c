@@ -16,7 +16,7 @@ static json_int_t shard_field(const json_t *result, const char *key)
 
 static bool agree(const json_t *a, const json_t *b, const char *key)
 {
-    return field_is(a, key, field_text(b, key)) || (!json_object_get(a, key) && !json_object_get(b, key));
+    return field_is(a, key, field_text(b, key));
 }
 
 static int check_pair(const struct named_result *a, const struct named_result *b, struct error *err)
