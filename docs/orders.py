@@ -65,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body)
         except ConnectionError:
-            pass  # one check hangs up before the answer
+            pass  # one check hangs up before the response
 
     do_GET = do_POST = answer
 

@@ -24,7 +24,7 @@ static const char *status_text(struct arena *arena, const json_t *exchange)
 {
     if (exchange_is_command(exchange))
         return *field_text(exchange, "error") ? "failed" : "ran";
-    return status_of(exchange) > 0 ? arena_printf(arena, "%.0f", status_of(exchange)) : "no answer";
+    return status_of(exchange) > 0 ? arena_printf(arena, "%.0f", status_of(exchange)) : "no response";
 }
 
 static const char *path_of(const json_t *exchange)
@@ -96,7 +96,8 @@ static void add_exchange(struct buffer *out, const struct indexed_exchange *inde
         arena_printf(arena, "%s %s", html_field(arena, request, "method"), html_field(arena, request, "url")),
         request);
     add_message(
-        out, arena_printf(arena, "%s%s", is_arrival ? "kontrak's answer" : "Answer", timing(arena, exchange)),
+        out,
+        arena_printf(arena, "%s%s", is_arrival ? "kontrak's response" : "Answer", timing(arena, exchange)),
         arena_printf(arena, "%s%s%s", status_text(arena, exchange), *error ? ": " : "", error),
         json_object_get(exchange, "response"));
     if (*field_text(exchange, "curl"))

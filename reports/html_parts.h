@@ -12,7 +12,7 @@ void html_storm_figure(struct buffer *out, const struct indexed_check *check);
 void html_gaps_figure(struct buffer *out, const struct indexed_check *check);
 void html_lifecycle_figure(struct buffer *out, const struct indexed_check *check);
 
-/* The class that colours an exchange by its answer. */
+/* The class that colours an exchange by its response. */
 const char *html_status_tone(const json_t *exchange);
 /* Its title, or else its id. */
 const char *html_check_name(struct arena *arena, const json_t *check);

@@ -75,7 +75,7 @@ static void add_key(struct buffer *keys, const char *tone, const char *text)
 static void add_status_key(struct buffer *keys, const json_t *exchange)
 {
     static const char *const texts[][2] = {
-        {"accepted", "2xx"}, {"refused", "3xx or 4xx"}, {"broken", "5xx"}, {"silent", "no answer"}};
+        {"accepted", "2xx"}, {"refused", "3xx or 4xx"}, {"broken", "5xx"}, {"silent", "no response"}};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (strcmp(html_status_tone(exchange), texts[i][0]) == 0)
@@ -134,10 +134,10 @@ void html_race_figure(struct buffer *out, const struct indexed_check *check)
 
     struct axis axis = axis_for(last_finished - first_sent, rows * RACE_ROW);
 
-    open_figure(
-        out, axis, "The race",
-        arena_printf(arena, "%zu copies left within %s. A bar runs from a copy's last byte to its answer.%s",
-                     count, html_duration(arena, last_sent - first_sent), cut_notice(arena, count, rows)));
+    open_figure(out, axis, "The race",
+                arena_printf(
+                    arena, "%zu copies left within %s. A bar runs from a copy's last byte to its response.%s",
+                    count, html_duration(arena, last_sent - first_sent), cut_notice(arena, count, rows)));
     for (size_t i = 0; i < rows; i++) {
         double from = percent(axis, field_number(racers[i], "sent_ms") - first_sent),
                to = fmax(percent(axis, field_number(racers[i], "finished_ms") - first_sent), from + 0.3),
@@ -322,7 +322,7 @@ void html_gaps_figure(struct buffer *out, const struct indexed_check *check)
     open_figure(out, axis, "The gaps between attempts",
                 arena_printf(arena,
                              "%s, each timed from its first attempt.%s A dot is an attempt, coloured by "
-                             "kontrak's answer.%s",
+                             "kontrak's response.%s",
                              count_text(arena, (double)count, "repeated request"),
                              cut_notice(arena, count, rows),
                              is_cut ? arena_printf(arena, " A row ends after %d.", MOST_ATTEMPTS) : ""));

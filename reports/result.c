@@ -95,7 +95,7 @@ const char *exchange_summary(struct arena *arena, const json_t *exchange)
     if (status > 0)
         buffer_printf(&out, " %s", exchange_status(arena, exchange));
     else if (!*error && !exchange_is_command(exchange))
-        error = "no answer";
+        error = "no response";
     add_squeezed(&out, *error ? error : field_text(response, "body"));
     return out.data;
 }

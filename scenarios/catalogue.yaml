@@ -42,7 +42,7 @@ checklist:
     title: Can the latest state be fetched?
     checks: [lifecycle.readable, sender.history]
   - id: contract-11
-    title: Does every answer carry a request id?
+    title: Does every response carry a request id?
     checks: [trace.request-id, trace.unique, trace.matches]
   - id: contract-12
     title: Are replays, duplicates, retries and transitions logged and counted?

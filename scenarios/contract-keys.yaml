@@ -153,14 +153,14 @@ actions:
   list:
     is: action
     keys:
-      capture: {is: captures, doc: "Variables to take from the answer."}
+      capture: {is: captures, doc: "Variables to take from the response."}
 probe:
   is: action
   exactly_one: [count, items, value]
   keys:
-    count: {is: location, doc: "Where the answer has the number."}
+    count: {is: location, doc: "Where the response has the number."}
     items: {is: jsonpath, doc: "The number is how many nodes this matches."}
-    value: {is: location, doc: "Where the answer has the value."}
+    value: {is: location, doc: "Where the response has the value."}
 
 auth:
   whole: true
@@ -202,12 +202,12 @@ idempotency:
         required: {is: boolean, default: false, doc: "Whether a request with no key is refused."}
         max_length: {is: count, max: 65536, wants: a whole number from 1 to 65536, doc: "The longest key that is taken."}
         ttl: {is: period, doc: "How long a key is remembered."}
-        replay: {is: outcome, doc: "The answer to a duplicate, if its status differs from the first."}
+        replay: {is: outcome, doc: "The response to a duplicate, if its status differs from the first."}
         marker: {is: location, doc: "Something that only a replay has."}
         volatile: {list: jsonpath, doc: "Parts of the body that a replay may change."}
-        mismatch: {is: outcome, default: [409, 422], doc: "The answer to a used key with another payload."}
-        in_flight: {is: outcome, default: 409, doc: "The answer while the first copy is still running."}
-        missing: {is: outcome, default: 400, doc: "The answer when a required key is left out."}
+        mismatch: {is: outcome, default: [409, 422], doc: "The response to a used key with another payload."}
+        in_flight: {is: outcome, default: 409, doc: "The response while the first copy is still running."}
+        missing: {is: outcome, default: 400, doc: "The response when a required key is left out."}
 
 lifecycle:
   wants: false or a mapping
@@ -226,11 +226,11 @@ operation:
   keys:
     setup: {is: actions, late: *intent, doc: "What must exist before the request, made once for each intent."}
     request: {is: request, required: true, late: [*intent, key], sees: [setup], doc: "The write under test."}
-    success: {is: outcome, default: 2xx, doc: "The answer when it works."}
-    id: {is: location, default: $.id, doc: "Where an answer has the resource's id."}
-    state: {is: location, default: $.status, doc: "Where an answer has the resource's state."}
-    version: {is: location, doc: "Where an answer has the resource's version."}
-    capture: {is: captures, doc: "More variables, from the answers to request and read."}
+    success: {is: outcome, default: 2xx, doc: "The response when it works."}
+    id: {is: location, default: $.id, doc: "Where a response has the resource's id."}
+    state: {is: location, default: $.status, doc: "Where a response has the resource's state."}
+    version: {is: location, doc: "Where a response has the resource's version."}
+    capture: {is: captures, doc: "More variables, from the responses to request and read."}
     vary: {is: edits, late: [*intent, key], sees: [setup], doc: "Other valid values for the body, tried one at a time."}
     effects: {is: probe, late: [*intent, key, id], sees: [setup, capture], doc: "Counts how often an intent took effect."}
     read: {<<: *about_resource, is: request, doc: "Fetches the resource."}
@@ -280,9 +280,9 @@ route:
   keys:
     method: {is: method, doc: "The method that it answers."}
     path: {is: path, required: true, doc: "The path that it answers."}
-    status: {is: exact_status, doc: "The answer's status."}
-    headers: {is: headers, doc: "The answer's headers."}
-    json: {is: value, doc: "The answer's body."}
+    status: {is: exact_status, doc: "The response's status."}
+    headers: {is: headers, doc: "The response's headers."}
+    json: {is: value, doc: "The response's body."}
 retry:
   keys:
     max_attempts: {is: count, default: 5, doc: "The most attempts, with the first."}
@@ -317,7 +317,7 @@ receiver:
           stored: {is: matcher, late: *event, sees: [vars], doc: "What the state probe shows; the state's name unless given."}
           vars: {is: vars, late: *event, doc: "Variables for its event."}
     event: {<<: *about_event, is: payload, exactly_one: [json, form], required: true, doc: "What an event looks like."}
-    routes: {<<: *about_event, list: route, doc: "Fixed answers for a receiver that asks its provider."}
+    routes: {<<: *about_event, list: route, doc: "Fixed responses for a receiver that asks its provider."}
     effects: {is: probe, late: [*intent, event_id, resource_id], sees: [setup], doc: "Counts how often an event took effect."}
     state: {is: probe, late: [*intent, resource_id], sees: [setup], doc: "Reads the state that the receiver holds."}
 
@@ -350,10 +350,10 @@ client:
       keys:
         method: {is: method, doc: "Its method."}
         path: {is: path, doc: "Its path."}
-    routes: {list: route, late: *client, doc: "Fixed answers to its other requests."}
+    routes: {list: route, late: *client, doc: "Fixed responses to its other requests."}
     key: {is: request_location, doc: "Where the call has its idempotency key."}
     success:
-      doc: "The answer that ends the call well."
+      doc: "The response that ends the call well."
       late: *client
       default: {status: 201, json: {id: "${ref}"}}
       keys:
@@ -380,8 +380,8 @@ step:
     together: {is: boolean, doc: "Whether they are all released at one instant."}
     until: {is: period, doc: "How long it is polled for expect to hold."}
     hold: {is: duration, doc: "How long expect must then go on holding."}
-    expect: {is: expect, doc: "What each answer must be like."}
-    capture: {is: captures, doc: "Variables to take from the answer."}
+    expect: {is: expect, doc: "What each response must be like."}
+    capture: {is: captures, doc: "Variables to take from the response."}
     call: {is: trial_word, one_of: [request, read, update, action, compensate], doc: "One of the operation's requests."}
     deliver: {is: trial_value, doc: "Signed events: earlier, first, last, late, or a list of places in sequence."}
     probe: {is: trial_word, one_of: [effects, state, applied], doc: "A probe to read."}
@@ -392,8 +392,8 @@ step:
     storm: {is: trial_word, one_of: [full, until-refused], doc: "A storm at the rate limit."}
     wait_for: {is: trial_word, one_of: [retry-after], doc: "Waits as long as the last refusal asked."}
     token: {is: trial_word, one_of: [auth], doc: "Records how long the token of auth lives."}
-    run: {is: trial_value, doc: "Runs the client against a server that gives these answers."}
-    listen: {is: trial_value, doc: "Calls the operation, and gives each event's attempts these answers."}
+    run: {is: trial_value, doc: "Runs the client against a server that gives these responses."}
+    listen: {is: trial_value, doc: "Calls the operation, and gives each event's attempts these responses."}
     calls: {is: count, experimental: true, doc: "For how many intents."}
     awaits: {is: trial_word, one_of: [first, retry, exhaustion], doc: "What ends the watch early."}
     signal: {is: trial_word, one_of: [before, after], doc: "Marks, or looks for, the check's signal."}
@@ -414,7 +414,7 @@ step:
     altered: {is: trial_flag, doc: "Whether the credentials are altered in the middle."}
     encode: {is: trial_word, one_of: [reordered, spaced, odd, broken], doc: "Another way to write the body."}
     hangup: {is: trial_flag, doc: "Whether the connection is closed once the request has left."}
-    raw: {is: trial_flag, doc: "Whether a throttled answer stands."}
+    raw: {is: trial_flag, doc: "Whether a throttled response stands."}
     unless_moved: {is: trial_flag, doc: "Whether to try again if the resource moved on by itself."}
     not_after: {is: duration, experimental: true, doc: "How long after the first request a failure still counts."}
     forge: {is: trial_word, doc: "What is wrong with the signature."}
@@ -430,7 +430,7 @@ step:
     falls_to: {is: trial_value, doc: "The probe gets down to this, and is proved to stay."}
     marks: {is: trial_flag, doc: "Whether the present count becomes the baseline."}
     keeps: {is: trial_value, doc: "The probe is proved not to fall below this."}
-    without_probe: {is: trial_value, doc: "The outcomes that fit the last answer if there is no probe."}
+    without_probe: {is: trial_value, doc: "The outcomes that fit the last response if there is no probe."}
     beside: {is: trial_word, doc: "An identity that must be admitted during the storm."}
 steps: {list: step, in_order: true}
 
@@ -446,7 +446,7 @@ check:
     level: {is: level, default: must, doc: "Whether a failure fails the run or warns."}
     checklist: {list: checklist_item, doc: "The checklist items that it counts for."}
     why: {is: text, doc: "Why it matters, for reports."}
-    fix: {is: text, doc: "How to mend a failure, for reports."}
+    fix: {is: text, doc: "How to fix a failure, for reports."}
     does: {is: trial_word, doc: "What it sends and wants, for explain."}
     saw: {is: trial_word, doc: "The message when it passes."}
     for: {is: trial_word, one_of: [operation, operations, rate_limit, receiver, sender, client, logs, metrics], doc: "What it is about."}
@@ -524,24 +524,24 @@ contract:
         restart: {is: hook, doc: "Restarts it, and returns once it is up."}
         drain: {is: hook, doc: "Returns once it has no queued work."}
         fail_next: {is: hook, doc: "Makes it fail once on the intent at hand."}
-    request_id: {is: location, doc: "Where each answer has its request id."}
-    trace_id: {is: location, doc: "Where each answer has its trace id."}
+    request_id: {is: location, doc: "Where each response has its request id."}
+    trace_id: {is: location, doc: "Where each response has its trace id."}
     errors:
       doc: "What errors look like."
       default: {}
       keys:
-        when: {is: outcome, default: [4xx, 5xx], doc: "The answers that are errors."}
+        when: {is: outcome, default: [4xx, 5xx], doc: "The responses that are errors."}
         code: {any: [{list: location, not_empty: true}, location], whole: true, doc: "Where an error has its code; of a list, the first found."}
         message: {is: location, doc: "Where an error has its message."}
         request_id: {is: location, doc: "Where an error has its request id."}
         retryable: {is: location, doc: "Where an error says whether to try again."}
         schema: {is: schema, doc: "The JSON Schema of an error."}
-        malformed: {is: outcome, default: 400, doc: "The answer to a body that does not parse."}
-        invalid: {is: outcome, default: [400, 422], doc: "The answer to a body with wrong values."}
-        unauthenticated: {is: outcome, default: [401, 403], doc: "The answer to missing or bad credentials."}
-        forbidden: {is: outcome, default: [403, 404], doc: "The answer to an identity that lacks the right."}
-        not_found: {is: outcome, default: 404, doc: "The answer to an unknown id."}
-        conflict: {is: outcome, default: [409, 412, 422], doc: "The answer to a wrong state or an old version."}
+        malformed: {is: outcome, default: 400, doc: "The response to a body that does not parse."}
+        invalid: {is: outcome, default: [400, 422], doc: "The response to a body with wrong values."}
+        unauthenticated: {is: outcome, default: [401, 403], doc: "The response to missing or bad credentials."}
+        forbidden: {is: outcome, default: [403, 404], doc: "The response to an identity that lacks the right."}
+        not_found: {is: outcome, default: 404, doc: "The response to an unknown id."}
+        conflict: {is: outcome, default: [409, 412, 422], doc: "The response to a wrong state or an old version."}
     idempotency: {is: idempotency, default: {}, doc: "How every operation treats idempotency keys."}
     lifecycle: {is: lifecycle, doc: "The states of every operation's resource."}
     operations: {each: operation, names: word, doc: "The writes to audit, by name."}
@@ -555,7 +555,7 @@ contract:
         limit: {is: count, required: true, doc: "How many are admitted in one burst."}
         window: {is: period, required: true, doc: "How long a used-up limit takes to come back."}
         per: {is: word, one_of: [global, tenant], default: global, doc: "Who shares the limit."}
-        limited: {is: outcome, default: 429, doc: "The answer past the limit."}
+        limited: {is: outcome, default: 429, doc: "The response past the limit."}
     receiver: {is: receiver, doc: "An endpoint that takes webhooks."}
     sender: {is: sender, doc: "An API that sends webhooks."}
     client: {is: client, doc: "A program that calls an API."}

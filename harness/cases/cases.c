@@ -4,7 +4,7 @@
 
 static const struct {
     const char *name;
-    void (*generate)(struct casting *casting);
+    void (*generate)(struct case_input *input);
 } generators[] = {
     {"vary", cases_vary},
     {"bad-credentials", cases_bad_credentials},
@@ -24,58 +24,57 @@ static const struct {
     {"novelties", cases_novelties},
 };
 
-bool cases_generate(struct casting *casting, const char *generator)
+bool cases_generate(struct case_input *input, const char *generator)
 {
     for (size_t i = 0; i < COUNT_OF(generators); i++) {
         if (strcmp(generators[i].name, generator) == 0) {
-            generators[i].generate(casting);
+            generators[i].generate(input);
             return true;
         }
     }
     return false;
 }
 
-struct value *case_add(struct casting *casting, const char *title_format, ...)
+struct value *case_add(struct case_input *input, const char *title_format, ...)
 {
-    struct value *the_case = value_map(casting->arena);
+    struct value *the_case = value_map(input->arena);
     va_list arguments;
 
     va_start(arguments, title_format);
-    case_set_text(casting, the_case, "title", arena_vprintf(casting->arena, title_format, arguments));
+    case_set_text(input, the_case, "title", arena_vprintf(input->arena, title_format, arguments));
     va_end(arguments);
-    value_append(casting->arena, casting->cases, the_case);
+    value_append(input->arena, input->cases, the_case);
     return the_case;
 }
 
-void case_set(struct casting *casting, struct value *the_case, const char *key, const struct value *value)
+void case_set(struct case_input *input, struct value *the_case, const char *key, const struct value *value)
 {
-    value_set(casting->arena, the_case, key, value ? value : &value_null);
+    value_set(input->arena, the_case, key, value ? value : &value_null);
 }
 
-void case_set_text(struct casting *casting, struct value *the_case, const char *key, const char *text)
+void case_set_text(struct case_input *input, struct value *the_case, const char *key, const char *text)
 {
-    case_set(casting, the_case, key, text ? value_string(casting->arena, text) : NULL);
+    case_set(input, the_case, key, text ? value_string(input->arena, text) : NULL);
 }
 
-void case_set_number(struct casting *casting, struct value *the_case, const char *key, double number)
+void case_set_number(struct case_input *input, struct value *the_case, const char *key, double number)
 {
-    case_set(casting, the_case, key,
-             value_number(casting->arena, arena_printf(casting->arena, "%.15g", number)));
+    case_set(input, the_case, key, value_number(input->arena, arena_printf(input->arena, "%.15g", number)));
 }
 
-const struct value *case_body(const struct casting *casting)
+const struct value *case_body(const struct case_input *input)
 {
-    const struct value *form = value_at(casting->section, "request.form");
+    const struct value *form = value_at(input->section, "request.form");
 
-    return form ? form : value_at(casting->section, "request.json");
+    return form ? form : value_at(input->section, "request.json");
 }
 
-const struct value *case_known_value(struct casting *casting, const struct value *node)
+const struct value *case_known_value(struct case_input *input, const struct value *node)
 {
     const struct value *filled;
     struct error ignored = {0};
 
     if (!node->is_template)
         return node;
-    return template_fill(&filled, casting->arena, node, casting->variables, &ignored) == 0 ? filled : node;
+    return template_fill(&filled, input->arena, node, input->variables, &ignored) == 0 ? filled : node;
 }

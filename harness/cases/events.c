@@ -8,7 +8,7 @@
 
 enum { MAX_ORDERS = 24, MOST_STATES_FOR_ALL_ORDERS = 4 };
 
-void cases_forgeries(struct casting *casting)
+void cases_forgeries(struct case_input *input)
 {
     static const char *const forgeries[][2] = {
         {"missing", "no signature"},
@@ -22,15 +22,15 @@ void cases_forgeries(struct casting *casting)
     };
 
     for (size_t i = 0; i < COUNT_OF(forgeries); i++)
-        if (casting->signature.signs_anything || strcmp(forgeries[i][0], "altered") != 0)
-            case_set_text(casting, case_add(casting, "%s", forgeries[i][1]), "forge", forgeries[i][0]);
+        if (input->signature.signs_anything || strcmp(forgeries[i][0], "altered") != 0)
+            case_set_text(input, case_add(input, "%s", forgeries[i][1]), "forge", forgeries[i][0]);
 }
 
-void cases_stale(struct casting *casting)
+void cases_stale(struct case_input *input)
 {
-    double age = 2 * value_seconds(value_get(casting->section, "tolerance")) + 60;
+    double age = 2 * value_seconds(value_get(input->section, "tolerance")) + 60;
 
-    case_set_number(casting, case_add(casting, "%s old", duration_text(casting->arena, age)), "age", age);
+    case_set_number(input, case_add(input, "%s old", duration_text(input->arena, age)), "age", age);
 }
 
 static const struct value *shuffled(struct arena *arena, size_t count, size_t seed, bool is_random)
@@ -50,51 +50,51 @@ static const struct value *shuffled(struct arena *arena, size_t count, size_t se
     return order;
 }
 
-static void add_order(struct casting *casting, const struct value *order, size_t first_version)
+static void add_order(struct case_input *input, const struct value *order, size_t first_version)
 {
-    const struct value *sequence = value_get(casting->section, "sequence");
-    struct buffer title = buffer_new(casting->arena);
+    const struct value *sequence = value_get(input->section, "sequence");
+    struct buffer title = buffer_new(input->arena);
 
     FOR_ITEMS (rank, order)
         buffer_printf(&title, "%s%s", title.length ? ", " : "", value_item(sequence, value_size(rank))->text);
     if (first_version > 1)
         buffer_printf(&title, ", with versions from %zu", first_version);
-    struct value *the_case = case_add(casting, "%s", title.data);
+    struct value *the_case = case_add(input, "%s", title.data);
 
-    case_set(casting, the_case, "order", order);
-    case_set_number(casting, the_case, "version", (double)first_version);
+    case_set(input, the_case, "order", order);
+    case_set_number(input, the_case, "version", (double)first_version);
 }
 
-void cases_orders(struct casting *casting)
+void cases_orders(struct case_input *input)
 {
-    size_t count = value_count(value_get(casting->section, "sequence")), orders = 1;
-    bool has_versions = template_mentions(casting->section, "version");
+    size_t count = value_count(value_get(input->section, "sequence")), orders = 1;
+    bool has_versions = template_mentions(input->section, "version");
 
     for (size_t i = 2; i <= count && orders < MAX_ORDERS; i++)
         orders *= i;
     for (size_t seed = 0; seed < orders; seed++) {
         const struct value *order =
-            shuffled(casting->arena, count, seed, seed > 0 && count > MOST_STATES_FOR_ALL_ORDERS);
+            shuffled(input->arena, count, seed, seed > 0 && count > MOST_STATES_FOR_ALL_ORDERS);
 
-        add_order(casting, order, 1);
+        add_order(input, order, 1);
         /* The last is then 10, which sorts as text before all the others. */
         if (has_versions && count < 10)
-            add_order(casting, order, 11 - count);
+            add_order(input, order, 11 - count);
     }
 }
 
-void cases_earlier_states(struct casting *casting)
+void cases_earlier_states(struct case_input *input)
 {
-    const struct value *sequence = value_get(casting->section, "sequence");
+    const struct value *sequence = value_get(input->section, "sequence");
 
     for (size_t rank = 0; rank + 1 < value_count(sequence); rank++)
-        case_set_number(casting, case_add(casting, "back to %s", sequence->items[rank]->text), "rank",
+        case_set_number(input, case_add(input, "back to %s", sequence->items[rank]->text), "rank",
                         (double)rank);
 }
 
-void cases_novelties(struct casting *casting)
+void cases_novelties(struct case_input *input)
 {
-    if (template_mentions(value_get(casting->section, "event"), "event_type"))
-        case_set_text(casting, case_add(casting, "an unknown type"), "change", "unknown-type");
-    case_set_text(casting, case_add(casting, "unknown extra fields"), "change", "extra-fields");
+    if (template_mentions(value_get(input->section, "event"), "event_type"))
+        case_set_text(input, case_add(input, "an unknown type"), "change", "unknown-type");
+    case_set_text(input, case_add(input, "unknown extra fields"), "change", "extra-fields");
 }

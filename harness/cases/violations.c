@@ -10,7 +10,7 @@
 enum { ENOUGH_CASES = 300, MAX_ABSENT_DEPTH = 3, MAX_ITEMS = 2 };
 
 struct walk {
-    struct casting *casting;
+    struct case_input *input;
     bool is_form, does_absent_fields;
 };
 
@@ -32,23 +32,22 @@ static bool is_rejected(const struct field *field, const struct value *value)
 static bool add_edit(const struct walk *walk, const struct field *field, const char *what,
                      const struct value *value)
 {
-    struct casting *casting = walk->casting;
+    struct case_input *input = walk->input;
     bool is_rejected_somewhere = false;
 
     for (size_t i = 0; i < field->facets.count && !is_rejected_somewhere; i++) {
-        struct field one = {.facets = {casting->arena, &field->facets.items[i], 1}};
+        struct field one = {.facets = {input->arena, &field->facets.items[i], 1}};
 
         /* A form is not judged again, so only the field's own schema counts, and not one of its branches. */
         is_rejected_somewhere = (i == 0 || !walk->is_form) && is_rejected(&one, value);
     }
     if (!is_rejected_somewhere || (field->value && value_equal(field->value, value)))
         return false;
-    struct value *the_case = case_add(casting, "%s %s", field->path, what),
-                 *edits = value_map(casting->arena);
+    struct value *the_case = case_add(input, "%s %s", field->path, what), *edits = value_map(input->arena);
 
-    value_set(casting->arena, edits, field->path, value);
-    case_set(casting, the_case, "edits", edits);
-    case_set(casting, the_case, "removals", NULL);
+    value_set(input->arena, edits, field->path, value);
+    case_set(input, the_case, "edits", edits);
+    case_set(input, the_case, "removals", NULL);
     return true;
 }
 
@@ -64,7 +63,7 @@ static bool has_type(const struct field *field, const char *name)
 /* The likeliest to slip through is the right value in the wrong type. A form has only text. */
 static void add_mistyped(const struct walk *walk, const struct field *field)
 {
-    struct arena *arena = walk->casting->arena;
+    struct arena *arena = walk->input->arena;
     bool is_spelled =
         !walk->is_form && (value_is(field->value, VALUE_NUMBER) || value_is(field->value, VALUE_BOOLEAN));
 
@@ -83,7 +82,7 @@ static void add_mistyped(const struct walk *walk, const struct field *field)
 
 static void add_wrong_values(const struct walk *walk, const struct field *field)
 {
-    struct arena *arena = walk->casting->arena;
+    struct arena *arena = walk->input->arena;
     const struct value *choices = facets_keyword(&field->facets, "enum");
     const struct value *choice = choices ? value_item(choices, 0) : facets_keyword(&field->facets, "const");
 
@@ -97,13 +96,12 @@ static void add_wrong_values(const struct walk *walk, const struct field *field)
 
 static void add_removal(const struct walk *walk, const struct field *field)
 {
-    struct casting *casting = walk->casting;
-    struct value *the_case = case_add(casting, "%s left out", field->path),
-                 *paths = value_list(casting->arena);
+    struct case_input *input = walk->input;
+    struct value *the_case = case_add(input, "%s left out", field->path), *paths = value_list(input->arena);
 
-    value_append(casting->arena, paths, value_string(casting->arena, field->path));
-    case_set(casting, the_case, "edits", NULL);
-    case_set(casting, the_case, "removals", paths);
+    value_append(input->arena, paths, value_string(input->arena, field->path));
+    case_set(input, the_case, "edits", NULL);
+    case_set(input, the_case, "removals", paths);
 }
 
 static void visit(const struct walk *walk, struct field field);
@@ -112,11 +110,11 @@ static void visit_member(const struct walk *walk, const struct field *parent, co
 {
     struct field member = {facets_of_member(&parent->facets, value_bytes(name)),
                            value_get_bytes(parent->value, value_bytes(name)),
-                           jsonpath_member(walk->casting->arena, parent->path, value_bytes(name)), 0};
+                           jsonpath_member(walk->input->arena, parent->path, value_bytes(name)), 0};
 
     member.absent_depth = member.value ? 0 : parent->absent_depth + 1;
-    if (value_is_text(value_at(walk->casting->section, "idempotency.key"), member.path) ||
-        (!member.value && (!walk->does_absent_fields || walk->casting->cases->count >= ENOUGH_CASES ||
+    if (value_is_text(value_at(walk->input->section, "idempotency.key"), member.path) ||
+        (!member.value && (!walk->does_absent_fields || walk->input->cases->count >= ENOUGH_CASES ||
                            value_is_true(facets_keyword(&member.facets, "readOnly")))))
         return;
     if (member.value && !walk->does_absent_fields &&
@@ -129,9 +127,9 @@ static void visit_member(const struct walk *walk, const struct field *parent, co
 
 static void visit(const struct walk *walk, struct field field)
 {
-    struct arena *arena = walk->casting->arena;
+    struct arena *arena = walk->input->arena;
 
-    field.value = field.value ? case_known_value(walk->casting, field.value) : NULL;
+    field.value = field.value ? case_known_value(walk->input, field.value) : NULL;
     /* An object that is made up for one wrong member would be refused for the members that it lacks. */
     if (field.value ? field.value->type == VALUE_MAP
                     : field.absent_depth < MAX_ABSENT_DEPTH && !facets_keyword(&field.facets, "required")) {
@@ -152,14 +150,14 @@ static void visit(const struct walk *walk, struct field field)
     }
 }
 
-void cases_violations(struct casting *casting)
+void cases_violations(struct case_input *input)
 {
-    struct walk walk = {casting, value_at(casting->section, "request.form") != NULL, false};
-    struct field body = {.facets = {.arena = casting->arena}, .value = case_body(casting), .path = "$"};
+    struct walk walk = {input, value_at(input->section, "request.form") != NULL, false};
+    struct field body = {.facets = {.arena = input->arena}, .value = case_body(input), .path = "$"};
 
     if (!body.value)
         return;
-    facets_add(&body.facets, schema_of(value_get(casting->section, "request_schema")));
+    facets_add(&body.facets, schema_of(value_get(input->section, "request_schema")));
     visit(&walk, body);
     walk.does_absent_fields = true;
     visit(&walk, body);

@@ -33,7 +33,7 @@ static int check_passed(const json_t *result, struct error *err)
     return 0;
 }
 
-/* The answer is no, which is not a usage error. */
+/* The response is no, which is not a usage error. */
 static int refuse(const struct invocation *invocation, const char *what)
 {
     struct error refusal;

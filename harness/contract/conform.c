@@ -1,9 +1,9 @@
 #include "conform.h"
 
-#include "reach.h"
 #include "scalar.h"
 #include "schema_node.h"
 #include "shape.h"
+#include "template_scope.h"
 
 /* Later stages compare the entries of a section with one another. */
 enum { MAX_ENTRIES = 5000 };
@@ -11,7 +11,7 @@ enum { MAX_ENTRIES = 5000 };
 /* What a node takes over from those around it. */
 struct spot {
     const char *where;
-    const struct reach *reach;
+    const struct template_scope *scope;
     bool is_late, is_lenient;
     bool is_whole; /* no layer merges here, so a null is a value and removes nothing */
 };
@@ -30,8 +30,8 @@ static int check_names(bool *needs_run, struct conformer *conformer, const struc
     *needs_run = spot.is_lenient;
     if (spot.is_lenient)
         return 0;
-    return reach_check(needs_run, conformer->arena, tree, spot.is_late ? spot.reach : NULL,
-                       &conformer->variables, conformer->err);
+    return template_scope_check(needs_run, conformer->arena, tree, spot.is_late ? spot.scope : NULL,
+                                &conformer->variables, conformer->err);
 }
 
 static int conform_anything(const struct value **out, struct conformer *conformer, const struct value *tree,
@@ -109,38 +109,39 @@ static int conform_items(struct value *list, struct conformer *conformer, const 
         if (conform(&list->items[i], conformer, list->items[i], shape_get(shape, "list"), inner) < 0)
             return -1;
         if (shape_has(shape, "in_order"))
-            inner.reach =
-                reach_with_keys(conformer->arena, inner.reach, value_get(list->items[i], "capture"));
+            inner.scope =
+                template_scope_with_keys(conformer->arena, inner.scope, value_get(list->items[i], "capture"));
     }
     return 0;
 }
 
 /* A neighbour is a list of steps that capture, a receiver's states, or itself a mapping of variables. */
-static const struct reach *see_neighbour(struct arena *arena, const struct reach *reach,
-                                         const struct value *map, const struct value *key)
+static const struct template_scope *see_neighbour(struct arena *arena, const struct template_scope *scope,
+                                                  const struct value *map, const struct value *key)
 {
     const struct value *neighbour = value_get(map, key->text);
 
     FOR_ITEMS (step, neighbour)
-        reach = reach_with_keys(arena, reach, value_get(step, "capture"));
+        scope = template_scope_with_keys(arena, scope, value_get(step, "capture"));
     if (!value_is_text(key, "states"))
-        return reach_with_keys(arena, reach, neighbour);
+        return template_scope_with_keys(arena, scope, neighbour);
     FOR_MEMBERS (state, neighbour)
-        reach = reach_with_keys(arena, reach, value_get(state->value, "vars"));
-    return reach;
+        scope = template_scope_with_keys(arena, scope, value_get(state->value, "vars"));
+    return scope;
 }
 
 /* An operation's other requests go as the identity of its `request`. */
-static const struct reach *see_identity(struct conformer *conformer, const struct reach *reach,
-                                        const struct value *map)
+static const struct template_scope *see_identity(struct conformer *conformer,
+                                                 const struct template_scope *scope, const struct value *map)
 {
     const struct value *name = value_get(map, "as") ? value_get(map, "as") : value_at(map, "request.as");
     struct error ignored; /* it comes up again when `as` is checked */
 
     if (!name || template_fill(&name, conformer->arena, name, &conformer->variables, &ignored) < 0)
-        return reach;
-    return reach_with_keys(conformer->arena, reach,
-                           value_get(value_get_bytes(conformer->identities, value_bytes(name)), "vars"));
+        return scope;
+    return template_scope_with_keys(
+        conformer->arena, scope,
+        value_get(value_get_bytes(conformer->identities, value_bytes(name)), "vars"));
 }
 
 static int conform_key(const struct value **key, struct conformer *conformer, const struct value *names,
@@ -173,7 +174,7 @@ static int conform_member(struct member *member, struct conformer *conformer, co
     if (needs && !value_get(map, needs->text))
         return error_at(conformer->err, place, "%s needs \"%s\" beside it", spot.where, needs->text);
     FOR_ITEMS (key, shape_get(shape, "sees"))
-        spot.reach = see_neighbour(conformer->arena, spot.reach, map, key);
+        spot.scope = see_neighbour(conformer->arena, spot.scope, map, key);
     return conform(&member->value, conformer, member->value, shape, spot);
 }
 
@@ -234,7 +235,7 @@ static int conform_members(struct value *map, struct conformer *conformer, const
     if (!spot.is_whole)
         drop_nulls(map);
     if (shape_get(shape, "keys"))
-        spot.reach = see_identity(conformer, spot.reach, map);
+        spot.scope = see_identity(conformer, spot.scope, map);
     for (size_t i = 0; i < map->count; i++)
         if (conform_member(&map->members[i], conformer, map, shape, spot) < 0)
             return -1;
@@ -273,7 +274,7 @@ static int conform(const struct value **out, struct conformer *conformer, const 
 {
     const struct value *late = shape_get(shape, "late"), *chosen = shape_choose(shape, value);
 
-    spot.reach = reach_with_names(conformer->arena, spot.reach, late);
+    spot.scope = template_scope_with_names(conformer->arena, spot.scope, late);
     spot.is_late = spot.is_late || late;
     spot.is_whole = spot.is_whole || shape_has(shape, "whole");
     spot.is_lenient =

@@ -81,7 +81,7 @@ static int rule_outcome(const struct ruling *ruling, struct value *outcome)
 {
     if (value_get(outcome, "code") && !value_at(ruling->root, "errors.code"))
         return refuse_key(ruling, outcome, "code",
-                          "needs errors.code, which says where an answer has its code");
+                          "needs errors.code, which says where a response has its code");
     return 0;
 }
 

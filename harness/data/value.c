@@ -252,7 +252,7 @@ const char *value_type_name(const struct value *value)
     return names[value->type];
 }
 
-/* Sorted, since looking each one up would take hours on a wide answer. */
+/* Sorted, since looking each one up would take hours on a wide response. */
 static bool members_equal(const struct member *a, const struct member *b, size_t count)
 {
     struct member *sorted = must_have(malloc(count * sizeof *b));

@@ -87,12 +87,12 @@ static bool is_the_client(const struct call *call, const struct evkeyvalq *form)
 }
 
 /* RFC 6749 gives these errors a shape of their own. */
-static struct answer deny(int status, const char *code)
+static struct response deny(int status, const char *code)
 {
-    return (struct answer){.status = status, .body = json_pack("{s:s}", "error", code)};
+    return (struct response){.status = status, .body = json_pack("{s:s}", "error", code)};
 }
 
-static struct answer answer_client(const struct call *call, const struct evkeyvalq *form)
+static struct response respond_to_client(const struct call *call, const struct evkeyvalq *form)
 {
     if (!is_the_client(call, form)) {
         demo_add_header(call, "WWW-Authenticate", "Basic realm=\"demo\"");
@@ -106,22 +106,22 @@ static struct answer answer_client(const struct call *call, const struct evkeyva
 
     table_put(call->demo->tokens, token, json_real(clock_monotonic() + lifetime));
     demo_add_header(call, "Cache-Control", "no-store");
-    return (struct answer){
+    return (struct response){
         .status = 200,
         .body = json_pack("{s:s, s:s, s:i}", "access_token", token, "token_type", "Bearer", "expires_in",
                           lifetime),
     };
 }
 
-struct answer demo_issue_token(struct call *call)
+struct response demo_issue_token(struct call *call)
 {
     struct evkeyvalq form;
 
     if (evhttp_parse_query_str(arena_copy(call->arena, call->body.data, call->body.length), &form) < 0)
         return deny(400, "invalid_request");
 
-    struct answer answer = answer_client(call, &form);
+    struct response response = respond_to_client(call, &form);
 
     evhttp_clear_headers(&form);
-    return answer;
+    return response;
 }

@@ -1,4 +1,4 @@
-/* One request, from its bytes to its answer. */
+/* One request, from its bytes to its response. */
 #include "parts.h"
 
 #include "kontrak/base/random.h"
@@ -59,7 +59,7 @@ struct bytes demo_encode(struct arena *arena, const json_t *json, size_t flags)
     return bytes_of(text);
 }
 
-/* evhttp stops reading while it waits for an answer, so only the socket knows. */
+/* evhttp stops reading while it waits for a response, so only the socket knows. */
 bool demo_caller_left(const struct call *call)
 {
     struct evhttp_connection *connection = evhttp_request_get_connection(call->request);
@@ -82,22 +82,22 @@ static void add_ids(const struct call *call, int status)
         demo_add_header(call, "X-Trace-Id", random_from(call->arena, "0123456789abcdef", TRACE_ID_LENGTH));
 }
 
-void demo_finish(struct call *call, struct answer answer)
+void demo_finish(struct call *call, struct response response)
 {
-    if (answer.status == 0)
+    if (response.status == 0)
         return;
-    add_ids(call, answer.status);
-    demo_log_answer(call, answer.status);
-    if (answer.location)
-        demo_add_header(call, "Location", answer.location);
-    if (answer.body) {
-        struct bytes text = demo_encode(call->arena, answer.body, 0);
+    add_ids(call, response.status);
+    demo_log_response(call, response.status);
+    if (response.location)
+        demo_add_header(call, "Location", response.location);
+    if (response.body) {
+        struct bytes text = demo_encode(call->arena, response.body, 0);
 
         evbuffer_add(evhttp_request_get_output_buffer(call->request), text.data, text.length);
     }
     /* This frees the request even if its connection is gone. */
-    evhttp_send_reply(call->request, answer.status, NULL, NULL);
-    json_decref(answer.body);
+    evhttp_send_reply(call->request, response.status, NULL, NULL);
+    json_decref(response.body);
     json_decref(call->json);
     arena_free(call->arena);
 }

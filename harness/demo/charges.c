@@ -31,7 +31,7 @@ static const char *flaw_of(const struct call *call, struct charge_kind kind)
     return NULL;
 }
 
-struct answer demo_create_charge(const struct call *call, struct charge_kind kind)
+struct response demo_create_charge(const struct call *call, struct charge_kind kind)
 {
     const char *reference = text_at(call->json, "reference"), *flaw = flaw_of(call, kind);
 
@@ -43,14 +43,14 @@ struct answer demo_create_charge(const struct call *call, struct charge_kind kin
     const char *now =
         faulty(call, FAULT_LOCAL_TIME) ? "31/01/2026 09:30" : clock_rfc3339(call->arena, clock_unix());
 
-    return (struct answer){
+    return (struct response){
         .status = 201,
         .body = json_pack("{s:s, s:s, s:O, s:s}", "id", demo_new_id(call, kind.id_prefix), "reference",
                           reference, "amount", json_object_get(call->json, "amount"), "created_at", now),
     };
 }
 
-struct answer demo_create_refund(struct call *call)
+struct response demo_create_refund(struct call *call)
 {
     const char *payment = text_at(call->json, "payment");
 
@@ -59,7 +59,7 @@ struct answer demo_create_refund(struct call *call)
     return demo_create_charge(call, (struct charge_kind){"refunds", "ref", true});
 }
 
-struct answer demo_create_quote(struct call *call)
+struct response demo_create_quote(struct call *call)
 {
     return demo_create_charge(call, (struct charge_kind){"quotes", "quo", false});
 }

@@ -11,7 +11,7 @@
 #include <time.h>
 
 enum { TIMEOUT_MS = 1000, PATIENT_TIMEOUT_MS = 30000, FLAT_WAIT_MS = 400 };
-enum { MAX_ANSWER = 64 * 1024, MAX_RETRY_AFTER = 10 };
+enum { MAX_RESPONSE = 64 * 1024, MAX_RETRY_AFTER = 10 };
 
 struct client {
     struct arena *arena;
@@ -33,7 +33,7 @@ static size_t keep_body(const char *data, size_t size, size_t count, void *conte
 {
     struct buffer *body = context;
 
-    if (body->length + size * count > MAX_ANSWER)
+    if (body->length + size * count > MAX_RESPONSE)
         return 0;
     buffer_add(body, data, size * count);
     return size * count;
@@ -166,7 +166,7 @@ static int pay(struct client *client)
         return EXIT_SUCCESS;
     }
     if (reply.status == 0)
-        fputs("gave up: no answer\n", stderr);
+        fputs("gave up: no response\n", stderr);
     else
         fprintf(stderr, "gave up: status %ld, request id %s\n", reply.status,
                 reply.request_id && !client->faults[FAULT_CLIENT_NO_ID] ? reply.request_id : "unknown");

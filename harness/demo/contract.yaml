@@ -108,7 +108,7 @@ operations:
     vary: # a used key must be refused with each of these
       $.amount.value: 150001
       $.amount.currency: USD
-    effects: # what really happened, whatever the answers said
+    effects: # what really happened, whatever the responses said
       path: /v1/ledger/payments/${ref}
       count: $.count
     read:

@@ -43,7 +43,7 @@ static void resume_due_calls(evutil_socket_t fd, short events, void *context)
     set_timer(demo);
 }
 
-struct answer demo_hold(struct call *call, double seconds, call_step *resume)
+struct response demo_hold(struct call *call, double seconds, call_step *resume)
 {
     struct demo *demo = call->demo;
     struct call *earlier = TAILQ_LAST(&demo->held, call_queue);
@@ -58,7 +58,7 @@ struct answer demo_hold(struct call *call, double seconds, call_step *resume)
         TAILQ_INSERT_HEAD(&demo->held, call, queue);
         set_timer(demo);
     }
-    return (struct answer){0};
+    return (struct response){0};
 }
 
 int demo_hold_start(struct demo *demo, struct event_base *loop, struct error *err)

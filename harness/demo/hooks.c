@@ -4,15 +4,15 @@
 #include <string.h>
 
 /* The process lives on, and forgets what a real server would hold only in memory. */
-struct answer demo_restart(struct call *call)
+struct response demo_restart(struct call *call)
 {
     memset(call->demo->quotas, 0, sizeof call->demo->quotas);
     if (faulty(call, FAULT_VOLATILE_KEYS))
         json_object_clear(call->demo->keys);
-    return (struct answer){.status = 204};
+    return (struct response){.status = 204};
 }
 
-struct answer demo_fail_next(struct call *call)
+struct response demo_fail_next(struct call *call)
 {
     if (!demo_parse_body(call))
         return demo_refuse(call, PROBLEM_MALFORMED);
@@ -22,7 +22,7 @@ struct answer demo_fail_next(struct call *call)
     if (!reference)
         return demo_invalid(call, "reference must be a string.");
     table_put(call->demo->planned_failures, reference, json_true());
-    return (struct answer){.status = 204};
+    return (struct response){.status = 204};
 }
 
 bool demo_must_fail(const struct call *call, const char *reference)

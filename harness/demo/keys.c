@@ -65,20 +65,20 @@ enum key_state demo_key_look_up(struct call *call, const char *key)
         return KEY_NEW;
     if (!asks_the_same(call, entry))
         return KEY_MISMATCH;
-    return json_integer_value(json_object_get(entry, "status")) ? KEY_ANSWERED : KEY_IN_FLIGHT;
+    return json_integer_value(json_object_get(entry, "status")) ? KEY_RESPONDED : KEY_IN_FLIGHT;
 }
 
-void demo_key_store(const struct call *call, struct answer answer)
+void demo_key_store(const struct call *call, struct response response)
 {
     table_put(call->demo->keys, call->slot,
               json_pack("{s:f, s:s, s:s, s:i, s:O*, s:s*}", "since", clock_monotonic(), "operation",
-                        call->route->pattern, "fingerprint", call->fingerprint, "status", answer.status,
-                        "body", answer.body, "location", answer.location));
+                        call->route->pattern, "fingerprint", call->fingerprint, "status", response.status,
+                        "body", response.body, "location", response.location));
 }
 
 void demo_key_claim(const struct call *call)
 {
-    demo_key_store(call, (struct answer){0});
+    demo_key_store(call, (struct response){0});
 }
 
 void demo_key_release(const struct call *call)
@@ -86,10 +86,10 @@ void demo_key_release(const struct call *call)
     json_object_del(call->demo->keys, call->slot);
 }
 
-struct answer demo_key_answer(const struct call *call)
+struct response demo_key_response(const struct call *call)
 {
     const json_t *entry = json_object_get(call->demo->keys, call->slot);
 
-    return (struct answer){(int)json_integer_value(json_object_get(entry, "status")),
-                           json_incref(json_object_get(entry, "body")), text_at(entry, "location")};
+    return (struct response){(int)json_integer_value(json_object_get(entry, "status")),
+                             json_incref(json_object_get(entry, "body")), text_at(entry, "location")};
 }

@@ -18,9 +18,9 @@ void demo_book(const struct call *call, const char *kind, const char *reference)
     table_put(call->demo->ledger, account, json_integer(count_of(call, account) + 1));
 }
 
-struct answer demo_read_ledger(struct call *call)
+struct response demo_read_ledger(struct call *call)
 {
     json_int_t count = count_of(call, account_of(call, call->parameters[0], call->parameters[1]));
 
-    return (struct answer){.status = 200, .body = json_pack("{s:I}", "count", count)};
+    return (struct response){.status = 200, .body = json_pack("{s:I}", "count", count)};
 }

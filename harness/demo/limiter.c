@@ -18,7 +18,7 @@ bool demo_admit(const struct call *call)
     return quota->asked++ < limit || faulty(call, FAULT_NO_LIMIT);
 }
 
-struct answer demo_throttle(struct call *call)
+struct response demo_throttle(struct call *call)
 {
     if (!faulty(call, FAULT_NO_RETRY_AFTER))
         demo_add_header(call, "Retry-After", arena_printf(call->arena, "%d", WINDOW_SECONDS));

@@ -41,7 +41,7 @@ static const struct status *status_named(const char *name)
     return NULL;
 }
 
-struct answer demo_receive_midtrans(struct call *call)
+struct response demo_receive_midtrans(struct call *call)
 {
     if (!demo_parse_body(call))
         return demo_refuse(call, PROBLEM_MALFORMED);

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-struct answer demo_acknowledge(const char *outcome)
+struct response demo_acknowledge(const char *outcome)
 {
-    return (struct answer){.status = 200, .body = json_pack("{s:s}", "outcome", outcome)};
+    return (struct response){.status = 200, .body = json_pack("{s:s}", "outcome", outcome)};
 }
 
 void demo_remember_event(const struct call *call)
@@ -32,7 +32,7 @@ static bool supersedes(const struct call *call, const json_t *order)
 }
 
 /* An event that comes late is booked like any other, but leaves the state alone. */
-static struct answer apply(struct call *call)
+static struct response apply(struct call *call)
 {
     const struct order_event *event = &call->event;
     json_t *orders = call->demo->orders;
@@ -51,7 +51,7 @@ static struct answer apply(struct call *call)
     return demo_acknowledge("applied");
 }
 
-struct answer demo_take_event(struct call *call)
+struct response demo_take_event(struct call *call)
 {
     if (faulty(call, FAULT_EVENTS_DROPPED))
         return demo_acknowledge("applied");
@@ -62,11 +62,11 @@ struct answer demo_take_event(struct call *call)
     return faulty(call, FAULT_EVENT_RACE) ? demo_hold(call, RACE_WINDOW, apply) : apply(call);
 }
 
-struct answer demo_read_order(struct call *call)
+struct response demo_read_order(struct call *call)
 {
     json_t *order = json_object_get(call->demo->orders, call->parameters[0]);
 
     if (!order || call->tenant != TENANT_MAIN)
         return demo_refuse(call, PROBLEM_NOT_FOUND);
-    return (struct answer){.status = 200, .body = json_incref(order)};
+    return (struct response){.status = 200, .body = json_incref(order)};
 }

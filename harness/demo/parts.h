@@ -45,14 +45,14 @@ struct demo {
         *planned_failures;
 };
 
-struct answer {
+struct response {
     int status;   /* 0 while the call is held */
     json_t *body; /* owned, or NULL */
     const char *location;
 };
 
 struct call;
-typedef struct answer call_step(struct call *call);
+typedef struct response call_step(struct call *call);
 
 enum route_trait {
     ROUTE_PUBLIC = 1,  /* needs no token */
@@ -125,8 +125,8 @@ bool demo_parse_body(struct call *call);
 /* Compact JSON, written with jansson's `flags`. */
 struct bytes demo_encode(struct arena *arena, const json_t *json, size_t flags);
 bool demo_caller_left(const struct call *call);
-/* Sends the answer and frees the call, unless it is held. */
-void demo_finish(struct call *call, struct answer answer);
+/* Sends the response and frees the call, unless it is held. */
+void demo_finish(struct call *call, struct response response);
 
 /* problems.c */
 enum problem {
@@ -147,15 +147,15 @@ enum problem {
     PROBLEM_INTERNAL,
     PROBLEM_STOPPING,
 };
-struct answer demo_refuse(const struct call *call, enum problem problem);
+struct response demo_refuse(const struct call *call, enum problem problem);
 /* PROBLEM_INVALID, with a message that says why. */
-struct answer demo_invalid(const struct call *call, const char *message);
+struct response demo_invalid(const struct call *call, const char *message);
 
 /* hold.c */
 int demo_hold_start(struct demo *demo, struct event_base *loop, struct error *err);
 void demo_hold_stop(struct demo *demo);
 /* Runs `resume` later, and serves other calls meanwhile. The step returns what this returns. */
-struct answer demo_hold(struct call *call, double seconds, call_step *resume);
+struct response demo_hold(struct call *call, double seconds, call_step *resume);
 
 /* router.c */
 void demo_route(struct evhttp_request *request, void *demo);
@@ -172,13 +172,13 @@ call_step demo_write;
 bool demo_is_repeat(struct call *call);
 
 /* keys.c */
-enum key_state { KEY_NEW, KEY_IN_FLIGHT, KEY_ANSWERED, KEY_MISMATCH };
+enum key_state { KEY_NEW, KEY_IN_FLIGHT, KEY_RESPONDED, KEY_MISMATCH };
 /* Comes before the others. The body has been parsed. */
 enum key_state demo_key_look_up(struct call *call, const char *key);
 void demo_key_claim(const struct call *call);
 void demo_key_release(const struct call *call);
-void demo_key_store(const struct call *call, struct answer answer);
-struct answer demo_key_answer(const struct call *call);
+void demo_key_store(const struct call *call, struct response response);
+struct response demo_key_response(const struct call *call);
 
 /* limiter.c */
 bool demo_admit(const struct call *call);
@@ -199,7 +199,7 @@ struct charge_kind {
     bool has_own_field; /* the body has a third field, which the caller has checked */
 };
 /* Checks the body's reference and amount, books them, and answers 201 with a new resource. */
-struct answer demo_create_charge(const struct call *call, struct charge_kind kind);
+struct response demo_create_charge(const struct call *call, struct charge_kind kind);
 call_step demo_create_refund, demo_create_quote;
 
 /* payments.c */
@@ -220,7 +220,7 @@ const char *demo_sign(struct arena *arena, const char *id, const char *timestamp
 /* Applies the call's `event`, unless it has been seen. */
 call_step demo_take_event, demo_read_order;
 void demo_remember_event(const struct call *call);
-struct answer demo_acknowledge(const char *outcome);
+struct response demo_acknowledge(const char *outcome);
 
 /* outbound.c */
 enum { MAX_ATTEMPTS = 4, TOO_MANY_ATTEMPTS = 8 };
@@ -239,5 +239,5 @@ void demo_sender_stop(struct demo *demo);
 /* signals.c */
 /* Logs and counts it. `subject` is the key or the id that it is about. */
 void demo_signal(struct demo *demo, enum demo_signal signal, const char *subject);
-void demo_log_answer(const struct call *call, int status);
+void demo_log_response(const struct call *call, int status);
 call_step demo_read_log, demo_read_metrics;

@@ -81,14 +81,14 @@ static json_t *find_payment(const struct call *call)
     return payment;
 }
 
-/* A copy, because a stored answer must not change with the payment. */
-static struct answer show(json_t *payment)
+/* A copy, because a stored response must not change with the payment. */
+static struct response show(json_t *payment)
 {
     json_t *shown = must_have(json_copy(payment));
 
     json_object_del(shown, since);
     json_object_del(shown, "callback_url");
-    return (struct answer){.status = 200, .body = shown};
+    return (struct response){.status = 200, .body = shown};
 }
 
 bool demo_has_payment(const struct call *call, const char *id)
@@ -96,23 +96,23 @@ bool demo_has_payment(const struct call *call, const char *id)
     return json_object_get(call->demo->payments, demo_owned(call, id)) != NULL;
 }
 
-struct answer demo_create_payment(struct call *call)
+struct response demo_create_payment(struct call *call)
 {
     json_t *callback = json_object_get(call->json, "callback_url");
 
     if (callback && !demo_is_loopback(json_string_value(callback)))
         return demo_invalid(call, "callback_url must be an address under http://127.0.0.1:PORT.");
 
-    struct answer answer =
+    struct response response =
         demo_create_charge(call, (struct charge_kind){"payments", "pay", callback != NULL});
 
-    if (answer.status != 201)
-        return answer;
-    table_put(answer.body, "status",
+    if (response.status != 201)
+        return response;
+    table_put(response.body, "status",
               json_string(faulty(call, FAULT_BORN_PROCESSING) ? "processing" : "pending"));
-    table_put(answer.body, "version", json_integer(1));
+    table_put(response.body, "version", json_integer(1));
 
-    json_t *payment = must_have(json_copy(answer.body));
+    json_t *payment = must_have(json_copy(response.body));
     const char *id = text_at(payment, "id");
 
     table_put(payment, since, json_real(clock_monotonic()));
@@ -122,25 +122,25 @@ struct answer demo_create_payment(struct call *call)
         table_put(payment, "callback_url", json_incref(callback));
     demo_announce(call->demo, payment);
     look_again_soon(call->demo);
-    answer.location = arena_printf(call->arena, "/v1/payments/%s", id);
-    return answer;
+    response.location = arena_printf(call->arena, "/v1/payments/%s", id);
+    return response;
 }
 
-struct answer demo_read_payment(struct call *call)
+struct response demo_read_payment(struct call *call)
 {
     json_t *payment = find_payment(call);
 
     if (!payment)
         return demo_refuse(call, PROBLEM_NOT_FOUND);
 
-    struct answer answer = show(payment);
+    struct response response = show(payment);
 
     if (faulty(call, FAULT_WRONG_PAYMENT))
-        table_put(answer.body, "id", json_string("pay_00000000000000000000"));
-    return answer;
+        table_put(response.body, "id", json_string("pay_00000000000000000000"));
+    return response;
 }
 
-struct answer demo_update_payment(struct call *call)
+struct response demo_update_payment(struct call *call)
 {
     json_t *payment = find_payment(call);
     const char *note = text_at(call->json, "note");
@@ -156,7 +156,7 @@ struct answer demo_update_payment(struct call *call)
     return show(payment);
 }
 
-struct answer demo_cancel_payment(struct call *call)
+struct response demo_cancel_payment(struct call *call)
 {
     json_t *payment = find_payment(call);
 
@@ -170,11 +170,11 @@ struct answer demo_cancel_payment(struct call *call)
     return show(payment);
 }
 
-struct answer demo_delete_payment(struct call *call)
+struct response demo_delete_payment(struct call *call)
 {
     const char *name = demo_owned(call, call->parameters[0]);
 
     json_object_del(call->demo->payments, name);
     json_object_del(call->demo->moving_payments, name);
-    return (struct answer){.status = 204};
+    return (struct response){.status = 204};
 }

@@ -34,32 +34,32 @@ static json_t *find_payout(const struct call *call)
     return payout;
 }
 
-static struct answer show(json_t *payout)
+static struct response show(json_t *payout)
 {
-    return (struct answer){.status = 200, .body = must_have(json_copy(payout))};
+    return (struct response){.status = 200, .body = must_have(json_copy(payout))};
 }
 
-struct answer demo_create_payout(struct call *call)
+struct response demo_create_payout(struct call *call)
 {
     const char *account = text_at(call->json, "account");
 
     if (!account || !*account)
         return demo_invalid(call, "account must be a string that is not empty.");
 
-    struct answer answer = demo_create_charge(call, (struct charge_kind){"payouts", "out", true});
+    struct response response = demo_create_charge(call, (struct charge_kind){"payouts", "out", true});
 
-    if (answer.status != 201)
-        return answer;
-    answer.status = 202;
-    table_put(answer.body, "account", json_string(account));
-    table_put(answer.body, "status", json_string("running"));
-    table_put(answer.body, "applied_steps", json_integer(0));
-    table_put(call->demo->payouts, demo_owned(call, text_at(answer.body, "id")),
-              json_pack("{s:f, s:o}", "started", clock_monotonic(), "payout", json_copy(answer.body)));
-    return answer;
+    if (response.status != 201)
+        return response;
+    response.status = 202;
+    table_put(response.body, "account", json_string(account));
+    table_put(response.body, "status", json_string("running"));
+    table_put(response.body, "applied_steps", json_integer(0));
+    table_put(call->demo->payouts, demo_owned(call, text_at(response.body, "id")),
+              json_pack("{s:f, s:o}", "started", clock_monotonic(), "payout", json_copy(response.body)));
+    return response;
 }
 
-struct answer demo_read_payout(struct call *call)
+struct response demo_read_payout(struct call *call)
 {
     json_t *payout = find_payout(call);
 
@@ -74,7 +74,7 @@ static json_int_t steps_after_undoing(const struct call *call, const json_t *pay
 }
 
 /* A completed payout has nothing to make good, and is shown as it is. */
-struct answer demo_compensate_payout(struct call *call)
+struct response demo_compensate_payout(struct call *call)
 {
     json_t *payout = find_payout(call);
 

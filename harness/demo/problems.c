@@ -52,22 +52,22 @@ static struct refusal refusal_for(const struct call *call, enum problem problem)
     return refusal;
 }
 
-static struct answer envelope(const struct call *call, struct refusal refusal)
+static struct response envelope(const struct call *call, struct refusal refusal)
 {
     const char *id = faulty(call, FAULT_TWO_REQUEST_IDS) ? demo_new_id(call, "req") : call->request_id;
     json_t *body =
         json_pack("{s:{s:s, s:s*, s:b, s:s}}", "error", "code", refusal.code, "message", refusal.message,
                   "retryable", refusal.retryable || faulty(call, FAULT_ALWAYS_RETRYABLE), "request_id", id);
 
-    return (struct answer){.status = refusal.status, .body = body};
+    return (struct response){.status = refusal.status, .body = body};
 }
 
-struct answer demo_refuse(const struct call *call, enum problem problem)
+struct response demo_refuse(const struct call *call, enum problem problem)
 {
     return envelope(call, refusal_for(call, problem));
 }
 
-struct answer demo_invalid(const struct call *call, const char *message)
+struct response demo_invalid(const struct call *call, const char *message)
 {
     struct refusal refusal = refusals[PROBLEM_INVALID];
 

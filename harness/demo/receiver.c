@@ -88,7 +88,7 @@ static const struct event_type *type_named(const char *name)
     return NULL;
 }
 
-static struct answer handle(struct call *call)
+static struct response handle(struct call *call)
 {
     if (!demo_parse_body(call))
         return demo_refuse(call, PROBLEM_MALFORMED);
@@ -109,23 +109,23 @@ static struct answer handle(struct call *call)
     return demo_take_event(call);
 }
 
-static struct answer reject_forgery(struct call *call)
+static struct response reject_forgery(struct call *call)
 {
     demo_signal(call->demo, SIGNAL_REJECTED, call->event.id);
     if (faulty(call, FAULT_FORGED_REMEMBERED))
         demo_remember_event(call);
     if (faulty(call, FAULT_UNSIGNED_APPLIED) && !demo_header(call, "webhook-signature")) {
-        struct answer answer = handle(call);
+        struct response response = handle(call);
 
-        if (answer.status == 0) /* held by another fault */
-            return answer;
-        json_decref(answer.body);
+        if (response.status == 0) /* held by another fault */
+            return response;
+        json_decref(response.body);
     }
     return faulty(call, FAULT_FORGED_200) ? demo_acknowledge("ignored")
                                           : demo_refuse(call, PROBLEM_BAD_SIGNATURE);
 }
 
-struct answer demo_receive_webhook(struct call *call)
+struct response demo_receive_webhook(struct call *call)
 {
     const char *id = header_or_empty(call, "webhook-id"),
                *timestamp = header_or_empty(call, "webhook-timestamp");

@@ -7,12 +7,12 @@
 #include <event2/buffer.h>
 #include <string.h>
 
-static struct answer describe(struct call *call)
+static struct response describe(struct call *call)
 {
     const struct embedded_file *file = embedded_find("harness/demo/openapi.json");
 
     evbuffer_add(evhttp_request_get_output_buffer(call->request), file->text, file->length);
-    return (struct answer){.status = 200};
+    return (struct response){.status = 200};
 }
 
 static const struct route routes[] = {
@@ -72,7 +72,7 @@ static bool may_enter(struct call *call)
            (faulty(call, FAULT_REPLAY_BEFORE_AUTH) && (traits & ROUTE_KEYED) && demo_is_repeat(call));
 }
 
-static struct answer dispatch(struct call *call)
+static struct response dispatch(struct call *call)
 {
     call->route = find_route(call);
     if (!call->route)

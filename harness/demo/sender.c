@@ -7,7 +7,7 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 
-enum { TIMEOUT_SECONDS = 2, MAX_ANSWER = 16 * 1024, EVENT_ID_LENGTH = 20 };
+enum { TIMEOUT_SECONDS = 2, MAX_RESPONSE = 16 * 1024, EVENT_ID_LENGTH = 20 };
 
 /* Each step runs from the timer, because a connection must not be freed in its own callback. */
 struct delivery {
@@ -42,7 +42,7 @@ static void resume_in(struct delivery *delivery, unsigned milliseconds)
     evtimer_add(delivery->timer, (&(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L}));
 }
 
-/* A `status` of 0 is no answer. */
+/* A `status` of 0 is no response. */
 static bool tries_again(const struct delivery *delivery, int status)
 {
     const bool *faults = delivery->demo->faults;
@@ -52,7 +52,7 @@ static bool tries_again(const struct delivery *delivery, int status)
            delivery->attempts < (faults[FAULT_WEBHOOK_OVERRUN] ? TOO_MANY_ATTEMPTS : MAX_ATTEMPTS);
 }
 
-static void on_answer(struct evhttp_request *request, void *context)
+static void on_response(struct evhttp_request *request, void *context)
 {
     struct delivery *delivery = context;
     const bool *faults = delivery->demo->faults;
@@ -81,7 +81,7 @@ static void name_event(const struct delivery *delivery)
 
 static struct evhttp_request *signed_request(struct delivery *delivery)
 {
-    struct evhttp_request *request = must_have(evhttp_request_new(on_answer, delivery));
+    struct evhttp_request *request = must_have(evhttp_request_new(on_response, delivery));
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     const char *id = text_at(delivery->event, "id");
     const char *timestamp = arena_printf(delivery->arena, "%ld", (long)clock_unix());
@@ -110,10 +110,10 @@ static void post(struct delivery *delivery, const struct evhttp_uri *uri)
     delivery->connection =
         must_have(evhttp_connection_base_new(delivery->demo->loop, NULL, host, (uint16_t)port));
     evhttp_connection_set_timeout(delivery->connection, TIMEOUT_SECONDS);
-    evhttp_connection_set_max_headers_size(delivery->connection, MAX_ANSWER);
-    evhttp_connection_set_max_body_size(delivery->connection, MAX_ANSWER);
+    evhttp_connection_set_max_headers_size(delivery->connection, MAX_RESPONSE);
+    evhttp_connection_set_max_body_size(delivery->connection, MAX_RESPONSE);
     if (evhttp_make_request(delivery->connection, request, EVHTTP_REQ_POST, target) < 0)
-        on_answer(NULL, delivery);
+        on_response(NULL, delivery);
 }
 
 static void attempt(evutil_socket_t unused, short events, void *context)

@@ -40,7 +40,7 @@ void demo_signal(struct demo *demo, enum demo_signal signal, const char *subject
 }
 
 /* A read that succeeds is left out, or reading the log would fill it. */
-void demo_log_answer(const struct call *call, int status)
+void demo_log_response(const struct call *call, int status)
 {
     bool refused = status >= 400, is_read = evhttp_request_get_command(call->request) == EVHTTP_REQ_GET;
     const char *credentials = demo_header(call, "Authorization");
@@ -52,7 +52,7 @@ void demo_log_answer(const struct call *call, int status)
         write_log(call->demo, "debug Authorization: %s\n", credentials);
 }
 
-struct answer demo_read_log(struct call *call)
+struct response demo_read_log(struct call *call)
 {
     struct evbuffer *log = call->demo->log;
 
@@ -60,14 +60,14 @@ struct answer demo_read_log(struct call *call)
     if (evbuffer_get_length(log) > 0)
         evbuffer_add(evhttp_request_get_output_buffer(call->request), evbuffer_pullup(log, -1),
                      evbuffer_get_length(log));
-    return (struct answer){.status = 200};
+    return (struct response){.status = 200};
 }
 
-struct answer demo_read_metrics(struct call *call)
+struct response demo_read_metrics(struct call *call)
 {
     demo_add_header(call, "Content-Type", "text/plain; version=0.0.4");
     for (size_t i = 0; i < SIGNAL_COUNT; i++)
         evbuffer_add_printf(evhttp_request_get_output_buffer(call->request), "# TYPE %s counter\n%s %lu\n",
                             signals[i].counter, signals[i].counter, call->demo->counters[i]);
-    return (struct answer){.status = 200};
+    return (struct response){.status = 200};
 }

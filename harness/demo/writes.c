@@ -1,4 +1,5 @@
-/* A keyed write: claim the key, take as long as a database might, then store the answer or give the key back.
+/* A keyed write: claim the key, take as long as a database might, then store the response or give the key
+ * back.
  */
 #include "parts.h"
 
@@ -17,7 +18,7 @@ static const char *key_of(const struct call *call)
     return key && *key ? key : NULL;
 }
 
-static struct answer commit(struct call *call)
+static struct response commit(struct call *call)
 {
     if (demo_must_fail(call, text_at(call->json, "reference"))) {
         if (!faulty(call, FAULT_KEY_STUCK))
@@ -25,29 +26,29 @@ static struct answer commit(struct call *call)
         return demo_refuse(call, PROBLEM_INTERNAL);
     }
 
-    struct answer answer = call->route->handle(call);
-    bool succeeded = answer.status < 300;
+    struct response response = call->route->handle(call);
+    bool succeeded = response.status < 300;
 
     if (succeeded && faulty(call, FAULT_ERROR_IN_SUCCESS))
-        json_object_set_new(answer.body, "error", json_pack("{s:s}", "code", "issuer_unavailable"));
+        json_object_set_new(response.body, "error", json_pack("{s:s}", "code", "issuer_unavailable"));
     if (succeeded && !(faulty(call, FAULT_HANGUP_FORGETS) && demo_caller_left(call)))
-        demo_key_store(call, answer);
+        demo_key_store(call, response);
     else
         demo_key_release(call);
-    return answer;
+    return response;
 }
 
-static struct answer turn_away(struct call *call)
+static struct response turn_away(struct call *call)
 {
     if (faulty(call, FAULT_LIMIT_AFTER_WRITE))
         json_decref(commit(call).body);
     if (faulty(call, FAULT_STORED_429))
-        demo_key_store(call, (struct answer){.status = 429});
+        demo_key_store(call, (struct response){.status = 429});
     return demo_throttle(call);
 }
 
 /* Only new work counts against the quota: a replay costs nothing, and a caller needs it most when busy. */
-static struct answer begin(struct call *call)
+static struct response begin(struct call *call)
 {
     if ((call->route->traits & ROUTE_LIMITED) && !demo_admit(call))
         return turn_away(call);
@@ -57,19 +58,19 @@ static struct answer begin(struct call *call)
     return demo_hold(call, faulty(call, FAULT_HANGUP_FORGETS) ? slow_write_time : write_time, commit);
 }
 
-static struct answer replay(struct call *call)
+static struct response replay(struct call *call)
 {
-    struct answer answer = demo_key_answer(call);
+    struct response response = demo_key_response(call);
 
-    if (answer.status == 429)
+    if (response.status == 429)
         return demo_throttle(call);
     demo_signal(call->demo, SIGNAL_REPLAY, key_of(call));
     if (!faulty(call, FAULT_UNMARKED_REPLAY))
         demo_add_header(call, "Idempotent-Replayed", "true");
-    return answer;
+    return response;
 }
 
-struct answer demo_write(struct call *call)
+struct response demo_write(struct call *call)
 {
     const char *key = key_of(call);
 
@@ -87,7 +88,7 @@ struct answer demo_write(struct call *call)
         return demo_refuse(call, PROBLEM_KEY_REUSED);
     case KEY_IN_FLIGHT:
         return demo_refuse(call, PROBLEM_KEY_IN_FLIGHT);
-    case KEY_ANSWERED:
+    case KEY_RESPONDED:
         return replay(call);
     default:
         return begin(call);
@@ -98,5 +99,5 @@ bool demo_is_repeat(struct call *call)
 {
     const char *key = key_of(call);
 
-    return key && demo_parse_body(call) && demo_key_look_up(call, key) == KEY_ANSWERED;
+    return key && demo_parse_body(call) && demo_key_look_up(call, key) == KEY_RESPONDED;
 }

@@ -1,11 +1,11 @@
-/* The signs of a known dialect, and the headers that identify an answer. */
+/* The signs of a known dialect, and the headers that identify a response. */
 #include "parts.h"
 
 #include <string.h>
 
 static const struct {
     const char *preset, *domains;
-    const char *headers;   /* folded; of a request or an answer */
+    const char *headers;   /* folded; of a request or a response */
     const char *fields[2]; /* that an error has together */
 } dialects[] = {
     {"paypal", "paypal.com", "paypalrequestid", {0}},
@@ -15,9 +15,9 @@ static const struct {
     {"open-banking", "", "xfapiinteractionid", {0}},
 };
 
-/* The header, as the document spells it, if one of these answers has it. */
-static const char *answer_header(struct draft *draft, const struct endpoint *endpoint,
-                                 const char *folded_names)
+/* The header, as the document spells it, if one of these responses has it. */
+static const char *response_header(struct draft *draft, const struct endpoint *endpoint,
+                                   const char *folded_names)
 {
     struct nodes successes = endpoint_responses(&draft->api, endpoint, "2");
 
@@ -63,7 +63,7 @@ static const char *preset_of_operation(struct draft *draft, const struct operati
             continue;
         if (server_is_under(&draft->api, endpoint, dialects[i].domains) ||
             takes_header(draft, endpoint, dialects[i].headers) ||
-            answer_header(draft, endpoint, dialects[i].headers) ||
+            response_header(draft, endpoint, dialects[i].headers) ||
             has_error_with(draft, endpoint, dialects[i].fields))
             return dialects[i].preset;
     }
@@ -79,11 +79,11 @@ const char *preset_of(struct draft *draft)
     return preset;
 }
 
-/* An id that the request must bring comes back the same in each duplicate, so it names no one answer. */
+/* An id that the request must bring comes back the same in each duplicate, so it names no one response. */
 static bool write_id_header(struct draft *draft, const char *key, const char *folded_names)
 {
     const struct operation *first = &draft->operations[0];
-    const char *header = answer_header(draft, first->endpoint, folded_names);
+    const char *header = response_header(draft, first->endpoint, folded_names);
 
     if (!header || value_get(value_get(first->request, "headers"), header) ||
         value_is_text(value_get(first->key.location, "header"), header))
@@ -97,7 +97,7 @@ void write_ids(struct draft *draft)
     if (!write_id_header(draft, "request_id",
                          "xrequestid requestid xcorrelationid correlationid xamznrequestid xmsrequestid") &&
         !value_get(draft->preset_keys, "request_id"))
-        sheet_stub(&draft->sheet, "If each answer has an id of its own, say where.", "request_id",
+        sheet_stub(&draft->sheet, "If each response has an id of its own, say where.", "request_id",
                    tree_of(draft->arena, "{header: X-Request-Id}"));
     write_id_header(draft, "trace_id", "xtraceid traceid traceparent traceresponse xb3traceid");
 }

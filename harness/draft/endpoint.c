@@ -111,7 +111,7 @@ bool endpoint_is_public(const struct openapi *api, const struct endpoint *endpoi
     return !security && (api->places_security || value_get(endpoint->node.value, "security"));
 }
 
-bool endpoint_answers(const struct endpoint *endpoint, const char *status)
+bool endpoint_has_status(const struct endpoint *endpoint, const char *status)
 {
     return value_get(value_get(endpoint->node.value, "responses"), status);
 }

@@ -46,8 +46,8 @@ static void add_refusals(struct refusals *refusals, struct openapi *api, const s
             refusals->shared.schema = NULL;
         ARENA_PUSH(api->arena, refusals->fields, refusals->count, field);
     }
-    if (refusals->count - before > 1 || endpoint_answers(endpoint, "default") ||
-        endpoint_answers(endpoint, "4XX"))
+    if (refusals->count - before > 1 || endpoint_has_status(endpoint, "default") ||
+        endpoint_has_status(endpoint, "4XX"))
         refusals->are_general = true;
 }
 
@@ -80,8 +80,8 @@ static struct field find_part(const struct part *part, struct field error, bool 
 static bool is_in_a_success(const struct draft *draft, const struct part *part, const char *path)
 {
     for (size_t i = 0; i < draft->operation_count; i++) {
-        const char *found = draft->operations[i].answer.path
-                                ? find_part(part, draft->operations[i].answer, false).path
+        const char *found = draft->operations[i].response.path
+                                ? find_part(part, draft->operations[i].response, false).path
                                 : NULL;
 
         if (found && strcmp(found, path) == 0)
@@ -162,7 +162,7 @@ void write_errors(struct draft *draft)
 
         add_refusals(&refusals, &draft->api, endpoint);
         only_has_422 =
-            only_has_422 || (endpoint_answers(endpoint, "422") && !endpoint_answers(endpoint, "400"));
+            only_has_422 || (endpoint_has_status(endpoint, "422") && !endpoint_has_status(endpoint, "400"));
     }
     for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
         const char *doubt = NULL;

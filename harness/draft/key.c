@@ -78,7 +78,7 @@ const struct value *key_section(struct draft *draft, const struct operation *ope
     const struct endpoint *endpoint = operation->endpoint;
     const struct key *key = &operation->key;
     struct arena *arena = draft->arena;
-    bool has_400 = endpoint_answers(endpoint, "400"), has_422 = endpoint_answers(endpoint, "422");
+    bool has_400 = endpoint_has_status(endpoint, "400"), has_422 = endpoint_has_status(endpoint, "422");
 
     if (!key->location)
         return NULL;
@@ -90,7 +90,7 @@ const struct value *key_section(struct draft *draft, const struct operation *ope
         value_set(arena, section, "max_length", key->max_length);
     if (key->is_required && has_422 && (!has_400 || value_is_scalar(key->location)))
         value_set(arena, section, "missing", tree_of(arena, "[400, 422]"));
-    if (!draft->preset && has_400 && !has_422 && !endpoint_answers(endpoint, "409"))
+    if (!draft->preset && has_400 && !has_422 && !endpoint_has_status(endpoint, "409"))
         value_set(arena, section, "mismatch", tree_of(arena, "[400, 409, 422]"));
     return section;
 }

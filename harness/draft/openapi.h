@@ -57,7 +57,7 @@ const struct endpoint *endpoint_of_item(const struct openapi *api, const char *m
 /* The security requirements that apply, as a list; NULL if there are none. */
 const struct value *endpoint_security(const struct openapi *api, const struct endpoint *endpoint);
 bool endpoint_is_public(const struct openapi *api, const struct endpoint *endpoint);
-bool endpoint_answers(const struct endpoint *endpoint, const char *status);
+bool endpoint_has_status(const struct endpoint *endpoint, const char *status);
 
 struct nodes {
     struct node *items;
@@ -90,7 +90,7 @@ struct field {
     bool is_optional; /* it, or a parent, is missing from a list of what is required */
 };
 
-/* The whole of an answer, by its schema or else by its example. */
+/* The whole of a response, by its schema or else by its example. */
 struct field field_of_response(struct openapi *api, struct node response);
 /* Follows folded names joined by dots, where 0 is a list's first item. */
 struct field field_at(struct field from, const char *names);

@@ -47,11 +47,11 @@ static void write_success(struct draft *draft, const struct endpoint *endpoint)
         if (*response->key->text == '2' && response->key->count == 3 &&
             strspn(response->key->text, "0123456789") == 3)
             value_append(draft->arena, statuses, value_number(draft->arena, response->key->text));
-    if (statuses->count > 0 && !endpoint_answers(endpoint, "2XX"))
+    if (statuses->count > 0 && !endpoint_has_status(endpoint, "2XX"))
         sheet_entry(&draft->sheet, "success", statuses->count == 1 ? statuses->items[0] : statuses);
 }
 
-static bool answers_with_location(struct openapi *api, const struct endpoint *endpoint)
+static bool responses_with_location(struct openapi *api, const struct endpoint *endpoint)
 {
     struct nodes successes = endpoint_responses(api, endpoint, "2");
 
@@ -71,17 +71,17 @@ static bool write_id(struct draft *draft, const struct operation *operation)
         sheet_entry(&draft->sheet, "id", value_string(arena, operation->id.path));
         return true;
     }
-    if (answers_with_location(&draft->api, operation->endpoint)) {
+    if (responses_with_location(&draft->api, operation->endpoint)) {
         sheet_entry(&draft->sheet, "id", pair_of(arena, "header", value_string(arena, "Location")));
         return false;
     }
-    if (facets_keyword(&operation->answer.facets, "properties")) {
+    if (facets_keyword(&operation->response.facets, "properties")) {
         sheet_stub(&draft->sheet,
-                   "The answer seems to have no id. Say what tells two resources apart, or write a probe.",
+                   "The response seems to have no id. Say what tells two resources apart, or write a probe.",
                    "id", value_string(arena, "$.id"));
         return false;
     }
-    sheet_comment(&draft->sheet, "A guess: the document does not describe the answer.");
+    sheet_comment(&draft->sheet, "A guess: the document does not describe the response.");
     sheet_entry(&draft->sheet, "id", value_string(arena, "$.id"));
     return true;
 }
@@ -109,7 +109,7 @@ static bool write_about(struct draft *draft, const struct operation *operation, 
     if (!has_id && template_mentions(request, "id"))
         doubt = "This needs an id that can go into a path.";
     else if (!is_whole)
-        doubt = "This needs a value that the document does not give; capture can take one from the answer.";
+        doubt = "This needs a value that the document does not give; capture can take one from the response.";
     else if (endpoint == operation->remover && template_mentions(request, "id") && has_fixed_id(operation))
         doubt = "The body fixes the id, so this could remove what the run did not make. Change that first.";
     if (doubt)
@@ -134,7 +134,7 @@ static void write_request_schema(struct draft *draft, const struct body *body)
 }
 
 /* The schemas of the successes that response_schema is held against. */
-struct answers {
+struct responses {
     struct content *items;
     size_t count;
     const char *doubt;
@@ -154,7 +154,7 @@ static bool requires_write_only(struct arena *arena, const struct schema *schema
     return false;
 }
 
-static void add_answers(struct answers *answers, struct draft *draft, const struct endpoint *endpoint)
+static void add_answers(struct responses *responses, struct draft *draft, const struct endpoint *endpoint)
 {
     struct nodes successes = endpoint_responses(&draft->api, endpoint, "2");
 
@@ -163,30 +163,30 @@ static void add_answers(struct answers *answers, struct draft *draft, const stru
         bool is_new = content.schema;
 
         if (content.fault)
-            sheet_comment(&draft->sheet, "The schema of an answer does not load: %s", content.fault->cause);
+            sheet_comment(&draft->sheet, "The schema of a response does not load: %s", content.fault->cause);
         if (!content.schema)
-            answers->doubt =
+            responses->doubt =
                 "Each success of request and read must fit this, and the document describes only some.";
         else if (requires_write_only(draft->arena, content.schema))
-            answers->doubt = "This requires a writeOnly field, so no answer fits it as it stands.";
-        for (size_t known = 0; is_new && known < answers->count; known++)
-            is_new =
-                !value_equal(schema_keywords(answers->items[known].schema), schema_keywords(content.schema));
+            responses->doubt = "This requires a writeOnly field, so no response fits it as it stands.";
+        for (size_t known = 0; is_new && known < responses->count; known++)
+            is_new = !value_equal(schema_keywords(responses->items[known].schema),
+                                  schema_keywords(content.schema));
         if (is_new)
-            ARENA_PUSH(draft->arena, answers->items, answers->count, content);
+            ARENA_PUSH(draft->arena, responses->items, responses->count, content);
     }
 }
 
-static const struct value *any_of(struct arena *arena, const struct answers *answers)
+static const struct value *any_of(struct arena *arena, const struct responses *responses)
 {
     struct value *branches = value_list(arena);
 
-    for (size_t i = 0; i < answers->count; i++) {
+    for (size_t i = 0; i < responses->count; i++) {
         struct buffer uri = buffer_new(arena);
 
-        for (const char *at = answers->items[i].node.file; *at; at++)
+        for (const char *at = responses->items[i].node.file; *at; at++)
             *at == '/' ? buffer_add_char(&uri, '/') : percent_encode(&uri, (struct bytes){at, 1});
-        buffer_printf(&uri, "#%s", answers->items[i].pointer);
+        buffer_printf(&uri, "#%s", responses->items[i].pointer);
         /* A schema has no templates, so its ${ needs no escape. */
         value_append(arena, branches, pair_of(arena, "$ref", template_of(arena, "%s", uri.data)));
     }
@@ -195,18 +195,18 @@ static const struct value *any_of(struct arena *arena, const struct answers *ans
 
 static void write_response_schema(struct draft *draft, const struct operation *operation, bool is_read)
 {
-    struct answers answers = {0};
+    struct responses responses = {0};
 
-    add_answers(&answers, draft, operation->endpoint);
+    add_answers(&responses, draft, operation->endpoint);
     if (is_read)
-        add_answers(&answers, draft, operation->reader);
-    if (answers.count == 0)
+        add_answers(&responses, draft, operation->reader);
+    if (responses.count == 0)
         return;
-    const struct value *schema =
-        answers.count == 1 ? schema_reference(draft->arena, answers.items) : any_of(draft->arena, &answers);
+    const struct value *schema = responses.count == 1 ? schema_reference(draft->arena, responses.items)
+                                                      : any_of(draft->arena, &responses);
 
-    if (answers.doubt)
-        sheet_stub(&draft->sheet, answers.doubt, "response_schema", schema);
+    if (responses.doubt)
+        sheet_stub(&draft->sheet, responses.doubt, "response_schema", schema);
     else
         sheet_entry(&draft->sheet, "response_schema", schema);
 }

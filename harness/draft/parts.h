@@ -18,7 +18,7 @@ struct operation {
     struct value *path_values; /* what stands for each parameter of the path, as template text */
     struct body body;
     struct key key;
-    struct field answer, id;
+    struct field response, id;
     const struct endpoint *reader, *remover;
 };
 

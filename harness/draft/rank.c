@@ -24,7 +24,7 @@ static bool is_candidate(const struct openapi *api, const struct endpoint *endpo
 {
     if (!is_put(endpoint))
         return strcmp(endpoint->method, "POST") == 0;
-    return endpoint_answers(endpoint, "201") && text_ends_with(endpoint->shape, "/{}") &&
+    return endpoint_has_status(endpoint, "201") && text_ends_with(endpoint->shape, "/{}") &&
            !endpoint_find(api, "POST",
                           arena_copy(api->arena, endpoint->shape, strlen(endpoint->shape) - strlen("/{}")));
 }
@@ -60,7 +60,7 @@ static void judge(struct openapi *api, struct endpoint *endpoint)
                *last = strrchr(endpoint->shape, '/');
     bool says_so = words_have(making_verbs, verb) ||
                    words_meet(arena, making_verbs, node_text(endpoint->node, "operationId"));
-    bool has_key = key_of(api, endpoint).location, has_201 = endpoint_answers(endpoint, "201");
+    bool has_key = key_of(api, endpoint).location, has_201 = endpoint_has_status(endpoint, "201");
     bool is_read = endpoint_of_item(api, "GET", endpoint), is_collection = last && text_ends_with(last, "s");
     bool is_action = words_have(other_verbs, words_first(arena, last)) ||
                      words_have("token auth", words_folded(arena, last));

@@ -1,4 +1,4 @@
-/* An operation's request, with the steps that make what it depends on, and where its answer has the id. */
+/* An operation's request, with the steps that make what it depends on, and where its response has the id. */
 #include "parts.h"
 
 #include <string.h>
@@ -13,46 +13,46 @@ struct making {
     size_t depth, attempts;
 };
 
-static struct field field_named(struct field answer, const char *noun, const char *folded)
+static struct field field_named(struct field response, const char *noun, const char *folded)
 {
-    struct arena *arena = answer.facets.arena;
+    struct arena *arena = response.facets.arena;
     const char *const wrappers[] = {"", "data", "result", words_folded(arena, noun)};
     struct field field = {0};
 
     for (size_t i = 0; !field.path && *folded && i < COUNT_OF(wrappers); i++)
-        field = field_at(answer, arena_printf(arena, "%s.%s", wrappers[i], folded));
+        field = field_at(response, arena_printf(arena, "%s.%s", wrappers[i], folded));
     return field.path && !facets_keyword(&field.facets, "properties") ? field : (struct field){0};
 }
 
 /* A path that takes {event_type_name} is looking for event_type_name, type_name or name. */
-static struct field find_id(struct field answer, const struct endpoint *endpoint, const char *parameter)
+static struct field find_id(struct field response, const struct endpoint *endpoint, const char *parameter)
 {
-    struct arena *arena = answer.facets.arena;
+    struct arena *arena = response.facets.arena;
     const char *const names[] = {"id", arena_printf(arena, "%sid", endpoint->noun), "uuid", "pspReference",
                                  "sid"};
     struct field id = {0};
 
     for (const char *rest = words_snake(arena, parameter); !id.path && rest; rest = strchr(rest + 1, '_')) {
-        id = field_named(answer, endpoint->noun, words_folded(arena, rest));
+        id = field_named(response, endpoint->noun, words_folded(arena, rest));
         if (!*rest)
             break;
     }
     for (size_t i = 0; !id.path && i < COUNT_OF(names); i++)
-        id = field_named(answer, endpoint->noun, words_folded(arena, names[i]));
+        id = field_named(response, endpoint->noun, words_folded(arena, names[i]));
     return id;
 }
 
-static void read_answer(struct openapi *api, struct operation *operation)
+static void read_response(struct openapi *api, struct operation *operation)
 {
     struct nodes successes = endpoint_responses(api, operation->endpoint, "2");
     const struct endpoint *item = operation->reader ? operation->reader : operation->remover;
     const struct value *names = path_names(api->arena, item ? item->path : "");
 
-    operation->answer.facets.arena = api->arena;
-    for (size_t i = 0; !operation->answer.path && i < successes.count; i++)
-        operation->answer = field_of_response(api, successes.items[i]);
+    operation->response.facets.arena = api->arena;
+    for (size_t i = 0; !operation->response.path && i < successes.count; i++)
+        operation->response = field_of_response(api, successes.items[i]);
     operation->id =
-        find_id(operation->answer, operation->endpoint, value_text(value_item(names, names->count - 1)));
+        find_id(operation->response, operation->endpoint, value_text(value_item(names, names->count - 1)));
 }
 
 static struct operation build(struct making *making, const struct endpoint *endpoint, const char *key_text);
@@ -220,7 +220,7 @@ static struct operation build(struct making *making, const struct endpoint *endp
                     value_string(draft->arena, content->type));
     if (operation.body.value)
         value_set(draft->arena, operation.request, content->is_form ? "form" : "json", operation.body.value);
-    read_answer(api, &operation);
+    read_response(api, &operation);
     return operation;
 }
 

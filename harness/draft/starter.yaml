@@ -13,7 +13,7 @@ base_url: http://127.0.0.1:8080
 idempotency:
   key: {header: Idempotency-Key}
 
-# Where an answer has its request id, and an error its code and message.
+# Where a response has its request id, and an error its code and message.
 #request_id: {header: X-Request-Id}
 #errors: {code: $.error.code, message: $.error.message}
 

@@ -5,7 +5,7 @@
 
 enum { MAX_STATES = 12 };
 
-/* Where the answer of a GET on the same path has its list; NULL if there is none. */
+/* Where the response of a GET on the same path has its list; NULL if there is none. */
 static const char *listed_at(struct openapi *api, const struct endpoint *lister, const char *noun)
 {
     const char *const wrappers[] = {
@@ -56,8 +56,8 @@ static struct field state_of(const struct operation *operation)
     struct field state = {0};
 
     for (size_t i = 0; !state.path && i < COUNT_OF(wrappers) * 2; i++)
-        state = field_at(operation->answer, arena_printf(operation->body.arena, "%s.%s", wrappers[i / 2],
-                                                         i % 2 ? "state" : "status"));
+        state = field_at(operation->response, arena_printf(operation->body.arena, "%s.%s", wrappers[i / 2],
+                                                           i % 2 ? "state" : "status"));
     return state;
 }
 

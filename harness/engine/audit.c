@@ -2,11 +2,13 @@
 
 #include "kontrak/base/character.h"
 #include "kontrak/base/clock.h"
+#include "kontrak/client/cleanup.h"
+#include "kontrak/client/telemetry.h"
 #include "kontrak/io/descriptors.h"
 #include "kontrak/io/interrupt.h"
+#include "kontrak/mock/inbox.h"
+#include "kontrak/mock/provider.h"
 #include "kontrak/model/evidence.h"
-#include "kontrak/traffic/cleanup.h"
-#include "kontrak/traffic/telemetry.h"
 #include "perform.h"
 #include "result.h"
 #include "script.h"
@@ -104,7 +106,7 @@ static void show(struct exchange *exchange, void *argument)
 
     if (!audit->settings->show_exchange)
         return;
-    json_t *shown = evidence_of(exchange, audit->performer.target->secrets, audit->facts.started, 1);
+    json_t *shown = evidence_of(exchange, audit->performer.run->secrets, audit->facts.started, 1);
 
     audit->settings->show_exchange(shown);
     json_decref(shown);
@@ -120,15 +122,15 @@ static void observe(struct exchange *exchange, void *argument)
 
         watcher_see(watcher, exchange);
         watcher->stalled += tasks_stalled() - stalled;
-        if (watcher->stalled > audit->performer.target->limits.max_wait &&
+        if (watcher->stalled > audit->performer.run->limits.max_wait &&
             watcher->finding.verdict == VERDICT_PASS)
             finding_set(&watcher->finding, VERDICT_INCONCLUSIVE,
-                        "judging the answers took longer than limits.max_wait");
+                        "judging the responses took longer than limits.max_wait");
     }
     show(exchange, audit);
 }
 
-static void start_watchers(struct audit *audit, struct target *target)
+static void start_watchers(struct audit *audit, struct run *run)
 {
     for (size_t i = 0; i < audit->plan->job_count; i++) {
         struct job *job = &audit->plan->jobs[i];
@@ -136,16 +138,16 @@ static void start_watchers(struct audit *audit, struct target *target)
         if (job->is_done || !value_get(job->check, "watch"))
             continue;
         job->watcher = ARENA_NEW(audit->arena, struct watcher);
-        *job->watcher = (struct watcher){.contract = target->contract,
+        *job->watcher = (struct watcher){.contract = run->contract,
                                          .section = job->parts[0].subject.section,
-                                         .credentials = target->credentials,
+                                         .credentials = run->credentials,
                                          .finding = finding_new(audit->arena)};
         watcher_start(job->watcher, value_get(job->check, "watch"));
         ARENA_PUSH(audit->arena, audit->watchers, audit->watcher_count, job->watcher);
     }
-    target->observe = observe;
-    target->show = show;
-    target->observer = audit;
+    run->observe = observe;
+    run->show = show;
+    run->observer = audit;
 }
 
 /* The job's own finding so far is that of its sample. */
@@ -158,7 +160,7 @@ static void conclude_watcher(struct job *job)
         return;
     if (finding->verdict == VERDICT_PASS && watcher->judged == 0)
         finding_set(finding, job->parts[0].subject.section ? VERDICT_INCONCLUSIVE : VERDICT_SKIP,
-                    "no answer came that its rule applies to");
+                    "no response came that its rule applies to");
     finding_copy(&job->finding, finding);
 }
 
@@ -219,27 +221,29 @@ static bool reads_log(const struct plan *plan)
 static void conduct(void *argument)
 {
     struct audit *audit = argument;
-    struct target *target;
+    struct run *run;
 
     audit->arena = arena_new();
     interrupts_catch(audit->arena);
     if (audit->settings->show_progress)
         keep_watch(audit, event_new(task_loop(), -1, EV_PERSIST, on_tick, audit),
                    &(struct timeval){0, 125000});
-    if (target_open(&target, audit->arena, audit->plan->contract, audit->err) == 0) {
-        target->may_execute = audit->plan->selection->allows_exec;
-        performer_init(&audit->performer, audit->plan, target);
-        start_watchers(audit, target);
+    if (run_open(&run, audit->arena, audit->plan->contract, audit->err) == 0 &&
+        provider_open(run, audit->err) == 0) {
+        run->may_execute = audit->plan->selection->allows_exec;
+        performer_init(&audit->performer, audit->plan, run);
+        start_watchers(audit, run);
         if (reads_log(audit->plan))
-            log_open(target);
+            log_open(run);
         for (size_t turn = 0; turn < TURNS; turn++) {
             run_jobs(audit, turn, false);
             run_jobs(audit, turn, true);
         }
         conclude_jobs(audit);
-        leftovers_remove(target);
+        inbox_unsubscribe(run);
+        leftovers_remove(run);
         audit->facts.signal_number = interrupt_signal();
-        audit->result = result_build(audit->plan, target, &audit->facts);
+        audit->result = result_build(audit->plan, run, &audit->facts);
     }
     arena_free(audit->arena);
 }

@@ -17,20 +17,20 @@ const struct value *script_cases(struct arena *arena, const struct plan *plan, c
                                  struct subject subject)
 {
     const struct value *cases = value_get(script, "cases");
-    struct casting casting = {arena,
-                              plan->contract->root,
-                              subject.section,
-                              &plan->contract->variables,
-                              plan->receiver_signature,
-                              value_list(arena)};
+    struct case_input input = {arena,
+                               plan->contract->root,
+                               subject.section,
+                               &plan->contract->variables,
+                               plan->receiver_signature,
+                               value_list(arena)};
 
     if (value_is(cases, VALUE_LIST))
         return cases;
     if (value_is_scalar(cases))
-        return cases_generate(&casting, cases->text) ? casting.cases : NULL;
+        return cases_generate(&input, cases->text) ? input.cases : NULL;
     for (size_t round = 0; round < (cases ? value_size(value_get(cases, "rounds")) : 1); round++)
-        value_append(arena, casting.cases, value_map(arena));
-    return casting.cases;
+        value_append(arena, input.cases, value_map(arena));
+    return input.cases;
 }
 
 static bool has_cases(const struct inquiry *inquiry)

@@ -10,7 +10,7 @@ enum { CASES_AT_ONCE = 8, MAX_HELPING_TASKS = 256, MAX_EVIDENCE = 200 };
 struct memo {
     const struct value *script, *section;
     bool is_witness;
-    struct gate making;
+    struct semaphore making;
     struct arena *arena; /* NULL until it has been made */
     double started;
     struct finding finding;
@@ -42,7 +42,7 @@ static void release_memo(void *argument)
 static struct memo *find_memo(struct performer *performer, const struct value *script,
                               const struct value *section, bool is_witness)
 {
-    struct arena *arena = performer->target->arena;
+    struct arena *arena = performer->run->arena;
 
     for (size_t i = performer->memo_count; i-- > 0;) {
         struct memo *memo = performer->memos[i];
@@ -70,7 +70,7 @@ static const struct memo *recall(const struct performance *asker, const struct v
         return NULL;
     struct memo *memo = find_memo(performer, script, asker->subject.section, is_witness);
 
-    gate_enter(&memo->making);
+    semaphore_acquire(&memo->making);
     if (!memo->arena || memo->started < asked) {
         struct performance making = *asker;
 
@@ -85,7 +85,7 @@ static const struct memo *recall(const struct performance *asker, const struct v
             perform(&making);
         memo->finding = making.finding;
     }
-    gate_leave(&memo->making);
+    semaphore_release(&memo->making);
     return memo;
 }
 
@@ -109,35 +109,35 @@ static int witness(struct stage *stage)
         .performer = (struct performer *)stage->host, .subject = stage->subject, .activity = stage->activity};
     const struct value *control = value_get(stage->script, "control");
 
-    return control ? inherit_trouble(&stage->lane.finding, recall(&asker, control, true), "witness") : 0;
+    return control ? inherit_trouble(&stage->context.finding, recall(&asker, control, true), "witness") : 0;
 }
 
-void performer_init(struct performer *performer, const struct plan *plan, struct target *target)
+void performer_init(struct performer *performer, const struct plan *plan, struct run *run)
 {
-    *performer = (struct performer){.host = {.witness = witness}, .plan = plan, .target = target};
+    *performer = (struct performer){.host = {.witness = witness}, .plan = plan, .run = run};
 }
 
-static void hold_hearing(const struct performance *performance, const struct recording *recording,
-                         struct finding *finding)
+static void run_judge(const struct performance *performance, const struct recording *recording,
+                      struct finding *finding)
 {
     const struct value *judge = value_get(performance->script, "judge");
-    const struct value *contract = performance->performer->target->contract;
+    const struct value *contract = performance->performer->run->contract;
     const struct value *about = value_get_bytes(contract, value_bytes(value_get(performance->script, "for")));
-    struct hearing hearing = {.recording = recording,
-                              .contract = contract,
-                              .retry = value_get(about, "retry"),
-                              .section = performance->subject.section,
-                              .sender_signature = performance->performer->target->sender_signature,
-                              .finding = finding};
+    struct judge_input input = {.recording = recording,
+                                .contract = contract,
+                                .retry = value_get(about, "retry"),
+                                .section = performance->subject.section,
+                                .sender_signature = performance->performer->run->sender_signature,
+                                .finding = finding};
 
     if (judge && finding->verdict == VERDICT_PASS)
-        judge_run(judge, &hearing);
+        judge_run(judge, &input);
     recording_doubt(recording, finding);
     if (finding->verdict > VERDICT_PASS && finding->evidence_count > 0)
         finding->decisive = finding->evidence[finding->evidence_count - 1]->id;
     FOR_ENTRIES (entry, recording)
         if (finding->evidence_count < MAX_EVIDENCE && finding->verdict != VERDICT_SKIP &&
-            !hearing.has_chosen_evidence)
+            !input.has_chosen_evidence)
             finding_cite(finding, entry->exchange);
 }
 
@@ -149,28 +149,28 @@ static bool is_plain_scenario(const struct performance *performance)
 /* Whether it came to a verdict that stands. */
 static bool try_case(struct performance *performance, const struct value *the_case, bool is_last_try)
 {
-    struct stage stage = {.lane = lane_new(performance->performer->target),
+    struct stage stage = {.context = case_context_new(performance->performer->run),
                           .host = &performance->performer->host,
                           .script = performance->script,
                           .is_plain_scenario = is_plain_scenario(performance),
                           .subject = performance->subject,
                           .the_case = the_case,
                           .activity = performance->activity};
-    struct finding *finding = &stage.lane.finding;
+    struct finding *finding = &stage.context.finding;
     const char *title = value_text(value_get(the_case, "title"));
 
     stage_play(&stage);
     bool stands = is_last_try || finding->verdict == VERDICT_PASS || !finding->is_worth_another_try;
 
     if (stands) {
-        hold_hearing(performance, &stage.recording, finding);
+        run_judge(performance, &stage.recording, finding);
         if (title && finding->verdict > VERDICT_PASS)
             finding->message = arena_printf(finding->arena, "%s (%s)", finding->message, title);
         finding_merge(&performance->finding, finding);
         if (performance->recording)
             recording_add_all(performance->recording, &stage.recording);
     }
-    arena_free(stage.lane.arena);
+    arena_free(stage.context.arena);
     return stands;
 }
 
@@ -262,7 +262,7 @@ static void judge_recordings(struct performance *performance)
         if (memo && value_get(performance->script, "judge"))
             recording_add_all(&all, &memo->recording);
     }
-    hold_hearing(performance, &all, &performance->finding);
+    run_judge(performance, &all, &performance->finding);
     /* A fault that showed stands, but a recording that was cut short clears nothing. */
     if (trouble.verdict != VERDICT_PASS && performance->finding.verdict != VERDICT_FAIL)
         finding_copy(&performance->finding, &trouble);

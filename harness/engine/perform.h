@@ -7,7 +7,7 @@
 struct performer {
     struct host host; /* first, so that a stage's host leads back here */
     const struct plan *plan;
-    struct target *target;
+    struct run *run;
     struct memo **memos;
     size_t memo_count;
     size_t helping_tasks;
@@ -23,7 +23,7 @@ struct performance {
     struct recording *recording; /* gets all of its traffic; may be NULL */
 };
 
-void performer_init(struct performer *performer, const struct plan *plan, struct target *target);
+void performer_init(struct performer *performer, const struct plan *plan, struct run *run);
 void perform(struct performance *performance);
 
 /* Keeps the worse of the two in `into`, whose verdict starts as a skip with no message. */

@@ -1,7 +1,7 @@
 #include "script.h"
 
 #include "gates.h"
-#include "kontrak/traffic/oauth.h"
+#include "kontrak/client/oauth.h"
 
 enum { MAX_PLANNED = 500000 }; /* jobs and their parts */
 
@@ -69,12 +69,12 @@ static void plan_all_operations(struct plan *plan, const struct value *check)
 {
     const struct value *contract = plan->contract->root, *operations = value_get(contract, "operations");
     struct job *job = add_job(plan, check, "");
-    bool has_other_answers =
+    bool has_other_responses =
         value_get(contract, "rate_limit") || value_count(value_get(contract, "checks")) > 0;
 
     FOR_MEMBERS (operation, operations)
         offer_part(plan, job, (struct subject){operation->key->text, operation->value});
-    if (value_count(operations) == 0 && value_get(check, "watch") && has_other_answers)
+    if (value_count(operations) == 0 && value_get(check, "watch") && has_other_responses)
         offer_part(plan, job, (struct subject){0});
     else if (value_count(operations) == 0)
         lack_section(job, "operations");

@@ -239,26 +239,25 @@ static void note_lacking_probes(const struct builder *builder, json_t *notes)
                                                  "effects probe to count what really happened."));
 }
 
-static const char *target_name(struct arena *arena, const struct target *target)
+static const char *target_name(struct arena *arena, const struct run *run)
 {
-    const char *url =
-        target->base_url ? target->base_url : value_text(value_at(target->contract, "receiver.url"));
+    const char *url = run->base_url ? run->base_url : value_text(value_at(run->contract, "receiver.url"));
     struct buffer command = buffer_new(arena);
 
-    FOR_ITEMS (word, value_at(target->contract, "client.command"))
+    FOR_ITEMS (word, value_at(run->contract, "client.command"))
         buffer_printf(&command, "%s%s", command.length ? " " : "", value_text(word));
     return url ? url : command.data;
 }
 
-static void set_facts(const struct builder *builder, json_t *result, const struct target *target,
+static void set_facts(const struct builder *builder, json_t *result, const struct run *run,
                       const struct run_facts *facts)
 {
-    const char *name = value_text(value_get(target->contract, "name"));
+    const char *name = value_text(value_get(run->contract, "name"));
     const struct selection *selection = builder->plan->selection;
     json_t *notes = json_array(), *waivers = json_array();
 
     set_text(builder, result, "name", name ? name : "");
-    set_text(builder, result, "target", target_name(builder->arena, target));
+    set_text(builder, result, "target", target_name(builder->arena, run));
     json_object_set_new(result, "started", json_string(clock_rfc3339(builder->arena, facts->started_unix)));
     json_object_set_new(result, "duration_ms", milliseconds(clock_monotonic() - facts->started));
     json_object_set_new(result, "verdict", json_null());
@@ -268,27 +267,27 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
         json_object_set_new(result, "shard",
                             json_pack("{sI sI}", "index", (json_int_t)selection->shard_index, "count",
                                       (json_int_t)selection->shard_count));
-    FOR_ITEMS (waiver, value_get(target->contract, "waivers"))
+    FOR_ITEMS (waiver, value_get(run->contract, "waivers"))
         json_array_append_new(waivers, waiver_item(builder, waiver));
     json_object_set_new(result, "waivers", waivers);
     json_object_set_new(result, "strict", json_boolean(facts->is_strict));
     if (facts->signal_number)
         json_object_set_new(result, "interrupted", json_integer(facts->signal_number));
-    json_object_set_new(result, "requests", json_integer((json_int_t)target->sent));
-    FOR_ITEMS (note, target->notes)
+    json_object_set_new(result, "requests", json_integer((json_int_t)run->sent));
+    FOR_ITEMS (note, run->notes)
         json_array_append_new(notes,
                               secrets_json_string(builder->secrets, value_bytes(note), MAX_TEXT_BYTES));
     note_lacking_probes(builder, notes);
     json_object_set_new(result, "notes", notes);
 }
 
-json_t *result_build(const struct plan *plan, const struct target *target, const struct run_facts *facts)
+json_t *result_build(const struct plan *plan, const struct run *run, const struct run_facts *facts)
 {
-    struct builder builder = {.arena = arena_new(), .plan = plan, .secrets = target->secrets};
+    struct builder builder = {.arena = arena_new(), .plan = plan, .secrets = run->secrets};
     json_t *result = json_pack("{si ss}", "kontrak", 1, "version", KONTRAK_VERSION);
     json_t *checks = json_array(), *checklist = json_array();
 
-    set_facts(&builder, result, target, facts);
+    set_facts(&builder, result, run, facts);
     for (size_t i = 0; i < plan->job_count; i++)
         json_array_append_new(checks, check_item(&builder, &plan->jobs[i]));
     FOR_ITEMS (item, plan->catalogue.checklist)

@@ -9,4 +9,4 @@ struct run_facts {
     int signal_number; /* 0 unless it was interrupted */
 };
 
-json_t *result_build(const struct plan *plan, const struct target *target, const struct run_facts *facts);
+json_t *result_build(const struct plan *plan, const struct run *run, const struct run_facts *facts);

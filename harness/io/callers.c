@@ -2,7 +2,7 @@
 
 #include "kontrak/io/descriptors.h"
 #include "kontrak/io/task.h"
-#include "kontrak/model/room.h"
+#include "kontrak/model/memory_budget.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -30,7 +30,7 @@ struct callers {
     struct listener_trouble *trouble;
     struct evconnlistener *acceptor;
     struct event *tidying;
-    bool is_answering, is_paused;
+    bool is_responding, is_paused;
     size_t count;
     LIST_HEAD(, caller) list;
     LIST_ENTRY(callers) others;
@@ -66,13 +66,13 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 
     (void)input;
     caller->received += change->n_added;
-    room_take(change->n_added);
+    memory_budget_take(change->n_added);
     if (change->n_added == 0 || caller->is_unwanted || !is_open(caller))
         return;
     if (caller->received > MAX_RECEIVED_BYTES)
         turn_away(caller, too_large);
-    else if (!room_for(caller->received))
-        turn_away(caller, room_is_full);
+    else if (!memory_budget_allows(caller->received))
+        turn_away(caller, memory_budget_is_spent);
 }
 
 static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *argument)
@@ -81,7 +81,7 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
     struct evbuffer_iovec start;
     const size_t status_at = strlen("HTTP/1.1 ");
 
-    if (caller->all->is_answering || change->orig_size > 0 ||
+    if (caller->all->is_responding || change->orig_size > 0 ||
         evbuffer_peek(output, -1, NULL, &start, 1) < 1 || start.iov_len < status_at + 3)
         return;
     const char *status = (const char *)start.iov_base + status_at;
@@ -97,7 +97,7 @@ static void forget(struct caller *caller)
     evbuffer_remove_cb(bufferevent_get_input(caller->connection), on_input, caller);
     evbuffer_remove_cb(bufferevent_get_output(caller->connection), on_output, caller);
     bufferevent_decref(caller->connection);
-    room_give_back(caller->received);
+    memory_budget_give_back(caller->received);
     caller->all->count--;
     LIST_REMOVE(caller, others);
     free(caller);
@@ -179,9 +179,9 @@ void callers_guard(struct callers *callers, struct evconnlistener *acceptor)
     evconnlistener_set_error_cb(acceptor, on_accept_failed);
 }
 
-void callers_set_answering(struct callers *callers, bool is_answering)
+void callers_set_responding(struct callers *callers, bool is_responding)
 {
-    callers->is_answering = is_answering;
+    callers->is_responding = is_responding;
 }
 
 static void release(void *argument)

@@ -19,4 +19,4 @@ struct bufferevent *callers_admit(struct event_base *loop, void *argument);
 void callers_guard(struct callers *callers, struct evconnlistener *acceptor);
 
 /* Whatever is written while this is off is evhttp's own refusal. */
-void callers_set_answering(struct callers *callers, bool is_answering);
+void callers_set_responding(struct callers *callers, bool is_responding);

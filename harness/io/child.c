@@ -1,7 +1,7 @@
 #include "kontrak/io/child.h"
 
 #include "kontrak/io/descriptors.h"
-#include "kontrak/model/room.h"
+#include "kontrak/model/memory_budget.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,7 +39,8 @@ static bool read_some(struct child_stream *stream)
         return false;
     size_t total = stream->text.length + (size_t)length;
 
-    stream->overflowed |= !stream->text.arena || total > CHILD_MAX_OUTPUT_BYTES || !room_for(total);
+    stream->overflowed |=
+        !stream->text.arena || total > CHILD_MAX_OUTPUT_BYTES || !memory_budget_allows(total);
     if (!stream->overflowed)
         buffer_add(&stream->text, chunk, (size_t)length);
     return !stream->overflowed;

@@ -24,7 +24,7 @@ static void finish(struct http_client *client, struct transfer *transfer, CURLco
     curl_multi_remove_handle(client->multi, transfer->handle);
     transfer_finish(transfer, code);
     client->distrusts_reuse |= transfer->exchange->lost_to_reuse;
-    /* A handle keeps the headers of its last answer. */
+    /* A handle keeps the headers of its last response. */
     if (transfer->header_bytes > ORDINARY_HEADER_BYTES || code == CURLE_OUT_OF_MEMORY) {
         curl_easy_cleanup(transfer->handle);
         transfer->handle = transfer_handle_new(&client->settings);
@@ -161,12 +161,12 @@ static void time_out(struct http_client *client, struct transfer *transfer)
     abandon(client, transfer,
             arena_printf(arena, "it timed out after %s (limits.timeout), %s",
                          duration_text(arena, client->settings.timeout),
-                         transfer->header_bytes > 0     ? "with the answer unfinished"
+                         transfer->header_bytes > 0     ? "with the response unfinished"
                          : transfer->exchange->sent > 0 ? "with no status line"
                                                         : "while connecting"));
 }
 
-/* After an interrupt an answer gets a moment more, since it may name a resource to clean up. */
+/* After an interrupt a response gets a moment more, since it may name a resource to clean up. */
 static void await_all(struct http_client *client, struct transfer *transfers, size_t count)
 {
     const double grace = 1;

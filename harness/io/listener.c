@@ -51,8 +51,8 @@ static struct exchange *read_arrival(struct evhttp_request *request)
     return arrival;
 }
 
-static void write_answer(struct callers *callers, struct evhttp_request *request,
-                         const struct exchange *arrival)
+static void write_response(struct callers *callers, struct evhttp_request *request,
+                           const struct exchange *arrival)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
 
@@ -61,9 +61,9 @@ static void write_answer(struct callers *callers, struct evhttp_request *request
     evhttp_add_header(headers, "Connection", "close");
     evbuffer_add(evhttp_request_get_output_buffer(request), arrival->response.body.data,
                  arrival->response.body.length);
-    callers_set_answering(callers, true);
+    callers_set_responding(callers, true);
     evhttp_send_reply(request, arrival->status, NULL, NULL);
-    callers_set_answering(callers, false);
+    callers_set_responding(callers, false);
 }
 
 static evutil_socket_t socket_of(struct evhttp_request *request)
@@ -80,10 +80,10 @@ static void note_end(struct exchange *arrival)
 /* The reply then fails to leave, and evhttp frees the connection as it does for any that broke. */
 static void drop(struct callers *callers, struct evhttp_request *request)
 {
-    callers_set_answering(callers, true);
+    callers_set_responding(callers, true);
     shutdown(socket_of(request), SHUT_RDWR);
     evhttp_send_reply(request, HTTP_INTERNAL, NULL, NULL);
-    callers_set_answering(callers, false);
+    callers_set_responding(callers, false);
 }
 
 struct stall {
@@ -147,7 +147,7 @@ static void on_request(struct evhttp_request *request, void *argument)
         arrival->failure = "kontrak dropped the connection on purpose";
         drop(listener->callers, request);
     } else {
-        write_answer(listener->callers, request, arrival);
+        write_response(listener->callers, request, arrival);
     }
     show(settings, arrival);
     exchange_release(arrival);

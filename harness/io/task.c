@@ -190,21 +190,21 @@ void task_group_wait(struct task_group *group, size_t at_most)
         suspend(&group->changed, NULL);
 }
 
-void gate_enter(struct gate *gate)
+void semaphore_acquire(struct semaphore *semaphore)
 {
-    if (gate->inside < gate->capacity)
-        gate->inside++;
+    if (semaphore->inside < semaphore->capacity)
+        semaphore->inside++;
     else
-        suspend(&gate->queue, NULL);
+        suspend(&semaphore->queue, NULL);
 }
 
-void gate_leave(struct gate *gate)
+void semaphore_release(struct semaphore *semaphore)
 {
     /* The place is handed over, so that no newcomer can jump the queue. */
-    if (gate->queue.first)
-        wake(gate->queue.first);
+    if (semaphore->queue.first)
+        wake(semaphore->queue.first);
     else
-        gate->inside--;
+        semaphore->inside--;
 }
 
 void tasks_flag_interrupt(void)

@@ -2,14 +2,14 @@
 
 #include "kontrak/base/clock.h"
 #include "kontrak/io/descriptors.h"
-#include "kontrak/model/room.h"
+#include "kontrak/model/memory_budget.h"
 
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
-/* Each long string in a token endpoint's answer becomes a secret, which every text is then searched for. */
+/* Each long string in a token endpoint's response becomes a secret, which every text is then searched for. */
 enum { MAX_TOKEN_BODY_BYTES = 64 << 10, BYTES_PER_HEADER = 96 };
 
 void transfer_cork(const struct transfer *transfer, bool corked)
@@ -93,7 +93,7 @@ static size_t refuse(struct transfer *transfer, const char *why)
 /* Clean-up must get through, and there are few of those at once. */
 static bool has_room(const struct transfer *transfer, size_t size)
 {
-    return transfer->exchange->role == ROLE_CLEANUP || room_for(size);
+    return transfer->exchange->role == ROLE_CLEANUP || memory_budget_allows(size);
 }
 
 /* A few bytes of either make libcurl set aside up to 128 MiB. */
@@ -114,23 +114,24 @@ static size_t on_header(char *line, size_t size, size_t count, void *argument)
     const char *end = line + length, *colon = memchr(line, ':', length);
 
     if ((transfer->header_bytes += length) > HTTP_MAX_HEADER_BYTES)
-        return refuse(transfer, arena_printf(arena, "the answer's headers are over %d KiB",
+        return refuse(transfer, arena_printf(arena, "the response's headers are over %d KiB",
                                              HTTP_MAX_HEADER_BYTES >> 10));
     if (transfer->header_bytes > ORDINARY_HEADER_BYTES && !has_room(transfer, HTTP_MAX_HEADER_BYTES))
-        return refuse(transfer, room_is_full);
+        return refuse(transfer, memory_budget_is_spent);
     /* libcurl keeps a copy of each header. */
-    transfer->room_taken += length + BYTES_PER_HEADER;
-    room_take(length + BYTES_PER_HEADER);
+    transfer->budget_taken += length + BYTES_PER_HEADER;
+    memory_budget_take(length + BYTES_PER_HEADER);
     if (length > 5 && memcmp(line, "HTTP/", 5) == 0) {
-        response->header_count = 0; /* those so far belonged to an interim answer */
+        response->header_count = 0; /* those so far belonged to an interim response */
     } else if (colon && *line != ' ' && *line != '\t') {
         struct header header = {trimmed(arena, line, colon), trimmed(arena, colon + 1, end)};
 
         if (response->header_count == HTTP_MAX_HEADERS)
-            return refuse(transfer, arena_printf(arena, "the answer has over %d headers", HTTP_MAX_HEADERS));
+            return refuse(transfer,
+                          arena_printf(arena, "the response has over %d headers", HTTP_MAX_HEADERS));
         if (is_costly_coding(transfer->exchange, header))
             return refuse(transfer,
-                          "the answer is in Brotli or Zstandard, which the request did not ask for");
+                          "the response is in Brotli or Zstandard, which the request did not ask for");
         ARENA_PUSH(arena, response->headers, response->header_count, header);
     }
     return length;
@@ -144,14 +145,14 @@ static size_t on_body(char *data, size_t size, size_t count, void *argument)
 
     if (total > HTTP_MAX_BODY_BYTES)
         return refuse(transfer,
-                      arena_printf(arena, "the answer's body is over %d MiB", HTTP_MAX_BODY_BYTES >> 20));
+                      arena_printf(arena, "the response's body is over %d MiB", HTTP_MAX_BODY_BYTES >> 20));
     if (total > MAX_TOKEN_BODY_BYTES && transfer->exchange->role == ROLE_TOKEN)
         return refuse(transfer,
-                      arena_printf(arena, "the answer's body is over %d KiB", MAX_TOKEN_BODY_BYTES >> 10));
+                      arena_printf(arena, "the response's body is over %d KiB", MAX_TOKEN_BODY_BYTES >> 10));
     if (!has_room(transfer, total))
-        return refuse(transfer, room_is_full);
-    transfer->room_taken += length;
-    room_take(length);
+        return refuse(transfer, memory_budget_is_spent);
+    transfer->budget_taken += length;
+    memory_budget_take(length);
     return evbuffer_add(transfer->body, data, length) == 0 ? length : 0;
 }
 
@@ -271,7 +272,7 @@ bool transfer_has_left(const struct transfer *transfer)
     return transfer->exchange->sent > 0 && (size_t)uploaded >= transfer->exchange->request.body.length;
 }
 
-static void keep_answer(struct transfer *transfer)
+static void keep_response(struct transfer *transfer)
 {
     struct exchange *exchange = transfer->exchange;
     size_t length = evbuffer_get_length(transfer->body);
@@ -284,7 +285,7 @@ static void keep_answer(struct transfer *transfer)
     exchange->status = (int)status;
     if (status < 200) {
         exchange->status = 0;
-        exchange->failure = "the answer had no final status";
+        exchange->failure = "the response had no final status";
     }
 }
 
@@ -297,7 +298,7 @@ void transfer_finish(struct transfer *transfer, CURLcode code)
     exchange->was_sent = transfer_has_left(transfer);
     exchange->was_dropped = exchange->was_sent && (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR);
     if (code == CURLE_OK)
-        keep_answer(transfer);
+        keep_response(transfer);
     else if (exchange->lost_to_reuse)
         exchange->failure = "the server closed a kept-alive connection without answering";
     else if (exchange->lacked_socket)
@@ -305,13 +306,13 @@ void transfer_finish(struct transfer *transfer, CURLcode code)
     else if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
         exchange->failure = arena_printf(exchange->arena, "what came is not HTTP (%s)", transfer->problem);
     else if (code == CURLE_OUT_OF_MEMORY && exchange->was_sent)
-        exchange->failure = "a line of the answer's headers is too long";
+        exchange->failure = "a line of the response's headers is too long";
     else if (!exchange->failure)
         exchange->failure =
             arena_strdup(exchange->arena, *transfer->problem ? transfer->problem : curl_easy_strerror(code));
     transfer->is_done = true;
     curl_easy_setopt(transfer->handle, CURLOPT_ERRORBUFFER, NULL);
     evbuffer_free(transfer->body);
-    room_give_back(transfer->room_taken);
+    memory_budget_give_back(transfer->budget_taken);
     curl_slist_free_all(transfer->headers);
 }

@@ -20,7 +20,7 @@ struct transfer {
     curl_socket_t socket;
     double stalled_before; /* tasks_stalled() when it began */
 
-    size_t body_offset, header_bytes, room_taken;
+    size_t body_offset, header_bytes, budget_taken;
     struct curl_slist *headers;
     struct evbuffer *body;
     char problem[CURL_ERROR_SIZE];

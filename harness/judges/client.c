@@ -2,7 +2,7 @@
 #include "judges.h"
 
 #include "kontrak/base/clock.h"
-#include "kontrak/model/answer.h"
+#include "kontrak/model/response.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,7 +18,7 @@ struct trial {
 };
 
 struct trials {
-    const struct hearing *hearing;
+    const struct judge_input *input;
     struct finding *finding;
     struct arena *arena;
     struct trial *items;
@@ -33,7 +33,7 @@ static void gather(struct trials *trials)
 {
     struct trial trial = {0};
 
-    FOR_ENTRIES (entry, trials->hearing->recording) {
+    FOR_ENTRIES (entry, trials->input->recording) {
         if (entry->run && trial.attempt_count > 0) {
             trial.run = entry->run;
             trial.execution = entry->exchange;
@@ -75,8 +75,8 @@ static int cut_short(const struct trials *trials)
 
 static int without_retry(const struct trials *trials)
 {
-    return trials->hearing->recording->is_cut_short ? cut_short(trials)
-                                                    : finding_skip(trials->finding, "it makes no retry");
+    return trials->input->recording->is_cut_short ? cut_short(trials)
+                                                  : finding_skip(trials->finding, "it makes no retry");
 }
 
 static int judge_key(const struct trials *trials)
@@ -136,7 +136,7 @@ static int judge_no_blind_retry(const struct trials *trials)
             return blame(
                 trials, trial, "1 attempt", arena_printf(trials->arena, "%zu", trial->attempt_count),
                 arena_printf(trials->arena, "it repeated the call after %s", first_fault(trials, trial)));
-    return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
+    return trials->input->recording->is_cut_short ? cut_short(trials) : 0;
 }
 
 static int check_patience(const struct trials *trials, const struct trial *trial, struct exchange *refusal,
@@ -144,7 +144,7 @@ static int check_patience(const struct trials *trials, const struct trial *trial
 {
     double asked, waited = next->started - refusal->finished;
 
-    if (!answer_retry_after(&asked, refusal) || waited >= asked - earliness_allowed)
+    if (!response_retry_after(&asked, refusal) || waited >= asked - earliness_allowed)
         return 0;
     const struct header *header = refusal->response.headers;
 
@@ -171,7 +171,7 @@ static int judge_retry_after(const struct trials *trials)
 
 static int judge_bounded(const struct trials *trials)
 {
-    const struct value *retry = trials->hearing->retry;
+    const struct value *retry = trials->input->retry;
     const char *within = duration_text(trials->arena, value_seconds(value_get(retry, "within")));
 
     FOR_TRIALS (trial, trials) {
@@ -188,7 +188,7 @@ static int judge_bounded(const struct trials *trials)
             return blame(trials, trial, arena_printf(trials->arena, "an exit within %s", within),
                          "it was still running", message);
     }
-    return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
+    return trials->input->recording->is_cut_short ? cut_short(trials) : 0;
 }
 
 static int judge_exit_status(const struct trials *trials)
@@ -216,7 +216,7 @@ static int judge_exit_status(const struct trials *trials)
 
 static int judge_timeout(const struct trials *trials)
 {
-    double limit = 2 * value_seconds(value_get(trials->hearing->section, "timeout"));
+    double limit = 2 * value_seconds(value_get(trials->input->section, "timeout"));
 
     FOR_TRIALS (trial, trials) {
         const struct exchange *stalled = trial->attempts[0];
@@ -227,7 +227,7 @@ static int judge_timeout(const struct trials *trials)
             return blame(
                 trials, trial,
                 arena_printf(trials->arena, "it leaves within %s", duration_text(trials->arena, limit)),
-                "it was still waiting", "it did not leave an attempt that got no answer");
+                "it was still waiting", "it did not leave an attempt that got no response");
         if (trial->run->ending == ENDING_CUT_SHORT && left >= trial->execution->finished)
             return cut_short(trials);
     }
@@ -251,7 +251,7 @@ static int judge_request_id(const struct trials *trials)
         gave_up = true;
     }
     return gave_up ? 0
-                   : finding_unsure(trials->finding, "it never gave up on an answer that had a request id");
+                   : finding_unsure(trials->finding, "it never gave up on a response that had a request id");
 }
 
 static int judge_no_secret_leak(const struct trials *trials)
@@ -265,7 +265,7 @@ static int judge_no_secret_leak(const struct trials *trials)
         if (trial->run->unsearched)
             return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
                                   trial->run->unsearched);
-    return trials->hearing->recording->is_cut_short ? cut_short(trials) : 0;
+    return trials->input->recording->is_cut_short ? cut_short(trials) : 0;
 }
 
 static int judge_token_refresh(const struct trials *trials)
@@ -313,14 +313,14 @@ static int apply_rule(const struct trials *trials)
     if (trials->count == 0)
         return finding_unsure(trials->finding, "the client made no call");
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (value_is_text(trials->hearing->rule, rules[i].name))
+        if (value_is_text(trials->input->rule, rules[i].name))
             return rules[i].apply(trials);
     return finding_unsure(trials->finding, "the check names no known rule for a client");
 }
 
-int judge_client(struct hearing *hearing)
+int judge_client(struct judge_input *input)
 {
-    struct trials trials = {.hearing = hearing, .finding = hearing->finding, .arena = arena_new()};
+    struct trials trials = {.input = input, .finding = input->finding, .arena = arena_new()};
 
     gather(&trials);
     int rc = apply_rule(&trials);

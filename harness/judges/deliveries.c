@@ -4,63 +4,64 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/number.h"
-#include "kontrak/model/answer.h"
 #include "kontrak/model/lifecycle.h"
+#include "kontrak/model/response.h"
 #include "kontrak/sign/signature.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define FOR_ATTEMPTS(each, hearing)                                                                          \
-    FOR_ENTRIES (each, (hearing)->recording)                                                                 \
+#define FOR_ATTEMPTS(each, input)                                                                            \
+    FOR_ENTRIES (each, (input)->recording)                                                                   \
         if ((each)->exchange->attempt > 0)
 
-static const struct value *sender_key(const struct hearing *hearing, const char *keys)
+static const struct value *sender_key(const struct judge_input *input, const char *keys)
 {
-    return value_at(value_get(hearing->contract, "sender"), keys);
+    return value_at(value_get(input->contract, "sender"), keys);
 }
 
-static const char *show(const struct hearing *hearing, const struct value *value)
+static const char *show(const struct judge_input *input, const struct value *value)
 {
-    return json_describe(hearing->finding->arena, value);
+    return json_describe(input->finding->arena, value);
 }
 
-static void cite(struct hearing *hearing, const struct entry *entry, const char *expected, const char *actual)
+static void cite(struct judge_input *input, const struct entry *entry, const char *expected,
+                 const char *actual)
 {
-    finding_cite(hearing->finding, entry->exchange);
-    finding_compare(hearing->finding, expected, actual);
+    finding_cite(input->finding, entry->exchange);
+    finding_compare(input->finding, expected, actual);
 }
 
-static const struct entry *second_attempt(const struct hearing *hearing, const char *event)
+static const struct entry *second_attempt(const struct judge_input *input, const char *event)
 {
-    FOR_ATTEMPTS (entry, hearing)
+    FOR_ATTEMPTS (entry, input)
         if (entry->exchange->attempt > 1 && (!event || strcmp(entry->ref, event) == 0))
             return entry;
     return NULL;
 }
 
-static int check_timestamp(struct hearing *hearing, const struct entry *entry, const char *timestamp)
+static int check_timestamp(struct judge_input *input, const struct entry *entry, const char *timestamp)
 {
-    struct arena *arena = hearing->finding->arena;
-    double tolerance = value_seconds(sender_key(hearing, "tolerance")), signed_at = strtod(timestamp, NULL);
+    struct arena *arena = input->finding->arena;
+    double tolerance = value_seconds(sender_key(input, "tolerance")), signed_at = strtod(timestamp, NULL);
 
     if ((number_is_valid(bytes_of(timestamp)) || clock_parse_rfc3339(&signed_at, timestamp)) &&
         fabs(entry->exchange->finished_unix - signed_at) <= tolerance + 1)
         return 0;
-    cite(hearing, entry,
+    cite(input, entry,
          arena_printf(arena, "%.0f, give or take %s", entry->exchange->finished_unix,
                       duration_text(arena, tolerance)),
          timestamp);
-    return finding_fail(hearing->finding, "the signed timestamp of attempt %zu is outside the tolerance",
+    return finding_fail(input->finding, "the signed timestamp of attempt %zu is outside the tolerance",
                         entry->exchange->attempt);
 }
 
-static int rule_signature(struct hearing *hearing)
+static int rule_signature(struct judge_input *input)
 {
-    struct arena *arena = hearing->finding->arena;
+    struct arena *arena = input->finding->arena;
 
-    FOR_ATTEMPTS (entry, hearing) {
+    FOR_ATTEMPTS (entry, input) {
         struct exchange *arrival = entry->exchange;
         struct signing arrived = {.event_id = value_text(entry->id),
                                   .url = arrival->url,
@@ -71,123 +72,122 @@ static int rule_signature(struct hearing *hearing)
         for (size_t i = 0; i < arrival->request.header_count; i++)
             value_set(arena, headers, arrival->request.headers[i].name,
                       value_string(arena, arrival->request.headers[i].value));
-        struct verification result = signature_verify(arena, hearing->sender_signature, &arrived, headers);
+        struct verification result = signature_verify(arena, input->sender_signature, &arrived, headers);
 
         if (result.problem) {
-            cite(hearing, entry, "a signature that verifies", result.problem);
-            return finding_fail(hearing->finding, "attempt %zu of an event does not verify",
-                                arrival->attempt);
+            cite(input, entry, "a signature that verifies", result.problem);
+            return finding_fail(input->finding, "attempt %zu of an event does not verify", arrival->attempt);
         }
-        if (result.timestamp && check_timestamp(hearing, entry, result.timestamp) < 0)
+        if (result.timestamp && check_timestamp(input, entry, result.timestamp) < 0)
             return -1;
     }
     return 0;
 }
 
-static int rule_envelope(struct hearing *hearing)
+static int rule_envelope(struct judge_input *input)
 {
-    const struct value *fields = sender_key(hearing, "event");
+    const struct value *fields = sender_key(input, "event");
 
-    FOR_ATTEMPTS (entry, hearing) {
+    FOR_ATTEMPTS (entry, input) {
         FOR_MEMBERS (field, fields) {
             const struct value *found = arrival_read(entry->exchange, field->value);
 
             if (found && !value_is_text(found, ""))
                 continue;
-            cite(hearing, entry, location_describe(hearing->finding->arena, field->value), "nothing");
-            return finding_fail(hearing->finding, "an event has no %s", field->key->text);
+            cite(input, entry, location_describe(input->finding->arena, field->value), "nothing");
+            return finding_fail(input->finding, "an event has no %s", field->key->text);
         }
-        FOR_ATTEMPTS (other, hearing) {
+        FOR_ATTEMPTS (other, input) {
             if (other >= entry || strcmp(other->ref, entry->ref) == 0 || !value_equal(other->id, entry->id))
                 continue;
-            finding_cite(hearing->finding, other->exchange);
-            cite(hearing, entry, "an id of its own", show(hearing, entry->id));
-            return finding_fail(hearing->finding, "two different events have the same id");
+            finding_cite(input->finding, other->exchange);
+            cite(input, entry, "an id of its own", show(input, entry->id));
+            return finding_fail(input->finding, "two different events have the same id");
         }
     }
     return 0;
 }
 
-static int rule_retries(struct hearing *hearing)
+static int rule_retries(struct judge_input *input)
 {
-    FOR_ATTEMPTS (first, hearing) {
+    FOR_ATTEMPTS (first, input) {
         /* Only the first event of a call was waited for. */
-        if ((first > hearing->recording->entries && first[-1].exchange->role == ROLE_ARRIVAL) ||
-            second_attempt(hearing, first->ref))
+        if ((first > input->recording->entries && first[-1].exchange->role == ROLE_ARRIVAL) ||
+            second_attempt(input, first->ref))
             continue;
-        if (hearing->recording->is_cut_short)
-            return finding_unsure(hearing->finding, "no retry came before limits.max_wait ended the wait");
-        cite(hearing, first, "a second attempt", "none within sender.retry.within");
-        return finding_fail(hearing->finding, "the event did not come again after %s",
+        if (input->recording->is_cut_short)
+            return finding_unsure(input->finding, "no retry came before limits.max_wait ended the wait");
+        cite(input, first, "a second attempt", "none within sender.retry.within");
+        return finding_fail(input->finding, "the event did not come again after %s",
                             first->exchange->status ? "a 500" : "a dropped connection");
     }
     return 0;
 }
 
-static int rule_stable_id(struct hearing *hearing)
+static int rule_stable_id(struct judge_input *input)
 {
-    if (!second_attempt(hearing, NULL))
-        return hearing->recording->is_cut_short
-                   ? finding_unsure(hearing->finding, "no retry came before limits.max_wait ended the wait")
-                   : finding_skip(hearing->finding, "the sender makes no retry");
-    FOR_ATTEMPTS (entry, hearing) {
-        FOR_ATTEMPTS (other, hearing) {
+    if (!second_attempt(input, NULL))
+        return input->recording->is_cut_short
+                   ? finding_unsure(input->finding, "no retry came before limits.max_wait ended the wait")
+                   : finding_skip(input->finding, "the sender makes no retry");
+    FOR_ATTEMPTS (entry, input) {
+        FOR_ATTEMPTS (other, input) {
             if (other >= entry || strcmp(other->ref, entry->ref) != 0)
                 continue;
             if (!other->id)
-                return finding_unsure(hearing->finding, "an event has no id");
+                return finding_unsure(input->finding, "an event has no id");
             if (entry->id && value_equal(other->id, entry->id))
                 continue;
-            finding_cite(hearing->finding, other->exchange);
-            cite(hearing, entry, show(hearing, other->id), show(hearing, entry->id));
-            return finding_fail(hearing->finding, "a retry of an event has another id");
+            finding_cite(input->finding, other->exchange);
+            cite(input, entry, show(input, other->id), show(input, entry->id));
+            return finding_fail(input->finding, "a retry of an event has another id");
         }
     }
     return 0;
 }
 
-static int rule_bounded(struct hearing *hearing)
+static int rule_bounded(struct judge_input *input)
 {
-    struct arena *arena = hearing->finding->arena;
-    size_t allowed = value_size(sender_key(hearing, "retry.max_attempts"));
+    struct arena *arena = input->finding->arena;
+    size_t allowed = value_size(sender_key(input, "retry.max_attempts"));
     const struct entry *latest = NULL;
 
-    FOR_ATTEMPTS (entry, hearing)
+    FOR_ATTEMPTS (entry, input)
         latest = !latest || entry->exchange->attempt > latest->exchange->attempt ? entry : latest;
     if (latest && latest->exchange->attempt > allowed) {
-        cite(hearing, latest, arena_printf(arena, "at most %zu attempts", allowed),
+        cite(input, latest, arena_printf(arena, "at most %zu attempts", allowed),
              arena_printf(arena, "%zu attempts", latest->exchange->attempt));
-        return finding_fail(hearing->finding, "an event was sent more often than max_attempts");
+        return finding_fail(input->finding, "an event was sent more often than max_attempts");
     }
-    return hearing->recording->is_cut_short
-               ? finding_skip(hearing->finding, "sender.retry.within is longer than limits.max_wait")
+    return input->recording->is_cut_short
+               ? finding_skip(input->finding, "sender.retry.within is longer than limits.max_wait")
                : 0;
 }
 
-static int rule_stops(struct hearing *hearing)
+static int rule_stops(struct judge_input *input)
 {
-    const struct entry *again = second_attempt(hearing, NULL);
+    const struct entry *again = second_attempt(input, NULL);
 
     if (!again)
         return 0;
-    cite(hearing, again, "1 attempt", "another");
-    return finding_fail(hearing->finding, "an event came again after a %d", again->exchange->status);
+    cite(input, again, "1 attempt", "another");
+    return finding_fail(input->finding, "an event came again after a %d", again->exchange->status);
 }
 
-static int rule_no_redirect(struct hearing *hearing)
+static int rule_no_redirect(struct judge_input *input)
 {
-    const struct entry *followed = recording_find(hearing->recording, "redirected");
+    const struct entry *followed = recording_find(input->recording, "redirected");
 
     if (!followed)
         return 0;
-    cite(hearing, followed, "no request to the Location", followed->exchange->method);
-    return finding_fail(hearing->finding, "the sender followed a 302");
+    cite(input, followed, "no request to the Location", followed->exchange->method);
+    return finding_fail(input->finding, "the sender followed a 302");
 }
 
 /* Below zero if `a` happened first; zero if nothing tells. */
-static int order_of(const struct hearing *hearing, const struct entry *a, const struct entry *b)
+static int order_of(const struct judge_input *input, const struct entry *a, const struct entry *b)
 {
-    const struct value *time = sender_key(hearing, "event.time");
+    const struct value *time = sender_key(input, "event.time");
     const struct value *first = a->version && b->version ? a->version : arrival_read(a->exchange, time);
     const struct value *second = a->version && b->version ? b->version : arrival_read(b->exchange, time);
 
@@ -197,39 +197,38 @@ static int order_of(const struct hearing *hearing, const struct entry *a, const 
 }
 
 /* To be reachable is transitive, so every pair must agree, and events that tie may have come either way. */
-static int rule_history(struct hearing *hearing)
+static int rule_history(struct judge_input *input)
 {
-    const struct value *operation = hearing->section;
+    const struct value *operation = input->section;
 
-    FOR_ATTEMPTS (entry, hearing) {
+    FOR_ATTEMPTS (entry, input) {
         if (!entry->state)
-            return finding_unsure(hearing->finding, "an event has no state");
+            return finding_unsure(input->finding, "an event has no state");
         if (!lifecycle_declares(operation, entry->state)) {
-            cite(hearing, entry, "a declared state", show(hearing, entry->state));
-            return finding_fail(hearing->finding, "an event has a state that the lifecycle does not declare");
+            cite(input, entry, "a declared state", show(input, entry->state));
+            return finding_fail(input->finding, "an event has a state that the lifecycle does not declare");
         }
-        FOR_ATTEMPTS (other, hearing) {
-            int order = other->state ? order_of(hearing, other, entry) : 1;
+        FOR_ATTEMPTS (other, input) {
+            int order = other->state ? order_of(input, other, entry) : 1;
 
             if (order > 0 || lifecycle_leads_to(operation, other->state, entry->state) ||
                 (order == 0 && lifecycle_leads_to(operation, entry->state, other->state)))
                 continue;
-            finding_cite(hearing->finding, other->exchange);
-            cite(
-                hearing, entry,
-                arena_printf(hearing->finding->arena, "a state that follows %s", show(hearing, other->state)),
-                show(hearing, entry->state));
-            return finding_fail(hearing->finding, "in their own order, the events tell an impossible story");
+            finding_cite(input->finding, other->exchange);
+            cite(input, entry,
+                 arena_printf(input->finding->arena, "a state that follows %s", show(input, other->state)),
+                 show(input, entry->state));
+            return finding_fail(input->finding, "in their own order, the events tell an impossible story");
         }
     }
     return 0;
 }
 
-int judge_deliveries(struct hearing *hearing)
+int judge_deliveries(struct judge_input *input)
 {
     static const struct {
         const char *name;
-        int (*apply)(struct hearing *hearing);
+        int (*apply)(struct judge_input *input);
     } rules[] = {
         {"signature", rule_signature}, {"envelope", rule_envelope},       {"retries", rule_retries},
         {"stable-id", rule_stable_id}, {"bounded", rule_bounded},         {"stops", rule_stops},
@@ -237,10 +236,10 @@ int judge_deliveries(struct hearing *hearing)
     };
     bool saw_any = false;
 
-    FOR_ATTEMPTS (entry, hearing)
+    FOR_ATTEMPTS (entry, input)
         saw_any = true;
     for (size_t i = 0; i < COUNT_OF(rules) && saw_any; i++)
-        if (value_is_text(hearing->rule, rules[i].name) && (i > 0 || hearing->sender_signature))
-            return rules[i].apply(hearing);
-    return finding_unsure(hearing->finding, "no delivery came that could be judged");
+        if (value_is_text(input->rule, rules[i].name) && (i > 0 || input->sender_signature))
+            return rules[i].apply(input);
+    return finding_unsure(input->finding, "no delivery came that could be judged");
 }

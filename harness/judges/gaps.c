@@ -131,26 +131,26 @@ static int judge_jitter(struct finding *finding, const struct timing *timing)
     return finding_fail(finding, "the waits are all but the same in every run");
 }
 
-static int apply_rule(const struct hearing *hearing, const struct timing *timing)
+static int apply_rule(const struct judge_input *input, const struct timing *timing)
 {
     if (timing->most_gaps == 0)
-        return finding_skip(hearing->finding, "it makes no retry");
-    if (value_is_text(hearing->rule, "jitter"))
-        return judge_jitter(hearing->finding, timing);
-    return (value_is_text(hearing->rule, "grows") ? judge_growth : judge_backoff)(hearing->finding, timing);
+        return finding_skip(input->finding, "it makes no retry");
+    if (value_is_text(input->rule, "jitter"))
+        return judge_jitter(input->finding, timing);
+    return (value_is_text(input->rule, "grows") ? judge_growth : judge_backoff)(input->finding, timing);
 }
 
-int judge_gaps(struct hearing *hearing)
+int judge_gaps(struct judge_input *input)
 {
     struct timing timing = {.arena = arena_new(),
-                            .min_delay = value_seconds(value_get(hearing->retry, "min_delay"))};
+                            .min_delay = value_seconds(value_get(input->retry, "min_delay"))};
 
-    measure(&timing, hearing->recording);
-    int rc = apply_rule(hearing, &timing);
+    measure(&timing, input->recording);
+    int rc = apply_rule(input, &timing);
 
     arena_free(timing.arena);
-    if (rc == 0 || !hearing->recording->is_cut_short)
+    if (rc == 0 || !input->recording->is_cut_short)
         return rc;
-    finding_compare(hearing->finding, NULL, NULL);
-    return finding_unsure(hearing->finding, "limits.max_wait ended the watch before the retries were over");
+    finding_compare(input->finding, NULL, NULL);
+    return finding_unsure(input->finding, "limits.max_wait ended the watch before the retries were over");
 }

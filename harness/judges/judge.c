@@ -2,18 +2,22 @@
 
 static const struct {
     const char *name;
-    int (*run)(struct hearing *hearing);
+    int (*run)(struct judge_input *input);
 } judges[] = {
-    {"client", judge_client},           {"gaps", judge_gaps},
-    {"deliveries", judge_deliveries},   {"identity", judge_identity},
-    {"same-answer", judge_same_answer}, {"schema-lint", judge_schema_lint},
-    {"states", judge_states},           {"storm", judge_storm},
+    {"client", judge_client},
+    {"gaps", judge_gaps},
+    {"deliveries", judge_deliveries},
+    {"identity", judge_identity},
+    {"same-response", judge_same_response},
+    {"schema-lint", judge_schema_lint},
+    {"states", judge_states},
+    {"storm", judge_storm},
 };
 
-int judge_run(const struct value *judge, struct hearing *hearing)
+int judge_run(const struct value *judge, struct judge_input *input)
 {
     for (size_t i = 0; i < COUNT_OF(judges); i++)
-        if ((hearing->rule = value_get(judge, judges[i].name)))
-            return judges[i].run(hearing);
-    return finding_unsure(hearing->finding, "the check names no known judge");
+        if ((input->rule = value_get(judge, judges[i].name)))
+            return judges[i].run(input);
+    return finding_unsure(input->finding, "the check names no known judge");
 }

@@ -4,16 +4,16 @@
 #include "kontrak/judges/judge.h"
 #include "kontrak/judges/watcher.h"
 
-int judge_client(struct hearing *hearing);
-int judge_deliveries(struct hearing *hearing);
-int judge_gaps(struct hearing *hearing);
-int judge_identity(struct hearing *hearing);
-int judge_same_answer(struct hearing *hearing);
-int judge_schema_lint(struct hearing *hearing);
-int judge_states(struct hearing *hearing);
-int judge_storm(struct hearing *hearing);
+int judge_client(struct judge_input *input);
+int judge_deliveries(struct judge_input *input);
+int judge_gaps(struct judge_input *input);
+int judge_identity(struct judge_input *input);
+int judge_same_response(struct judge_input *input);
+int judge_schema_lint(struct judge_input *input);
+int judge_states(struct judge_input *input);
+int judge_storm(struct judge_input *input);
 
-/* A fold returns whether its rule applied to the answer, or -1 once it has failed. */
+/* A fold returns whether its rule applied to the response, or -1 once it has failed. */
 
 /* watch_errors.c */
 int watch_envelope(struct watcher *watcher, struct exchange *exchange);
@@ -34,5 +34,5 @@ int watch_present(struct watcher *watcher, struct exchange *exchange);
 int watch_unique(struct watcher *watcher, struct exchange *exchange);
 int watch_same_id(struct watcher *watcher, struct exchange *exchange);
 
-/* For a watcher's `memory`. A name from an answer may be of any length. */
+/* For a watcher's `memory`. A name from a response may be of any length. */
 const char *watcher_key(struct arena *arena, struct bytes name);

@@ -2,7 +2,7 @@
 #include "judges.h"
 
 #include "kontrak/data/jsonpath.h"
-#include "kontrak/model/answer.h"
+#include "kontrak/model/response.h"
 #include "kontrak/schema/facets.h"
 
 struct sighting {
@@ -70,12 +70,12 @@ static int walk(const struct value **outline, struct lint *lint, const struct fa
     return 0;
 }
 
-static int lint_schema(const struct value **outline, struct hearing *hearing, const char *key)
+static int lint_schema(const struct value **outline, struct judge_input *input, const char *key)
 {
-    struct lint lint = {.finding = hearing->finding, .key = key};
-    struct facets facets = {.arena = hearing->finding->arena};
+    struct lint lint = {.finding = input->finding, .key = key};
+    struct facets facets = {.arena = input->finding->arena};
 
-    facets_add(&facets, schema_of(value_get(hearing->section, key)));
+    facets_add(&facets, schema_of(value_get(input->section, key)));
     struct facets items = facets_of_item(&facets, 0);
 
     if (facets_names(items.count > 0 ? &items : &facets, "required")->count == 0)
@@ -83,17 +83,17 @@ static int lint_schema(const struct value **outline, struct hearing *hearing, co
     return walk(outline, &lint, &facets, "$", 0);
 }
 
-int judge_schema_lint(struct hearing *hearing)
+int judge_schema_lint(struct judge_input *input)
 {
-    const struct value *state = value_get(hearing->section, "state"), *outline;
+    const struct value *state = value_get(input->section, "state"), *outline;
 
-    if (lint_schema(&outline, hearing, "request_schema") < 0 ||
-        lint_schema(&outline, hearing, "response_schema") < 0)
+    if (lint_schema(&outline, input, "request_schema") < 0 ||
+        lint_schema(&outline, input, "response_schema") < 0)
         return -1;
-    if (!value_get(hearing->section, "lifecycle") || !value_is(state, VALUE_STRING) ||
-        value_is_true(location_read(hearing->finding->arena, state, NULL, outline)))
+    if (!value_get(input->section, "lifecycle") || !value_is(state, VALUE_STRING) ||
+        value_is_true(location_read(input->finding->arena, state, NULL, outline)))
         return 0;
-    finding_compare(hearing->finding, "an enum", "none");
-    return finding_fail(hearing->finding, "response_schema does not list the states that %s may have",
+    finding_compare(input->finding, "an enum", "none");
+    return finding_fail(input->finding, "response_schema does not list the states that %s may have",
                         state->text);
 }

@@ -1,10 +1,10 @@
-/* states: what the answers to `request` and `read` show of each resource, by the rule `initial`,
+/* states: what the responses to `request` and `read` show of each resource, by the rule `initial`,
  * `transitions` or `version`. */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
-#include "kontrak/model/answer.h"
 #include "kontrak/model/lifecycle.h"
+#include "kontrak/model/response.h"
 
 #include <string.h>
 
@@ -14,24 +14,24 @@ struct change {
 };
 
 /* Returns whether there was something to judge, or -1. */
-typedef int change_rule(struct hearing *hearing, const struct change *change);
+typedef int change_rule(struct judge_input *input, const struct change *change);
 
-static const char *show(const struct hearing *hearing, const struct value *value)
+static const char *show(const struct judge_input *input, const struct value *value)
 {
-    return json_describe(hearing->finding->arena, value);
+    return json_describe(input->finding->arena, value);
 }
 
-static void cite(struct hearing *hearing, const struct change *change, const char *expected,
+static void cite(struct judge_input *input, const struct change *change, const char *expected,
                  const char *actual)
 {
-    finding_cite(hearing->finding, change->before ? change->before->exchange : NULL);
-    finding_cite(hearing->finding, change->after->exchange);
-    finding_compare(hearing->finding, expected, actual);
+    finding_cite(input->finding, change->before ? change->before->exchange : NULL);
+    finding_cite(input->finding, change->after->exchange);
+    finding_compare(input->finding, expected, actual);
 }
 
-static int rule_initial(struct hearing *hearing, const struct change *change)
+static int rule_initial(struct judge_input *input, const struct change *change)
 {
-    const struct value *initial = value_at(hearing->section, "lifecycle.initial"),
+    const struct value *initial = value_at(input->section, "lifecycle.initial"),
                        *state = change->after->state;
 
     if (change->before || value_has_text(initial, state))
@@ -39,44 +39,44 @@ static int rule_initial(struct hearing *hearing, const struct change *change)
     /* By the time of a read it may have moved on. */
     if (change->after->exchange->role == ROLE_READ)
         return 0;
-    cite(hearing, change, statuses_describe(hearing->finding->arena, initial), show(hearing, state));
-    return finding_fail(hearing->finding, "a new resource was in the state %s", show(hearing, state));
+    cite(input, change, statuses_describe(input->finding->arena, initial), show(input, state));
+    return finding_fail(input->finding, "a new resource was in the state %s", show(input, state));
 }
 
-static int rule_transitions(struct hearing *hearing, const struct change *change)
+static int rule_transitions(struct judge_input *input, const struct change *change)
 {
     const struct value *to = change->after->state, *from = change->before ? change->before->state : to;
-    struct arena *arena = hearing->finding->arena;
+    struct arena *arena = input->finding->arena;
 
     if (change->after->exchange->role != ROLE_READ)
         return 0;
-    if (!lifecycle_declares(hearing->section, to)) {
-        cite(hearing, change, "a declared state", show(hearing, to));
-        return finding_fail(hearing->finding, "the resource was in the state %s, which is not declared",
-                            show(hearing, to));
+    if (!lifecycle_declares(input->section, to)) {
+        cite(input, change, "a declared state", show(input, to));
+        return finding_fail(input->finding, "the resource was in the state %s, which is not declared",
+                            show(input, to));
     }
-    if (value_has_text(from, to) || !lifecycle_declares(hearing->section, from))
+    if (value_has_text(from, to) || !lifecycle_declares(input->section, from))
         return 1;
-    bool left_final = lifecycle_is_final(hearing->section, from) && !change->follows_action;
+    bool left_final = lifecycle_is_final(input->section, from) && !change->follows_action;
 
-    if (!left_final && lifecycle_leads_to(hearing->section, from, to))
+    if (!left_final && lifecycle_leads_to(input->section, from, to))
         return 1;
-    cite(hearing, change,
-         arena_printf(arena, left_final ? "still %s" : "a state that follows %s", show(hearing, from)),
-         show(hearing, to));
-    return finding_fail(hearing->finding, "the resource went from %s%s to %s",
-                        left_final ? "the final state " : "", show(hearing, from), show(hearing, to));
+    cite(input, change,
+         arena_printf(arena, left_final ? "still %s" : "a state that follows %s", show(input, from)),
+         show(input, to));
+    return finding_fail(input->finding, "the resource went from %s%s to %s",
+                        left_final ? "the final state " : "", show(input, from), show(input, to));
 }
 
-static int rule_version(struct hearing *hearing, const struct change *change)
+static int rule_version(struct judge_input *input, const struct change *change)
 {
     const struct entry *before = change->before, *after = change->after;
-    struct arena *arena = hearing->finding->arena;
+    struct arena *arena = input->finding->arena;
 
     if (!after->version && after->exchange->role == ROLE_READ) {
-        finding_cite(hearing->finding, after->exchange);
-        return finding_unsure(hearing->finding, "read's answer has no version at %s",
-                              location_describe(arena, value_get(hearing->section, "version")));
+        finding_cite(input->finding, after->exchange);
+        return finding_unsure(input->finding, "read's response has no version at %s",
+                              location_describe(arena, value_get(input->section, "version")));
     }
     if (!before || !before->version)
         return 0;
@@ -85,26 +85,26 @@ static int rule_version(struct hearing *hearing, const struct change *change)
 
     if (order == VERSION_ROSE || (order == VERSION_SAME && !has_moved))
         return has_moved;
-    cite(hearing, change, arena_printf(arena, "a version above %s", show(hearing, before->version)),
-         show(hearing, after->version));
-    return finding_fail(hearing->finding, "the version %s from %s to %s",
+    cite(input, change, arena_printf(arena, "a version above %s", show(input, before->version)),
+         show(input, after->version));
+    return finding_fail(input->finding, "the version %s from %s to %s",
                         order == VERSION_FELL ? "fell on the way" : "stood still on the way",
-                        show(hearing, before->state), show(hearing, after->state));
+                        show(input, before->state), show(input, after->state));
 }
 
 /* The entries of one resource follow one another. */
-static int walk(struct hearing *hearing, change_rule *rule)
+static int walk(struct judge_input *input, change_rule *rule)
 {
     struct change change = {0};
     int judged = 0;
 
-    FOR_ENTRIES (entry, hearing->recording) {
+    FOR_ENTRIES (entry, input->recording) {
         change.follows_action |= entry->is_admitted && entry->exchange->role == ROLE_ACTION;
         if (!entry->state || entry->exchange->role > ROLE_READ)
             continue;
         change.before = change.after && strcmp(change.after->ref, entry->ref) == 0 ? change.after : NULL;
         change.after = entry;
-        int rc = rule(hearing, &change);
+        int rc = rule(input, &change);
 
         if (rc < 0)
             return -1;
@@ -145,14 +145,14 @@ static const struct value *allowed_changes(struct arena *arena, const struct val
     return changes;
 }
 
-static void draw(struct hearing *hearing)
+static void draw(struct judge_input *input)
 {
-    struct arena *arena = hearing->finding->arena;
-    struct value *figure = value_clone(arena, value_get(hearing->section, "lifecycle")),
+    struct arena *arena = input->finding->arena;
+    struct value *figure = value_clone(arena, value_get(input->section, "lifecycle")),
                  *seen = value_list(arena);
     const struct entry *last = NULL;
 
-    FOR_ENTRIES (entry, hearing->recording) {
+    FOR_ENTRIES (entry, input->recording) {
         if (!value_is_scalar(entry->state) || entry->exchange->role > ROLE_READ)
             continue;
         if (last && strcmp(last->ref, entry->ref) == 0 && !value_has_text(last->state, entry->state)) {
@@ -165,24 +165,24 @@ static void draw(struct hearing *hearing)
         last = entry;
     }
     value_remove(figure, "settles_within");
-    value_set(arena, figure, "transitions", allowed_changes(arena, hearing->section));
+    value_set(arena, figure, "transitions", allowed_changes(arena, input->section));
     value_set(arena, figure, "seen", seen);
-    finding_add_figure(hearing->finding, "lifecycle", as_names(arena, figure));
+    finding_add_figure(input->finding, "lifecycle", as_names(arena, figure));
 }
 
-int judge_states(struct hearing *hearing)
+int judge_states(struct judge_input *input)
 {
-    bool is_version = value_is_text(hearing->rule, "version"),
-         is_initial = value_is_text(hearing->rule, "initial");
-    int judged = walk(hearing, is_version ? rule_version : is_initial ? rule_initial : rule_transitions);
+    bool is_version = value_is_text(input->rule, "version"),
+         is_initial = value_is_text(input->rule, "initial");
+    int judged = walk(input, is_version ? rule_version : is_initial ? rule_initial : rule_transitions);
 
     if (!is_version && !is_initial)
-        draw(hearing);
+        draw(input);
     if (judged != 0)
         return judged < 0 ? -1 : 0;
     if (is_version)
-        return finding_skip(hearing->finding, "the state did not change, by time or by an action");
-    return finding_unsure(hearing->finding, "the answer to %s has no state at %s",
+        return finding_skip(input->finding, "the state did not change, by time or by an action");
+    return finding_unsure(input->finding, "the response to %s has no state at %s",
                           is_initial ? "request" : "read",
-                          location_describe(hearing->finding->arena, value_get(hearing->section, "state")));
+                          location_describe(input->finding->arena, value_get(input->section, "state")));
 }

@@ -1,8 +1,8 @@
-/* storm: the answers to a storm, by the rule `enforced`, `quota`, `retry-after` or `isolation`. */
+/* storm: the responses to a storm, by the rule `enforced`, `quota`, `retry-after` or `isolation`. */
 #include "judges.h"
 
 #include "kontrak/base/clock.h"
-#include "kontrak/model/answer.h"
+#include "kontrak/model/response.h"
 
 #include <math.h>
 
@@ -14,26 +14,26 @@ struct census {
     struct exchange *stray; /* neither admitted nor limited */
 };
 
-static const struct value *limit_key(const struct hearing *hearing, const char *key)
+static const struct value *limit_key(const struct judge_input *input, const char *key)
 {
-    return value_get(value_get(hearing->contract, "rate_limit"), key);
+    return value_get(value_get(input->contract, "rate_limit"), key);
 }
 
-static bool is_limited(const struct hearing *hearing, const struct entry *entry)
+static bool is_limited(const struct judge_input *input, const struct entry *entry)
 {
-    return answer_is(entry->exchange, limit_key(hearing, "limited"), hearing->contract);
+    return response_is(entry->exchange, limit_key(input, "limited"), input->contract);
 }
 
-static struct census count(const struct hearing *hearing, const char *label)
+static struct census count(const struct judge_input *input, const char *label)
 {
     struct census census = {.began = INFINITY};
     double ended = 0;
 
-    FOR_ENTRIES (entry, hearing->recording) {
+    FOR_ENTRIES (entry, input->recording) {
         if (!entry_is_named(entry, label))
             continue;
         census.sent++;
-        if (is_limited(hearing, entry))
+        if (is_limited(input, entry))
             census.limited++;
         else if (entry->is_admitted)
             census.admitted++;
@@ -43,26 +43,26 @@ static struct census count(const struct hearing *hearing, const char *label)
         ended = fmax(ended, entry->exchange->finished);
     }
     census.elapsed = fmax(ended - census.began, 0);
-    census.quota = value_size(limit_key(hearing, "limit")) *
-                   (size_t)(1 + ceil(census.elapsed / value_seconds(limit_key(hearing, "window"))));
+    census.quota = value_size(limit_key(input, "limit")) *
+                   (size_t)(1 + ceil(census.elapsed / value_seconds(limit_key(input, "window"))));
     return census;
 }
 
 /* The figure stands for the whole storm, so a few exchanges of each outcome are evidence enough. */
-static void draw(struct hearing *hearing, const struct census *census)
+static void draw(struct judge_input *input, const struct census *census)
 {
     static const char *const outcomes[] = {"limited", "admitted", "other"};
-    struct arena *arena = hearing->finding->arena;
+    struct arena *arena = input->finding->arena;
     struct value *points = value_list(arena);
     size_t seen[COUNT_OF(outcomes)] = {0}, passed = 0;
 
-    FOR_ENTRIES (entry, hearing->recording) {
+    FOR_ENTRIES (entry, input->recording) {
         if (!entry_is_named(entry, "storm"))
             continue;
-        size_t outcome = is_limited(hearing, entry) ? 0 : entry->is_admitted ? 1 : 2;
+        size_t outcome = is_limited(input, entry) ? 0 : entry->is_admitted ? 1 : 2;
 
         if (seen[outcome]++ < SAMPLES_OF_EACH)
-            finding_cite(hearing->finding, entry->exchange);
+            finding_cite(input->finding, entry->exchange);
         if (passed++ % (1 + (census->sent - 1) / MAX_POINTS) != 0)
             continue;
         struct value *point = value_list(arena);
@@ -72,103 +72,103 @@ static void draw(struct hearing *hearing, const struct census *census)
         value_append(arena, point, value_string(arena, outcomes[outcome]));
         value_append(arena, points, point);
     }
-    finding_add_figure(hearing->finding, "storm", points);
-    hearing->has_chosen_evidence = true;
+    finding_add_figure(input->finding, "storm", points);
+    input->has_chosen_evidence = true;
 }
 
-static int report(struct hearing *hearing, const struct census *census, enum verdict verdict,
+static int report(struct judge_input *input, const struct census *census, enum verdict verdict,
                   const char *ending)
 {
-    finding_set(hearing->finding, verdict, "of %zu requests in %.2f s, %zu were admitted and %zu refused%s",
+    finding_set(input->finding, verdict, "of %zu requests in %.2f s, %zu were admitted and %zu refused%s",
                 census->sent, census->elapsed, census->admitted, census->limited, ending);
     return verdict == VERDICT_PASS ? 0 : -1;
 }
 
-static int judge_quota(struct hearing *hearing, const struct census *census)
+static int judge_quota(struct judge_input *input, const struct census *census)
 {
-    struct arena *arena = hearing->finding->arena;
+    struct arena *arena = input->finding->arena;
 
     if (census->admitted > census->quota) {
-        finding_compare(hearing->finding, arena_printf(arena, "at most %zu admitted", census->quota),
+        finding_compare(input->finding, arena_printf(arena, "at most %zu admitted", census->quota),
                         arena_printf(arena, "%zu admitted", census->admitted));
-        return report(hearing, census, VERDICT_FAIL, "");
+        return report(input, census, VERDICT_FAIL, "");
     }
     if (census->limited == 0)
-        return report(hearing, census, VERDICT_INCONCLUSIVE, "; the storm did not pass the quota");
+        return report(input, census, VERDICT_INCONCLUSIVE, "; the storm did not pass the quota");
     if (census->admitted == 0)
-        return report(hearing, census, VERDICT_INCONCLUSIVE, "; something else is using up the limit");
-    return report(hearing, census, VERDICT_PASS, "");
+        return report(input, census, VERDICT_INCONCLUSIVE, "; something else is using up the limit");
+    return report(input, census, VERDICT_PASS, "");
 }
 
-static int judge_enforced(struct hearing *hearing, const struct census *census)
+static int judge_enforced(struct judge_input *input, const struct census *census)
 {
-    struct arena *arena = hearing->finding->arena;
+    struct arena *arena = input->finding->arena;
 
     if (census->stray) {
-        finding_cite(hearing->finding, census->stray);
-        finding_compare(hearing->finding,
+        finding_cite(input->finding, census->stray);
+        finding_compare(input->finding,
                         arena_printf(arena, "a success, or limited (%s)",
-                                     outcome_describe(arena, limit_key(hearing, "limited"))),
-                        answer_describe(arena, census->stray, hearing->contract));
-        return report(hearing, census, VERDICT_FAIL, "; the rest got something else");
+                                     outcome_describe(arena, limit_key(input, "limited"))),
+                        response_describe(arena, census->stray, input->contract));
+        return report(input, census, VERDICT_FAIL, "; the rest got something else");
     }
-    return census->limited > 0 && census->admitted > 0 ? report(hearing, census, VERDICT_PASS, "")
-                                                       : judge_quota(hearing, census);
+    return census->limited > 0 && census->admitted > 0 ? report(input, census, VERDICT_PASS, "")
+                                                       : judge_quota(input, census);
 }
 
-static int judge_retry_after(struct hearing *hearing, const struct census *census)
+static int judge_retry_after(struct judge_input *input, const struct census *census)
 {
-    struct arena *arena = hearing->finding->arena;
-    double longest = 2 * value_seconds(limit_key(hearing, "window")) + 1, seconds;
+    struct arena *arena = input->finding->arena;
+    double longest = 2 * value_seconds(limit_key(input, "window")) + 1, seconds;
 
-    FOR_ENTRIES (entry, hearing->recording) {
-        if (!is_limited(hearing, entry))
+    FOR_ENTRIES (entry, input->recording) {
+        if (!is_limited(input, entry))
             continue;
-        bool is_well_formed = answer_retry_after(&seconds, entry->exchange);
+        bool is_well_formed = response_retry_after(&seconds, entry->exchange);
 
         if (is_well_formed && seconds <= longest)
             continue;
         const char *text = message_header(arena, &entry->exchange->response, "Retry-After");
 
-        finding_cite(hearing->finding, entry->exchange);
+        finding_cite(input->finding, entry->exchange);
         finding_compare(
-            hearing->finding,
+            input->finding,
             arena_printf(arena, "whole seconds or an HTTP date, within %s", duration_text(arena, longest)),
             text ? text : "no Retry-After");
-        return finding_fail(hearing->finding, "%s",
+        return finding_fail(input->finding, "%s",
                             !text            ? "a refusal has no Retry-After"
                             : is_well_formed ? "a refusal's Retry-After is too far off"
                                              : "a refusal's Retry-After is malformed");
     }
-    return census->limited > 0 ? 0 : finding_unsure(hearing->finding, "no request was refused");
+    return census->limited > 0 ? 0 : finding_unsure(input->finding, "no request was refused");
 }
 
-static int judge_isolation(struct hearing *hearing)
+static int judge_isolation(struct judge_input *input)
 {
-    struct census census = count(hearing, "beside");
-    struct arena *arena = hearing->finding->arena;
+    struct census census = count(input, "beside");
+    struct arena *arena = input->finding->arena;
 
-    FOR_ENTRIES (entry, hearing->recording)
+    FOR_ENTRIES (entry, input->recording)
         if (entry_is_named(entry, "beside"))
-            finding_cite(hearing->finding, entry->exchange);
+            finding_cite(input->finding, entry->exchange);
     if (census.limited > 0) {
-        finding_compare(hearing->finding, arena_printf(arena, "%zu admitted", census.sent),
+        finding_compare(input->finding, arena_printf(arena, "%zu admitted", census.sent),
                         arena_printf(arena, "%zu admitted", census.admitted));
-        return finding_fail(hearing->finding, "one tenant's storm got another tenant refused");
+        return finding_fail(input->finding, "one tenant's storm got another tenant refused");
     }
     return census.stray || census.sent == 0
-               ? finding_unsure(hearing->finding, "the other tenant's requests did not succeed")
+               ? finding_unsure(input->finding, "the other tenant's requests did not succeed")
                : 0;
 }
 
-int judge_storm(struct hearing *hearing)
+int judge_storm(struct judge_input *input)
 {
-    struct census census = count(hearing, "storm");
+    struct census census = count(input, "storm");
 
-    draw(hearing, &census);
-    if (value_is_text(hearing->rule, "isolation"))
-        return judge_isolation(hearing);
-    if (value_is_text(hearing->rule, "retry-after"))
-        return judge_retry_after(hearing, &census);
-    return (value_is_text(hearing->rule, "quota") ? judge_quota : judge_enforced)(hearing, &census);
+    draw(input, &census);
+    if (value_is_text(input->rule, "isolation"))
+        return judge_isolation(input);
+    if (value_is_text(input->rule, "retry-after"))
+        return judge_retry_after(input, &census);
+    return (value_is_text(input->rule, "quota") ? judge_quota : judge_enforced)(input, &census);
 }

@@ -1,8 +1,8 @@
-/* Watchers of what any answer holds. */
+/* Watchers of what any response holds. */
 #include "judges.h"
 
 #include "kontrak/data/regex.h"
-#include "kontrak/model/answer.h"
+#include "kontrak/model/response.h"
 #include "kontrak/schema/schema.h"
 
 #include <string.h>
@@ -12,11 +12,11 @@ int watch_pattern(struct watcher *watcher, struct exchange *exchange)
     enum regex_result result = regex_search(watcher->pattern, exchange->response.body, NULL);
 
     if (result == REGEX_GAVE_UP)
-        return finding_unsure(&watcher->finding, "an answer took too much work to search");
+        return finding_unsure(&watcher->finding, "a response took too much work to search");
     if (result == REGEX_NO_MATCH)
         return 1;
     finding_compare(&watcher->finding, "no stack trace", "a stack trace in the body");
-    return finding_fail(&watcher->finding, "an answer with status %d shows a stack trace", exchange->status);
+    return finding_fail(&watcher->finding, "a response with status %d shows a stack trace", exchange->status);
 }
 
 int watch_fit(struct watcher *watcher, struct exchange *exchange, const struct value *written,
@@ -25,15 +25,15 @@ int watch_fit(struct watcher *watcher, struct exchange *exchange, const struct v
     struct violation violation = {.expected = "a JSON body", .actual = "a body that is not JSON"};
     const struct value *body = exchange_json(exchange);
     enum match match =
-        body ? schema_validate_body(&violation, exchange->arena, schema_of(written), body, DIRECTION_ANSWER)
+        body ? schema_validate_body(&violation, exchange->arena, schema_of(written), body, DIRECTION_RESPONSE)
              : MATCH_NO;
 
     if (match == MATCH_YES)
         return 1;
     if (match == MATCH_UNKNOWN)
-        return finding_unsure(&watcher->finding, "an answer took too much work to check against %s", key);
+        return finding_unsure(&watcher->finding, "a response took too much work to check against %s", key);
     finding_compare(&watcher->finding, violation.expected, violation.actual);
-    return finding_fail(&watcher->finding, "an answer to %s with status %d does not fit %s%s%s",
+    return finding_fail(&watcher->finding, "a response to %s with status %d does not fit %s%s%s",
                         role_name(exchange->role), exchange->status, key, body ? ": " : "",
                         body ? violation_describe(exchange->arena, &violation) : "");
 }
@@ -43,13 +43,13 @@ int watch_response_schema(struct watcher *watcher, struct exchange *exchange)
     const struct value *operations = value_get(watcher->contract, "operations"), *own = watcher->section;
 
     if (!exchange->operation || exchange->role > ROLE_READ ||
-        value_get(operations, exchange->operation) != own || answer_is_error(exchange, watcher->contract) ||
-        answer_is_throttled(exchange, watcher->contract))
+        value_get(operations, exchange->operation) != own || response_is_error(exchange, watcher->contract) ||
+        response_is_throttled(exchange, watcher->contract))
         return 0;
     bool is_declared =
-        exchange->role == ROLE_REQUEST && answer_is(exchange, value_get(own, "success"), watcher->contract);
+        exchange->role == ROLE_REQUEST && response_is(exchange, value_get(own, "success"), watcher->contract);
     bool is_in_flight = exchange->role == ROLE_REQUEST &&
-                        answer_is(exchange, value_at(own, "idempotency.in_flight"), watcher->contract);
+                        response_is(exchange, value_at(own, "idempotency.in_flight"), watcher->contract);
 
     if (is_in_flight || (!is_declared && exchange->status / 100 != 2) || exchange->status == 204)
         return 0;
@@ -67,7 +67,8 @@ static int look_for_credentials(struct watcher *watcher, struct exchange *exchan
     if (exposure == EXPOSURE_NONE)
         return 0;
     finding_compare(&watcher->finding, "no credential", arena_printf(exchange->arena, "one in %s", where));
-    return finding_fail(&watcher->finding, "an answer with status %d repeats a credential", exchange->status);
+    return finding_fail(&watcher->finding, "a response with status %d repeats a credential",
+                        exchange->status);
 }
 
 int watch_echo(struct watcher *watcher, struct exchange *exchange)

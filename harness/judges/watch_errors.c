@@ -2,7 +2,7 @@
 #include "judges.h"
 
 #include "kontrak/data/json.h"
-#include "kontrak/model/answer.h"
+#include "kontrak/model/response.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ static const struct value *declared(const struct watcher *watcher, const char *k
 
 static bool is_error_with_body(const struct watcher *watcher, struct exchange *exchange)
 {
-    return answer_is_error(exchange, watcher->contract) && strcmp(exchange->method, "HEAD") != 0;
+    return response_is_error(exchange, watcher->contract) && strcmp(exchange->method, "HEAD") != 0;
 }
 
 int watch_envelope(struct watcher *watcher, struct exchange *exchange)
@@ -25,7 +25,8 @@ int watch_envelope(struct watcher *watcher, struct exchange *exchange)
     if (!is_error_with_body(watcher, exchange))
         return 0;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        const struct value *location = declared(watcher, fields[i]), *found = answer_read(exchange, location);
+        const struct value *location = declared(watcher, fields[i]),
+                           *found = response_read(exchange, location);
 
         if (!location || (found && !value_is_text(found, "")))
             continue;
@@ -43,7 +44,7 @@ int watch_envelope(struct watcher *watcher, struct exchange *exchange)
                : 1;
 }
 
-/* The first answer that was seen under this name, which may be this one. */
+/* The first response that was seen under this name, which may be this one. */
 static struct exchange *first_under(struct watcher *watcher, const char *name, struct exchange *exchange)
 {
     const char *key = watcher_key(exchange->arena, bytes_of(name));
@@ -75,12 +76,12 @@ static int keep_one_status(struct watcher *watcher, struct exchange *exchange, c
 
 int watch_mapping(struct watcher *watcher, struct exchange *exchange)
 {
-    if (!answer_is_error(exchange, watcher->contract))
+    if (!response_is_error(exchange, watcher->contract))
         return 0;
-    const struct value *code = answer_read(exchange, declared(watcher, "code"));
+    const struct value *code = response_read(exchange, declared(watcher, "code"));
 
     if (exchange->label && strcmp(exchange->label, "invalid") == 0 && exchange->status < 500 &&
-        !answer_is_throttled(exchange, watcher->contract) &&
+        !response_is_throttled(exchange, watcher->contract) &&
         keep_one_status(watcher, exchange, "the refusals of invalid fields") < 0)
         return -1;
     if (!code)
@@ -93,15 +94,15 @@ int watch_mapping(struct watcher *watcher, struct exchange *exchange)
 int watch_code_in_success(struct watcher *watcher, struct exchange *exchange)
 {
     if (strcmp(exchange->method, "GET") == 0 || strcmp(exchange->method, "HEAD") == 0 ||
-        answer_is_error(exchange, watcher->contract))
+        response_is_error(exchange, watcher->contract))
         return 0;
-    const struct value *code = answer_read(exchange, declared(watcher, "code"));
+    const struct value *code = response_read(exchange, declared(watcher, "code"));
 
     /* Envelopes that always have the member leave it blank in a success. */
     if (!code || value_is_text(code, "") || value_is_text(code, "0") || value_is_text(code, "false"))
         return 1;
     finding_compare(&watcher->finding, "no error code", json_describe(exchange->arena, code));
-    return finding_fail(&watcher->finding, "an answer with status %d carries an error code",
+    return finding_fail(&watcher->finding, "a response with status %d carries an error code",
                         exchange->status);
 }
 
@@ -110,8 +111,8 @@ static bool is_in_flight(const struct watcher *watcher, struct exchange *exchang
     const struct value *operations = value_get(watcher->contract, "operations");
     const struct value *owner = exchange->operation ? value_get(operations, exchange->operation) : NULL;
 
-    return answer_is(exchange, value_at(owner ? owner : watcher->contract, "idempotency.in_flight"),
-                     watcher->contract);
+    return response_is(exchange, value_at(owner ? owner : watcher->contract, "idempotency.in_flight"),
+                       watcher->contract);
 }
 
 int watch_retryable(struct watcher *watcher, struct exchange *exchange)
@@ -119,10 +120,11 @@ int watch_retryable(struct watcher *watcher, struct exchange *exchange)
     bool should_be = status_matches(value_get(watcher->rule, "yes"), exchange->status);
 
     if (!is_error_with_body(watcher, exchange) ||
-        (!should_be && (!status_matches(value_get(watcher->rule, "no"), exchange->status) ||
-                        is_in_flight(watcher, exchange) || answer_is_throttled(exchange, watcher->contract))))
+        (!should_be &&
+         (!status_matches(value_get(watcher->rule, "no"), exchange->status) ||
+          is_in_flight(watcher, exchange) || response_is_throttled(exchange, watcher->contract))))
         return 0;
-    const struct value *flag = answer_read(exchange, declared(watcher, "retryable"));
+    const struct value *flag = response_read(exchange, declared(watcher, "retryable"));
 
     if (value_is_scalar(flag) && strcasecmp(flag->text, should_be ? "true" : "false") == 0)
         return 1;

@@ -2,13 +2,13 @@
 #include "judges.h"
 
 #include "kontrak/data/json.h"
-#include "kontrak/model/answer.h"
+#include "kontrak/model/response.h"
 
 #include <string.h>
 
 static const struct value *id_at(struct exchange *exchange, const struct value *location)
 {
-    const struct value *id = answer_read(exchange, location);
+    const struct value *id = response_read(exchange, location);
 
     return value_is_scalar(id) && id->count > 0 ? id : NULL;
 }
@@ -24,7 +24,7 @@ int watch_present(struct watcher *watcher, struct exchange *exchange)
         &watcher->finding,
         arena_printf(exchange->arena, "an id in %s", location_describe(exchange->arena, location)),
         "nothing");
-    return finding_fail(&watcher->finding, "an answer with status %d has no %s", exchange->status,
+    return finding_fail(&watcher->finding, "a response with status %d has no %s", exchange->status,
                         value_text(watcher->rule));
 }
 
@@ -48,7 +48,7 @@ int watch_unique(struct watcher *watcher, struct exchange *exchange)
 {
     const struct value *id = id_at(exchange, value_get(watcher->contract, "request_id"));
 
-    if (!id && answer_is_error(exchange, watcher->contract))
+    if (!id && response_is_error(exchange, watcher->contract))
         id = id_at(exchange, value_at(watcher->contract, "errors.request_id"));
     if (!id || was_sent_by_us(exchange, id))
         return 0;
@@ -64,12 +64,12 @@ int watch_unique(struct watcher *watcher, struct exchange *exchange)
     if (key && json_is_string(first) && strcmp(json_string_value(first), key) == 0)
         return 0;
     finding_compare(&watcher->finding, "a new id", json_describe(exchange->arena, id));
-    return finding_fail(&watcher->finding, "two answers have the same request id");
+    return finding_fail(&watcher->finding, "two responses have the same request id");
 }
 
 int watch_same_id(struct watcher *watcher, struct exchange *exchange)
 {
-    if (!answer_is_error(exchange, watcher->contract))
+    if (!response_is_error(exchange, watcher->contract))
         return 0;
     const struct value *outer = id_at(exchange, value_get(watcher->contract, "request_id"));
     const struct value *inner = id_at(exchange, value_at(watcher->contract, "errors.request_id"));

@@ -64,7 +64,7 @@ void watcher_see(struct watcher *watcher, struct exchange *exchange)
 
     if (exchange->blind_reads > blind_reads)
         applied = finding_unread(&watcher->finding, exchange);
-    /* Once it has failed, the answers that passed are no evidence. */
+    /* Once it has failed, the responses that passed are no evidence. */
     if (applied < 0) {
         watcher->finding.evidence_count = 0;
         finding_cite(&watcher->finding, watcher->earlier);

@@ -112,7 +112,7 @@ json_t *evidence_of(const struct exchange *exchange, const struct secrets *secre
 {
     size_t longest = (size_t)fmax(SHORTEST_SHARE, fmin(LONGEST_TEXT, ALL_BODIES_BYTES / (double)among));
     struct arena *arena = arena_new();
-    struct message answer = redact_message(arena, secrets, &exchange->response, longest);
+    struct message shown = redact_message(arena, secrets, &exchange->response, longest);
     json_t *response = json_pack("{s:i}", "status", exchange->status);
     json_t *item =
         must_have(json_pack("{s:I, s:s}", "id", (json_int_t)exchange->id, "role", role_name(exchange->role)));
@@ -124,7 +124,7 @@ json_t *evidence_of(const struct exchange *exchange, const struct secrets *secre
         set_time(item, "sent_ms", exchange->sent, run_started);
     set_time(item, "finished_ms", exchange->finished, run_started);
     set_request(arena, item, exchange, secrets, longest);
-    set_message(arena, response, &answer, &exchange->response, longest);
+    set_message(arena, response, &shown, &exchange->response, longest);
     json_object_set_new(item, "response", response);
     if (exchange->failure)
         set_text(arena, item, "error", redact_string(arena, secrets, exchange->failure, longest));

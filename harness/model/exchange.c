@@ -1,7 +1,7 @@
 #include "kontrak/model/exchange.h"
 
 #include "kontrak/data/form.h"
-#include "kontrak/model/room.h"
+#include "kontrak/model/memory_budget.h"
 
 #include <string.h>
 
@@ -89,9 +89,9 @@ void exchange_note_unread(struct exchange *exchange, const char *why)
 
 const struct value *exchange_json(struct exchange *exchange)
 {
-    const char *limit = exchange->is_parsed
-                            ? NULL
-                            : room_read_json(&exchange->json, exchange->arena, exchange->response.body);
+    const char *limit = exchange->is_parsed ? NULL
+                                            : memory_budget_read_json(&exchange->json, exchange->arena,
+                                                                      exchange->response.body);
 
     if (limit)
         exchange->unread = limit;
@@ -105,7 +105,7 @@ const struct value *exchange_fields(struct exchange *exchange)
     if (exchange->are_fields_parsed)
         return exchange->fields;
     const char *type = message_header(exchange->arena, &exchange->request, "Content-Type");
-    const char *limit = room_read_json(&exchange->fields, exchange->arena, exchange->request.body);
+    const char *limit = memory_budget_read_json(&exchange->fields, exchange->arena, exchange->request.body);
 
     exchange->are_fields_parsed = true;
     if (limit)

@@ -64,7 +64,7 @@ int finding_unread(struct finding *finding, struct exchange *exchange)
     finding_compare(finding, NULL, NULL);
     finding->is_worth_another_try = false;
     return finding_unsure(finding, "%s could not be judged: %s",
-                          exchange->role == ROLE_ARRIVAL ? "a request to kontrak" : "an answer",
+                          exchange->role == ROLE_ARRIVAL ? "a request to kontrak" : "a response",
                           exchange->unread);
 }
 

@@ -3,7 +3,7 @@
 #include "kontrak/data/json.h"
 #include "kontrak/data/number.h"
 #include "kontrak/data/regex.h"
-#include "kontrak/model/room.h"
+#include "kontrak/model/memory_budget.h"
 #include "kontrak/schema/schema.h"
 
 #include <string.h>
@@ -172,7 +172,7 @@ static enum match text_fits(struct violation *out, struct trial *trial, const st
 
     if (as_text == MATCH_UNKNOWN || (as_text == MATCH_NO && !is_about_kind(out)))
         return as_text;
-    if ((trial->detail = room_read_json(&spelled, trial->arena, value_bytes(trial->subject))))
+    if ((trial->detail = memory_budget_read_json(&spelled, trial->arena, value_bytes(trial->subject))))
         return MATCH_UNKNOWN;
     if (!spelled || spelled->type == VALUE_STRING)
         return as_text;
@@ -243,7 +243,7 @@ static enum match apply(const char **why, const struct operation *operation, str
     return match;
 }
 
-/* A mapping that a template put here came from an answer, and is a value whatever its members are called. */
+/* A mapping that a template put here came from a response, and is a value whatever its members are called. */
 static bool is_operator_map(const struct value *matcher)
 {
     FOR_MEMBERS (member, matcher)

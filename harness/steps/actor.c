@@ -4,19 +4,19 @@
  *   key_near: INTENT                   its key, but for the last character */
 #include "step.h"
 
-#include "kontrak/traffic/action.h"
-#include "kontrak/traffic/inbox.h"
+#include "kontrak/client/action.h"
+#include "kontrak/mock/inbox.h"
 
 #include <string.h>
 
 struct scope stage_scope(const struct stage *stage, const struct scope *parent)
 {
-    struct arena *arena = stage->lane.arena;
+    struct arena *arena = stage->context.arena;
     struct value *variables = value_map(arena);
 
     if (stage->is_plain_scenario)
         return (struct scope){.parent = parent};
-    value_set(arena, variables, "contract", stage->lane.target->contract);
+    value_set(arena, variables, "contract", stage->context.run->contract);
     if (stage->the_case)
         value_set(arena, variables, "case", stage->the_case);
     if (stage->subject.section)
@@ -26,30 +26,30 @@ struct scope stage_scope(const struct stage *stage, const struct scope *parent)
 
 static struct actor *blank_actor(struct stage *stage, struct subject subject, const char *tenant)
 {
-    struct actor *actor = ARENA_NEW(stage->lane.arena, struct actor);
+    struct actor *actor = ARENA_NEW(stage->context.arena, struct actor);
 
-    actor->intent = intent_new(stage->lane.arena, stage->lane.target, subject, tenant);
-    if (stage->lane.target->callback_url && script_has_step(stage->script, "listen", NULL))
+    actor->intent = intent_new(stage->context.arena, stage->context.run, subject, tenant);
+    if (stage->context.run->callback_url && script_has_step(stage->script, "listen", NULL))
         intent_set(actor->intent, "callback_url",
-                   value_string(stage->lane.arena, inbox_address(stage->lane.target, actor->intent)));
+                   value_string(stage->context.arena, inbox_address(stage->context.run, actor->intent)));
     return actor;
 }
 
-static int set_up(struct lane *lane, struct actor *actor)
+static int set_up(struct case_context *context, struct actor *actor)
 {
     struct intent *intent = actor->intent;
 
-    if (actions_run(lane, intent, value_get(intent->subject.section, "setup")) < 0)
+    if (actions_run(context, intent, value_get(intent->subject.section, "setup")) < 0)
         return -1;
     if (value_get(intent->subject.section, "sequence") && !intent_get(intent, "resource_id"))
         intent_set(intent, "resource_id", intent_get(intent, "ref"));
     return 0;
 }
 
-int actor_new(struct actor **out, struct stage *stage, struct lane *lane, const char *tenant)
+int actor_new(struct actor **out, struct stage *stage, struct case_context *context, const char *tenant)
 {
     *out = blank_actor(stage, stage->subject, tenant);
-    return set_up(lane, *out);
+    return set_up(context, *out);
 }
 
 static int borrow(struct stage *stage, struct intent *intent, const char *variable,
@@ -91,14 +91,14 @@ static int shape(struct stage *stage, struct intent *intent, const struct value 
 void actor_rename(struct stage *stage, struct actor *actor, const char *name)
 {
     actor->name = name;
-    ARENA_PUSH(stage->lane.arena, stage->actors, stage->actor_count, actor);
+    ARENA_PUSH(stage->context.arena, stage->actors, stage->actor_count, actor);
 }
 
 int actor_named(struct actor **out, struct stage *stage, const char *name)
 {
     const struct value *traits = value_get(value_get(stage->script, "intents"), name);
     struct subject subject = stage->subject;
-    struct lane *lane = &stage->lane;
+    struct case_context *context = &stage->context;
     struct error err = {0};
 
     for (size_t i = stage->actor_count; i-- > 0;) {
@@ -106,17 +106,17 @@ int actor_named(struct actor **out, struct stage *stage, const char *name)
         if (strcmp((*out)->name, name) == 0)
             return 0;
     }
-    struct scope scope = stage_scope(stage, lane->target->variables);
+    struct scope scope = stage_scope(stage, context->run->variables);
 
-    if (traits && template_fill(&traits, lane->arena, traits, &scope, &err) < 0)
-        return finding_error(&lane->finding, &err);
+    if (traits && template_fill(&traits, context->arena, traits, &scope, &err) < 0)
+        return finding_error(&context->finding, &err);
     if (value_text(value_get(traits, "operation"))) {
         subject.name = value_text(value_get(traits, "operation"));
-        subject.section = value_get(value_get(lane->target->contract, "operations"), subject.name);
+        subject.section = value_get(value_get(context->run->contract, "operations"), subject.name);
     }
     *out = blank_actor(stage, subject, value_text(value_get(traits, "as")));
     actor_rename(stage, *out, name);
-    if (shape(stage, (*out)->intent, traits) < 0 || set_up(lane, *out) < 0)
+    if (shape(stage, (*out)->intent, traits) < 0 || set_up(context, *out) < 0)
         return -1;
-    return probe_take_baseline(stage, lane, *out);
+    return probe_take_baseline(stage, context, *out);
 }

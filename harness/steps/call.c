@@ -2,10 +2,10 @@
 #include "step.h"
 
 #include "kontrak/cases/lookalike.h"
-#include "kontrak/model/answer.h"
+#include "kontrak/client/action.h"
+#include "kontrak/client/send.h"
+#include "kontrak/model/response.h"
 #include "kontrak/schema/schema.h"
-#include "kontrak/traffic/action.h"
-#include "kontrak/traffic/send.h"
 
 struct outgoing call_plain(const struct actor *actor)
 {
@@ -36,7 +36,7 @@ static void aim_at_resource(struct outgoing *outgoing, struct value *overrides, 
     outgoing->sets_key = outgoing->role != ROLE_READ;
     if (outgoing->sets_key) {
         outgoing->key = intent_fresh_key(outgoing->intent, 0);
-        value_set(step->lane->arena, overrides, "key", outgoing->key);
+        value_set(step->context->arena, overrides, "key", outgoing->key);
     }
 }
 
@@ -48,16 +48,17 @@ static int borrow_id(struct value *overrides, const struct step *step, const str
     if (!value_is_text(step_get(step, "id"), "unknown") &&
         actor_named(&owner, step->stage, step_text(step, "id")) < 0)
         return -1;
-    const struct value *id = owner ? intent_get(owner->intent, "id") : lookalike_id(step->lane->arena, own);
+    const struct value *id =
+        owner ? intent_get(owner->intent, "id") : lookalike_id(step->context->arena, own);
 
     if (id)
-        value_set(step->lane->arena, overrides, "id", id);
+        value_set(step->context->arena, overrides, "id", id);
     return 0;
 }
 
 static int plan_call(struct outgoing *out, const struct step *step, const struct value *which)
 {
-    struct arena *arena = step->lane->arena;
+    struct arena *arena = step->context->arena;
     const struct value *id = intent_get(step->actor->intent, "id");
     struct value *overrides = value_map(arena);
     struct scope *scope = ARENA_NEW(arena, struct scope);
@@ -68,12 +69,12 @@ static int plan_call(struct outgoing *out, const struct step *step, const struct
     if (!value_is_text(which, "request"))
         aim_at_resource(out, overrides, step, which);
     if (!out->request)
-        return finding_unsure(&step->lane->finding, "the operation has no such %s", which->text);
+        return finding_unsure(&step->context->finding, "the operation has no such %s", which->text);
     if (out->role != ROLE_REQUEST && !id && template_mentions(out->request, "id"))
-        return finding_unsure(&step->lane->finding, "the request's answer has no id at %s",
+        return finding_unsure(&step->context->finding, "the request's response has no id at %s",
                               location_describe(arena, value_get(step_section(step), "id")));
     if (value_is_text(step_get(step, "id"), "unknown") && (!id || !template_mentions(out->request, "id")))
-        return finding_skip(&step->lane->finding, "the %s does not use ${id}", which->text);
+        return finding_skip(&step->context->finding, "the %s does not use ${id}", which->text);
     if (step_get(step, "id") && borrow_id(overrides, step, id) < 0)
         return -1;
     if (value_is_text(step_get(step, "version"), "stale") && step->actor->used_version)
@@ -85,7 +86,7 @@ static void add_noise(struct outgoing *outgoing, const struct step *step)
 {
     if (step_get(step, "key"))
         outgoing->key =
-            value_is_text(step_get(step, "key"), "empty") ? value_string(step->lane->arena, "") : NULL;
+            value_is_text(step_get(step, "key"), "empty") ? value_string(step->context->arena, "") : NULL;
     outgoing->label = step_text(step, "name");
     outgoing->as = step_text(step, "as");
     outgoing->is_altered = value_is_true(step_get(step, "altered"));
@@ -117,7 +118,7 @@ static void learn(struct stage *stage, struct actor *actor, const struct entry *
     actor->version = entry->version;
     intent_set(actor->intent, "version", entry->version);
     FOR_MEMBERS (capture, captures)
-        intent_set(actor->intent, capture->key->text, answer_read(entry->exchange, capture->value));
+        intent_set(actor->intent, capture->key->text, response_read(entry->exchange, capture->value));
 }
 
 struct entry call_absorb(struct stage *stage, struct actor *actor, const struct attempt *attempt)
@@ -126,9 +127,9 @@ struct entry call_absorb(struct stage *stage, struct actor *actor, const struct 
     struct exchange *exchange = attempt->exchange;
     struct entry entry = {.exchange = exchange,
                           .ref = actor->intent->ref,
-                          .is_admitted = attempt_is_admitted(attempt, stage->lane.target->contract)};
+                          .is_admitted = attempt_is_admitted(attempt, stage->context.run->contract)};
 
-    exchange_hold(exchange, stage->lane.arena);
+    exchange_hold(exchange, stage->context.arena);
     actor->last = exchange;
     if (exchange->role == ROLE_REQUEST && !actor->has_sent) {
         actor->has_sent = true;
@@ -138,10 +139,10 @@ struct entry call_absorb(struct stage *stage, struct actor *actor, const struct 
         actor->failure = exchange;
         return entry;
     }
-    entry.id = answer_read(exchange, value_get(section, "id"));
-    entry.version = answer_read(exchange, value_get(section, "version"));
+    entry.id = response_read(exchange, value_get(section, "id"));
+    entry.version = response_read(exchange, value_get(section, "version"));
     entry.state = value_get(section, "lifecycle") || value_get(section, "rollback")
-                      ? answer_read(exchange, value_get(section, "state"))
+                      ? response_read(exchange, value_get(section, "state"))
                       : NULL;
     learn(stage, actor, &entry);
     return entry;
@@ -160,8 +161,8 @@ int call_read(struct entry *out, struct step *step)
     struct attempt attempt = {.actor = actor};
     struct outgoing outgoing;
 
-    if (plan_call(&outgoing, step, value_string(step->lane->arena, "read")) < 0 ||
-        traffic_send(&attempt.exchange, step->lane, &outgoing) < 0)
+    if (plan_call(&outgoing, step, value_string(step->context->arena, "read")) < 0 ||
+        client_send(&attempt.exchange, step->context, &outgoing) < 0)
         return -1;
     *out = call_absorb(step->stage, actor, &attempt);
     exchange_release(attempt.exchange);
@@ -176,13 +177,13 @@ static int refuse(struct step *step, const struct attempt *attempt)
     bool has_moved = false;
 
     if (value_is_true(step_get(step, "unless_moved")) &&
-        follow_has_moved(&has_moved, step, step->lane->target->limits.settle) < 0)
+        follow_has_moved(&has_moved, step, step->context->run->limits.settle) < 0)
         return -1;
-    attempt_fail(step->lane, attempt, step_get(step, "gets"));
+    attempt_fail(step->context, attempt, step_get(step, "gets"));
     if (!has_moved && !(step_get(step, "not_after") && lateness > value_seconds(step_get(step, "not_after"))))
         return -1;
-    step->lane->finding.is_worth_another_try = true;
-    return finding_unsure(&step->lane->finding, "%s",
+    step->context->finding.is_worth_another_try = true;
+    return finding_unsure(&step->context->finding, "%s",
                           has_moved ? "the resource kept moving on by itself before the request arrived"
                                     : "the request could not be sent in time");
 }
@@ -190,9 +191,9 @@ static int refuse(struct step *step, const struct attempt *attempt)
 /* Asks again for as long as `until` says, and for `settle` while a used key is in flight. */
 static int call_once(struct step *step, const struct outgoing *outgoing)
 {
-    const struct target *target = step->lane->target;
+    const struct run *run = step->context->run;
     const struct value *wanted = step_get(step, "gets"), *until = step_get(step, "until");
-    struct polling polling = polling_start(step->lane, until ? value_seconds(until) : target->limits.settle);
+    struct polling polling = polling_start(step->context, until ? value_seconds(until) : run->limits.settle);
     struct attempt attempt = {.actor = step->actor};
     struct entry entry;
     bool fits, was_refused = false;
@@ -201,45 +202,44 @@ static int call_once(struct step *step, const struct outgoing *outgoing)
         struct exchange *before = attempt.exchange;
 
         attempt.reuses_key = outgoing->role == ROLE_REQUEST && step->actor->has_sent;
-        if (action_try(&attempt.exchange, step->lane, outgoing) < 0)
+        if (action_try(&attempt.exchange, step->context, outgoing) < 0)
             return -1;
-        fits = attempt_gets(&attempt, wanted, target->contract);
+        fits = attempt_gets(&attempt, wanted, run->contract);
         entry = call_absorb(step->stage, step->actor, &attempt);
-        exchange_let_go(attempt.exchange, step->lane->arena);
+        exchange_let_go(attempt.exchange, step->context->arena);
         if (was_refused && !entry.is_admitted)
-            exchange_let_go(before, step->stage->lane.arena);
+            exchange_let_go(before, step->stage->context.arena);
         was_refused = !entry.is_admitted;
-    } while (!fits && (until || attempt_is_in_flight(&attempt, target->contract)) &&
-             polling_goes_on(&polling));
+    } while (!fits && (until || attempt_is_in_flight(&attempt, run->contract)) && polling_goes_on(&polling));
     recording_add(&step->stage->recording, entry);
     if (!fits)
-        return lane_interrupted(step->lane) < 0 ? -1 : refuse(step, &attempt);
+        return case_interrupted(step->context) < 0 ? -1 : refuse(step, &attempt);
     /* An operation that fails part-way may say so at once, and still name what it made. */
     if (entry_is_named(&entry, "failing") && !entry.is_admitted)
         intent_set(step->actor->intent, "id",
-                   answer_read(attempt.exchange, value_get(step_section(step), "id")));
-    if (step_expect(step, step->lane, attempt.exchange, outgoing->scope) < 0)
+                   response_read(attempt.exchange, value_get(step_section(step), "id")));
+    if (step_expect(step, step->context, attempt.exchange, outgoing->scope) < 0)
         return -1;
-    return step_capture(step, step->lane, attempt.exchange, outgoing->scope);
+    return step_capture(step, step->context, attempt.exchange, outgoing->scope);
 }
 
 static int call_together(struct step *step, const struct outgoing *outgoing, size_t count)
 {
-    struct outgoing *copies = ARENA_ARRAY(step->lane->arena, struct outgoing, count);
+    struct outgoing *copies = ARENA_ARRAY(step->context->arena, struct outgoing, count);
     struct exchange **exchanges;
-    size_t answered;
+    size_t responded;
     int rc = 0;
 
     for (size_t i = 0; i < count; i++)
         copies[i] = *outgoing;
-    if (traffic_race(&exchanges, &answered, step->lane, copies, count) < 0)
+    if (client_race(&exchanges, &responded, step->context, copies, count) < 0)
         return -1;
-    for (size_t i = 0; i < answered; i++) {
+    for (size_t i = 0; i < responded; i++) {
         struct attempt attempt = {step->actor, exchanges[i], true};
 
         recording_add(&step->stage->recording, call_absorb(step->stage, step->actor, &attempt));
-        if (rc == 0 && !attempt_gets(&attempt, step_get(step, "gets"), step->lane->target->contract))
-            rc = attempt_fail(step->lane, &attempt, step_get(step, "gets"));
+        if (rc == 0 && !attempt_gets(&attempt, step_get(step, "gets"), step->context->run->contract))
+            rc = attempt_fail(step->context, &attempt, step_get(step, "gets"));
     }
     return rc;
 }
@@ -249,21 +249,21 @@ static int require_violation(struct step *step, const struct outgoing *edited)
 {
     const struct schema *schema = schema_of(value_get(step_section(step), "request_schema"));
     struct outgoing plain = call_plain(step->actor);
-    struct lane *lane = step->lane;
+    struct case_context *context = step->context;
     struct violation violation;
     const struct value *body;
 
     if (!schema || !value_get(edited->request, "json"))
         return 0;
-    if (request_fields(&body, lane, &plain) < 0)
+    if (request_fields(&body, context, &plain) < 0)
         return -1;
-    if (schema_validate_body(&violation, lane->arena, schema, body, DIRECTION_REQUEST) != MATCH_YES)
-        return finding_unsure(&lane->finding, "the plain request does not fit request_schema: %s",
-                              violation_describe(lane->arena, &violation));
-    if (request_fields(&body, lane, edited) < 0)
+    if (schema_validate_body(&violation, context->arena, schema, body, DIRECTION_REQUEST) != MATCH_YES)
+        return finding_unsure(&context->finding, "the plain request does not fit request_schema: %s",
+                              violation_describe(context->arena, &violation));
+    if (request_fields(&body, context, edited) < 0)
         return -1;
-    if (schema_validate_body(&violation, lane->arena, schema, body, DIRECTION_REQUEST) != MATCH_NO)
-        return finding_skip(&lane->finding, "request_schema rejects none of the edits");
+    if (schema_validate_body(&violation, context->arena, schema, body, DIRECTION_REQUEST) != MATCH_NO)
+        return finding_skip(&context->finding, "request_schema rejects none of the edits");
     return 0;
 }
 

@@ -4,8 +4,8 @@
 #include "step.h"
 
 #include "kontrak/base/clock.h"
-#include "kontrak/traffic/provider.h"
-#include "kontrak/traffic/send.h"
+#include "kontrak/client/send.h"
+#include "kontrak/mock/provider.h"
 
 enum { SECONDS_APART = 2 };
 
@@ -22,7 +22,7 @@ static void make_events(struct step *step)
         step_get(step, "version") ? (long long)value_size(step_get(step, "version")) : 1;
     double first_time = clock_unix() - SECONDS_APART * (double)(count + 1);
 
-    step->actor->events = ARENA_ARRAY(step->lane->arena, struct webhook *, count);
+    step->actor->events = ARENA_ARRAY(step->context->arena, struct webhook *, count);
     for (size_t i = 0; i < count; i++)
         step->actor->events[i] = webhook_new(step->actor->intent, i, first_version + (long long)i,
                                              first_time + SECONDS_APART * (double)i);
@@ -40,7 +40,8 @@ static int plan_delivery(struct delivery *out, const struct step *step, const st
                              .age = value_double(step_get(step, "age")),
                              .timestamp = step_text(step, "timestamp")};
     if (step_text(step, "forge") && !forgery_named(&out->forgery, step_text(step, "forge")))
-        return finding_unsure(&step->lane->finding, "there is no forgery \"%s\"", step_text(step, "forge"));
+        return finding_unsure(&step->context->finding, "there is no forgery \"%s\"",
+                              step_text(step, "forge"));
     return 0;
 }
 
@@ -52,7 +53,7 @@ static bool is_genuine(const struct delivery *delivery)
 
 static int exchange_all(struct exchange ***out, size_t *count, struct step *step, struct delivery *delivery)
 {
-    struct outgoing *copies = ARENA_ARRAY(step->lane->arena, struct outgoing, *count);
+    struct outgoing *copies = ARENA_ARRAY(step->context->arena, struct outgoing, *count);
 
     for (size_t i = 0; i < *count; i++) {
         copies[i] = delivery_outgoing(delivery);
@@ -61,15 +62,15 @@ static int exchange_all(struct exchange ***out, size_t *count, struct step *step
         copies[i].takes_drop = !value_is_text(step_get(step, "otherwise"), "inconclusive");
     }
     if (value_is_true(step_get(step, "together")))
-        return traffic_race(out, count, step->lane, copies, *count);
-    *out = ARENA_ARRAY(step->lane->arena, struct exchange *, *count);
+        return client_race(out, count, step->context, copies, *count);
+    *out = ARENA_ARRAY(step->context->arena, struct exchange *, *count);
     for (size_t i = 0; i < *count; i++) {
         /* Each copy has a later timestamp than the one before, and none is ahead of the clock. */
         if (*count > 1)
             delivery->age = (double)(*count - 1 - i);
-        if (traffic_send(&(*out)[i], step->lane, &copies[i]) < 0)
+        if (client_send(&(*out)[i], step->context, &copies[i]) < 0)
             return -1;
-        exchange_hold((*out)[i], step->lane->arena);
+        exchange_hold((*out)[i], step->context->arena);
         exchange_release((*out)[i]);
     }
     return 0;
@@ -88,20 +89,20 @@ static int deliver(struct step *step, const struct webhook *webhook, size_t coun
     bool is_real = is_genuine(&delivery);
 
     if (is_real)
-        provider_vouch(step->lane->target, webhook);
+        provider_vouch(step->context->run, webhook);
     actor->latest_event = webhook;
     if (exchange_all(&exchanges, &count, step, &delivery) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
         struct attempt attempt = {.actor = actor, .exchange = actor->last = exchanges[i]};
-        bool is_admitted = attempt_is_admitted(&attempt, step->lane->target->contract);
+        bool is_admitted = attempt_is_admitted(&attempt, step->context->run->contract);
 
         is_accepted |= is_admitted;
         recording_add(
             &step->stage->recording,
             (struct entry){.exchange = exchanges[i], .ref = actor->intent->ref, .is_admitted = is_admitted});
-        if (!attempt_gets(&attempt, step_get(step, "gets"), step->lane->target->contract))
-            return attempt_fail(step->lane, &attempt, step_get(step, "gets"));
+        if (!attempt_gets(&attempt, step_get(step, "gets"), step->context->run->contract))
+            return attempt_fail(step->context, &attempt, step_get(step, "gets"));
     }
     if (is_real && is_accepted && webhook->rank + 1 == state_count(step) && !actor->has_succeeded) {
         actor->has_succeeded = true;
@@ -112,13 +113,13 @@ static int deliver(struct step *step, const struct webhook *webhook, size_t coun
 
 static int deliver_in_order(struct step *step, const struct value *ranks)
 {
-    bool *is_refused = ARENA_ARRAY(step->lane->arena, bool, state_count(step));
+    bool *is_refused = ARENA_ARRAY(step->context->arena, bool, state_count(step));
 
     FOR_ITEMS (item, ranks) {
         size_t rank = value_size(item);
 
         if (rank >= state_count(step))
-            return finding_unsure(&step->lane->finding, "sequence has no place %zu", rank);
+            return finding_unsure(&step->context->finding, "sequence has no place %zu", rank);
         int accepted = deliver(step, step->actor->events[rank], step_repeat(step));
 
         if (accepted < 0)
@@ -141,7 +142,7 @@ static int deliver_earlier(struct step *step)
     if (count > 0 && probe_await_events(step, count) < 0)
         return -1;
     step->actor->latest_event = step->actor->events[count];
-    return probe_take_baseline(step->stage, step->lane, step->actor);
+    return probe_take_baseline(step->stage, step->context, step->actor);
 }
 
 static int deliver_late(struct step *step)
@@ -159,18 +160,18 @@ static int deliver_late(struct step *step)
 int step_deliver(struct step *step)
 {
     const struct value *which = step_get(step, "deliver");
-    struct value *one = value_list(step->lane->arena);
+    struct value *one = value_list(step->context->arena);
 
     if (state_count(step) == 0)
-        return finding_unsure(&step->lane->finding, "a check that delivers events must be for: receiver");
+        return finding_unsure(&step->context->finding, "a check that delivers events must be for: receiver");
     if (!step->actor->events)
         make_events(step);
     if (value_is_text(which, "earlier"))
         return deliver_earlier(step);
     if (value_is_text(which, "late"))
         return deliver_late(step);
-    value_append(step->lane->arena, one,
-                 value_integer(step->lane->arena,
+    value_append(step->context->arena, one,
+                 value_integer(step->context->arena,
                                value_is_text(which, "first") ? 0 : (long long)state_count(step) - 1));
     return deliver_in_order(step, value_is(which, VALUE_LIST) ? which : one);
 }

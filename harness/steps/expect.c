@@ -2,10 +2,10 @@
 #include "step.h"
 
 #include "kontrak/data/jsonpath.h"
-#include "kontrak/model/answer.h"
-#include "kontrak/model/room.h"
+#include "kontrak/model/memory_budget.h"
+#include "kontrak/model/response.h"
 
-int step_expect(const struct step *step, struct lane *lane, struct exchange *exchange,
+int step_expect(const struct step *step, struct case_context *context, struct exchange *exchange,
                 const struct scope *scope)
 {
     const struct value *expect = step_get(step, "expect");
@@ -14,19 +14,20 @@ int step_expect(const struct step *step, struct lane *lane, struct exchange *exc
 
     if (!expect)
         return 0;
-    if (lane_interrupted(lane) < 0)
+    if (case_interrupted(context) < 0)
         return -1;
     if (template_fill(&expect, exchange->arena, expect, scope, &err) < 0)
-        return finding_error(&lane->finding, &err);
-    enum match match = answer_meets(&mismatch, exchange, expect);
+        return finding_error(&context->finding, &err);
+    enum match match = response_meets(&mismatch, exchange, expect);
 
     if (match == MATCH_YES)
         return 0;
-    finding_cite(&lane->finding, exchange);
+    finding_cite(&context->finding, exchange);
     if (match == MATCH_UNKNOWN)
-        return finding_unsure(&lane->finding, "%s could not be judged: %s", mismatch.what, mismatch.expected);
-    finding_compare(&lane->finding, mismatch.expected, mismatch.actual);
-    return finding_fail(&lane->finding, "%s was not as expected in the answer to %s %s", mismatch.what,
+        return finding_unsure(&context->finding, "%s could not be judged: %s", mismatch.what,
+                              mismatch.expected);
+    finding_compare(&context->finding, mismatch.expected, mismatch.actual);
+    return finding_fail(&context->finding, "%s was not as expected in the response to %s %s", mismatch.what,
                         exchange->method, exchange->url);
 }
 
@@ -37,15 +38,15 @@ static const struct value *captured(struct exchange *exchange, const struct valu
     struct error ignored;
 
     if (!value_is(location, VALUE_STRING))
-        return answer_read(exchange, location);
+        return response_read(exchange, location);
     if (jsonpath_parse(&path, exchange->arena, value_bytes(location), &ignored) < 0)
         return NULL;
-    const struct value *found = answer_select(exchange, path);
+    const struct value *found = response_select(exchange, path);
 
     return jsonpath_is_singular(path) || value_count(found) == 0 ? value_item(found, 0) : found;
 }
 
-int step_capture(const struct step *step, struct lane *lane, struct exchange *exchange,
+int step_capture(const struct step *step, struct case_context *context, struct exchange *exchange,
                  const struct scope *scope)
 {
     const struct value *captures = step_get(step, "capture");
@@ -53,28 +54,28 @@ int step_capture(const struct step *step, struct lane *lane, struct exchange *ex
     int rc = 0;
 
     if (captures && template_fill(&captures, exchange->arena, captures, scope, &err) < 0)
-        return finding_error(&lane->finding, &err);
+        return finding_error(&context->finding, &err);
     FOR_MEMBERS (capture, captures) {
         size_t blind_reads = exchange->blind_reads;
         const struct value *found = captured(exchange, capture->value);
 
-        if (found && !room_for_copy(found)) {
-            exchange_note_unread(exchange, room_is_full);
+        if (found && !memory_budget_allows_copy(found)) {
+            exchange_note_unread(exchange, memory_budget_is_spent);
             found = NULL;
         }
         intent_set(step->actor->intent, capture->key->text, found);
-        if (found || rc < 0 || lane->finding.verdict != VERDICT_PASS)
+        if (found || rc < 0 || context->finding.verdict != VERDICT_PASS)
             continue;
         if (exchange->blind_reads > blind_reads) {
-            rc = finding_unread(&lane->finding, exchange);
+            rc = finding_unread(&context->finding, exchange);
             continue;
         }
-        finding_cite(&lane->finding, exchange);
+        finding_cite(&context->finding, exchange);
         finding_compare(
-            &lane->finding,
-            arena_printf(lane->arena, "a value at %s", location_describe(lane->arena, capture->value)),
+            &context->finding,
+            arena_printf(context->arena, "a value at %s", location_describe(context->arena, capture->value)),
             "nothing");
-        rc = finding_fail(&lane->finding, "the capture \"%s\" found nothing", capture->key->text);
+        rc = finding_fail(&context->finding, "the capture \"%s\" found nothing", capture->key->text);
     }
     return rc;
 }

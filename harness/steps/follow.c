@@ -5,8 +5,8 @@
 
 #include "kontrak/base/clock.h"
 #include "kontrak/data/json.h"
-#include "kontrak/model/answer.h"
 #include "kontrak/model/lifecycle.h"
+#include "kontrak/model/response.h"
 
 #include <math.h>
 
@@ -53,11 +53,11 @@ int follow_has_moved(bool *out, struct step *step, double seconds)
 
 static int follow_unchanged(struct step *step)
 {
-    const char *before = pursuit_describe(step->lane->arena, step->actor->state, step->actor->version);
+    const char *before = pursuit_describe(step->context->arena, step->actor->state, step->actor->version);
     bool has_moved;
 
     if (hook_run(step, "drain") < 0 || step->stage->host->witness(step->stage) < 0 ||
-        follow_has_moved(&has_moved, step, step->lane->target->limits.quiet) < 0)
+        follow_has_moved(&has_moved, step, step->context->run->limits.quiet) < 0)
         return -1;
     return has_moved ? pursuit_fall_short(step, before) : 0;
 }
@@ -67,12 +67,12 @@ static int follow_final(struct step *step)
     struct pursuit pursuit =
         pursuit_of(step, value_at(step_section(step), "lifecycle.final"), pursuit_is_in_goals);
     double seconds =
-        pursuit_own_time(step) > 0 ? pursuit_own_time(step) : fmax(step->lane->target->limits.quiet, 1);
+        pursuit_own_time(step) > 0 ? pursuit_own_time(step) : fmax(step->context->run->limits.quiet, 1);
     enum progress progress = pursue(&pursuit, seconds);
 
     if (progress == PROGRESS_WAITING)
-        return pursuit_fall_short(step, arena_printf(step->lane->arena, "a final state within %s",
-                                                     duration_text(step->lane->arena, seconds)));
+        return pursuit_fall_short(step, arena_printf(step->context->arena, "a final state within %s",
+                                                     duration_text(step->context->arena, seconds)));
     return progress == PROGRESS_FAILED ? -1 : 0;
 }
 
@@ -80,21 +80,21 @@ static int follow_final(struct step *step)
 static int follow_long_operation(struct step *step, bool should_fail)
 {
     const struct value *operation = step_section(step), *failed = value_at(operation, "rollback.failed");
-    struct value *succeeded = value_list(step->lane->arena);
-    double seconds = pursuit_own_time(step) > 0 ? pursuit_own_time(step) : step->lane->target->limits.settle;
+    struct value *succeeded = value_list(step->context->arena);
+    double seconds = pursuit_own_time(step) > 0 ? pursuit_own_time(step) : step->context->run->limits.settle;
 
     FOR_ITEMS (state, value_at(operation, "lifecycle.final"))
         if (!value_has_text(failed, state))
-            value_append(step->lane->arena, succeeded, state);
+            value_append(step->context->arena, succeeded, state);
     struct pursuit pursuit = pursuit_of(step, should_fail ? failed : succeeded, pursuit_is_in_goals);
 
     if (!value_get(operation, "read") || value_count(pursuit.goals) == 0)
-        return lane_sleep(step->lane, seconds);
+        return case_sleep(step->context, seconds);
     enum progress progress = pursue(&pursuit, seconds);
 
     if (progress == PROGRESS_ARRIVED || progress == PROGRESS_FAILED)
         return progress == PROGRESS_FAILED ? -1 : 0;
-    return pursuit_fall_short(step, statuses_describe(step->lane->arena, pursuit.goals));
+    return pursuit_fall_short(step, statuses_describe(step->context->arena, pursuit.goals));
 }
 
 static const struct entry *event_ahead_of(const struct step *step, const struct value *state,
@@ -122,14 +122,14 @@ static int follow_announced(struct step *step)
 {
     struct pursuit pursuit = pursuit_of(step, NULL, has_caught_up);
 
-    if (pursue(&pursuit, step->lane->target->limits.settle) == PROGRESS_FAILED)
+    if (pursue(&pursuit, step->context->run->limits.settle) == PROGRESS_FAILED)
         return -1;
     const struct entry *event = event_ahead_of(step, step->actor->state, step->actor->version);
 
     if (!event)
         return 0;
-    finding_cite(&step->lane->finding, event->exchange);
-    return pursuit_fall_short(step, pursuit_describe(step->lane->arena, event->state, event->version));
+    finding_cite(&step->context->finding, event->exchange);
+    return pursuit_fall_short(step, pursuit_describe(step->context->arena, event->state, event->version));
 }
 
 /* By itself if it settles, else by the first action that its state allows. */
@@ -145,7 +145,7 @@ static int follow_moved(struct step *step)
     if (pursuit_own_time(step) == 0)
         return pursuit_fall_short(step, "a state that allows an action");
     if (!value_get(operation, "read"))
-        return lane_sleep(step->lane, pursuit_own_time(step));
+        return case_sleep(step->context, pursuit_own_time(step));
     enum progress progress = pursue(&pursuit, pursuit_own_time(step));
 
     return progress == PROGRESS_ARRIVED  ? 0
@@ -168,12 +168,12 @@ int step_follow(struct step *step)
     if (value_is_text(what, "failed") || value_is_text(what, "succeeded"))
         return follow_long_operation(step, value_is_text(what, "failed"));
     struct pursuit pursuit = pursuit_of(step, to, to ? is_at_or_past_goal : has_new_version);
-    enum progress progress = pursue(&pursuit, step->lane->target->limits.settle);
+    enum progress progress = pursue(&pursuit, step->context->run->limits.settle);
 
     if (progress == PROGRESS_ARRIVED || progress == PROGRESS_FAILED)
         return progress == PROGRESS_FAILED ? -1 : 0;
     /* It may have lost a race with the resource's own progress. That it should do so every time is a fault.
      */
-    step->lane->finding.is_worth_another_try = to && !value_has_text(pursuit.state, step->actor->state);
-    return pursuit_fall_short(step, to ? json_describe(step->lane->arena, to) : "a new version");
+    step->context->finding.is_worth_another_try = to && !value_has_text(pursuit.state, step->actor->state);
+    return pursuit_fall_short(step, to ? json_describe(step->context->arena, to) : "a new version");
 }

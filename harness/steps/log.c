@@ -1,7 +1,7 @@
-/* log: the `request-ids` of the answers so far are in the log, or it has `no-secrets`. */
+/* log: the `request-ids` of the responses so far are in the log, or it has `no-secrets`. */
 #include "log_search.h"
 
-#include "kontrak/model/answer.h"
+#include "kontrak/model/response.h"
 
 static int has_id(struct step *step, struct bytes log, const void *id)
 {
@@ -11,13 +11,13 @@ static int has_id(struct step *step, struct bytes log, const void *id)
 
 static int find_request_ids(struct step *step)
 {
-    struct finding *finding = &step->lane->finding;
+    struct finding *finding = &step->context->finding;
 
     FOR_ENTRIES (entry, &step->stage->recording) {
         const struct value *id =
-            answer_read(entry->exchange, value_get(step->lane->target->contract, "request_id"));
+            response_read(entry->exchange, value_get(step->context->run->contract, "request_id"));
         int found = value_is_scalar(id) ? log_poll(step, has_id, id)
-                                        : finding_unsure(finding, "an answer has no request id");
+                                        : finding_unsure(finding, "a response has no request id");
 
         if (found > 0)
             continue;
@@ -25,7 +25,7 @@ static int find_request_ids(struct step *step)
         if (found < 0)
             return -1;
         finding_compare(finding, arena_printf(finding->arena, "%s in the log", id->text), "not there");
-        return finding_fail(finding, "the request id of an answer with status %d is not in the log",
+        return finding_fail(finding, "the request id of a response with status %d is not in the log",
                             entry->exchange->status);
     }
     return 0;
@@ -43,8 +43,8 @@ static int is_up_to_date(struct step *step, struct bytes log, const void *ids)
 
 static int has_no_secret(struct step *step, struct bytes log, const void *nothing)
 {
-    const struct secrets *guarded = step->lane->target->guarded;
-    struct finding *finding = &step->lane->finding;
+    const struct secrets *guarded = step->context->run->guarded;
+    struct finding *finding = &step->context->finding;
     size_t doubtful = 0;
 
     (void)nothing;
@@ -59,7 +59,7 @@ static int has_no_secret(struct step *step, struct bytes log, const void *nothin
             continue;
         finding_compare(
             finding, "no credential or signing secret",
-            secrets_redact_part(finding->arena, step->lane->target->secrets, line, 0, EXCERPT_BYTES).data);
+            secrets_redact_part(finding->arena, step->context->run->secrets, line, 0, EXCERPT_BYTES).data);
         return finding_fail(finding, "line %zu of what the run caused to be logged holds a secret", number);
     }
     if (doubtful)
@@ -70,15 +70,15 @@ static int has_no_secret(struct step *step, struct bytes log, const void *nothin
 
 static int find_no_secrets(struct step *step)
 {
-    struct value *ids = value_clone(step->lane->arena, log_ids_of_cause(step));
+    struct value *ids = value_clone(step->context->arena, log_ids_of_cause(step));
     struct exchange *last = step->actor->last;
     const struct value *request_id =
-        last ? answer_read(last, value_get(step->lane->target->contract, "request_id")) : NULL;
+        last ? response_read(last, value_get(step->context->run->contract, "request_id")) : NULL;
 
     if (value_is_scalar(request_id))
-        value_append(step->lane->arena, ids, request_id);
+        value_append(step->context->arena, ids, request_id);
     if (log_poll(step, is_up_to_date, ids) < 0 ||
-        lane_sleep(step->lane, step->lane->target->limits.quiet) < 0)
+        case_sleep(step->context, step->context->run->limits.quiet) < 0)
         return -1;
     return log_poll(step, has_no_secret, NULL) < 0 ? -1 : 0;
 }

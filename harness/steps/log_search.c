@@ -1,21 +1,21 @@
 #include "log_search.h"
 
-#include "kontrak/traffic/telemetry.h"
-#include "kontrak/traffic/webhook.h"
+#include "kontrak/client/telemetry.h"
+#include "kontrak/client/webhook.h"
 
 #include <ctype.h>
 #include <string.h>
 
-int log_poll(struct step *step, log_test *test, const void *context)
+int log_poll(struct step *step, log_test *test, const void *argument)
 {
-    struct polling polling = polling_start(step->lane, step->lane->target->limits.settle);
+    struct polling polling = polling_start(step->context, step->context->run->limits.settle);
     struct bytes log;
     int found;
 
     do {
         struct arena *arena = arena_new();
 
-        found = log_read(&log, step->lane, arena) < 0 ? -1 : test(step, log, context);
+        found = log_read(&log, step->context, arena) < 0 ? -1 : test(step, log, argument);
         arena_free(arena);
     } while (found == 0 && polling_goes_on(&polling));
     return found == 0 ? polling_ran_in_full(&polling) : found;
@@ -48,7 +48,7 @@ const struct value *log_ids_of_cause(const struct step *step)
 {
     static const char *const names[] = {"key", "id", "event_id", "resource_id"};
     const struct actor *actor = step->actor;
-    struct arena *arena = step->lane->arena;
+    struct arena *arena = step->context->arena;
     struct value *ids = value_list(arena);
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {

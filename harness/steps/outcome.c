@@ -4,10 +4,10 @@
  *   refused            an error below 500
  *   failure            anything but a success or a replay
  *   same-failure       the status that the intent's last failure had
- *   dropped            the connection closed with no answer */
+ *   dropped            the connection closed with no response */
 #include "step.h"
 
-#include "kontrak/model/answer.h"
+#include "kontrak/model/response.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -20,7 +20,7 @@ static const struct value *rules_of(const struct attempt *attempt)
 bool attempt_is_in_flight(const struct attempt *attempt, const struct value *contract)
 {
     return attempt->reuses_key &&
-           answer_is(attempt->exchange, value_get(rules_of(attempt), "in_flight"), contract);
+           response_is(attempt->exchange, value_get(rules_of(attempt), "in_flight"), contract);
 }
 
 static const struct value *own_success(const struct attempt *attempt)
@@ -37,19 +37,19 @@ bool attempt_is_admitted(const struct attempt *attempt, const struct value *cont
 
     if (exchange->role == ROLE_WEBHOOK)
         return is_2xx;
-    if (answer_is_throttled(exchange, contract) || attempt_is_in_flight(attempt, contract))
+    if (response_is_throttled(exchange, contract) || attempt_is_in_flight(attempt, contract))
         return false;
     const struct value *replay = value_get(rules_of(attempt), "replay");
 
     /* A 2xx status alone cannot set a replay apart from an error that comes in one. */
-    if (attempt->reuses_key && answer_is(exchange, replay, contract))
+    if (attempt->reuses_key && response_is(exchange, replay, contract))
         return !is_2xx || value_get(replay, "code") || value_get(replay, "json") ||
-               !answer_is_error(exchange, contract);
-    if (answer_is_error(exchange, contract))
+               !response_is_error(exchange, contract);
+    if (response_is_error(exchange, contract))
         return false;
     /* Whether a replay has just the right status is a check of its own. */
     return (is_2xx && (attempt->reuses_key || !own_success(attempt))) ||
-           answer_is(exchange, own_success(attempt), contract);
+           response_is(exchange, own_success(attempt), contract);
 }
 
 static const struct value *declared(const struct attempt *attempt, const struct value *name,
@@ -72,10 +72,10 @@ static bool is_refusal(const struct attempt *attempt, const struct value *name, 
     if (!value_is_scalar(name))
         return false;
     if (value_is_text(name, "refused"))
-        return answer_is_error(exchange, contract) && exchange->status < 500;
+        return response_is_error(exchange, contract) && exchange->status < 500;
     if (value_is_text(name, "dropped"))
         return exchange->status == 0;
-    return answer_is(exchange, declared(attempt, name, contract), contract);
+    return response_is(exchange, declared(attempt, name, contract), contract);
 }
 
 static bool names(const struct value *wanted, const char *name)
@@ -89,7 +89,7 @@ bool attempt_gets(const struct attempt *attempt, const struct value *wanted, con
 
     if (!wanted)
         return true;
-    if (answer_is_throttled(attempt->exchange, contract))
+    if (response_is_throttled(attempt->exchange, contract))
         return names(wanted, "limited");
     if (is_refusal(attempt, wanted, contract))
         return true;
@@ -120,16 +120,16 @@ static const char *describe(struct arena *arena, const struct attempt *attempt, 
     return arena_printf(arena, "%s (%s)", name->text, outcome_describe(arena, outcome));
 }
 
-int attempt_fail(struct lane *lane, const struct attempt *attempt, const struct value *wanted)
+int attempt_fail(struct case_context *context, const struct attempt *attempt, const struct value *wanted)
 {
-    const struct value *contract = lane->target->contract;
+    const struct value *contract = context->run->contract;
     struct exchange *exchange = attempt->exchange;
 
-    finding_cite(&lane->finding, exchange);
-    finding_compare(&lane->finding, describe(lane->arena, attempt, wanted, contract),
-                    answer_describe(lane->arena, exchange, contract));
+    finding_cite(&context->finding, exchange);
+    finding_compare(&context->finding, describe(context->arena, attempt, wanted, contract),
+                    response_describe(context->arena, exchange, contract));
     /* One dropped connection may be the network's doing. */
-    lane->finding.is_worth_another_try = exchange->status == 0;
-    return finding_fail(&lane->finding, "the %s %s", role_name(exchange->role),
-                        names(wanted, "success") ? "did not succeed" : "got the wrong answer");
+    context->finding.is_worth_another_try = exchange->status == 0;
+    return finding_fail(&context->finding, "the %s %s", role_name(exchange->role),
+                        names(wanted, "success") ? "did not succeed" : "got the wrong response");
 }

@@ -10,17 +10,17 @@
  *   keeps: N      it is still N or more once all that could follow has had its time */
 #include "step.h"
 
+#include "kontrak/client/action.h"
+#include "kontrak/client/webhook.h"
 #include "kontrak/data/json.h"
 #include "kontrak/model/matcher.h"
-#include "kontrak/traffic/action.h"
-#include "kontrak/traffic/webhook.h"
 
 #include <math.h>
 #include <string.h>
 
 struct gauge {
     struct stage *stage;
-    struct lane *lane;
+    struct case_context *context;
     struct actor *actor;
     const struct value *probe;
     const struct value *stored; /* the matcher, if it reads a state */
@@ -47,7 +47,7 @@ static struct tally *tally_of(struct stage *stage, const struct actor *actor)
     for (size_t i = 0; i < host->tally_count; i++)
         if (host->tallies[i].section == section)
             return &host->tallies[i];
-    ARENA_PUSH(stage->lane.target->arena, host->tallies, host->tally_count,
+    ARENA_PUSH(stage->context.run->arena, host->tallies, host->tally_count,
                ((struct tally){.section = section}));
     return &host->tallies[host->tally_count - 1];
 }
@@ -58,16 +58,18 @@ void probe_earn(struct stage *stage, struct actor *actor, double effects)
     tally_of(stage, actor)->earned += effects;
 }
 
-static struct gauge gauge_of(struct stage *stage, struct lane *lane, struct actor *actor, const char *name)
+static struct gauge gauge_of(struct stage *stage, struct case_context *context, struct actor *actor,
+                             const char *name)
 {
     const struct value *section = actor->intent->subject.section;
-    struct gauge gauge = {.stage = stage, .lane = lane, .actor = actor, .probe = probe_named(section, name)};
+    struct gauge gauge = {
+        .stage = stage, .context = context, .actor = actor, .probe = probe_named(section, name)};
 
     if (gauge.probe && gauge.probe == value_get(section, "state"))
         gauge.stored =
             value_get(webhook_state(section, value_count(value_get(section, "sequence")) - 1), "stored");
     gauge.is_shared = gauge.probe && strcmp(name, "applied") != 0 &&
-                      !intent_is_mentioned(gauge.probe, section, lane->target->variables);
+                      !intent_is_mentioned(gauge.probe, section, context->run->variables);
     return gauge;
 }
 
@@ -84,7 +86,7 @@ static bool can_be_read(const struct gauge *gauge)
 
     for (size_t i = 0; i < COUNT_OF(late_names); i++)
         if (template_mentions(gauge->probe, late_names[i]) &&
-            !scope_get(gauge->lane->arena, scope_of(gauge->actor), late_names[i]))
+            !scope_get(gauge->context->arena, scope_of(gauge->actor), late_names[i]))
             return false;
     FOR_MEMBERS (capture, captures)
         if (template_mentions(gauge->probe, capture->key->text) &&
@@ -95,18 +97,19 @@ static bool can_be_read(const struct gauge *gauge)
 
 static int match_state(struct gauge *gauge)
 {
-    struct lane *lane = gauge->lane;
+    struct case_context *context = gauge->context;
     const struct value *stored;
     struct error err = {0};
     const char *why;
 
-    if (template_fill(&stored, lane->arena, gauge->stored, scope_of(gauge->actor), &err) < 0)
-        return finding_error(&lane->finding, &err);
-    enum match match = matcher_test(&why, lane->arena, stored, gauge->reading.value, SUBJECT_TEXT);
+    if (template_fill(&stored, context->arena, gauge->stored, scope_of(gauge->actor), &err) < 0)
+        return finding_error(&context->finding, &err);
+    enum match match = matcher_test(&why, context->arena, stored, gauge->reading.value, SUBJECT_TEXT);
 
     gauge->count = match == MATCH_YES;
-    return match == MATCH_UNKNOWN ? finding_unsure(&lane->finding, "the state could not be judged: %s", why)
-                                  : 0;
+    return match == MATCH_UNKNOWN
+               ? finding_unsure(&context->finding, "the state could not be judged: %s", why)
+               : 0;
 }
 
 /* A probe may list everything that the target has, and many cases wait with their last reading. */
@@ -124,10 +127,10 @@ static int measure(struct gauge *gauge)
 {
     const struct actor *actor = gauge->actor;
 
-    exchange_let_go(gauge->reading.exchange, gauge->lane->arena);
-    if (probe_read(&gauge->reading, gauge->lane, actor->intent, scope_of(actor), gauge->probe) < 0)
+    exchange_let_go(gauge->reading.exchange, gauge->context->arena);
+    if (probe_read(&gauge->reading, gauge->context, actor->intent, scope_of(actor), gauge->probe) < 0)
         return -1;
-    keep_little(&gauge->reading, gauge->lane->arena);
+    keep_little(&gauge->reading, gauge->context->arena);
     if (gauge->stored)
         return match_state(gauge);
     gauge->count = reading_count(&gauge->reading) - actor->baseline;
@@ -139,31 +142,31 @@ static int measure(struct gauge *gauge)
 /* A shared count cannot tell whose effect has come, so all that is on its way has to land first. */
 static int let_effects_land(const struct gauge *gauge)
 {
-    const struct target *target = gauge->lane->target;
-    struct step step = {.stage = gauge->stage, .lane = gauge->lane, .actor = gauge->actor};
+    const struct run *run = gauge->context->run;
+    struct step step = {.stage = gauge->stage, .context = gauge->context, .actor = gauge->actor};
 
     if (!gauge->is_shared)
         return 0;
-    if (value_at(target->contract, "hooks.drain"))
+    if (value_at(run->contract, "hooks.drain"))
         return hook_run(&step, "drain");
     double lag = tally_of(gauge->stage, gauge->actor)->lag;
-    double longest = fmin(target->limits.settle, target->limits.max_wait);
+    double longest = fmin(run->limits.settle, run->limits.max_wait);
 
-    return lane_sleep(gauge->lane, lag > 0 ? fmin(lag, longest) : longest);
+    return case_sleep(gauge->context, lag > 0 ? fmin(lag, longest) : longest);
 }
 
-int probe_take_baseline(struct stage *stage, struct lane *lane, struct actor *actor)
+int probe_take_baseline(struct stage *stage, struct case_context *context, struct actor *actor)
 {
-    struct gauge gauge = gauge_of(stage, lane, actor, "effects");
+    struct gauge gauge = gauge_of(stage, context, actor, "effects");
     double before;
 
     if (!script_has_step(stage->script, "probe", "effects") || gauge.stored || !can_be_read(&gauge))
         return 0;
     if (let_effects_land(&gauge) < 0)
         return -1;
-    struct polling polling = polling_start(lane, lane->target->limits.settle);
+    struct polling polling = polling_start(context, context->run->limits.settle);
 
-    polling.pause = polling.longest_pause = lane->target->limits.quiet;
+    polling.pause = polling.longest_pause = context->run->limits.quiet;
     actor->baseline = NAN;
     do {
         before = actor->baseline;
@@ -179,8 +182,8 @@ int probe_take_baseline(struct stage *stage, struct lane *lane, struct actor *ac
 /* Returns when the time is up too. */
 static int await_count(struct gauge *gauge, struct step *step, double least, double most)
 {
-    struct polling polling = polling_start(gauge->lane, gauge->lane->target->limits.settle);
-    double began = lane_clock(gauge->lane);
+    struct polling polling = polling_start(gauge->context, gauge->context->run->limits.settle);
+    double began = case_clock(gauge->context);
 
     if (measure(gauge) < 0 || ((gauge->count < least || gauge->count > most) && hook_run(step, "drain") < 0))
         return -1;
@@ -192,28 +195,28 @@ static int await_count(struct gauge *gauge, struct step *step, double least, dou
     }
     struct tally *tally = tally_of(gauge->stage, gauge->actor);
 
-    tally->lag = fmax(tally->lag, lane_clock(gauge->lane) - began);
+    tally->lag = fmax(tally->lag, case_clock(gauge->context) - began);
     return 0;
 }
 
 int probe_await_events(struct step *step, size_t count)
 {
     const struct value *receiver = step_section(step);
-    struct gauge gauge = gauge_of(step->stage, step->lane, step->actor, "state");
+    struct gauge gauge = gauge_of(step->stage, step->context, step->actor, "state");
     double least = 1;
 
     if (gauge.probe) {
         gauge.stored = value_get(webhook_state(receiver, count - 1), "stored");
     } else {
-        gauge = gauge_of(step->stage, step->lane, step->actor, "effects");
+        gauge = gauge_of(step->stage, step->context, step->actor, "effects");
         least = template_mentions(gauge.probe, "event_id") ? 1 : (double)count;
     }
     if (gauge.probe && await_count(&gauge, step, least, INFINITY) < 0)
         return -1;
-    gauge = gauge_of(step->stage, step->lane, step->actor, "effects");
+    gauge = gauge_of(step->stage, step->context, step->actor, "effects");
     if (!gauge.is_shared || gauge.stored)
         return 0;
-    if (lane_sleep(step->lane, step->lane->target->limits.quiet) < 0 || measure(&gauge) < 0)
+    if (case_sleep(step->context, step->context->run->limits.quiet) < 0 || measure(&gauge) < 0)
         return -1;
     probe_earn(step->stage, step->actor, gauge.count);
     return 0;
@@ -226,8 +229,8 @@ static const char *effects_text(struct arena *arena, double count)
 
 static int judge_count(const struct gauge *gauge, double least, double most)
 {
-    struct finding *finding = &gauge->lane->finding;
-    struct arena *arena = gauge->lane->arena;
+    struct finding *finding = &gauge->context->finding;
+    struct arena *arena = gauge->context->arena;
     bool is_short = gauge->count < least;
 
     if (!is_short && gauge->count <= most)
@@ -248,7 +251,7 @@ static int prove_absence(struct gauge *gauge, struct step *step)
 {
     if ((gauge->is_shared ? let_effects_land(gauge) : hook_run(step, "drain")) < 0 ||
         step->stage->host->witness(step->stage) < 0 ||
-        lane_sleep(step->lane, step->lane->target->limits.quiet) < 0)
+        case_sleep(step->context, step->context->run->limits.quiet) < 0)
         return -1;
     return measure(gauge);
 }
@@ -259,15 +262,15 @@ static int judge_without_probe(struct step *step)
     const struct value *wanted = step_get(step, "without_probe");
 
     if (value_has_text(value_get(step->stage->script, "needs"),
-                       value_string(step->lane->arena, "subject.effects"))) {
-        step->lane->finding.missing =
-            arena_printf(step->lane->arena, "operations.%s.effects", step->stage->subject.name);
-        return finding_skip(&step->lane->finding, "a refused request has no id; let effects go by ${ref}");
+                       value_string(step->context->arena, "subject.effects"))) {
+        step->context->finding.missing =
+            arena_printf(step->context->arena, "operations.%s.effects", step->stage->subject.name);
+        return finding_skip(&step->context->finding, "a refused request has no id; let effects go by ${ref}");
     }
-    step->lane->finding.lacked_probe = true;
-    if (!attempt.exchange || attempt_gets(&attempt, wanted, step->lane->target->contract))
+    step->context->finding.lacked_probe = true;
+    if (!attempt.exchange || attempt_gets(&attempt, wanted, step->context->run->contract))
         return 0;
-    return attempt_fail(step->lane, &attempt, wanted);
+    return attempt_fail(step->context, &attempt, wanted);
 }
 
 static int probe_standing(struct gauge *gauge, struct step *step)
@@ -292,7 +295,7 @@ static int probe_standing(struct gauge *gauge, struct step *step)
 
 int step_probe(struct step *step)
 {
-    struct gauge gauge = gauge_of(step->stage, step->lane, step->actor, step_text(step, "probe"));
+    struct gauge gauge = gauge_of(step->stage, step->context, step->actor, step_text(step, "probe"));
     const struct value *shows = step_get(step, "shows"), *at_most = step_get(step, "at_most");
     const struct value *exactly =
         step_get(step, "stays") ? step_get(step, "stays") : step_get(step, "becomes");

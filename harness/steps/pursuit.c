@@ -1,8 +1,8 @@
 #include "pursuit.h"
 
 #include "kontrak/data/json.h"
-#include "kontrak/model/answer.h"
 #include "kontrak/model/lifecycle.h"
+#include "kontrak/model/response.h"
 
 struct pursuit pursuit_of(struct step *step, const struct value *goals,
                           enum progress (*test)(const struct pursuit *, const struct entry *))
@@ -12,8 +12,8 @@ struct pursuit pursuit_of(struct step *step, const struct value *goals,
 
 static int unreadable(struct step *step, const struct entry *reading, const char *why)
 {
-    finding_cite(&step->lane->finding, reading->exchange);
-    return finding_unsure(&step->lane->finding, "%s", why);
+    finding_cite(&step->context->finding, reading->exchange);
+    return finding_unsure(&step->context->finding, "%s", why);
 }
 
 /* A read that fails may only be lagging, so it counts once the time is up. */
@@ -21,8 +21,8 @@ enum progress pursue(const struct pursuit *pursuit, double seconds)
 {
     struct step *step = pursuit->step;
     const struct value *id = intent_get(step->actor->intent, "id");
-    struct polling polling = polling_start(step->lane, seconds);
-    struct polling lag = polling_start(step->lane, step->lane->target->limits.settle);
+    struct polling polling = polling_start(step->context, seconds);
+    struct polling lag = polling_start(step->context, step->context->run->limits.settle);
     struct entry reading = {0};
 
     do {
@@ -32,9 +32,9 @@ enum progress pursue(const struct pursuit *pursuit, double seconds)
             return PROGRESS_FAILED;
         /* The actor points into its latest success and its latest failure. */
         if (before.is_admitted == reading.is_admitted)
-            exchange_let_go(before.exchange, step->stage->lane.arena);
+            exchange_let_go(before.exchange, step->stage->context.arena);
         if (reading.exchange->unread)
-            return finding_unread(&step->lane->finding, reading.exchange);
+            return finding_unread(&step->context->finding, reading.exchange);
         if (id && reading.id && !value_has_text(id, reading.id))
             return unreadable(step, &reading, "read returned another resource");
         enum progress progress = reading.state ? pursuit->test(pursuit, &reading) : PROGRESS_WAITING;
@@ -47,8 +47,8 @@ enum progress pursue(const struct pursuit *pursuit, double seconds)
     if (!reading.state)
         return unreadable(
             step, &reading,
-            arena_printf(step->lane->arena, "read's answer has no state at %s",
-                         location_describe(step->lane->arena, value_get(step_section(step), "state"))));
+            arena_printf(step->context->arena, "read's response has no state at %s",
+                         location_describe(step->context->arena, value_get(step_section(step), "state"))));
     return polling_ran_in_full(&polling) < 0 ? PROGRESS_FAILED : PROGRESS_WAITING;
 }
 
@@ -69,10 +69,10 @@ const char *pursuit_describe(struct arena *arena, const struct value *state, con
 
 int pursuit_fall_short(struct step *step, const char *expected)
 {
-    finding_cite(&step->lane->finding, step->actor->last);
-    finding_compare(&step->lane->finding, expected,
-                    pursuit_describe(step->lane->arena, step->actor->state, step->actor->version));
-    return finding_fail(&step->lane->finding, "the resource did not get to %s", expected);
+    finding_cite(&step->context->finding, step->actor->last);
+    finding_compare(&step->context->finding, expected,
+                    pursuit_describe(step->context->arena, step->actor->state, step->actor->version));
+    return finding_fail(&step->context->finding, "the resource did not get to %s", expected);
 }
 
 double pursuit_own_time(const struct step *step)

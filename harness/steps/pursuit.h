@@ -22,7 +22,7 @@ enum progress pursuit_is_in_goals(const struct pursuit *pursuit, const struct en
 /* How soon the resource settles by itself; 0 if it does not. */
 double pursuit_own_time(const struct step *step);
 const char *pursuit_describe(struct arena *arena, const struct value *state, const struct value *version);
-/* Fails the lane's finding. */
+/* Fails the case's finding. */
 int pursuit_fall_short(struct step *step, const char *expected);
 
 /* reach.c: calls the action, and follows the resource to its state. */

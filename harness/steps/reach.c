@@ -1,8 +1,8 @@
 /* reach: brings the resource to one of some states, by actions where they lead there, else by waiting. */
 #include "pursuit.h"
 
-#include "kontrak/model/answer.h"
 #include "kontrak/model/lifecycle.h"
+#include "kontrak/model/response.h"
 
 static enum progress is_in_reach(const struct pursuit *pursuit, const struct entry *reading)
 {
@@ -13,9 +13,10 @@ static enum progress is_in_reach(const struct pursuit *pursuit, const struct ent
 
 int reach_take_action(struct step *step, const char *name)
 {
-    struct arena *arena = step->lane->arena;
+    struct arena *arena = step->context->arena;
     struct value *given = value_map(arena), *goal = value_map(arena);
-    struct step inner = {.stage = step->stage, .lane = step->lane, .actor = step->actor, .given = given};
+    struct step inner = {
+        .stage = step->stage, .context = step->context, .actor = step->actor, .given = given};
 
     value_set(arena, goal, "to", value_get(value_get(value_get(step_section(step), "actions"), name), "to"));
     value_set(arena, given, "call", value_string(arena, "action"));
@@ -31,7 +32,7 @@ int reach_take_action(struct step *step, const char *name)
 int step_reach(struct step *step)
 {
     const struct value *operation = step_section(step), *goals = step_get(step, "reach");
-    double seconds = pursuit_own_time(step) > 0 ? pursuit_own_time(step) : step->lane->target->limits.settle;
+    double seconds = pursuit_own_time(step) > 0 ? pursuit_own_time(step) : step->context->run->limits.settle;
     enum progress progress = PROGRESS_MISSED;
 
     for (size_t taken = 0; taken <= value_count(value_get(operation, "actions")); taken++) {
@@ -47,7 +48,7 @@ int step_reach(struct step *step)
     if (progress == PROGRESS_FAILED)
         return -1;
     if (value_has_text(value_get(step->stage->the_case, "unless_at"), step->actor->state))
-        return finding_skip(&step->lane->finding, "by itself the resource ends in no other final state");
-    step->lane->finding.is_worth_another_try = progress == PROGRESS_MISSED;
-    return pursuit_fall_short(step, statuses_describe(step->lane->arena, goals));
+        return finding_skip(&step->context->finding, "by itself the resource ends in no other final state");
+    step->context->finding.is_worth_another_try = progress == PROGRESS_MISSED;
+    return pursuit_fall_short(step, statuses_describe(step->context->arena, goals));
 }

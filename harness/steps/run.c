@@ -2,10 +2,10 @@
  *   answers        to the call's attempts, the last for ever: a status, success, drop or stall
  *   retry_after    seconds or date: errors ask for an earlier step's first gap plus 1 s, rounded up
  *   lower_case     the name of Retry-After is in lower case
- *   revokes_token  the first answer stands until there is a new token, whose endpoint throttles once */
+ *   revokes_token  the first response stands until there is a new token, whose endpoint throttles once */
 #include "step.h"
 
-#include "kontrak/traffic/client.h"
+#include "kontrak/mock/client_runner.h"
 
 #include <math.h>
 
@@ -36,20 +36,20 @@ static double own_first_gap(const struct recording *recording)
     return after_429;
 }
 
-static int play_one(struct lane *lane, size_t index, void *context)
+static int play_one(struct case_context *context, size_t index, void *argument)
 {
-    const struct programme *programme = context;
+    const struct programme *programme = argument;
     const struct value *given = value_item(programme->plays, index % programme->plays->count);
     const struct value *retry_after = value_get(given, "retry_after");
-    struct play play = {.answers = value_get(given, "answers"),
+    struct play play = {.responses = value_get(given, "answers"),
                         .asked_wait = retry_after ? programme->asked_wait : 0,
                         .asks_by_date = value_is_text(retry_after, "date"),
                         .asks_in_lower_case = value_is_true(value_get(given, "lower_case")),
                         .revokes_token = value_is_true(value_get(given, "revokes_token"))};
 
-    if (!value_item(play.answers, 0))
-        return finding_unsure(&lane->finding, "each play of a run step needs a list of answers");
-    return client_play(&programme->stage->recording, lane, programme->stage->subject, &play);
+    if (!value_item(play.responses, 0))
+        return finding_unsure(&context->finding, "each play of a run step needs a list of responses");
+    return client_runner_play(&programme->stage->recording, context, programme->stage->subject, &play);
 }
 
 static const char *activity_of(const struct value *play)
@@ -73,7 +73,7 @@ int step_run(struct step *step)
     size_t count = value_count(programme.plays) * step_repeat(step);
 
     if (!value_get(stage->subject.section, "command") || !value_item(programme.plays, 0))
-        return finding_unsure(&step->lane->finding, "a run step needs a list of plays, and `for: client`");
+        return finding_unsure(&step->context->finding, "a run step needs a list of plays, and `for: client`");
     *stage->activity = activity_of(value_item(programme.plays, 0));
-    return fan_out(step->lane, count, count, play_one, &programme);
+    return fan_out(step->context, count, count, play_one, &programme);
 }

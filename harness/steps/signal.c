@@ -2,9 +2,9 @@
  * logs or the metrics. */
 #include "log_search.h"
 
+#include "kontrak/client/telemetry.h"
 #include "kontrak/data/regex.h"
-#include "kontrak/model/answer.h"
-#include "kontrak/traffic/telemetry.h"
+#include "kontrak/model/response.h"
 
 #include <string.h>
 
@@ -26,7 +26,8 @@ static int count_lines(size_t *out, struct step *step, struct bytes log, const s
             if (result == REGEX_NO_MATCH && log_holds_id(line, value_bytes(id)))
                 result = regex_search_more(search->pattern, line, &steps);
         if (result == REGEX_GAVE_UP)
-            return finding_unsure(&step->lane->finding, "the signal's pattern took too much work on the log");
+            return finding_unsure(&step->context->finding,
+                                  "the signal's pattern took too much work on the log");
         *out += result == REGEX_MATCH ? 1 : 0;
     }
     return 0;
@@ -52,13 +53,13 @@ static int has_new_line(struct step *step, struct bytes log, const void *search)
 static int signal_in_log(struct step *step, const char *name, const struct value *pattern, bool is_before)
 {
     struct signal_search search = {.ids = log_ids_of_cause(step)};
-    struct finding *finding = &step->lane->finding;
+    struct finding *finding = &step->context->finding;
     struct error err = {0};
 
-    if (regex_compile(&search.pattern, step->lane->arena, value_bytes(pattern), &err) < 0)
+    if (regex_compile(&search.pattern, step->context->arena, value_bytes(pattern), &err) < 0)
         return finding_error(finding, &err);
     /* A line of the first, plain request may still be on its way, and must not be taken for the signal's. */
-    if (is_before && step->actor->last && lane_sleep(step->lane, step->lane->target->limits.quiet) < 0)
+    if (is_before && step->actor->last && case_sleep(step->context, step->context->run->limits.quiet) < 0)
         return -1;
     int found = log_poll(step, is_before ? mark_lines : has_new_line, &search);
 
@@ -73,14 +74,14 @@ static int signal_in_log(struct step *step, const char *name, const struct value
 
 static int signal_in_metrics(struct step *step, const char *name, const char *counter, bool is_before)
 {
-    struct polling polling = polling_start(step->lane, step->lane->target->limits.settle);
-    struct finding *finding = &step->lane->finding;
+    struct polling polling = polling_start(step->context, step->context->run->limits.settle);
+    struct finding *finding = &step->context->finding;
     struct exchange *exchange = NULL;
     double count;
 
     do {
-        exchange_let_go(exchange, step->lane->arena);
-        if (counter_read(&count, &exchange, step->lane, counter) < 0)
+        exchange_let_go(exchange, step->context->arena);
+        if (counter_read(&count, &exchange, step->context, counter) < 0)
             return -1;
     } while (!is_before && !(count > step->actor->signal_mark) && polling_goes_on(&polling));
     recording_add(&step->stage->recording, (struct entry){.exchange = exchange});
@@ -100,12 +101,12 @@ int step_signal(struct step *step)
 {
     const char *name = value_text(value_get(step->stage->script, "signal"));
     const char *medium = value_text(value_get(step->stage->script, "in"));
-    const struct value *section = medium ? value_get(step->lane->target->contract, medium) : NULL;
+    const struct value *section = medium ? value_get(step->context->run->contract, medium) : NULL;
     const struct value *declared = name ? value_get(value_get(section, "signals"), name) : NULL;
     bool is_before = value_is_text(step_get(step, "signal"), "before");
 
     if (!medium || !declared)
-        return finding_unsure(&step->lane->finding, "the check is about no declared signal");
+        return finding_unsure(&step->context->finding, "the check is about no declared signal");
     if (strcmp(medium, "logs") == 0)
         return signal_in_log(step, name, declared, is_before);
     return signal_in_metrics(step, name, declared->text, is_before);

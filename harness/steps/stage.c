@@ -46,7 +46,7 @@ bool script_has_step(const struct value *script, const char *key, const char *va
 static int fill_step(struct step *step, const struct value *written)
 {
     struct scope scope = stage_scope(step->stage, &step->actor->intent->scope);
-    struct value *given = value_map(step->lane->arena);
+    struct value *given = value_map(step->context->arena);
     struct error err = {0};
 
     FOR_MEMBERS (member, written) {
@@ -54,10 +54,10 @@ static int fill_step(struct step *step, const struct value *written)
         bool is_late = value_is_text(member->key, "send") || value_is_text(member->key, "expect") ||
                        value_is_text(member->key, "capture");
 
-        if (!is_late && template_fill(&value, step->lane->arena, value, &scope, &err) < 0)
-            return finding_error(&step->lane->finding, &err);
+        if (!is_late && template_fill(&value, step->context->arena, value, &scope, &err) < 0)
+            return finding_error(&step->context->finding, &err);
         if (value->type != VALUE_NULL)
-            value_add(step->lane->arena, given, member->key, value);
+            value_add(step->context->arena, given, member->key, value);
     }
     step->given = given;
     return 0;
@@ -65,7 +65,7 @@ static int fill_step(struct step *step, const struct value *written)
 
 static void interpret_failure(const struct step *step)
 {
-    struct finding *finding = &step->lane->finding;
+    struct finding *finding = &step->context->finding;
     const struct value *otherwise = step_get(step, "otherwise");
 
     if (finding->verdict == VERDICT_FAIL && step_text(step, "says"))
@@ -79,9 +79,9 @@ static void interpret_failure(const struct step *step)
 static int run_step(struct stage *stage, const struct value *written)
 {
     const char *intent = value_text(value_get(written, "intent"));
-    struct step step = {.stage = stage, .lane = &stage->lane};
+    struct step step = {.stage = stage, .context = &stage->context};
 
-    if (lane_interrupted(step.lane) < 0 || actor_named(&step.actor, stage, intent ? intent : "main") < 0 ||
+    if (case_interrupted(step.context) < 0 || actor_named(&step.actor, stage, intent ? intent : "main") < 0 ||
         fill_step(&step, written) < 0)
         return -1;
     for (const struct step_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
@@ -113,23 +113,23 @@ static bool uses_missing_capture(const struct stage *stage, const struct value *
 static void run_finally(struct stage *stage)
 {
     const struct value *steps = value_get(stage->script, "finally");
-    struct finding kept = stage->lane.finding;
+    struct finding kept = stage->context.finding;
     bool was_shielded = task_shield(true);
 
     FOR_ITEMS (step, steps) {
         if (stage->actor_count == 0 || uses_missing_capture(stage, step, steps) ||
             uses_missing_capture(stage, step, value_get(stage->script, "steps")))
             continue;
-        stage->lane.finding = finding_new(stage->lane.arena);
+        stage->context.finding = finding_new(stage->context.arena);
         if (run_step(stage, step) == 0)
             continue;
         if (kept.verdict == VERDICT_PASS && (value_get(step, "expect") || value_get(step, "capture")))
-            kept = stage->lane.finding;
+            kept = stage->context.finding;
         else
-            target_note(stage->lane.target, "In %s, a step of finally failed: %s.",
-                        value_text(value_get(stage->script, "id")), stage->lane.finding.message);
+            run_note(stage->context.run, "In %s, a step of finally failed: %s.",
+                     value_text(value_get(stage->script, "id")), stage->context.finding.message);
     }
-    stage->lane.finding = kept;
+    stage->context.finding = kept;
     task_shield(was_shielded);
 }
 
@@ -137,8 +137,8 @@ static void run_finally(struct stage *stage)
 static void own_up(struct stage *stage, size_t turned_away, double stalled)
 {
     const struct value *script = stage->script;
-    const struct listener_trouble *trouble = &stage->lane.target->listener_trouble;
-    struct finding *finding = &stage->lane.finding;
+    const struct listener_trouble *trouble = &stage->context.run->listener_trouble;
+    struct finding *finding = &stage->context.finding;
     bool listens = script_has_step(script, "listen", NULL);
 
     if (trouble->turned_away > turned_away &&
@@ -150,19 +150,19 @@ static void own_up(struct stage *stage, size_t turned_away, double stalled)
                finding->verdict != VERDICT_INCONCLUSIVE &&
                (listens || script_has_step(script, "run", NULL) || script_has_step(script, "storm", NULL))) {
         finding_compare(finding, NULL, NULL);
-        finding_set(finding, VERDICT_INCONCLUSIVE, "kontrak was too busy with large answers to keep time");
+        finding_set(finding, VERDICT_INCONCLUSIVE, "kontrak was too busy with large responses to keep time");
         finding->is_worth_another_try = true;
     }
 }
 
 void stage_play(struct stage *stage)
 {
-    size_t turned_away = stage->lane.target->listener_trouble.turned_away;
+    size_t turned_away = stage->context.run->listener_trouble.turned_away;
     double stalled = tasks_stalled();
 
-    stage->recording.arena = stage->lane.arena;
-    if (stage->lane.target->shortage) {
-        finding_set(&stage->lane.finding, VERDICT_INCONCLUSIVE, "%s", stage->lane.target->shortage);
+    stage->recording.arena = stage->context.arena;
+    if (stage->context.run->shortage) {
+        finding_set(&stage->context.finding, VERDICT_INCONCLUSIVE, "%s", stage->context.run->shortage);
         return;
     }
     FOR_ITEMS (step, value_get(stage->script, "steps"))

@@ -1,8 +1,8 @@
 /* What the kinds of step share. Each kind has a file, and a row in the table in stage.c. */
 #pragma once
 
+#include "kontrak/client/request.h"
 #include "kontrak/steps/stage.h"
-#include "kontrak/traffic/request.h"
 
 /* A named intent, and what the steps have seen of it so far. */
 struct actor {
@@ -10,7 +10,7 @@ struct actor {
     struct intent *intent;
     bool has_sent, has_succeeded;
     double first_sent;
-    struct exchange *last;    /* its latest answer */
+    struct exchange *last;    /* its latest response */
     struct exchange *failure; /* the latest that was no success */
     const struct value *state, *version;
     const struct value *used_version; /* by its last update that succeeded */
@@ -23,11 +23,11 @@ struct actor {
 
 struct step {
     struct stage *stage;
-    struct lane *lane;
+    struct case_context *context;
     struct actor *actor;
     const struct value *given; /* filled in, but for `send`, `expect` and `capture`; a null is left out */
     double stalled;            /* seconds spent on answers that were slow to judge */
-    bool is_decided;           /* by an answer that was slow to judge, so that the rest are spared */
+    bool is_decided;           /* by a response that was slow to judge, so that the rest are spared */
 };
 
 int step_send(struct step *step);
@@ -71,24 +71,24 @@ static inline size_t step_repeat(const struct step *step)
 /* Makes it on first use: runs its set-up, and reads its baseline if the script counts effects. */
 int actor_named(struct actor **out, struct stage *stage, const char *name);
 /* A nameless one, whose set-up has run. */
-int actor_new(struct actor **out, struct stage *stage, struct lane *lane, const char *tenant);
+int actor_new(struct actor **out, struct stage *stage, struct case_context *context, const char *tenant);
 void actor_rename(struct stage *stage, struct actor *actor, const char *name);
 /* The template variables `case`, `contract` and `subject`. */
 struct scope stage_scope(const struct stage *stage, const struct scope *parent);
 
 /* fan_out.c */
 
-typedef int fan_function(struct lane *lane, size_t index, void *context);
+typedef int fan_function(struct case_context *context, size_t index, void *argument);
 
 /* Calls `function` for each index, `width` at a time, until one returns other than 0. Fails if one did. */
-int fan_out(struct lane *lane, size_t count, size_t width, fan_function *function, void *context);
+int fan_out(struct case_context *context, size_t count, size_t width, fan_function *function, void *argument);
 
 /* expect.c */
 
 /* Applies the step's `expect`. */
-int step_expect(const struct step *step, struct lane *lane, struct exchange *exchange,
+int step_expect(const struct step *step, struct case_context *context, struct exchange *exchange,
                 const struct scope *scope);
-int step_capture(const struct step *step, struct lane *lane, struct exchange *exchange,
+int step_capture(const struct step *step, struct case_context *context, struct exchange *exchange,
                  const struct scope *scope);
 
 /* outcome.c */
@@ -103,14 +103,14 @@ bool attempt_is_in_flight(const struct attempt *attempt, const struct value *con
 bool attempt_is_admitted(const struct attempt *attempt, const struct value *contract);
 /* `wanted` is an outcome's name or a list of them; NULL takes anything. */
 bool attempt_gets(const struct attempt *attempt, const struct value *wanted, const struct value *contract);
-/* Fails the lane's finding, with what was wanted and what came. */
-int attempt_fail(struct lane *lane, const struct attempt *attempt, const struct value *wanted);
+/* Fails the case's finding, with what was wanted and what came. */
+int attempt_fail(struct case_context *context, const struct attempt *attempt, const struct value *wanted);
 
 /* call.c */
 
 /* The operation's `request`, with the intent's key. */
 struct outgoing call_plain(const struct actor *actor);
-/* Lets the actor learn from the answer. The stage holds the exchange from here on. */
+/* Lets the actor learn from the response. The stage holds the exchange from here on. */
 struct entry call_absorb(struct stage *stage, struct actor *actor, const struct attempt *attempt);
 /* One `read`, which is recorded if it shows something new. */
 int call_read(struct entry *out, struct step *step);
@@ -123,7 +123,7 @@ int follow_has_moved(bool *out, struct step *step, double seconds);
 /* probe.c */
 
 /* Counts effects from here on. */
-int probe_take_baseline(struct stage *stage, struct lane *lane, struct actor *actor);
+int probe_take_baseline(struct stage *stage, struct case_context *context, struct actor *actor);
 void probe_earn(struct stage *stage, struct actor *actor, double effects);
 /* Waits for the events so far to show, for `settle` at most, then takes a baseline. */
 int probe_await_events(struct step *step, size_t count);

@@ -6,8 +6,8 @@
 #include "step.h"
 
 #include "kontrak/base/clock.h"
-#include "kontrak/model/answer.h"
-#include "kontrak/traffic/send.h"
+#include "kontrak/client/send.h"
+#include "kontrak/model/response.h"
 
 enum { MAX_WIDTH = 32, SETUPS_AT_ONCE = 8 };
 
@@ -21,29 +21,30 @@ struct crowd {
     size_t relieved;
 };
 
-static int prepare_one(struct lane *lane, size_t index, void *context)
+static int prepare_one(struct case_context *context, size_t index, void *argument)
 {
-    struct crowd *crowd = context;
+    struct crowd *crowd = argument;
 
-    if (actor_new(&crowd->actors[index], crowd->step->stage, lane, crowd->tenant) < 0)
+    if (actor_new(&crowd->actors[index], crowd->step->stage, context, crowd->tenant) < 0)
         return -1;
-    return crowd->has_baselines ? probe_take_baseline(crowd->step->stage, lane, crowd->actors[index]) : 0;
+    return crowd->has_baselines ? probe_take_baseline(crowd->step->stage, context, crowd->actors[index]) : 0;
 }
 
 static int prepare(struct crowd *crowd)
 {
-    if (traffic_afford(crowd->step->lane, crowd->count) < 0)
+    if (client_afford(crowd->step->context, crowd->count) < 0)
         return -1;
-    crowd->actors = ARENA_ARRAY(crowd->step->lane->arena, struct actor *, crowd->count);
-    return fan_out(crowd->step->lane, crowd->count, SETUPS_AT_ONCE, prepare_one, crowd);
+    crowd->actors = ARENA_ARRAY(crowd->step->context->arena, struct actor *, crowd->count);
+    return fan_out(crowd->step->context, crowd->count, SETUPS_AT_ONCE, prepare_one, crowd);
 }
 
-static int send_one(struct lane *lane, size_t index, void *context)
+static int send_one(struct case_context *context, size_t index, void *argument)
 {
-    struct crowd *crowd = context;
+    struct crowd *crowd = argument;
 
     if (crowd->refused && crowd->relief)
-        return crowd->relieved < crowd->relief->count ? send_one(lane, crowd->relieved++, crowd->relief) : 1;
+        return crowd->relieved < crowd->relief->count ? send_one(context, crowd->relieved++, crowd->relief)
+                                                      : 1;
     if (crowd->refused && crowd->stops_at_refusal)
         return 1;
     struct actor *actor = crowd->actors[index];
@@ -52,10 +53,10 @@ static int send_one(struct lane *lane, size_t index, void *context)
 
     outgoing.label = crowd->label;
     outgoing.is_raw = outgoing.is_storm = true;
-    if (traffic_send(&attempt.exchange, lane, &outgoing) < 0)
+    if (client_send(&attempt.exchange, context, &outgoing) < 0)
         return -1;
     recording_add(&crowd->step->stage->recording, call_absorb(crowd->step->stage, actor, &attempt));
-    if (!crowd->refused && answer_is_throttled(attempt.exchange, lane->target->contract))
+    if (!crowd->refused && response_is_throttled(attempt.exchange, context->run->contract))
         crowd->refused = actor;
     exchange_release(attempt.exchange);
     return 0;
@@ -63,20 +64,21 @@ static int send_one(struct lane *lane, size_t index, void *context)
 
 static int unleash(struct crowd *crowd, size_t width)
 {
-    return fan_out(crowd->step->lane, crowd->count, width < MAX_WIDTH ? width : MAX_WIDTH, send_one, crowd);
+    return fan_out(crowd->step->context, crowd->count, width < MAX_WIDTH ? width : MAX_WIDTH, send_one,
+                   crowd);
 }
 
 static int idle(struct step *step)
 {
-    const struct target *target = step->lane->target;
-    double window = value_seconds(value_at(target->contract, "rate_limit.window"));
-    double quiet_for = target->last_answered > 0 ? clock_monotonic() - target->last_answered : 0;
+    const struct run *run = step->context->run;
+    double window = value_seconds(value_at(run->contract, "rate_limit.window"));
+    double quiet_for = run->last_response_at > 0 ? clock_monotonic() - run->last_response_at : 0;
 
     *step->stage->activity = "waiting for an idle window";
-    int rc = lane_sleep(step->lane, window - quiet_for);
+    int rc = case_sleep(step->context, window - quiet_for);
 
     *step->stage->activity = "storming";
-    return rc < 0 ? -1 : lane_sleep(step->lane, 0.02);
+    return rc < 0 ? -1 : case_sleep(step->context, 0.02);
 }
 
 static int storm_until_refused(struct step *step, struct crowd crowd, size_t limit)
@@ -93,16 +95,16 @@ static int storm_until_refused(struct step *step, struct crowd crowd, size_t lim
         idle(step) < 0 || unleash(&crowd, limit) < 0)
         return -1;
     if (!crowd.refused)
-        return finding_unsure(&step->lane->finding, "a storm of %zu requests was never throttled",
+        return finding_unsure(&step->context->finding, "a storm of %zu requests was never throttled",
                               crowd.count);
     if (!candidates.refused && crowd.relieved < candidates.count &&
-        send_one(step->lane, crowd.relieved, &candidates) < 0)
+        send_one(step->context, crowd.relieved, &candidates) < 0)
         return -1;
     if (unleash(&beside, half) < 0 || unleash(&after, half) < 0)
         return -1;
     if (!candidates.refused || (other && !after.refused)) {
-        step->lane->finding.is_worth_another_try = true;
-        return finding_unsure(&step->lane->finding, "the target did not go on refusing for long enough");
+        step->context->finding.is_worth_another_try = true;
+        return finding_unsure(&step->context->finding, "the target did not go on refusing for long enough");
     }
     actor_rename(step->stage, candidates.refused, "refused");
     return 0;
@@ -110,7 +112,7 @@ static int storm_until_refused(struct step *step, struct crowd crowd, size_t lim
 
 int step_storm(struct step *step)
 {
-    size_t limit = value_size(value_at(step->lane->target->contract, "rate_limit.limit"));
+    size_t limit = value_size(value_at(step->context->run->contract, "rate_limit.limit"));
     struct crowd crowd = {step, .label = "storm", .count = STORM_FACTOR * limit};
 
     if (value_is_text(step_get(step, "storm"), "until-refused"))

@@ -2,18 +2,18 @@
 #include "step.h"
 
 #include "kontrak/base/clock.h"
-#include "kontrak/traffic/identity.h"
+#include "kontrak/client/identity.h"
 
 #include <math.h>
 
 int step_token(struct step *step)
 {
-    struct finding *finding = &step->lane->finding;
-    struct arena *arena = step->lane->arena;
+    struct finding *finding = &step->context->finding;
+    struct arena *arena = step->context->arena;
     double limit = value_seconds(step_get(step, "at_most"));
     struct token token;
 
-    if (identity_token(&token, step->lane) < 0)
+    if (identity_token(&token, step->context) < 0)
         return -1;
     finding_cite(finding, token.exchange);
     if (isnan(token.lifetime))

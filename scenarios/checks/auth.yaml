@@ -64,14 +64,14 @@ checks:
 
   - <<: *group
     id: auth.no-echo
-    title: No answer repeats a credential
+    title: No response repeats a credential
     control: request-works
     needs: [auth]
     uses: [sample, sample-bad-credentials]
-    does: Watches every answer, those to bad credentials too, for a credential in any encoding.
-    why: Answers are logged, cached and pasted into tickets, and a credential in one goes along.
-    fix: Name a credential by its id or its last four characters. Never copy request headers into an answer.
-    saw: no answer held a credential
+    does: Watches every response, those to bad credentials too, for a credential in any encoding.
+    why: Responses are logged, cached and pasted into tickets, and a credential in one goes along.
+    fix: Name a credential by its id or its last four characters. Never copy request headers into a response.
+    saw: no response held a credential
     watch: {echo: true}
 
 recordings:

@@ -148,7 +148,7 @@ checks:
     does: Never answers the first attempt. The client must leave it within twice its timeout.
     why: With no timeout, one silent connection holds the client for ever, and no retry ever happens.
     fix: Put a deadline on each attempt as a whole, and not only on connecting.
-    saw: it left an attempt that got no answer
+    saw: it left an attempt that got no response
     steps:
       - run: [{answers: [stall, success]}]
     judge: {client: timeout}
@@ -157,9 +157,9 @@ checks:
     id: client.request-id
     title: A failure names its request id
     level: should
-    does: Makes the client give up. It must print the last answer's request id.
+    does: Makes the client give up. It must print the last response's request id.
     why: The request id is what the provider's support needs to find the call.
-    fix: When giving up, print the request id of the last answer with the error.
+    fix: When giving up, print the request id of the last response with the error.
     saw: each time it gave up, it printed the last request id
     uses: [client-rejected, client-outage]
     judge: {client: request-id}

@@ -33,7 +33,7 @@ checks:
     id: errors.malformed
     title: Broken JSON is the caller's error
     needs: [json-body]
-    does: Sends broken JSON to each operation. The answer must be errors.malformed.
+    does: Sends broken JSON to each operation. The response must be errors.malformed.
     why: A 5xx invites the caller to retry what can never work, and a 2xx hides that nothing was done.
     fix: Catch the parser's error, and answer 400 in the usual envelope.
     saw: broken JSON was refused as malformed
@@ -44,8 +44,8 @@ checks:
     id: errors.not-found
     title: An unknown id is not found
     needs: [subject.read]
-    does: Reads an unknown id that is shaped like a real one. The answer must be errors.not_found.
-    why: After a lost answer, a caller has to tell a resource that does not exist from a server in trouble.
+    does: Reads an unknown id that is shaped like a real one. The response must be errors.not_found.
+    why: After a lost response, a caller has to tell a resource that does not exist from a server in trouble.
     fix: Answer 404 when the look-up finds nothing.
     saw: an unknown id was answered as not found
     steps:
@@ -74,7 +74,7 @@ checks:
   - <<: *watcher
     id: errors.not-in-success
     title: No success carries an error code
-    does: Watches that no answer to a write carries an error code unless errors.when makes it an error.
+    does: Watches that no response to a write carries an error code unless errors.when makes it an error.
     why: Libraries, proxies and monitors go by the status, so an error in a 200 is taken for a success.
     fix: Give each failure a 4xx or 5xx status. If yours are told apart in another way, say how in errors.when.
     saw: no success of a write carried an error code
@@ -93,13 +93,13 @@ checks:
 
   - <<: *group
     id: errors.no-internals
-    title: No answer shows a stack trace
+    title: No response shows a stack trace
     level: should
     uses: [sample]
-    does: Watches every answer for the stack traces of common languages.
+    does: Watches every response for the stack traces of common languages.
     why: A trace shows paths, libraries and their versions to anyone who can cause an error.
     fix: Log the trace with the request id, and send only the id. Turn off the framework's debug mode.
-    saw: no answer held a stack trace
+    saw: no response held a stack trace
     watch:
       # Each also matches where JSON or HTML has escaped the trace.
       stack-trace:

@@ -20,8 +20,8 @@ checks:
     id: idempotency.replay
     title: A repeated request acts once
     does: Sends one request three times with the same key. All must succeed, with one id and one effect.
-    why: A caller that gets no answer must be able to send the request again without paying twice.
-    fix: Store each key with its answer, in the same transaction as the work, and return that answer for every repeat.
+    why: A caller that gets no response must be able to send the request again without paying twice.
+    fix: Store each key with its response, in the same transaction as the work, and return that response for every repeat.
     saw: three copies succeeded and acted once
     steps:
       - *first
@@ -31,17 +31,17 @@ checks:
 
   - <<: *group
     id: idempotency.faithful
-    title: A replay looks like the first answer
+    title: A replay looks like the first response
     level: should
     control: request-works
-    does: Repeats a request, and compares the replay's status, marker, media type, Location and body with the first answer's.
-    why: A caller that missed the first answer reads the replay in its place, and needs all that it held.
+    does: Repeats a request, and compares the replay's status, marker, media type, Location and body with the first response's.
+    why: A caller that missed the first response reads the replay in its place, and needs all that it held.
     fix: Store the status, the Content-Type, the Location and the body with the key. List what may change under idempotency.volatile.
-    saw: the replay had the first answer's status, headers and body
+    saw: the replay had the first response's status, headers and body
     steps:
       - *first
       - {call: request, gets: replay, name: second, otherwise: inconclusive, says: there was no replay to judge}
-    judge: {same-answer: true}
+    judge: {same-response: true}
 
   - <<: *group
     id: idempotency.concurrent
@@ -153,7 +153,7 @@ checks:
     title: Each tenant has keys of its own
     needs: [identities.other_tenant]
     does: Sends the same key and ref as auth and as other_tenant. Each must get a resource of its own.
-    why: With one space of keys for all, a customer can block another's request or be handed another's answer.
+    why: With one space of keys for all, a customer can block another's request or be handed another's response.
     fix: Make the tenant part of the stored key.
     saw: another tenant with the same key got a resource of its own
     intents:
@@ -170,12 +170,12 @@ checks:
 
   - <<: *group
     id: idempotency.operation-scope
-    title: A key never brings back another operation's answer
+    title: A key never brings back another operation's response
     needs: [other-operation]
-    does: Uses a key on one operation and then on another. The second may run or be refused, but must not get the first one's answer.
+    does: Uses a key on one operation and then on another. The second may run or be refused, but must not get the first one's response.
     why: A caller that uses one key for a payment and its refund would be shown the payment, and believe that it was refunded.
     fix: Make the method and the route part of the stored key, or of the digest that is compared.
-    saw: the key on another operation did not return the first answer
+    saw: the key on another operation did not return the first response
     cases: other-operation
     intents:
       check: {operation: "${case.operation}"}
@@ -186,7 +186,7 @@ checks:
       - *first
       - {call: request, intent: other, gets: [success, refused], name: second, says: the other operation neither ran nor was refused}
       - {probe: effects, intent: other, shows: earned, says: the other operation answered with a success but did not run}
-    judge: {same-answer: false}
+    judge: {same-response: false}
 
   - <<: *group
     id: idempotency.replay-auth
@@ -194,7 +194,7 @@ checks:
     control: request-works
     needs: [auth]
     does: Repeats a request with its key but no credentials. It must be refused.
-    why: Keys turn up in logs and are no secret, so a key alone must not fetch the stored answer.
+    why: Keys turn up in logs and are no secret, so a key alone must not fetch the stored response.
     fix: Authenticate before looking up the key.
     saw: a used key with no credentials was refused
     steps:
@@ -203,10 +203,10 @@ checks:
 
   - <<: *group
     id: idempotency.lost-response
-    title: A retry after a lost answer acts once
+    title: A retry after a lost response acts once
     does: Hangs up as soon as a request has left, and sends it again. The retry must succeed within limits.settle, with one effect.
     why: This is the case that keys exist for, and servers often stop a handler, or skip its last step, when the caller hangs up.
-    fix: Finish the work and store its answer whether or not the connection is still open.
+    fix: Finish the work and store its response whether or not the connection is still open.
     saw: after a hang-up, the retry succeeded and the request acted once
     steps:
       - {call: request, hangup: true}

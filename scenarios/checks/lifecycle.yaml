@@ -83,8 +83,8 @@ checks:
     id: lifecycle.readable
     title: A new resource can be read
     does: Makes a resource and reads it. read must return it within limits.settle.
-    why: Reading the resource is how a caller recovers from a lost answer or a lost webhook.
-    fix: Serve the resource by the id that its creation returned, from when that answer is sent.
+    why: Reading the resource is how a caller recovers from a lost response or a lost webhook.
+    fix: Serve the resource by the id that its creation returned, from when that response is sent.
     saw: read returned the resource just made
     steps:
       - *first

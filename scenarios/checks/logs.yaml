@@ -47,7 +47,7 @@ checks:
     control: request-works
     does: Causes a success and an error. The request id of each must show in the log.
     why: The id that a caller quotes is of no use unless a search of the log finds it.
-    fix: Put the request id in the logger's context, and write a line for every answer, errors too.
+    fix: Put the request id in the logger's context, and write a line for every response, errors too.
     saw: the request ids of a success and of an error were in the log
     cases: refusal
     steps:

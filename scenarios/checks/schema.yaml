@@ -21,15 +21,15 @@ checks:
       - {probe: effects, stays: 0, says: a body that was refused as invalid took effect}
 
   - id: schema.response
-    title: Answers fit their schema
+    title: Responses fit their schema
     for: operation
     level: must
     control: request-works
     needs: [subject.response_schema]
     uses: [sample]
     does: Watches that each success of request and read fits response_schema, formats included.
-    why: Callers generate their types from the schema, and fail on the first answer that strays from it.
-    fix: Write all answers through one serialiser, and test it against the schema.
+    why: Callers generate their types from the schema, and fail on the first response that strays from it.
+    fix: Write all responses through one serialiser, and test it against the schema.
     saw: every success of request and read fitted response_schema
     watch: {response-schema: true}
 

@@ -4,22 +4,22 @@ shared:
 checks:
   - <<: *group
     id: trace.request-id
-    title: Every answer has a request id
+    title: Every response has a request id
     needs: [request_id]
-    does: Watches that every answer, errors and 429s too, has a value at request_id.
+    does: Watches that every response, errors and 429s too, has a value at request_id.
     why: The id is what a caller quotes to your support, and it is needed most on errors and throttled requests.
     fix: Set it in the outermost layer, ahead of authentication and the rate limiter.
-    saw: every answer had a request id
+    saw: every response had a request id
     watch: {present: request_id}
 
   - <<: *group
     id: trace.unique
     title: Request ids are not reused
     needs: [request_id|errors.request_id]
-    does: Watches that no two answers share a request id, but for replays of one key.
+    does: Watches that no two responses share a request id, but for replays of one key.
     why: An id that many requests share leads to none of them in the logs.
     fix: Draw a random id for each request, also on the paths that end in an error.
-    saw: no two answers shared a request id
+    saw: no two responses shared a request id
     watch: {unique: true}
 
   - <<: *group
@@ -35,10 +35,10 @@ checks:
 
   - <<: *group
     id: trace.trace-id
-    title: Every answer has a trace id
+    title: Every response has a trace id
     needs: [trace_id]
-    does: Watches that every answer has a value at trace_id.
+    does: Watches that every response has a value at trace_id.
     why: The trace id ties a request to what it caused in other services.
     fix: Set it in the outermost layer, so that errors have it too.
-    saw: every answer had a trace id
+    saw: every response had a trace id
     watch: {present: trace_id}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from sharpness import narrow_window, spread, under_load
+from race_precision import narrow_window, spread, under_load
 from speed import against_k6, against_size, demo_and_report
 from support import Bench
 

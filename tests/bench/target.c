@@ -23,7 +23,7 @@ enum { CROWD = 20, WINDOW_MICROSECONDS = 1000 };
 static struct event_base *loop;
 static json_t *keys, *effects;
 
-static void answer(struct evhttp_request *request, int status, const char *member, json_int_t number)
+static void response(struct evhttp_request *request, int status, const char *member, json_int_t number)
 {
     evbuffer_add_printf(evhttp_request_get_output_buffer(request), "{\"%s\":%lld}", member, number);
     evhttp_send_reply(request, status, "-", NULL);
@@ -56,7 +56,7 @@ static void insert(evutil_socket_t unused, short events, void *request)
     json_object_set_new(effects, reference,
                         json_integer(json_integer_value(json_object_get(effects, reference)) + 1));
     json_object_set_new(keys, key, json_pack("[o I]", body, ++last_id));
-    answer(request, 201, "id", last_id);
+    response(request, 201, "id", last_id);
 }
 
 static void write_once(struct evhttp_request *request, bool is_racy)
@@ -68,11 +68,11 @@ static void write_once(struct evhttp_request *request, bool is_racy)
     const json_t *known = json_object_get(keys, key);
 
     if (!json_is_string(json_object_get(body, "reference")))
-        answer(request, 400, "error", 400);
+        response(request, 400, "error", 400);
     else if (known && json_equal(json_array_get(known, 0), body))
-        answer(request, 201, "id", json_integer_value(json_array_get(known, 1)));
+        response(request, 201, "id", json_integer_value(json_array_get(known, 1)));
     else if (known)
-        answer(request, 422, "error", 422);
+        response(request, 422, "error", 422);
     else if (is_racy)
         event_base_once(loop, -1, EV_TIMEOUT, insert, request, &(struct timeval){0, WINDOW_MICROSECONDS});
     else
@@ -92,7 +92,7 @@ static void gather(struct evhttp_request *request)
     if (count < CROWD)
         return;
     while (count > 0)
-        answer(waiting[--count], 200, "spread", (json_int_t)((now - first) * 1e6));
+        response(waiting[--count], 200, "spread", (json_int_t)((now - first) * 1e6));
 }
 
 static void on_request(struct evhttp_request *request, void *unused)
@@ -103,7 +103,8 @@ static void on_request(struct evhttp_request *request, void *unused)
     if (strcmp(path, "/gather") == 0)
         gather(request);
     else if (strncmp(path, "/count/", strlen("/count/")) == 0)
-        answer(request, 200, "count", json_integer_value(json_object_get(effects, path + strlen("/count/"))));
+        response(request, 200, "count",
+                 json_integer_value(json_object_get(effects, path + strlen("/count/"))));
     else
         write_once(request, strncmp(path, "/racy/", strlen("/racy/")) == 0);
 }

@@ -107,7 +107,7 @@ def test_wide_steps_take_turns(bench):
     step = "{send: {path: /}, repeat: 1000, concurrency: 1000, expect: {status: 200}}"
     checks = "".join(f"  - {{id: own.c{n}, title: Wide, steps: [{step}]}}\n" for n in range(5))
     run = run_confined(bench, bench.contract(f"http://127.0.0.1:{bench.reserve_port()}", "checks:\n" + checks), "--only", "own.*")
-    assert_unsure(run, "own.c4", "no answer")
+    assert_unsure(run, "own.c4", "no response")
 
 
 def test_polling_keeps_only_the_last_answer(bench):

@@ -21,7 +21,7 @@ GATES = """
 
 
 def validated(bench, result):
-    """By kontrak's own validator, which finds the result in an answer."""
+    """By kontrak's own validator, which finds the result in a response."""
     steps = f"- {{send: {{path: /}}, expect: {{schema: {json.dumps(str(SCHEMA))}}}}}"
     return bench.scenario(bench.serve(reply(result)).url, steps)
 

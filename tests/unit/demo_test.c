@@ -65,25 +65,25 @@ static int send_request(const struct bench *bench, const char *target, const cha
     return fd;
 }
 
-static const char *await_answer(const struct bench *bench, int fd)
+static const char *await_response(const struct bench *bench, int fd)
 {
-    struct buffer answer = buffer_new(test_arena);
+    struct buffer response = buffer_new(test_arena);
     double deadline = clock_monotonic() + 10;
     char part[1024];
 
     for (ssize_t length; (length = recv(fd, part, sizeof part, MSG_DONTWAIT)) != 0;) {
         assert_true(clock_monotonic() < deadline);
         if (length > 0)
-            buffer_add(&answer, part, (size_t)length);
+            buffer_add(&response, part, (size_t)length);
         event_base_loop(bench->loop, EVLOOP_NONBLOCK);
     }
     close(fd);
-    return answer.data;
+    return response.data;
 }
 
 static const char *ask(const struct bench *bench, const char *target, const char *headers, const char *body)
 {
-    return await_answer(bench, send_request(bench, target, headers, body));
+    return await_response(bench, send_request(bench, target, headers, body));
 }
 
 static const char *pay(const struct bench *bench, const char *headers, const char *body)
@@ -91,16 +91,17 @@ static const char *pay(const struct bench *bench, const char *headers, const cha
     return ask(bench, "POST /v1/payments", headers, body);
 }
 
-static const char *body_of(const char *answer)
+static const char *body_of(const char *response)
 {
-    return strstr(answer, "\r\n\r\n") + 4;
+    return strstr(response, "\r\n\r\n") + 4;
 }
 
 static void assert_booked(const struct bench *bench, const char *account, int count)
 {
-    const char *answer = ask(bench, arena_printf(test_arena, "GET /v1/ledger/%s", account), MAIN_TENANT, "");
+    const char *response =
+        ask(bench, arena_printf(test_arena, "GET /v1/ledger/%s", account), MAIN_TENANT, "");
 
-    assert_string_equal(body_of(answer), arena_printf(test_arena, "{\"count\":%d}", count));
+    assert_string_equal(body_of(response), arena_printf(test_arena, "{\"count\":%d}", count));
 }
 
 /* Signs EVENT with the contract's secret, and sends `body`. */
@@ -127,8 +128,8 @@ static void pay_twice_at_once(const struct bench *bench)
     int first = send_request(bench, "POST /v1/payments", MAIN_TENANT KEY, PAYMENT);
     int second = send_request(bench, "POST /v1/payments", MAIN_TENANT KEY, PAYMENT);
 
-    await_answer(bench, first);
-    await_answer(bench, second);
+    await_response(bench, first);
+    await_response(bench, second);
 }
 
 static const char *pay_out_and_compensate(const char *account)
@@ -138,15 +139,15 @@ static const char *pay_out_and_compensate(const char *account)
     const char *id = strstr(body_of(ask(bench, "POST /v1/payouts", MAIN_TENANT KEY, body)), "out_");
     const char *target =
         arena_printf(test_arena, "POST /v1/payouts/%.*s/compensate", (int)strcspn(id, "\""), id);
-    const char *answer;
+    const char *response;
 
     do
-        answer = ask(bench, target, MAIN_TENANT KEY, "{}");
-    while (strstr(answer, "wrong_state"));
-    return answer;
+        response = ask(bench, target, MAIN_TENANT KEY, "{}");
+    while (strstr(response, "wrong_state"));
+    return response;
 }
 
-TEST(a_used_key_replays_the_first_answer)
+TEST(a_used_key_replays_the_first_response)
 {
     const struct bench *bench = start(NULL);
     const char *first = pay(bench, MAIN_TENANT KEY, PAYMENT);
@@ -191,14 +192,14 @@ TEST(copies_act_once_unless_the_race_fault_is_on)
 TEST(a_write_outlives_its_caller)
 {
     const struct bench *bench = start(NULL);
-    const char *answer;
+    const char *response;
 
     close(send_request(bench, "POST /v1/payments", MAIN_TENANT KEY, PAYMENT));
     event_base_loop(bench->loop, EVLOOP_NONBLOCK);
     do
-        answer = pay(bench, MAIN_TENANT KEY, PAYMENT);
-    while (strstr(answer, "key_in_flight"));
-    assert_contains(answer, "Idempotent-Replayed: true");
+        response = pay(bench, MAIN_TENANT KEY, PAYMENT);
+    while (strstr(response, "key_in_flight"));
+    assert_contains(response, "Idempotent-Replayed: true");
     assert_booked(bench, "payments/r1", 1);
 }
 
@@ -328,7 +329,7 @@ TEST(an_unknown_fault_gets_a_suggestion)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(a_used_key_replays_the_first_answer),
+        CASE(a_used_key_replays_the_first_response),
         CASE(a_used_key_refuses_another_body),
         CASE(a_key_belongs_to_its_tenant),
         CASE(copies_act_once_unless_the_race_fault_is_on),

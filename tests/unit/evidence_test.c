@@ -95,7 +95,7 @@ static struct bytes read_to_end(int fd)
 /* Runs the exchange's line against a socket of our own. `head` is what must come after the Host header. */
 static void assert_resent(struct exchange *exchange, const char *head)
 {
-    static const char answer[] = "HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n";
+    static const char response[] = "HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n";
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), output[2];
@@ -120,7 +120,7 @@ static void assert_resent(struct exchange *exchange, const char *head)
     while (got.length < expected.length && poll(&(struct pollfd){peer, POLLIN, 0}, 1, PATIENCE_MS) == 1 &&
            read(peer, &byte, 1) == 1)
         buffer_add_char(&got, byte);
-    assert_int_equal(write(peer, answer, sizeof answer - 1), sizeof answer - 1);
+    assert_int_equal(write(peer, response, sizeof response - 1), sizeof response - 1);
     assert_int_equal(read_to_end(peer).length, 0);
     close(listener);
     close(output[1]);

@@ -67,7 +67,7 @@ static enum verdict verdict_of(const struct recording *recording, const struct v
 {
     struct finding finding = finding_new(arena_new());
 
-    judge_run(judge, &(struct hearing){.recording = recording, .retry = retry, .finding = &finding});
+    judge_run(judge, &(struct judge_input){.recording = recording, .retry = retry, .finding = &finding});
     arena_free(finding.arena);
     return finding.verdict;
 }

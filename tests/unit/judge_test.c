@@ -37,13 +37,13 @@ static enum verdict judged(const char *judge, const char *rows)
 {
     struct recording recording = {.arena = test_arena};
     struct finding finding = finding_new(test_arena);
-    struct hearing hearing = {&recording, yaml(contract), yaml(operation), .finding = &finding};
+    struct judge_input input = {&recording, yaml(contract), yaml(operation), .finding = &finding};
     const struct value *list = yaml(rows);
 
     finding.lacked_probe = true;
     FOR_ITEMS (row, list)
         recording_add(&recording, entry_of(row));
-    judge_run(yaml(judge), &hearing);
+    judge_run(yaml(judge), &input);
     return finding.verdict;
 }
 
@@ -77,12 +77,12 @@ TEST(with_no_probe_ids_decide)
 
 TEST(a_replay_may_differ_only_where_the_contract_says)
 {
-    PASSES(judged("same-answer: true", FIRST "body: {id: 7, n: 1, now: 2, state: b}}]"));
-    FAILS(judged("same-answer: true", FIRST "body: {id: 7, n: 2}}]"));
-    FAILS(judged("same-answer: true", FIRST "status: 201, body: {id: 7, n: 1}}]"));
-    IS_UNSURE(judged("same-answer: true", FIRST "body: {id: 8, n: 1}}]"));
-    FAILS(judged("same-answer: false", FIRST "body: {id: 7, n: 1}}]"));
-    PASSES(judged("same-answer: false", FIRST "status: 422}]"));
+    PASSES(judged("same-response: true", FIRST "body: {id: 7, n: 1, now: 2, state: b}}]"));
+    FAILS(judged("same-response: true", FIRST "body: {id: 7, n: 2}}]"));
+    FAILS(judged("same-response: true", FIRST "status: 201, body: {id: 7, n: 1}}]"));
+    IS_UNSURE(judged("same-response: true", FIRST "body: {id: 8, n: 1}}]"));
+    FAILS(judged("same-response: false", FIRST "body: {id: 7, n: 1}}]"));
+    PASSES(judged("same-response: false", FIRST "status: 422}]"));
 }
 
 #define BORN "[{body: {state: a, v: 9}}, {read: true, "

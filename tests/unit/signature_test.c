@@ -88,18 +88,18 @@ static const char *genuine_text(const struct signature *signature)
 }
 
 /* The inputs are those of test case 2 in RFC 2202 and RFC 4231. */
-TEST(each_hmac_gives_its_known_answer)
+TEST(each_hmac_gives_its_known_response)
 {
-    static const char *const answers[][2] = {{"hmac-sha1", "effcdf6ae5eb2fa2d274"},
-                                             {"hmac-sha256", "5bdcc146bf60754e6a04"},
-                                             {"hmac-sha512", "164b7a7bfcf819e2e395"}};
+    static const char *const responses[][2] = {{"hmac-sha1", "effcdf6ae5eb2fa2d274"},
+                                               {"hmac-sha256", "5bdcc146bf60754e6a04"},
+                                               {"hmac-sha512", "164b7a7bfcf819e2e395"}};
 
-    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+    for (size_t i = 0; i < COUNT_OF(responses); i++) {
         const char *section = arena_printf(
             test_arena, "{secret: Jefe, algorithm: %s, into: $.s, signed: 'what do ya want for nothing?'}",
-            answers[i][0]);
+            responses[i][0]);
 
-        assert_contains(genuine_text(loaded(section)), answers[i][1]);
+        assert_contains(genuine_text(loaded(section)), responses[i][1]);
     }
 }
 
@@ -331,7 +331,7 @@ TEST(the_shared_vectors_pass)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(each_hmac_gives_its_known_answer),
+        CASE(each_hmac_gives_its_known_response),
         CASE(no_forgery_of_any_scheme_holds_the_genuine_signature),
         CASE(every_scheme_verifies_what_it_signs_and_no_forgery),
         CASE(forgeries_keep_their_frame_and_the_other_headers),

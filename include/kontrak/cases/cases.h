@@ -4,7 +4,7 @@
 #include "kontrak/data/template.h"
 #include "kontrak/sign/signature.h"
 
-struct casting {
+struct case_input {
     struct arena *arena;
     const struct value *contract, *section;
     const struct scope *variables;
@@ -13,4 +13,4 @@ struct casting {
 };
 
 /* False if there is no generator of that name. */
-bool cases_generate(struct casting *casting, const char *generator);
+bool cases_generate(struct case_input *input, const char *generator);

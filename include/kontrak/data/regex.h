@@ -19,7 +19,7 @@ enum regex_result regex_search(const struct regex *regex, struct bytes subject, 
 /* One of many searches that share the limit on work. *steps starts at 0. */
 enum regex_result regex_search_more(const struct regex *regex, struct bytes subject, size_t *steps);
 
-/* For a pattern that goes over every answer, and whose repeats are bounded. It is compiled to machine code,
+/* For a pattern that goes over every response, and whose repeats are bounded. It is compiled to machine code,
  * and its work is limited only for each position of the subject. */
 int regex_compile_scanner(const struct regex **out, struct arena *arena, struct bytes pattern,
                           struct error *err);

@@ -1,11 +1,11 @@
 /* What a run will do: a job for each check and subject. Making a plan sends nothing. */
 #pragma once
 
+#include "kontrak/client/intent.h"
 #include "kontrak/contract/contract.h"
 #include "kontrak/engine/catalogue.h"
 #include "kontrak/judges/watcher.h"
 #include "kontrak/sign/signature.h"
-#include "kontrak/traffic/intent.h"
 
 struct selection {
     const struct value *only, *skip; /* lists of globs */

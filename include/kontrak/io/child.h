@@ -14,7 +14,7 @@ struct child_command {
 
 struct child_stream {
     struct buffer text; /* has no arena once it is forgotten */
-    bool overflowed;    /* past the cap, or past the room for what peers send */
+    bool overflowed;    /* past the cap, or past the memory budget for what peers send */
     struct event *reader;
 };
 

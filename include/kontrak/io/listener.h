@@ -10,13 +10,13 @@ enum {
 };
 
 enum reply {
-    REPLY_ANSWER, /* with the arrival's `status` and `response`; the connection is then closed */
-    REPLY_DROP,   /* close it with no answer */
-    REPLY_STALL,  /* say nothing; the arrival's `finished` stays 0 until the caller hangs up */
+    REPLY_RESPOND, /* with the arrival's `status` and `response`; the connection is then closed */
+    REPLY_DROP,    /* close it with no response */
+    REPLY_STALL,   /* say nothing; the arrival's `finished` stays 0 until the caller hangs up */
 };
 
 /* The arrival's `url` is its path and query, `started` is when all of it was in, and `finished` will be just
- * before the answer is written. It must not wait, and holds the arrival if it wants to keep it. */
+ * before the response is written. It must not wait, and holds the arrival if it wants to keep it. */
 typedef enum reply listener_handler(struct exchange *arrival, void *context);
 
 /* What never got to the handler. */

@@ -22,7 +22,7 @@ struct task_group {
 };
 
 /* Lets `capacity` tasks in at a time, in the order they came. */
-struct gate {
+struct semaphore {
     size_t capacity, inside;
     struct waiters queue;
 };
@@ -45,8 +45,8 @@ bool task_sleep(double seconds);
 /* Seconds so far in which one task computed for so long that the others were kept waiting. */
 double tasks_stalled(void);
 
-void gate_enter(struct gate *gate);
-void gate_leave(struct gate *gate);
+void semaphore_acquire(struct semaphore *semaphore);
+void semaphore_release(struct semaphore *semaphore);
 
 /* Cuts short every timed wait from now on, but for those of shielded tasks. */
 void tasks_interrupt(void);

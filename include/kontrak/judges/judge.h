@@ -4,7 +4,7 @@
 #include "kontrak/model/finding.h"
 #include "kontrak/model/recording.h"
 
-struct hearing {
+struct judge_input {
     const struct recording *recording;
     const struct value *contract, *section;
     const struct value *retry; /* of the section that the check is `for` */
@@ -15,4 +15,4 @@ struct hearing {
 };
 
 /* `judge` is a check's: {NAME: PARAMETERS}. */
-int judge_run(const struct value *judge, struct hearing *hearing);
+int judge_run(const struct value *judge, struct judge_input *input);

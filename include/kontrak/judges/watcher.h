@@ -1,4 +1,4 @@
-/* Watchers judge every answer of a run as it comes, and keep only their evidence. */
+/* Watchers judge every response of a run as it comes, and keep only their evidence. */
 #pragma once
 
 #include "kontrak/model/finding.h"
@@ -17,7 +17,7 @@ struct watcher {
     json_t *memory;           /* an object */
     struct exchange **remembered;
     size_t remembered_count;
-    struct exchange *earlier; /* the one that a failing answer is at odds with */
+    struct exchange *earlier; /* the one that a failing response is at odds with */
     const struct regex *pattern;
 };
 

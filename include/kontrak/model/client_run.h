@@ -16,7 +16,7 @@ struct client_run {
     enum ending ending;
     int exit_status;
     bool has_succeeded;
-    const char *request_id; /* of the last answer to the call; NULL if that attempt got none */
+    const char *request_id; /* of the last response to the call; NULL if that attempt got none */
     bool printed_request_id;
     const char *leak;       /* where its secret or a token showed; else NULL */
     const char *unsearched; /* what could not be searched for them; else NULL */

@@ -1,4 +1,4 @@
-/* One request and its answer, as they were on the wire. */
+/* One request and its response, as they were on the wire. */
 #pragma once
 
 #include "kontrak/data/value.h"
@@ -10,7 +10,7 @@ struct header {
     const char *name, *value;
 };
 
-/* What a request and an answer have in common. */
+/* What a request and a response have in common. */
 struct message {
     struct header *headers;
     size_t header_count;
@@ -47,13 +47,13 @@ struct exchange {
     bool has_body;
     bool is_loopback, is_at_base_url;
 
-    int status; /* 0 if no whole answer came */
+    int status; /* 0 if no whole response came */
     struct message response;
     const char *failure; /* why not */
     bool was_sent;       /* all of the request left */
     bool was_dropped;    /* and then the server closed the connection */
     bool lost_to_reuse;  /* a kept-alive connection turned out to be closed */
-    bool was_too_large;  /* the answer passed a limit of kontrak's */
+    bool was_too_large;  /* the response passed a limit of kontrak's */
     bool lacked_socket;  /* kontrak had no file descriptor for it */
 
     double started, sent, finished; /* monotonic; `sent` is when the last byte left */
@@ -76,7 +76,8 @@ struct exchange *exchange_new(enum role role);
 /* Keeps it for as long as `holder` lives. */
 void exchange_hold(struct exchange *exchange, struct arena *holder);
 void exchange_release(struct exchange *exchange);
-/* Undoes one exchange_hold before `holder` ends, as a poll does with the answer before the last. Takes NULL.
+/* Undoes one exchange_hold before `holder` ends, as a poll does with the response before the last. Takes
+ * NULL.
  */
 void exchange_let_go(struct exchange *exchange, struct arena *holder);
 
@@ -87,7 +88,7 @@ struct exchange *exchange_excerpt(struct exchange *exchange);
 /* Notes that something was looked for in it and may be there, though a limit kept it from being found. */
 void exchange_note_unread(struct exchange *exchange, const char *why);
 
-/* The answer's body as JSON, read on first use; NULL if it is not JSON, or is left `unread`. */
+/* The response's body as JSON, read on first use; NULL if it is not JSON, or is left `unread`. */
 const struct value *exchange_json(struct exchange *exchange);
 
 /* The request's body as a tree, if it is JSON or a form; else NULL. */

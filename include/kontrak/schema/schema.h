@@ -34,9 +34,9 @@ struct violation {
 enum match schema_validate(struct violation *out, struct arena *arena, const struct schema *schema,
                            const struct value *value);
 
-/* The same for a body. As in OpenAPI, a request need not have a readOnly member, nor an answer a writeOnly
+/* The same for a body. As in OpenAPI, a request need not have a readOnly member, nor a response a writeOnly
  * one. */
-enum direction { DIRECTION_NONE, DIRECTION_REQUEST, DIRECTION_ANSWER };
+enum direction { DIRECTION_NONE, DIRECTION_REQUEST, DIRECTION_RESPONSE };
 enum match schema_validate_body(struct violation *out, struct arena *arena, const struct schema *schema,
                                 const struct value *body, enum direction direction);
 

@@ -1,8 +1,8 @@
 /* Where one case of a check runs its steps. */
 #pragma once
 
+#include "kontrak/client/intent.h"
 #include "kontrak/model/recording.h"
-#include "kontrak/traffic/intent.h"
 
 struct stage;
 
@@ -25,7 +25,7 @@ struct host {
 };
 
 struct stage {
-    struct lane lane;
+    struct case_context context;
     struct host *host;
     const struct value *script; /* a check or a recording */
     bool is_plain_scenario;     /* in the public language, where `case` and the like are free names */
@@ -37,7 +37,7 @@ struct stage {
     size_t actor_count;
 };
 
-/* Runs `steps` until one fails, then `finally`. The outcome is in the lane's finding. */
+/* Runs `steps` until one fails, then `finally`. The outcome is in the case's finding. */
 void stage_play(struct stage *stage);
 
 /* Whether a step of the script has the key, with that value unless it is NULL. */

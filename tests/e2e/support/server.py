@@ -35,7 +35,7 @@ class Answer:
 
 Script = Callable[[Request], Answer]
 
-DROP = Answer(0)  # close the connection with no answer
+DROP = Answer(0)  # close the connection with no response
 
 
 def reply(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Answer:
@@ -43,7 +43,7 @@ def reply(value: object, status: int = 200, headers: dict[str, str] | None = Non
 
 
 def in_turn(*answers: Answer) -> Script:
-    """Gives the answers in order, and then repeats the last."""
+    """Gives the responses in order, and then repeats the last."""
     pending = iter(answers)
     return lambda request: next(pending, answers[-1])
 

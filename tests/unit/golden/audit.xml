@@ -8,7 +8,7 @@
       <system-out>warn: a replay had another body
 expected: $.created is 1700000000
 actual: $.created is 1700000002
-fix: Store the first answer and send it again.
+fix: Store the first response and send it again.
 </system-out>
     </testcase>
     <testcase classname="idempotency" name="idempotency.concurrent [create_payment]" time="0.950">

@@ -1,0 +1,128 @@
+#include "kontrak/base/clock.h"
+#include "kontrak/base/file.h"
+#include "kontrak/client/action.h"
+#include "kontrak/io/child.h"
+#include "kontrak/model/evidence.h"
+
+#include <ctype.h>
+
+enum { MAX_TOKEN_BYTES = 64 << 10 };
+
+static struct bytes trimmed(struct arena *arena, struct bytes text)
+{
+    while (text.length > 0 && isspace((unsigned char)text.data[text.length - 1]))
+        text.length--;
+    while (text.length > 0 && isspace((unsigned char)*text.data))
+        text.data++, text.length--;
+    return (struct bytes){arena_copy(arena, text.data, text.length), text.length};
+}
+
+int command_spell(struct child_command *out, struct exchange *exchange, const struct value *command,
+                  const struct scope *scope, struct error *err)
+{
+    struct arena *arena = exchange->arena;
+    char **words = ARENA_ARRAY(arena, char *, command->count + 1);
+    struct buffer line = buffer_new(arena);
+
+    for (size_t i = 0; i < command->count; i++) {
+        struct bytes word;
+
+        if (template_text(&word, arena, command->items[i], scope, NULL, err) < 0)
+            return -1;
+        words[i] = arena_copy(arena, word.data, word.length);
+        buffer_add_string(&line, i ? " " : "");
+        shell_quote(&line, word);
+    }
+    exchange->method = "EXEC";
+    exchange->url = line.data;
+    *out = (struct child_command){
+        words, command->place.source ? file_folder(arena, command->place.source->path) : ".", NULL};
+    return 0;
+}
+
+static void await(struct exchange *exchange, struct child *child, double max_wait)
+{
+    struct arena *arena = exchange->arena;
+
+    if (!child_wait(child, max_wait) && !child->out.overflowed) {
+        child_end(child);
+        exchange->failure =
+            task_is_interrupted() ? "the run was interrupted" : "it was still running after limits.max_wait";
+    } else if (child->out.overflowed) {
+        child_end(child);
+        exchange->failure =
+            arena_printf(arena, "its output is over %d MiB, or more than kontrak has room for",
+                         CHILD_MAX_OUTPUT_BYTES >> 20);
+    } else if (child->exit_status != 0) {
+        /* What a failed auth command prints may be a token that nothing knows to redact. */
+        struct bytes head = {child->err.text.data,
+                             child->err.text.length < EXCERPT_BYTES ? child->err.text.length : EXCERPT_BYTES};
+        const char *said = exchange->role == ROLE_TOKEN ? "" : trimmed(arena, head).data;
+
+        exchange->failure =
+            arena_printf(arena, "it exited with %d%s%s", child->exit_status, *said ? ": " : "", said);
+    } else if (exchange->role == ROLE_TOKEN && child->out.text.length > MAX_TOKEN_BYTES) {
+        exchange->failure = arena_printf(arena, "its output is over %d KiB", MAX_TOKEN_BYTES >> 10);
+    } else {
+        exchange->status = 200;
+        exchange->response.body = trimmed(arena, buffer_bytes(&child->out.text));
+        if (!exchange_json(exchange) && !exchange->unread && exchange->response.body.length > 0)
+            exchange->json = value_from_bytes(arena, exchange->response.body);
+    }
+}
+
+static void execute(struct exchange *exchange, struct run *run, const struct child_command *command)
+{
+    /* What a hook leaves running, such as the restarted target, lives until the run ends. */
+    struct arena *lifetime = exchange->role == ROLE_HOOK ? run->arena : arena_new();
+    struct child *child;
+    struct error err;
+
+    run_number(run, exchange);
+    exchange->started = exchange->sent = clock_monotonic();
+    if (child_start(&child, lifetime, command, &err) < 0)
+        exchange->failure = arena_strdup(exchange->arena, err.cause);
+    else
+        await(exchange, child, run->limits.max_wait);
+    child_forget_output(child);
+    exchange->finished = clock_monotonic();
+    if (lifetime != run->arena)
+        arena_free(lifetime);
+}
+
+int command_run(struct exchange **out, struct case_context *context, enum role role,
+                const struct value *command, const struct scope *scope)
+{
+    if (!context->run->may_execute)
+        return finding_unsure(&context->finding, "the %s is a command, which needs --allow-exec",
+                              role_name(role));
+    struct exchange *exchange = exchange_new(role);
+    struct child_command spelled;
+    struct error err = {0};
+    double before = clock_monotonic();
+
+    semaphore_acquire(&context->run->commands);
+    context->excused += clock_monotonic() - before;
+    int rc = command_spell(&spelled, exchange, command, scope, &err) < 0
+                 ? finding_error(&context->finding, &err)
+                 : case_interrupted(context);
+
+    if (rc == 0) {
+        execute(exchange, context->run, &spelled);
+        if (exchange->status)
+            *out = exchange;
+        /* What a token's command prints is not yet known as a secret. */
+        if (role != ROLE_TOKEN)
+            run_show(exchange, context->run);
+    }
+    semaphore_release(&context->run->commands);
+    if (exchange->status)
+        return 0;
+    if (rc == 0) {
+        finding_cite(&context->finding, exchange);
+        finding_set(&context->finding, VERDICT_INCONCLUSIVE, "the %s command failed: %s", role_name(role),
+                    exchange->failure);
+    }
+    exchange_release(exchange);
+    return -1;
+}

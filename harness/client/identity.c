@@ -1,0 +1,255 @@
+#include "kontrak/client/identity.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/base/encoding.h"
+#include "kontrak/client/action.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+struct identity {
+    const char *name;
+    const struct value *auth;
+    struct oauth_client *oauth;
+    struct value *headers, *altered_headers;
+    struct token token;
+    double renew_at; /* 0 while it has yet to get a token */
+    struct semaphore fetching;
+};
+
+struct identities {
+    struct identity *items;
+    size_t count;
+};
+
+static void add_credential(struct run *run, const char *credential)
+{
+    secrets_add(run->secrets, bytes_of(credential));
+    secrets_add(run->credentials, bytes_of(credential));
+    secrets_add(run->guarded, bytes_of(credential));
+}
+
+/* It gives the real one away, so it is a secret too. */
+static const char *altered(struct run *run, const char *credential)
+{
+    char *copy = arena_strdup(run->arena, credential), *middle = copy + strlen(copy) / 2;
+
+    while (middle > copy && !isalnum((unsigned char)*middle))
+        middle--;
+    if (*middle)
+        *middle = *middle == '3' ? '4' : '3';
+    secrets_add(run->secrets, bytes_of(copy));
+    return copy;
+}
+
+static void set_header(struct run *run, struct identity *identity, const char *name, const char *scheme,
+                       const char *genuine, const char *forged)
+{
+    struct arena *arena = run->arena;
+
+    value_set(arena, identity->headers, name,
+              value_string(arena, arena_printf(arena, "%s%s", scheme, genuine)));
+    value_set(arena, identity->altered_headers, name,
+              value_string(arena, arena_printf(arena, "%s%s", scheme, forged)));
+}
+
+static void use_bearer(struct run *run, struct identity *identity, struct token token)
+{
+    identity->token = token;
+    add_credential(run, token.text);
+    set_header(run, identity, "Authorization", "Bearer ", token.text, altered(run, token.text));
+}
+
+static const char *basic_pair(struct arena *arena, const char *user, const char *password)
+{
+    return base64_encode(arena, bytes_of(arena_printf(arena, "%s:%s", user, password)));
+}
+
+static void use_basic(struct run *run, struct identity *identity, const struct value *basic)
+{
+    const char *user = value_text(value_get(basic, "user"));
+    const char *password = value_text(value_get(basic, "password"));
+    /* An API key often goes as the user, with an empty password or a filler such as "X". */
+    bool is_key = strlen(password) <= 1;
+    const char *genuine = basic_pair(run->arena, user, password);
+    const char *forged = is_key ? basic_pair(run->arena, altered(run, user), password)
+                                : basic_pair(run->arena, user, altered(run, password));
+
+    add_credential(run, is_key ? user : password);
+    add_credential(run, genuine);
+    secrets_add(run->secrets, bytes_of(forged));
+    set_header(run, identity, "Authorization", "Basic ", genuine, forged);
+}
+
+/* Beside a key, an account's id or an API version is nothing that a response must keep to itself. */
+static bool is_public(const struct value *headers, const char *name)
+{
+    static const char *const endings[] = {"id", "account", "user", "username", "version", "tenant"};
+
+    for (size_t i = 0; i < COUNT_OF(endings) && headers->count > 1; i++)
+        if (strlen(name) >= strlen(endings[i]) &&
+            strcasecmp(name + strlen(name) - strlen(endings[i]), endings[i]) == 0)
+            return true;
+    return false;
+}
+
+static void use_headers(struct run *run, struct identity *identity, const struct value *headers)
+{
+    FOR_MEMBERS (header, headers) {
+        const char *name = header->key->text, *text = header->value->text, *space = strchr(text, ' ');
+        const char *credential = space && strcasecmp(name, "Authorization") == 0 ? space + 1 : text;
+
+        if (is_public(headers, name))
+            secrets_add(run->secrets, bytes_of(credential));
+        else
+            add_credential(run, credential);
+        if (!identity->token.text || credential != text)
+            identity->token.text = credential;
+        set_header(run, identity, name, arena_copy(run->arena, text, (size_t)(credential - text)), credential,
+                   is_public(headers, name) ? credential : altered(run, credential));
+    }
+}
+
+static int add_identity(struct run *run, const char *name, const struct value *auth, struct error *err)
+{
+    const struct value *oauth = value_get(auth, "oauth2");
+    struct identity identity = {.name = name,
+                                .auth = auth,
+                                .headers = value_map(run->arena),
+                                .altered_headers = value_map(run->arena),
+                                .token = {.lifetime = NAN},
+                                .renew_at = oauth || value_get(auth, "command") ? 0 : INFINITY,
+                                .fetching = {.capacity = 1}};
+
+    if (value_get(auth, "bearer"))
+        use_bearer(run, &identity, (struct token){value_text(value_get(auth, "bearer")), NAN, NULL});
+    else if (value_get(auth, "basic"))
+        use_basic(run, &identity, value_get(auth, "basic"));
+    else if (value_get(auth, "header"))
+        use_headers(run, &identity, value_get(auth, "header"));
+    else if (value_get(oauth, "client_secret"))
+        add_credential(run, value_text(value_get(oauth, "client_secret")));
+    if (oauth && oauth_client_load(&identity.oauth, run->arena, oauth, err) < 0)
+        return -1;
+    if (auth)
+        ARENA_PUSH(run->arena, run->identities->items, run->identities->count, identity);
+    return 0;
+}
+
+int identities_open(struct run *run, struct error *err)
+{
+    run->identities = ARENA_NEW(run->arena, struct identities);
+    FOR_MEMBERS (identity, value_get(run->contract, "identities"))
+        if (add_identity(run, identity->key->text, identity->value, err) < 0)
+            return -1;
+    return add_identity(run, NULL, value_get(run->contract, "auth"), err);
+}
+
+static struct identity *find(const struct run *run, const char *name)
+{
+    for (size_t i = 0; i < run->identities->count; i++) {
+        struct identity *identity = &run->identities->items[i];
+
+        if (name && identity->name ? strcmp(name, identity->name) == 0 : name == identity->name)
+            return identity;
+    }
+    return NULL;
+}
+
+static int run_token_command(struct token *out, struct case_context *context, const struct value *command)
+{
+    struct exchange *exchange;
+
+    if (command_run(&exchange, context, ROLE_TOKEN, command, context->run->variables) < 0)
+        return -1;
+    struct bytes token = exchange->response.body;
+    bool is_one_line = token.length > 0 && strcspn(token.data, "\r\n") == token.length;
+
+    *out = (struct token){arena_strdup(context->run->arena, token.data), NAN, NULL};
+    exchange_release(exchange);
+    return is_one_line ? 0
+                       : finding_unsure(&context->finding, "the auth command must print a token on one line");
+}
+
+static int renew(struct identity *identity, struct case_context *context)
+{
+    double asked = clock_monotonic();
+    struct token token;
+
+    if ((identity->oauth ? oauth_fetch(&token, context, identity->oauth)
+                         : run_token_command(&token, context, value_get(identity->auth, "command"))) < 0)
+        return -1;
+    /* Only a token that is new starts its life now. */
+    double left =
+        identity->oauth ? fmin(token.lifetime, token_own_lifetime(context->arena, token.text)) : NAN;
+
+    use_bearer(context->run, identity, token);
+    identity->renew_at = isfinite(left) ? (token.exchange ? token.exchange->started : asked) + left -
+                                              fmax(1.2, fmin(left / 5, 60))
+                                        : INFINITY;
+    return 0;
+}
+
+static int keep_fresh(struct identity *identity, struct case_context *context)
+{
+    double asked = clock_monotonic(), excused = context->excused;
+
+    semaphore_acquire(&identity->fetching);
+    int rc = clock_monotonic() < identity->renew_at ? 0 : renew(identity, context);
+
+    semaphore_release(&identity->fetching);
+    context->excused = excused + clock_monotonic() - asked;
+    return rc;
+}
+
+int identity_authorize(struct exchange *exchange, struct case_context *context, const char *name,
+                       bool is_altered)
+{
+    struct identity *identity = find(context->run, name);
+
+    if (!identity && name && strcmp(name, "nobody") != 0)
+        return finding_unsure(&context->finding, "there is no identity named \"%s\"", name);
+    if (!identity)
+        return 0;
+    if (keep_fresh(identity, context) < 0)
+        return -1;
+    const struct value *headers = is_altered ? identity->altered_headers : identity->headers;
+
+    FOR_MEMBERS (header, headers)
+        message_set_header(exchange->arena, &exchange->request, header->key->text, header->value->text);
+    return 0;
+}
+
+int identity_token(struct token *out, struct case_context *context)
+{
+    struct identity *identity = find(context->run, NULL);
+
+    *out = (struct token){.lifetime = NAN};
+    if (identity && keep_fresh(identity, context) < 0)
+        return -1;
+    if (!identity || !identity->token.text)
+        return 0;
+    double own = token_own_lifetime(context->arena, identity->token.text);
+
+    *out = identity->token;
+    out->lifetime = isinf(own) && !isnan(out->lifetime) ? out->lifetime : fmax(out->lifetime, own);
+    return 0;
+}
+
+const struct value *identity_variables(const struct run *run, const char *name)
+{
+    const struct identity *identity = name ? find(run, name) : NULL;
+
+    return identity ? value_get(identity->auth, "vars") : NULL;
+}
+
+void identities_forget_tokens(struct run *run)
+{
+    for (size_t i = 0; i < run->identities->count; i++) {
+        struct identity *identity = &run->identities->items[i];
+
+        if (identity->oauth || value_get(identity->auth, "command"))
+            identity->renew_at = 0;
+    }
+}

@@ -1,0 +1,106 @@
+#include "kontrak/client/intent.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/base/random.h"
+#include "kontrak/client/identity.h"
+
+#include <string.h>
+
+enum { REF_LENGTH = 20, UUID_LENGTH = 36 };
+
+int draws_resolve(const struct value **out, struct arena *arena, const struct template_part *part,
+                  void *context, struct error *err)
+{
+    struct draws *draws = context;
+    bool is_uuid = strcmp(part->name, "uuid") == 0;
+
+    (void)arena, (void)err;
+    if (!part->is_call || (!is_uuid && strcmp(part->name, "now") != 0))
+        return 0;
+    for (size_t i = 0; i < draws->count && !*out; i++)
+        if (draws->items[i].occurrence == part->occurrence)
+            *out = draws->items[i].value;
+    if (*out)
+        return 0;
+    *out = value_string(draws->arena,
+                        is_uuid ? random_uuid(draws->arena) : clock_rfc3339(draws->arena, clock_unix()));
+    ARENA_PUSH(draws->arena, draws->items, draws->count, ((struct drawn){part->occurrence, *out}));
+    return 0;
+}
+
+const struct value *intent_fresh_key(const struct intent *intent, size_t length)
+{
+    size_t longest = value_size(value_at(intent->subject.section, "idempotency.max_length"));
+
+    if (length == 0)
+        length = longest > 0 && longest < UUID_LENGTH ? longest : UUID_LENGTH;
+    return value_string(intent->arena, length == UUID_LENGTH ? random_uuid(intent->arena)
+                                                             : random_alphanumeric(intent->arena, length));
+}
+
+const char *intent_identity(const struct intent *intent)
+{
+    return intent->tenant ? intent->tenant : value_text(value_at(intent->subject.section, "request.as"));
+}
+
+struct intent *intent_new(struct arena *arena, const struct run *run, struct subject subject,
+                          const char *tenant)
+{
+    struct intent *intent = ARENA_NEW(arena, struct intent);
+
+    *intent = (struct intent){.arena = arena,
+                              .subject = subject,
+                              .tenant = tenant,
+                              .ref = random_alphanumeric(arena, REF_LENGTH),
+                              .variables = value_map(arena),
+                              .draws = {.arena = arena}};
+    intent->tenant_scope =
+        (struct scope){run->variables, .variables = identity_variables(run, intent_identity(intent))};
+    intent->scope =
+        (struct scope){&intent->tenant_scope, intent->variables, draws_resolve, .context = &intent->draws};
+    intent_set(intent, "ref", value_string(arena, intent->ref));
+    if (value_get(subject.section, "request"))
+        intent_set(intent, "key", intent_fresh_key(intent, 0));
+    if (run->callback_url)
+        intent_set(intent, "callback_url", value_string(arena, run->callback_url));
+    return intent;
+}
+
+void intent_set(struct intent *intent, const char *name, const struct value *value)
+{
+    if (value)
+        value_set(intent->arena, intent->variables, name, value_copy(intent->arena, value));
+}
+
+const struct value *intent_get(const struct intent *intent, const char *name)
+{
+    return value_get(intent->variables, name);
+}
+
+static bool mentions_capture(const struct value *action, const struct value *capturer)
+{
+    const struct value *captures = value_get(capturer, "capture");
+
+    FOR_MEMBERS (capture, captures)
+        if (template_mentions(action, capture->key->text))
+            return true;
+    return false;
+}
+
+bool intent_is_mentioned(const struct value *action, const struct value *subject_section,
+                         const struct scope *variables)
+{
+    static const char *const own_names[] = {"ref", "key", "id", "event_id", "resource_id", "uuid"};
+
+    for (size_t i = 0; i < COUNT_OF(own_names); i++)
+        if (template_mentions(action, own_names[i]))
+            return true;
+    FOR_ITEMS (step, value_get(subject_section, "setup"))
+        if (mentions_capture(action, step))
+            return true;
+    FOR_MEMBERS (variable, variables->variables)
+        if (template_mentions(action, variable->key->text) &&
+            intent_is_mentioned(variable->value, subject_section, variables))
+            return true;
+    return mentions_capture(action, subject_section);
+}

@@ -1,0 +1,232 @@
+#include "kontrak/client/send.h"
+
+#include "admission.h"
+#include "kontrak/base/clock.h"
+#include "kontrak/client/cleanup.h"
+#include "kontrak/model/memory_budget.h"
+#include "kontrak/model/response.h"
+
+#include <string.h>
+
+enum { LARGE_REQUEST_BYTES = 64 << 10 };
+
+int client_afford(struct case_context *context, size_t count)
+{
+    const struct run *run = context->run;
+
+    if (run->sent + run->reserved + count <= run->limits.max_requests)
+        return 0;
+    return finding_unsure(&context->finding, "the run's budget of %zu requests (limits.max_requests) ran out",
+                          run->limits.max_requests);
+}
+
+static size_t cleanups_owed(const struct outgoing *outgoing)
+{
+    return outgoing->role == ROLE_REQUEST && value_get(outgoing->intent->subject.section, "cleanup") ? 1 : 0;
+}
+
+static int compose(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
+{
+    struct exchange *exchange = *out = exchange_new(outgoing->role);
+
+    exchange->operation = outgoing->intent->subject.name;
+    exchange->label = outgoing->label ? arena_strdup(exchange->arena, outgoing->label) : NULL;
+    if ((outgoing->compose ? outgoing->compose : request_compose)(exchange, context, outgoing) < 0)
+        return -1;
+    /* A request is as large as the ids and captures that the target put in it. */
+    size_t size = arena_size(exchange->arena);
+
+    if (size > LARGE_REQUEST_BYTES && !memory_budget_allows(size))
+        return finding_unsure(&context->finding, "a large request was not sent: %s", memory_budget_is_spent);
+    return 0;
+}
+
+/* Clean-up was paid for when the resource was made, so it goes whatever is left of the budget. */
+static int charge(struct case_context *context, const struct outgoing *outgoing, size_t count)
+{
+    if (case_interrupted(context) < 0 ||
+        (outgoing->role != ROLE_CLEANUP && client_afford(context, count * (1 + cleanups_owed(outgoing))) < 0))
+        return -1;
+    context->run->sent += count;
+    context->run->reserved += count * cleanups_owed(outgoing);
+    return 0;
+}
+
+static void conclude(struct case_context *context, const struct outgoing *outgoing, struct exchange *exchange)
+{
+    struct run *run = context->run;
+
+    run->reserved -= cleanups_owed(outgoing);
+    run->last_response_at = exchange->finished;
+    if (cleanups_owed(outgoing))
+        leftovers_note(run, outgoing->intent, exchange);
+    /* A token's response is shown only once its token is known as a secret. */
+    if (exchange->role != ROLE_TOKEN)
+        run->observe(exchange, run->observer);
+}
+
+static int require_response(struct case_context *context, const struct outgoing *outgoing,
+                            struct exchange *exchange)
+{
+    if (exchange->status || (outgoing->hangs_up && exchange->was_sent) ||
+        (outgoing->takes_drop && exchange->was_dropped))
+        return 0;
+    finding_cite(&context->finding, exchange);
+    context->finding.is_worth_another_try = exchange->lost_to_reuse;
+    return finding_unsure(&context->finding, "the %s request got no response: %s",
+                          outgoing->role == ROLE_REQUEST || outgoing->role == ROLE_SEND
+                              ? exchange->method
+                              : role_name(outgoing->role),
+                          exchange->failure);
+}
+
+/* It is composed only after all waiting, so that its token and its signed timestamp are fresh. */
+static int attempt(struct exchange **out, struct case_context *context, const struct outgoing *outgoing,
+                   struct persistence *persistence)
+{
+    struct run *run = context->run;
+    bool is_follow_up = outgoing->role >= ROLE_READ && outgoing->role <= ROLE_ACTION;
+    struct semaphore *slots = is_follow_up ? &run->follow_ups : &run->requests;
+    bool takes_slot = !outgoing->is_storm && !outgoing->is_unbounded && outgoing->role != ROLE_TOKEN;
+    double before = clock_monotonic();
+
+    if (!outgoing->is_raw)
+        throttle_wait(persistence);
+    if (takes_slot)
+        semaphore_acquire(slots);
+    if (!outgoing->is_storm)
+        pace_wait(run->pace, 1);
+    context->excused += clock_monotonic() - before;
+    int rc = compose(out, context, outgoing) < 0 ? -1 : charge(context, outgoing, 1);
+
+    if (rc == 0) {
+        run_number(run, *out);
+        (outgoing->hangs_up ? http_send_and_hang_up : http_send)(run->http, *out);
+        conclude(context, outgoing, *out);
+    }
+    if (takes_slot)
+        semaphore_release(slots);
+    return rc;
+}
+
+static bool is_throttled(const struct case_context *context, const struct outgoing *outgoing,
+                         struct exchange *exchange)
+{
+    return !outgoing->is_raw && response_is_throttled(exchange, context->run->contract);
+}
+
+/* Only a request that changes nothing may be sent again when a stale connection swallowed it. */
+static bool may_resend(const struct exchange *exchange)
+{
+    return exchange->lost_to_reuse && strcmp(exchange->method, "GET") == 0 && exchange->role != ROLE_SEND;
+}
+
+/* Nothing has left, and the clean-ups that hold the descriptors will soon be done. */
+static bool waits_for_socket(const struct case_context *context, const struct exchange *exchange,
+                             double *waited)
+{
+    const double pause = 0.02;
+
+    return exchange->lacked_socket && exchange->role == ROLE_CLEANUP &&
+           (*waited += pause) < context->run->limits.timeout && task_sleep(pause);
+}
+
+int client_send(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
+{
+    struct persistence persistence = {context, outgoing->request,
+                                      .goes_on_its_own = outgoing->role == ROLE_TOKEN};
+    double waited = 0;
+    int rc;
+
+    while ((rc = attempt(out, context, outgoing, &persistence)) == 0) {
+        if (waits_for_socket(context, *out, &waited)) {
+            context->run->sent--;
+            exchange_release(*out);
+            continue;
+        }
+        if (!may_resend(*out) && !is_throttled(context, outgoing, *out))
+            break;
+        if (!may_resend(*out) && (rc = throttle_refused(&persistence, *out)) < 0)
+            break;
+        context->excused += (*out)->finished - (*out)->started;
+        exchange_release(*out);
+    }
+    if (rc == 0 && outgoing->is_storm && response_is_throttled(*out, context->run->contract))
+        throttle_note(&persistence, *out);
+    throttle_leave(&persistence, rc == 0 && !outgoing->is_raw);
+    if (rc == 0 && require_response(context, outgoing, *out) == 0)
+        return 0;
+    exchange_release(*out);
+    *out = NULL;
+    return -1;
+}
+
+static int run_race(struct exchange **exchanges, struct case_context *context,
+                    const struct outgoing *outgoings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        int rc = compose(&exchanges[i], context, &outgoings[i]);
+
+        exchanges[i]->place_in_race = i;
+        exchange_hold(exchanges[i], context->arena);
+        exchange_release(exchanges[i]);
+        if (rc < 0)
+            return -1;
+    }
+    if (charge(context, outgoings, count) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        run_number(context->run, exchanges[i]);
+    http_race(context->run->http, exchanges, count);
+    for (size_t i = 0; i < count; i++)
+        conclude(context, &outgoings[i], exchanges[i]);
+    return 0;
+}
+
+static int sift(struct exchange **exchanges, size_t *kept, const struct outgoing *outgoings, size_t count,
+                struct persistence *persistence)
+{
+    struct case_context *context = persistence->context;
+    struct exchange *refusal = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        if (require_response(context, &outgoings[i], exchanges[i]) < 0)
+            return -1;
+        if (is_throttled(context, &outgoings[i], exchanges[i]))
+            refusal = exchanges[i];
+        else
+            exchanges[(*kept)++] = exchanges[i];
+    }
+    if (!refusal || *kept >= 2)
+        return 0;
+    if (throttle_refused(persistence, refusal) < 0)
+        return -1;
+    finding_cite(&context->finding, refusal);
+    context->finding.is_worth_another_try = true;
+    return finding_unsure(&context->finding,
+                          "the target throttled the race, and fewer than 2 copies got through");
+}
+
+int client_race(struct exchange ***out, size_t *out_count, struct case_context *context,
+                const struct outgoing *outgoings, size_t count)
+{
+    struct run *run = context->run;
+    struct persistence persistence = {.context = context, .route = outgoings->request};
+    double before = clock_monotonic();
+
+    *out_count = 0;
+    if (client_afford(context, count) < 0)
+        return -1;
+    *out = ARENA_ARRAY(context->arena, struct exchange *, count);
+    throttle_wait(&persistence);
+    semaphore_acquire(&run->races);
+    pace_wait(run->pace, count);
+    context->excused += clock_monotonic() - before;
+    int rc = run_race(*out, context, outgoings, count);
+
+    semaphore_release(&run->races);
+    if (rc == 0)
+        rc = sift(*out, out_count, outgoings, count, &persistence);
+    throttle_leave(&persistence, rc == 0);
+    return rc;
+}

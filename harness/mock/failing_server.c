@@ -1,0 +1,272 @@
+#include "failing_server.h"
+
+#include "kontrak/base/clock.h"
+#include "kontrak/base/random.h"
+#include "kontrak/data/form.h"
+#include "kontrak/data/json.h"
+#include "kontrak/data/jsonpath.h"
+#include "kontrak/io/listener.h"
+#include "kontrak/mock/route.h"
+#include "kontrak/model/response.h"
+
+#include <event2/util.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+enum { MAX_TOKEN_REQUESTS = 100, TOKEN_SECONDS = 3600, SECRET_LENGTH = 32 };
+
+static const struct value *setting(const struct failing_server *server, const char *keys)
+{
+    return value_at(server->intent->subject.section, keys);
+}
+
+static const struct value *invent_secret(struct failing_server *server)
+{
+    struct arena *arena = server->intent->arena;
+    const struct value *secret = value_string(arena, random_alphanumeric(arena, SECRET_LENGTH));
+
+    secrets_add(server->secrets, value_bytes(secret));
+    secrets_add(server->run->secrets, value_bytes(secret));
+    return secret;
+}
+
+static void respond_with_error(struct exchange *arrival, int status)
+{
+    struct arena *arena = arrival->arena;
+    struct value *body = value_map(arena), *error = value_map(arena);
+
+    value_set(arena, error, "code", value_string(arena, arena_printf(arena, "status_%d", status)));
+    value_set(arena, error, "message", value_string(arena, "kontrak refused this request on purpose"));
+    value_set(arena, body, "error", error);
+    arrival_respond_json(arrival, status, body);
+}
+
+static void ask_to_wait(struct exchange *arrival, const struct play *play)
+{
+    double seconds = play->asked_wait > 0 ? play->asked_wait : 1;
+    const char *text = arena_printf(arrival->arena, "%.0f", seconds);
+    char date[64];
+    struct tm parts;
+
+    if (play->asks_by_date) {
+        evutil_date_rfc1123(date, sizeof date,
+                            gmtime_r(&(time_t){(time_t)ceil(clock_unix() + seconds)}, &parts));
+        text = date;
+    }
+    message_set_header(arrival->arena, &arrival->response,
+                       play->asks_in_lower_case ? "retry-after" : "Retry-After", text);
+}
+
+/* NULL if the response has no place for one. */
+static const char *give_request_id(const struct failing_server *server, struct exchange *arrival)
+{
+    struct arena *arena = arrival->arena;
+    const struct value *location = value_get(server->run->contract, "request_id"), *body;
+    const char *id = arena_printf(arena, "req_%s", random_alphanumeric(arena, 16));
+    const struct jsonpath *path;
+    struct error ignored;
+
+    if (value_is(location, VALUE_LIST))
+        location = value_item(location, 0);
+    if (!value_is(location, VALUE_STRING)) {
+        message_set_header(arena, &arrival->response,
+                           location ? value_text(value_get(location, "header")) : "X-Request-Id", id);
+        return id;
+    }
+    if (json_read(&body, arena, arrival->response.body, &ignored) < 0 ||
+        jsonpath_parse(&path, arena, value_bytes(location), &ignored) < 0 ||
+        !(body = jsonpath_edit(arena, path, body, value_string(arena, id))))
+        return NULL;
+    arrival->response.body = bytes_of(json_text(arena, body));
+    return id;
+}
+
+static const char *key_of(const struct failing_server *server, struct exchange *arrival)
+{
+    struct arena *arena = arrival->arena;
+    const struct value *location = setting(server, "key");
+    const char *query = strchr(arrival->url, '?');
+
+    if (!location)
+        location = value_at(server->run->contract, "idempotency.key");
+    if (!location)
+        return message_header(arena, &arrival->request, "Idempotency-Key");
+    const char *parameter = value_text(value_get(location, "query"));
+
+    if (parameter)
+        return query ? value_text(value_get(form_read(arena, bytes_of(query + 1)), parameter)) : NULL;
+    return value_text(location_read(arena, location, &arrival->request, exchange_fields(arrival)));
+}
+
+static bool has_new_token(const struct failing_server *server, const struct exchange *arrival)
+{
+    FOR_ITEMS (token, server->new_tokens) {
+        if (strstr(arrival->url, token->text) || bytes_contain(arrival->request.body, value_bytes(token)))
+            return true;
+        for (size_t i = 0; i < arrival->request.header_count; i++)
+            if (strstr(arrival->request.headers[i].value, token->text))
+                return true;
+    }
+    return false;
+}
+
+static const struct value *next_response(const struct failing_server *server, const struct exchange *arrival)
+{
+    const struct value *responses = server->play->responses;
+
+    if (server->has_revoked && !has_new_token(server, arrival))
+        return value_item(responses, 0);
+    return value_item(responses,
+                      server->attempts < responses->count ? server->attempts : responses->count - 1);
+}
+
+static void keep(struct failing_server *server, struct exchange *arrival, const char *kind, size_t number,
+                 bool is_admitted)
+{
+    run_number(server->run, arrival);
+    arrival->url = arena_printf(arrival->arena, "%s%s", server->url, arrival->url);
+    arrival->label = arena_printf(arrival->arena, "%s %zu of run %zu", kind, number, server->summary->number);
+    recording_add(
+        &server->seen,
+        (struct entry){.exchange = arrival, .ref = server->intent->ref, .is_admitted = is_admitted});
+}
+
+static void respond_with_success(struct failing_server *server, struct exchange *arrival)
+{
+    route_respond(setting(server, "success"), arrival, &server->intent->scope);
+    if (!setting(server, "success.status") || !arrival->status)
+        arrival->status = 201;
+    server->summary->has_succeeded = true;
+}
+
+static enum reply on_call(struct failing_server *server, struct exchange *arrival)
+{
+    const struct value *response = next_response(server, arrival);
+    bool is_success = value_is_text(response, "success");
+
+    arrival->key = key_of(server, arrival);
+    keep(server, arrival, "attempt", ++server->attempts, is_success);
+    if (!server->first_attempt)
+        server->first_attempt = arrival;
+    server->summary->request_id = NULL;
+    if (value_is_text(response, "drop"))
+        return REPLY_DROP;
+    if (value_is_text(response, "stall")) {
+        server->stalled = arrival;
+        return REPLY_STALL;
+    }
+    if (is_success)
+        respond_with_success(server, arrival);
+    else
+        respond_with_error(arrival, (int)value_size(response));
+    if (!is_success && (arrival->status == 429 || server->play->asked_wait > 0))
+        ask_to_wait(arrival, server->play);
+    server->has_revoked |= server->play->revokes_token;
+    server->summary->request_id = give_request_id(server, arrival);
+    return REPLY_RESPOND;
+}
+
+static void on_token_request(struct failing_server *server, struct exchange *arrival)
+{
+    struct arena *arena = arrival->arena;
+    bool throttles = server->has_revoked && !server->has_throttled_token;
+
+    arrival->role = ROLE_TOKEN;
+    keep(server, arrival, "token request", ++server->token_requests, !throttles);
+    if (throttles) {
+        server->has_throttled_token = true;
+        respond_with_error(arrival, 429);
+        ask_to_wait(arrival, server->play);
+        return;
+    }
+    const struct value *token = invent_secret(server);
+    struct value *body = value_map(arena);
+
+    if (server->has_revoked)
+        value_append(server->intent->arena, server->new_tokens, token);
+    value_set(arena, body, "access_token", token);
+    value_set(arena, body, "token_type", value_string(arena, "Bearer"));
+    value_set(arena, body, "expires_in", value_integer(arena, TOKEN_SECONDS));
+    arrival_respond_json(arrival, 200, body);
+}
+
+static bool matches(const struct failing_server *server, const struct value *route, struct exchange *arrival)
+{
+    return route_matches(route, arrival, arrival->url, &server->intent->scope);
+}
+
+static bool asks_for_token(const struct failing_server *server, struct exchange *arrival)
+{
+    struct value *route = value_map(arrival->arena);
+
+    if (!setting(server, "token_path"))
+        return false;
+    value_set(arrival->arena, route, "path", setting(server, "token_path"));
+    return matches(server, route, arrival);
+}
+
+static const struct value *route_for(const struct failing_server *server, struct exchange *arrival)
+{
+    FOR_ITEMS (route, setting(server, "routes"))
+        if (matches(server, route, arrival))
+            return route;
+    return NULL;
+}
+
+/* A call that is named by its path comes before the routes; any other is what they leave over. */
+static bool is_the_call(const struct failing_server *server, struct exchange *arrival, bool has_route)
+{
+    if (setting(server, "call.path"))
+        return matches(server, setting(server, "call"), arrival);
+    return !has_route && (setting(server, "call.method") ? matches(server, setting(server, "call"), arrival)
+                                                         : strcmp(arrival->method, "GET") != 0);
+}
+
+bool failing_server_has_had_enough(const struct failing_server *server)
+{
+    return server->attempts > value_size(setting(server, "retry.max_attempts")) ||
+           server->token_requests >= MAX_TOKEN_REQUESTS;
+}
+
+static enum reply on_arrival(struct exchange *arrival, void *context)
+{
+    struct failing_server *server = context;
+    const struct value *route = route_for(server, arrival);
+
+    if (failing_server_has_had_enough(server))
+        return REPLY_DROP;
+    task_wake_all(server->news);
+    if (asks_for_token(server, arrival)) {
+        on_token_request(server, arrival);
+    } else if (is_the_call(server, arrival, route != NULL)) {
+        return on_call(server, arrival);
+    } else if (!route || !route_respond(route, arrival, &server->intent->scope)) {
+        if (!server->stray)
+            server->stray = arena_printf(server->intent->arena, "%s %s", arrival->method, arrival->url);
+        respond_with_error(arrival, 404);
+    }
+    give_request_id(server, arrival);
+    return REPLY_RESPOND;
+}
+
+int failing_server_open(struct failing_server *server, struct arena *lifetime, struct error *err)
+{
+    struct arena *arena = server->intent->arena;
+    const struct value *filled;
+    const char *url;
+
+    server->secrets = secrets_new(arena);
+    server->seen.arena = arena;
+    server->new_tokens = value_list(arena);
+    if (listener_open(&url, lifetime,
+                      &(struct listener_settings){"127.0.0.1:0", on_arrival, server, run_show, server->run,
+                                                  NULL, NULL, &server->trouble},
+                      err) < 0)
+        return -1;
+    server->url = arena_strdup(arena, url);
+    intent_set(server->intent, "server_url", value_string(arena, url));
+    intent_set(server->intent, "secret", invent_secret(server));
+    /* Once the client has called, there is no one to tell of a template that cannot be filled in. */
+    return template_fill(&filled, arena, setting(server, "success"), &server->intent->scope, err);
+}

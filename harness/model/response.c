@@ -1,0 +1,296 @@
+#include "kontrak/model/response.h"
+
+#include "kontrak/data/json.h"
+#include "kontrak/schema/schema.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const char too_much_work[] = "the JSONPath took too much work on this body";
+
+static const struct value *look_up(bool *gave_up, struct arena *arena, const struct value *location,
+                                   const struct message *message, const struct value *body)
+{
+    const char *header = value_text(value_get(location, "header"));
+    const struct value *found = NULL;
+    const struct jsonpath *path;
+    struct error ignored;
+
+    FOR_ITEMS (each, location)
+        if (!found)
+            found = look_up(gave_up, arena, each, message, body);
+    if (header && (header = message_header(arena, message, header)))
+        return value_string(arena, header);
+    if (body && value_is(location, VALUE_STRING) &&
+        jsonpath_parse(&path, arena, value_bytes(location), &ignored) == 0) {
+        const struct value *matches = jsonpath_select(arena, path, body);
+
+        *gave_up |= !matches;
+        found = value_item(matches, 0);
+    }
+    return value_is(found, VALUE_NULL) ? NULL : found;
+}
+
+const struct value *location_read(struct arena *arena, const struct value *location,
+                                  const struct message *message, const struct value *body)
+{
+    return look_up(&(bool){false}, arena, location, message, body);
+}
+
+static const struct value *read_in(struct exchange *exchange, const struct value *location,
+                                   const struct message *message, const struct value *body)
+{
+    bool gave_up = false;
+    const struct value *found = look_up(&gave_up, exchange->arena, location, message, body);
+
+    if (gave_up)
+        exchange_note_unread(exchange, too_much_work);
+    return found;
+}
+
+const struct value *response_select(struct exchange *exchange, const struct jsonpath *path)
+{
+    const struct value *body = exchange_json(exchange);
+    const struct value *matches = body ? jsonpath_select(exchange->arena, path, body) : NULL;
+
+    if (body && !matches)
+        exchange_note_unread(exchange, too_much_work);
+    return matches;
+}
+
+const struct value *response_read(struct exchange *exchange, const struct value *location)
+{
+    if (!location)
+        return NULL;
+    return read_in(exchange, location, &exchange->response,
+                   value_is(location, VALUE_MAP) ? NULL : exchange_json(exchange));
+}
+
+const struct value *arrival_read(struct exchange *arrival, const struct value *location)
+{
+    return location ? read_in(arrival, location, &arrival->request, exchange_fields(arrival)) : NULL;
+}
+
+static const char *alternatives(struct arena *arena, const struct value *list,
+                                const char *(*describe)(struct arena *, const struct value *))
+{
+    struct buffer text = buffer_new(arena);
+
+    FOR_ITEMS (item, list)
+        buffer_printf(&text, "%s%s", text.length ? " or " : "", describe(arena, item));
+    return text.data;
+}
+
+const char *location_describe(struct arena *arena, const struct value *location)
+{
+    if (value_is(location, VALUE_LIST))
+        return alternatives(arena, location, location_describe);
+    FOR_MEMBERS (member, location)
+        return arena_printf(arena, "the %s %s", member->key->text, value_text(member->value));
+    return location ? value_text(location) : "nowhere";
+}
+
+bool status_matches(const struct value *statuses, int status)
+{
+    const char *text = value_text(statuses);
+
+    FOR_ITEMS (each, statuses)
+        if (status_matches(each, status))
+            return true;
+    if (!text || strlen(text) != 3)
+        return false;
+    return strcasecmp(text + 1, "xx") == 0 ? text[0] - '0' == status / 100 : strtol(text, NULL, 10) == status;
+}
+
+const char *statuses_describe(struct arena *arena, const struct value *statuses)
+{
+    return value_is_scalar(statuses) ? statuses->text : alternatives(arena, statuses, statuses_describe);
+}
+
+static enum match test(struct mismatch *out, struct arena *arena, const struct value *matcher,
+                       const struct value *subject, enum subject_kind kind)
+{
+    enum match match = matcher_test(&out->expected, arena, matcher, subject, kind);
+
+    if (match != MATCH_YES)
+        out->actual = json_describe(arena, subject);
+    return match;
+}
+
+static enum match lacks_json(struct mismatch *out, const struct exchange *exchange)
+{
+    if (!exchange->unread)
+        return MATCH_NO;
+    out->expected = exchange->unread;
+    return MATCH_UNKNOWN;
+}
+
+static enum match json_meets(struct mismatch *out, struct exchange *exchange, const struct member *rule)
+{
+    const struct value *found;
+    const struct jsonpath *path;
+    struct error err;
+
+    *out = (struct mismatch){rule->key->text, "a JSON body", "a body that is not JSON"};
+    if (jsonpath_parse(&path, exchange->arena, value_bytes(rule->key), &err) < 0) {
+        out->expected = arena_strdup(exchange->arena, err.cause);
+        return MATCH_UNKNOWN;
+    }
+    if (!(found = response_select(exchange, path)))
+        return lacks_json(out, exchange);
+    if (jsonpath_is_singular(path))
+        return test(out, exchange->arena, rule->value, value_item(found, 0), SUBJECT_JSON);
+    return test(out, exchange->arena, rule->value, found, SUBJECT_MATCHES);
+}
+
+static enum match body_fits(struct mismatch *out, struct exchange *exchange, const struct schema *schema)
+{
+    const struct value *body = exchange_json(exchange);
+    struct violation violation;
+
+    *out = (struct mismatch){"the body", "a JSON body", "a body that is not JSON"};
+    if (!schema) {
+        out->expected = "a schema must be known when the contract is loaded";
+        return MATCH_UNKNOWN;
+    }
+    if (!body)
+        return lacks_json(out, exchange);
+
+    enum match match = schema_validate_body(&violation, exchange->arena, schema, body, DIRECTION_RESPONSE);
+
+    if (match != MATCH_YES)
+        *out = (struct mismatch){violation.where,
+                                 arena_printf(exchange->arena, "%s (\"%s\" at %s)", violation.expected,
+                                              violation.keyword, violation.source),
+                                 violation.actual};
+    return match;
+}
+
+enum match response_meets(struct mismatch *out, struct exchange *exchange, const struct value *expect)
+{
+    struct arena *arena = exchange->arena;
+    const struct value *statuses = value_get(expect, "status"), *body = value_get(expect, "body");
+    const struct value *headers = value_get(expect, "headers"), *json = value_get(expect, "json");
+    const struct value *schema = value_get(expect, "schema");
+    enum match match = MATCH_YES;
+
+    if (statuses && !status_matches(statuses, exchange->status)) {
+        *out = (struct mismatch){"the status", statuses_describe(arena, statuses),
+                                 arena_printf(arena, "%d", exchange->status)};
+        return MATCH_NO;
+    }
+    FOR_MEMBERS (rule, headers) {
+        const char *text = message_header(arena, &exchange->response, rule->key->text);
+
+        match = test(out, arena, rule->value, text ? value_string(arena, text) : NULL, SUBJECT_TEXT);
+        if (match != MATCH_YES) {
+            out->what = arena_printf(arena, "the header %s", rule->key->text);
+            return match;
+        }
+    }
+    FOR_MEMBERS (rule, json)
+        if ((match = json_meets(out, exchange, rule)) != MATCH_YES)
+            return match;
+    if (schema && (match = body_fits(out, exchange, schema_of(schema))) != MATCH_YES)
+        return match;
+    out->what = "the body";
+    struct value text = {
+        .type = VALUE_STRING, .count = exchange->response.body.length, .text = exchange->response.body.data};
+
+    return body ? test(out, arena, body, &text, SUBJECT_TEXT) : match;
+}
+
+bool response_is(struct exchange *exchange, const struct value *outcome, const struct value *contract)
+{
+    const struct value *codes = value_get(outcome, "code");
+    struct mismatch mismatch;
+
+    if (!outcome || exchange->status == 0)
+        return false;
+    FOR_ITEMS (each, outcome)
+        if (response_is(exchange, each, contract))
+            return true;
+    if (outcome->type != VALUE_MAP)
+        return status_matches(outcome, exchange->status);
+    enum match match = response_meets(&mismatch, exchange, outcome);
+
+    if (match == MATCH_UNKNOWN)
+        exchange_note_unread(exchange, mismatch.expected);
+    return match == MATCH_YES &&
+           (!codes || value_has_text(codes, response_read(exchange, value_at(contract, "errors.code"))));
+}
+
+bool response_is_error(struct exchange *exchange, const struct value *contract)
+{
+    return response_is(exchange, value_at(contract, "errors.when"), contract);
+}
+
+bool response_is_throttled(struct exchange *exchange, const struct value *contract)
+{
+    return exchange->status == 429 ||
+           response_is(exchange, value_at(contract, "rate_limit.limited"), contract);
+}
+
+const char *outcome_describe(struct arena *arena, const struct value *outcome)
+{
+    struct buffer text = buffer_new(arena);
+
+    if (value_is(outcome, VALUE_LIST))
+        return alternatives(arena, outcome, outcome_describe);
+    if (value_is_scalar(outcome))
+        return outcome->text;
+    FOR_MEMBERS (member, outcome) {
+        buffer_add_string(&text, text.length ? ", " : "");
+        if (!value_is_text(member->key, "status"))
+            buffer_printf(&text, "%s ", member->key->text);
+        buffer_add_string(&text, member->value->type == VALUE_MAP ? json_text(arena, member->value)
+                                                                  : statuses_describe(arena, member->value));
+    }
+    return text.data;
+}
+
+const char *response_describe(struct arena *arena, struct exchange *exchange, const struct value *contract)
+{
+    if (exchange->status == 0)
+        return arena_printf(arena, "no response: %s", exchange->failure);
+    const char *code = value_text(response_read(exchange, value_at(contract, "errors.code")));
+
+    return code ? arena_printf(arena, "%d, code %s", exchange->status, code)
+                : arena_printf(arena, "%d", exchange->status);
+}
+
+/* The three forms of RFC 9110, section 5.6.7. */
+static bool parse_http_date(double *unix_time, const char *text)
+{
+    static const char *const formats[] = {"%a, %d %b %Y %T GMT", "%A, %d-%b-%y %T GMT", "%a %b %e %T %Y"};
+
+    for (size_t i = 0; text && i < COUNT_OF(formats); i++) {
+        struct tm parts = {0};
+        const char *end = strptime(text, formats[i], &parts);
+
+        if (end && !*end) {
+            *unix_time = (double)timegm(&parts);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool response_retry_after(double *seconds, struct exchange *exchange)
+{
+    const char *text = message_header(exchange->arena, &exchange->response, "Retry-After");
+    double then, now = exchange->finished_unix;
+
+    if (text && *text && !text[strspn(text, "0123456789")]) {
+        *seconds = strtod(text, NULL);
+        return true;
+    }
+    if (!parse_http_date(&then, text))
+        return false;
+    /* The server's clock decides, since ours may differ. */
+    parse_http_date(&now, message_header(exchange->arena, &exchange->response, "Date"));
+    *seconds = fmax(then - now, 0);
+    return true;
+}

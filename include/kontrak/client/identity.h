@@ -1,0 +1,21 @@
+/* Who a request goes as. The name NULL is the contract's `auth`. */
+#pragma once
+
+#include "kontrak/client/oauth.h"
+
+/* Adds the credentials that the contract spells out to the target's secrets. */
+int identities_open(struct run *run, struct error *err);
+
+/* Adds the identity's headers, with one character changed in the middle if `is_altered`. It may first have to
+ * get a token. */
+int identity_authorize(struct exchange *exchange, struct case_context *context, const char *name,
+                       bool is_altered);
+
+/* The token that `auth` goes by. Its lifetime is the longer of what its issuer and it itself say. */
+int identity_token(struct token *out, struct case_context *context);
+
+/* Its own `vars`, or NULL. */
+const struct value *identity_variables(const struct run *run, const char *name);
+
+/* Tokens may not survive a restart of the target. */
+void identities_forget_tokens(struct run *run);

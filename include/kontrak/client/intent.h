@@ -1,0 +1,55 @@
+/* One business intent: a `ref`, a key, and the variables that all of its requests share. */
+#pragma once
+
+#include "kontrak/client/run.h"
+
+/* What intents are about: an operation, the receiver, or nothing but their own requests. */
+struct subject {
+    const char *name;            /* of an operation */
+    const struct value *section; /* may be NULL */
+};
+
+/* The value that one ${uuid()} or ${now()} was given. */
+struct drawn {
+    const void *occurrence;
+    const struct value *value;
+};
+
+/* Remembers them, so that a duplicate has the same bytes. */
+struct draws {
+    struct arena *arena;
+    struct drawn *items;
+    size_t count;
+};
+
+struct intent {
+    struct arena *arena;
+    struct subject subject;
+    const char *tenant; /* an identity's name; NULL leaves it to the subject's request */
+    const char *ref;
+    struct value *variables;
+    struct scope scope, tenant_scope;
+    struct draws draws;
+};
+
+/* It has a fresh `ref` and `key`. Its set-up has not run. */
+struct intent *intent_new(struct arena *arena, const struct run *run, struct subject subject,
+                          const char *tenant);
+
+/* Copies the value. A NULL leaves the variable as it was. */
+void intent_set(struct intent *intent, const char *name, const struct value *value);
+const struct value *intent_get(const struct intent *intent, const char *name);
+
+/* The identity that it acts as unless a request names another. */
+const char *intent_identity(const struct intent *intent);
+
+/* A key that fits the operation's `max_length`, or has just `length` characters if that is not 0. */
+const struct value *intent_fresh_key(const struct intent *intent, size_t length);
+
+/* A scope's `resolve`, with a `struct draws` as its context. */
+int draws_resolve(const struct value **out, struct arena *arena, const struct template_part *part,
+                  void *context, struct error *err);
+
+/* Whether a probe or a hook can tell one intent of the subject from another. */
+bool intent_is_mentioned(const struct value *action, const struct value *subject_section,
+                         const struct scope *variables);

@@ -1,0 +1,54 @@
+/* From a contract's request to the wire. */
+#pragma once
+
+#include "kontrak/client/intent.h"
+
+enum encoding {
+    ENCODING_PLAIN,
+    ENCODING_REORDERED, /* members in reverse, at every depth */
+    ENCODING_SPACED,
+    ENCODING_ODD, /* spaced, with needless escapes */
+    ENCODING_BROKEN,
+};
+
+struct outgoing {
+    enum role role;
+    const char *label;
+    const struct value *request;
+    const struct intent *intent;
+    const struct scope *scope; /* inside the intent's; NULL for the intent's own */
+    const char *as;            /* other credentials, for the same intent */
+
+    bool is_altered; /* its credentials are */
+
+    bool sets_key;           /* at the operation's location for it */
+    const struct value *key; /* NULL leaves it out */
+    const struct value *edits, *removals;
+    enum encoding encoding;
+
+    bool is_raw;       /* a throttled response is the response */
+    bool is_storm;     /* nor does the pace hold it back */
+    bool is_unbounded; /* its caller limits how many are in flight */
+    bool hangs_up;
+    bool takes_drop; /* a connection that closes with no response is an outcome, not a lack of one */
+
+    /* Stands in for request_compose. It is called anew for each attempt. */
+    int (*compose)(struct exchange *exchange, struct case_context *context, const struct outgoing *outgoing);
+    const void *context;
+};
+
+/* Takes the names above in lower case; NULL is plain. */
+enum encoding encoding_named(const char *name);
+
+struct bytes request_encode(struct arena *arena, const struct value *body, bool is_form,
+                            enum encoding encoding);
+
+/* A `path`, or a `url`, with each value escaped for where it lands. */
+int request_address(const char **out, struct arena *arena, const struct value *address,
+                    const struct scope *scope, struct error *err);
+
+/* The request's json or form, filled in and edited, as it would be sent. */
+int request_fields(const struct value **out, struct case_context *context, const struct outgoing *outgoing);
+
+/* Fills in the exchange's method, URL, headers and body. */
+int request_compose(struct exchange *exchange, struct case_context *context, const struct outgoing *outgoing);

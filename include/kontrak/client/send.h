@@ -1,0 +1,15 @@
+/* Sending under the rules for all checks: the budget, the pace, and throttling waited out. */
+#pragma once
+
+#include "kontrak/client/request.h"
+
+/* On success the caller holds *out. No response is inconclusive. */
+int client_send(struct exchange **out, struct case_context *context, const struct outgoing *outgoing);
+
+/* Releases the requests together. *out gets those that were not throttled, which the case holds. With fewer
+ * than two of those, the race is worth another try. */
+int client_race(struct exchange ***out, size_t *out_count, struct case_context *context,
+                const struct outgoing *outgoings, size_t count);
+
+/* Whether the budget has room for that many more requests. */
+int client_afford(struct case_context *context, size_t count);

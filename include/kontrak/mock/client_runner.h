@@ -1,0 +1,19 @@
+/* Runs the contract's client once, against a server of its own that follows a script. */
+#pragma once
+
+#include "kontrak/client/intent.h"
+#include "kontrak/model/recording.h"
+
+struct play {
+    /* One for each attempt, the last of them for ever: a status, `success`, `drop` or `stall`. */
+    const struct value *responses;
+    double asked_wait; /* whole seconds of Retry-After; 0 leaves a 429 with 1 s and a 503 with none */
+    bool asks_by_date, asks_in_lower_case;
+    /* A 401 stands until the call has a new token, and the first request for one gets a 429. */
+    bool revokes_token;
+};
+
+/* Adds the call's attempts (ROLE_ARRIVAL), the requests for tokens (ROLE_TOKEN) and then the run itself, all
+ * with one `ref`. Inconclusive if the client cannot start or makes no call. */
+int client_runner_play(struct recording *recording, struct case_context *context, struct subject client,
+                       const struct play *play);
