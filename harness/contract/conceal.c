@@ -11,6 +11,7 @@ struct concealer {
     struct arena *arena;
     const struct scope *variables;
     struct secrets *secrets;
+    bool is_in_rules;
 };
 
 /* A node of the loaded contract, and what the files have in its place. Either may be NULL. */
@@ -161,6 +162,10 @@ static const struct value *conceal_scalar(struct concealer *concealer, struct pa
     struct bytes text = value_bytes(scalar.loaded);
     struct bytes redacted = secrets_redact(concealer->arena, concealer->secrets, text);
 
+    /* A weak secret is in a rule by chance, unless a template put it there. */
+    if (concealer->is_in_rules && !secrets_found_in(concealer->secrets, text) &&
+        count_names(parts_of(concealer->arena, scalar.written)) == 0)
+        return scalar.loaded;
     if (bytes_equal(redacted, text) || (parts.count == 1 && count_names(parts) == 1))
         return scalar.loaded;
     if (count_names(parts_of(concealer->arena, scalar.written)) > 0)
@@ -170,6 +175,25 @@ static const struct value *conceal_scalar(struct concealer *concealer, struct pa
 
     concealed->is_template = scalar.loaded->is_template;
     return concealed;
+}
+
+static bool is_one_of(const struct value *key, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (value_is_text(key, names[i]))
+            return true;
+    return false;
+}
+
+/* Under these keys, names and values are the user's own, and not the format's. */
+static bool holds_data(const struct value *key)
+{
+    static const char *const keys[] = {"auth",    "identities", "secrets",  "secret",    "vars",
+                                       "headers", "query",      "json",     "form",      "body",
+                                       "env",     "url",        "base_url", "command",   "vary",
+                                       "failing", "edit",       "equals",   "token_url", "public_url"};
+
+    return is_one_of(key, keys, COUNT_OF(keys));
 }
 
 static const struct value *conceal(struct concealer *concealer, struct pair node)
@@ -183,9 +207,12 @@ static const struct value *conceal(struct concealer *concealer, struct pair node
         copy->items[i] = conceal(concealer, (struct pair){copy->items[i], value_item(node.written, i)});
     for (size_t i = 0; copy->type == VALUE_MAP && i < copy->count; i++) {
         struct member *member = &copy->members[i];
+        struct concealer inner = *concealer;
 
+        /* A password such as "1" or "paid" must not take the rules with it: a verifier compares those. */
+        inner.is_in_rules = concealer->is_in_rules && !holds_data(member->key);
         member->value =
-            conceal(concealer, (struct pair){member->value, value_get(node.written, member->key->text)});
+            conceal(&inner, (struct pair){member->value, value_get(node.written, member->key->text)});
         /* A password such as "user" must not take the format's own keys with it. */
         if (secrets_found_in(concealer->secrets, value_bytes(member->key)))
             member->key = conceal_scalar(concealer, (struct pair){member->key, NULL});
@@ -195,16 +222,16 @@ static const struct value *conceal(struct concealer *concealer, struct pair node
 
 struct secrets *contract_secrets(struct arena *arena, const struct contract *contract)
 {
-    struct concealer concealer = {arena, &contract->variables, secrets_new(arena)};
+    struct concealer concealer = {arena, &contract->variables, secrets_new(arena), false};
 
     add_all(&concealer, (struct pair){contract->root, contract->written});
     return concealer.secrets;
 }
 
 const struct value *conceal_secrets(struct arena *arena, const struct contract *contract,
-                                    const struct value *shown)
+                                    struct secrets *secrets, const struct value *shown)
 {
-    struct concealer concealer = {arena, &contract->variables, contract_secrets(arena, contract)};
+    struct concealer concealer = {arena, &contract->variables, secrets, true};
 
     return conceal(&concealer, (struct pair){shown, contract->written});
 }

@@ -1,5 +1,6 @@
 /* A loaded contract as a file again. Loading drops what is turned off, so that has to be put back. */
 #include "conceal.h"
+#include "kontrak/base/character.h"
 #include "kontrak/base/encoding.h"
 #include "kontrak/contract/contract.h"
 #include "kontrak/data/json.h"
@@ -7,6 +8,7 @@
 #include "kontrak/sign/signature.h"
 #include "shape.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,11 +103,47 @@ static void keep_signature_loadable(struct arena *arena, struct value *file, con
 
 int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract, struct error *err)
 {
-    struct value *file = value_clone(arena, conceal_secrets(arena, contract, as_file(arena, contract, true)));
+    struct value *file =
+        value_clone(arena, conceal_secrets(arena, contract, contract_secrets(arena, contract),
+                                           as_file(arena, contract, true)));
 
     keep_signature_loadable(arena, file, "receiver");
     keep_signature_loadable(arena, file, "sender");
     return yaml_write(out, arena, file, err);
+}
+
+static const char *as_utf8(struct arena *arena, const struct value *scalar)
+{
+    struct buffer text = buffer_new(arena);
+
+    characters_add(&text, value_bytes(scalar), SIZE_MAX);
+    return text.data;
+}
+
+static json_t *as_json(struct arena *arena, const struct value *value)
+{
+    if (value_is_scalar(value)) {
+        json_t *scalar = value->type == VALUE_STRING ? NULL : json_loads(value->text, JSON_DECODE_ANY, NULL);
+
+        /* A number that jansson cannot hold becomes a string. */
+        return scalar ? scalar : json_string(as_utf8(arena, value));
+    }
+    json_t *tree = value->type == VALUE_LIST ? json_array() : json_object();
+
+    FOR_ITEMS (item, value)
+        json_array_append_new(tree, as_json(arena, item));
+    FOR_MEMBERS (member, value)
+        json_object_set_new(tree, as_utf8(arena, member->key), as_json(arena, member->value));
+    return tree;
+}
+
+json_t *contract_json(const struct contract *contract, struct secrets *secrets)
+{
+    struct arena *arena = arena_new();
+    json_t *json = as_json(arena, conceal_secrets(arena, contract, secrets, as_file(arena, contract, false)));
+
+    arena_free(arena);
+    return json;
 }
 
 /* Each shard of a CI matrix may start the target on whatever port is free. */
@@ -128,7 +166,10 @@ const char *contract_digest(struct arena *arena, const struct contract *contract
 {
     struct buffer text = buffer_new(arena);
 
-    json_write(&text, conceal_secrets(arena, contract, as_file(arena, contract, false)), JSON_STYLE_COMPACT);
+    json_write(
+        &text,
+        conceal_secrets(arena, contract, contract_secrets(arena, contract), as_file(arena, contract, false)),
+        JSON_STYLE_COMPACT);
     json_write(&text, contract->schema_files, JSON_STYLE_COMPACT);
     return arena_printf(arena, "sha256:%s", sha256_hex(arena, without_loopback_ports(arena, text.data)));
 }

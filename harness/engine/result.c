@@ -294,6 +294,7 @@ json_t *result_build(const struct plan *plan, const struct run *run, const struc
         json_array_append_new(checklist, checklist_item(&builder, item));
     json_object_set_new(result, "checks", checks);
     json_object_set_new(result, "checklist", checklist);
+    json_object_set_new(result, "contract", contract_json(plan->contract, run->secrets));
     json_object_set_new(result, "exchanges", exchanges(&builder, facts->started));
     waivers_apply(result);
     notes_derive(result);

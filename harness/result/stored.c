@@ -10,7 +10,7 @@
 enum {
     MAX_SIGNAL = 64,
     MAX_NODES = 4000000,
-    MAX_DEPTH = 16,
+    MAX_DEPTH = 2 * VALUE_MAX_DEPTH, /* a result holds its contract */
     MAX_ENTRIES = 100000,
     MAX_REPEATED_BYTES = 32 << 20
 };

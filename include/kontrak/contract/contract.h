@@ -4,6 +4,8 @@
 
 #include "kontrak/data/template.h"
 
+#include <jansson.h>
+
 /* A file that is already in memory. */
 struct contract_text {
     const char *path;
@@ -37,6 +39,9 @@ struct secrets *contract_secrets(struct arena *arena, const struct contract *con
 /* YAML that loads as the same contract, but for secrets that the files spell out: it holds none. */
 int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract,
                    struct error *err);
+
+/* The same as a new JSON object, with the files under `tls` as they were named. */
+json_t *contract_json(const struct contract *contract, struct secrets *secrets);
 
 /* "sha256:..." of what contract_print() shows, and of the schemas' files. */
 const char *contract_digest(struct arena *arena, const struct contract *contract);
