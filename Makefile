@@ -74,6 +74,7 @@ lint:
 	@sh .ci/layers
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_HEADERS)
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' tidy
+	@sh .ci/circles $(BUILD)/lint harness/draft
 
 tidy: $(ALL_C:%.c=$(BUILD)/%.tidy)
 

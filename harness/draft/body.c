@@ -13,7 +13,7 @@ enum { MAX_SPOTS = 1000, MAX_SPOT_DEPTH = 3, MAX_EXAMPLES = 50 };
 static const char *const refs[] = {"a1B2c3D4e5F6g7H8i9Jz", "7kL0mN1oP2qR3sT4uVw5", "Xy6Z7aB8cD9eF0gH1iJQ"};
 static const char uuid[] = "7b1f6c52-3d0e-4a9b-8c47-5e2a90d1f634";
 
-static struct facets facets_of_body(const struct body *body)
+struct facets body_facets(const struct body *body)
 {
     struct facets facets = {.arena = body->arena};
 
@@ -56,6 +56,24 @@ static int resolve_call(const struct value **out, struct arena *arena, const str
     return 0;
 }
 
+/* The environment is that of the audit to come, so it cannot be asked. */
+static const struct value *with_stand_ins(const struct body *body, const struct value *value)
+{
+    if (value->is_template && value_get(body->environment_stand_ins, value->text))
+        return value_get(body->environment_stand_ins, value->text);
+    if (value_is_scalar(value) || body->environment_stand_ins->count == 0)
+        return value;
+    struct value *twin = value_clone(body->arena, value);
+
+    for (size_t i = 0; i < twin->count; i++) {
+        if (twin->type == VALUE_LIST)
+            twin->items[i] = with_stand_ins(body, twin->items[i]);
+        else
+            twin->members[i].value = with_stand_ins(body, twin->members[i].value);
+    }
+    return twin;
+}
+
 static const struct value *as_sent(const struct body *body, const char *ref)
 {
     struct scope scope = {.variables = body->stand_ins, .resolve = resolve_call};
@@ -63,7 +81,9 @@ static const struct value *as_sent(const struct body *body, const char *ref)
     struct error unused;
 
     value_set(body->arena, body->stand_ins, "ref", value_string(body->arena, ref));
-    return template_fill(&filled, body->arena, body->value, &scope, &unused) < 0 ? body->value : filled;
+    if (template_fill(&filled, body->arena, with_stand_ins(body, body->value), &scope, &unused) < 0)
+        return body->value;
+    return filled;
 }
 
 const char *body_misfit(const struct body *body)
@@ -151,7 +171,7 @@ static void add_spots_below(struct body *body, struct spot parent)
 /* Keeps the first candidate until one fits, and says whether this one does. */
 static bool consider(struct body *body, const struct value *value, const char *example)
 {
-    struct facets facets = facets_of_body(body);
+    struct facets facets = body_facets(body);
     struct body candidate = *body;
 
     if (!value || value->type == VALUE_NULL || (body->content.is_form && value->type != VALUE_MAP))
@@ -182,6 +202,7 @@ struct body body_make(struct openapi *api, const struct endpoint *endpoint)
     struct body body = {.arena = api->arena,
                         .content = content_of(api, holder),
                         .stand_ins = value_map(api->arena),
+                        .environment_stand_ins = value_map(api->arena),
                         .is_too_hard = ARENA_NEW(api->arena, bool)};
 
     if (!body.content.node.value) {
@@ -194,8 +215,12 @@ struct body body_make(struct openapi *api, const struct endpoint *endpoint)
         api->fault = body.content.fault;
     if (!body.value)
         body.value = value_map(api->arena);
-    add_spots_below(&body, (struct spot){.path = "$", .value = body.value, .facets = facets_of_body(&body)});
-    for (size_t i = 0; i < body.spot_count; i++)
-        add_spots_below(&body, body.spots[i]);
     return body;
+}
+
+void body_find_spots(struct body *body)
+{
+    add_spots_below(body, (struct spot){.path = "$", .value = body->value, .facets = body_facets(body)});
+    for (size_t i = 0; i < body->spot_count; i++)
+        add_spots_below(body, body->spots[i]);
 }

@@ -16,15 +16,18 @@ struct body {
     struct content content;
     const struct value *value; /* NULL if the request has none */
     const char *example;       /* the name of the one that it came from, "" for the only one, or NULL */
-    struct spot *spots;        /* of the body as it was first made, the shallow ones first */
+    struct spot *spots;        /* of the body as body_find_spots() saw it, the shallow ones first */
     size_t spot_count;
-    struct value *stand_ins; /* what each variable in it is taken to hold */
-    bool *is_too_hard;       /* the validator ran into its limits, so no more edits are tried */
-    const struct spot *ref;  /* where ${ref} is, or NULL */
+    struct value *stand_ins;             /* what each variable in it is taken to hold */
+    struct value *environment_stand_ins; /* the same for a template that reads the environment, by its text */
+    bool *is_too_hard;                   /* the validator ran into its limits, so no more edits are tried */
+    const struct spot *ref;              /* where ${ref} is, or NULL */
 };
 
 /* The first example that fits the schema; else a value made from the schema; else whatever there is. */
 struct body body_make(struct openapi *api, const struct endpoint *endpoint);
+struct facets body_facets(const struct body *body);
+void body_find_spots(struct body *body);
 /* Sets the member unless that spoils the fit. */
 bool body_try(struct body *body, const struct spot *spot, const struct value *value);
 /* Why it does not fit its schema, or NULL if it does. */

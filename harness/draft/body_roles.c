@@ -3,8 +3,8 @@
 
 #include "kontrak/data/number.h"
 #include "sample.h"
-#include "sheet.h"
 #include "words.h"
+#include "yaml_writer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -44,9 +44,9 @@ static int cost_of_name(struct arena *arena, const struct spot *spot)
     if (words_have("reference ref name title description email", last) ||
         strcmp(spot->folded, "orderid") == 0)
         return COST_GUESS;
-    return value_is_text(spot->value, SAMPLE_TEXT) && !words_have("id token key", last)
-               ? COST_GUESS + COST_ABSENT
-               : COST_NEVER;
+    if (value_is_text(spot->value, SAMPLE_TEXT) && !words_have("id token key", last))
+        return COST_GUESS + COST_ABSENT;
+    return COST_NEVER;
 }
 
 static int cost_of(struct arena *arena, const struct spot *spot)
@@ -63,7 +63,7 @@ static const struct value *spellings(struct arena *arena, const struct spot *spo
     struct value *all = value_list(arena);
 
     if (text_mentions(format, "email") || text_mentions(spot->name, "email")) {
-        value_append(arena, all, template_of(arena, "${ref}%s@example.com", mark));
+        value_append(arena, all, template_of(arena, "${ref}%s@" SAMPLE_HOST, mark));
         return all;
     }
     value_append(arena, all, template_of(arena, "${ref}%s", mark));
@@ -91,7 +91,8 @@ static const struct spot *cheapest(const struct body *body, int *costs)
     size_t best = 0;
 
     for (size_t i = 0; i < body->spot_count; i++)
-        best = costs[i] < costs[best] ? i : best;
+        if (costs[i] < costs[best])
+            best = i;
     if (body->spot_count == 0 || costs[best] >= COST_NEVER)
         return NULL;
     costs[best] = COST_NEVER;
@@ -113,7 +114,8 @@ static void put_ref_in_metadata(struct body *body)
                                NULL,
                                facets_of_member(&spot->facets, bytes_of("reference")),
                                2};
-        body->ref = put_ref(body, inner, "") ? inner : NULL;
+        if (put_ref(body, inner, ""))
+            body->ref = inner;
     }
 }
 

@@ -8,6 +8,8 @@
 
 enum { MAX_ENABLED = 4, MAX_LEFT_OUT = 100 };
 
+static const char no_amount[] = "moves money and has no way to name a small amount";
+
 static bool is_enabled(const struct draft *draft, const struct endpoint *endpoint)
 {
     for (size_t i = 0; i < draft->operation_count; i++)
@@ -16,7 +18,7 @@ static bool is_enabled(const struct draft *draft, const struct endpoint *endpoin
     return false;
 }
 
-static int enable(struct draft *draft, const struct endpoint *endpoint, struct error *err)
+static int enable(struct draft *draft, const struct endpoint *endpoint, bool is_named, struct error *err)
 {
     if (draft->operation_count == 0)
         draft->base_path = server_base_path(&draft->api, endpoint);
@@ -24,8 +26,15 @@ static int enable(struct draft *draft, const struct endpoint *endpoint, struct e
     const struct error *fault = openapi_take_fault(&draft->api);
 
     if (fault) {
-        value_set(draft->arena, draft->left_out, endpoint->name, value_string(draft->arena, fault->cause));
+        value_set(
+            draft->arena, draft->left_out, endpoint->name,
+            value_string(draft->arena, arena_printf(draft->arena, "cannot be drafted: %s", fault->cause)));
         return error_at(err, fault->place, "cannot draft %s: %s", endpoint->name, fault->cause);
+    }
+    if (operation.lacks_amount && !is_named) {
+        value_set(draft->arena, draft->left_out, endpoint->name, value_string(draft->arena, no_amount));
+        return error_set(err, "%s %s, so it is drafted only if you name it: --operation %s", endpoint->name,
+                         no_amount, endpoint->name);
     }
     ARENA_PUSH(draft->arena, draft->operations, draft->operation_count, operation);
     return 0;
@@ -47,7 +56,7 @@ static int enable_named(struct draft *draft, const char *name, struct error *err
         suggestion_offer(&suggestion, endpoint->name);
     }
     if (found)
-        return is_enabled(draft, found) ? 0 : enable(draft, found, err);
+        return is_enabled(draft, found) ? 0 : enable(draft, found, true, err);
     const char *hint = suggestion_hint(draft->arena, &suggestion);
 
     return error_set(err, "%s has no operation \"%s\" that could create something%s", draft->api.root.file,
@@ -65,7 +74,9 @@ static int by_merit(const void *left, const void *right, void *api)
         return by_access;
     if (a->is_step != b->is_step)
         return a->is_step - b->is_step;
-    return a->score != b->score ? b->score - a->score : (a > b) - (a < b);
+    if (a->score != b->score)
+        return b->score - a->score;
+    return (a > b) - (a < b);
 }
 
 static bool has_same_access(const struct draft *draft, const struct endpoint *endpoint)
@@ -80,7 +91,8 @@ static bool has_same_access(const struct draft *draft, const struct endpoint *en
         size_t shared = 0;
 
         FOR_MEMBERS (scheme, requirement)
-            shared += value_get(wanted, scheme->key->text) ? 1 : 0;
+            if (value_get(wanted, scheme->key->text))
+                shared++;
         if (shared == value_count(requirement))
             return true;
     }
@@ -115,7 +127,7 @@ static int enable_best(struct draft *draft, struct error *err)
     for (size_t i = 0;
          i < count && draft->operation_count < MAX_ENABLED && draft->left_out->count < MAX_LEFT_OUT; i++)
         if (has_same_access(draft, ranked[i]) && (!ranked[i]->is_step || draft->operation_count == 0))
-            enable(draft, ranked[i], i == 0 ? err : &later);
+            enable(draft, ranked[i], false, i == 0 ? err : &later);
     return draft->operation_count > 0 ? 0 : -1;
 }
 
@@ -137,12 +149,12 @@ static void list_others(struct draft *draft, bool creates, const char *heading)
         const char *why = value_text(value_get(draft->left_out, endpoint->name));
 
         if (heading) {
-            sheet_gap(&draft->sheet);
-            sheet_comment(&draft->sheet, "%s", heading);
+            yaml_writer_gap(&draft->writer);
+            yaml_writer_comment(&draft->writer, "%s", heading);
         }
         heading = NULL;
-        sheet_comment(&draft->sheet, "  %-36s %s %s%s%s", endpoint->name, endpoint->method, endpoint->path,
-                      why ? " cannot be drafted: " : "", why ? why : "");
+        yaml_writer_comment(&draft->writer, "  %-36s %s %s%s%s", endpoint->name, endpoint->method,
+                            endpoint->path, why ? " " : "", why ? why : "");
     }
 }
 

@@ -1,8 +1,8 @@
 /* The media type, schema, examples and fields of a body. */
 #include "kontrak/data/jsonpath.h"
 #include "openapi.h"
-#include "sheet.h"
 #include "words.h"
+#include "yaml_writer.h"
 
 #include <string.h>
 

@@ -88,7 +88,8 @@ static bool write_id_header(struct draft *draft, const char *key, const char *fo
     if (!header || value_get(value_get(first->request, "headers"), header) ||
         value_is_text(value_get(first->key.location, "header"), header))
         return false;
-    sheet_entry(&draft->sheet, key, pair_of(draft->arena, "header", value_string(draft->arena, header)));
+    yaml_writer_entry(&draft->writer, key,
+                      pair_of(draft->arena, "header", value_string(draft->arena, header)));
     return true;
 }
 
@@ -97,7 +98,7 @@ void write_ids(struct draft *draft)
     if (!write_id_header(draft, "request_id",
                          "xrequestid requestid xcorrelationid correlationid xamznrequestid xmsrequestid") &&
         !value_get(draft->preset_keys, "request_id"))
-        sheet_stub(&draft->sheet, "If each response has an id of its own, say where.", "request_id",
-                   tree_of(draft->arena, "{header: X-Request-Id}"));
+        yaml_writer_stub(&draft->writer, "If each response has an id of its own, say where.", "request_id",
+                         tree_of(draft->arena, "{header: X-Request-Id}"));
     write_id_header(draft, "trace_id", "xtraceid traceid traceparent traceresponse xb3traceid");
 }

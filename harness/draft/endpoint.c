@@ -6,22 +6,6 @@
 
 enum { STEPS_OF_A_COMPARISON = 16 };
 
-const char *path_shape(struct arena *arena, struct bytes path)
-{
-    struct buffer shape = buffer_new(arena);
-    bool in_braces = false;
-
-    while (path.length > 0 && path.data[path.length - 1] == '/')
-        path.length--;
-    for (size_t i = 0; i < path.length; i++) {
-        in_braces = in_braces && path.data[i] != '}';
-        if (!in_braces)
-            buffer_add_char(&shape, path.data[i]);
-        in_braces = in_braces || path.data[i] == '{';
-    }
-    return shape.data;
-}
-
 static const char *noun_of(struct arena *arena, const char *shape)
 {
     const char *noun = "resource";

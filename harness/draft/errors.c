@@ -133,21 +133,21 @@ static void write_section(struct draft *draft, const struct section *section)
 {
     if (section->entries->count == 0) {
         if (section->stubs->count > 0 || !value_get(draft->preset_keys, "errors"))
-            sheet_stub(&draft->sheet,
-                       "Say where every error has its code and message; the document leaves that open.",
-                       "errors",
-                       section->stubs->count > 0
-                           ? section->stubs
-                           : tree_of(draft->arena, "{code: $.error.code, message: $.error.message}"));
+            yaml_writer_stub(&draft->writer,
+                             "Say where every error has its code and message; the document leaves that open.",
+                             "errors",
+                             section->stubs->count > 0
+                                 ? section->stubs
+                                 : tree_of(draft->arena, "{code: $.error.code, message: $.error.message}"));
         return;
     }
-    sheet_open(&draft->sheet, "errors");
+    yaml_writer_open(&draft->writer, "errors");
     FOR_MEMBERS (entry, section->entries)
-        sheet_entry(&draft->sheet, entry->key->text, entry->value);
+        yaml_writer_entry(&draft->writer, entry->key->text, entry->value);
     FOR_MEMBERS (stub, section->stubs)
-        sheet_stub(&draft->sheet, value_text(value_get(section->doubts, stub->key->text)), stub->key->text,
-                   stub->value);
-    sheet_close(&draft->sheet);
+        yaml_writer_stub(&draft->writer, value_text(value_get(section->doubts, stub->key->text)),
+                         stub->key->text, stub->value);
+    yaml_writer_close(&draft->writer);
 }
 
 void write_errors(struct draft *draft)

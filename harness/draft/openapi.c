@@ -188,6 +188,5 @@ int openapi_open(struct openapi *api, struct arena *arena, const char *path, str
         return -1;
     if (strchr(path, '#'))
         return error_set(err, "a contract cannot refer to %s, since its name has a #; rename it", path);
-    endpoints_read(api);
     return 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kontrak/schema/facets.h"
+#include "path.h"
 
 /* A value and where it is. One that is absent has no value, and neither have its children. */
 struct node {
@@ -48,8 +49,9 @@ struct node node_item(struct openapi *api, struct node list, size_t index);
 /* "" if there is none. */
 const char *node_text(struct node node, const char *key);
 
+/* Call it once the document is open. */
 void endpoints_read(struct openapi *api);
-const char *path_shape(struct arena *arena, struct bytes path);
+
 const struct endpoint *endpoint_find(const struct openapi *api, const char *method, const char *shape);
 /* The endpoint about one of the things that `maker` makes, or NULL. */
 const struct endpoint *endpoint_of_item(const struct openapi *api, const char *method,

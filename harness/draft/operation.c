@@ -15,28 +15,33 @@ const struct value *schema_reference(struct arena *arena, const struct content *
 static void write_request(struct draft *draft, const struct operation *operation)
 {
     const struct body *body = &operation->body;
-    struct sheet *sheet = &draft->sheet;
+    struct yaml_writer *writer = &draft->writer;
     const char *misfit = body_misfit(body);
 
     if (operation->setup->count > 0) {
-        sheet_comment(sheet, "Each intent first makes what the request needs. Nothing cleans that up.");
-        sheet_entry(sheet, "setup", operation->setup);
+        yaml_writer_comment(writer,
+                            "Each intent first makes what the request needs. Nothing cleans that up.");
+        yaml_writer_entry(writer, "setup", operation->setup);
     }
     if (body->example)
-        sheet_comment(sheet,
-                      "The body is the document's example%s%s. Put in values that your test system knows.",
-                      *body->example ? " " : "", body->example);
+        yaml_writer_comment(
+            writer, "The body is the document's example%s%s. Put in values that your test system knows.",
+            *body->example ? " " : "", body->example);
     else if (body->value)
-        sheet_comment(sheet,
-                      body->content.schema
-                          ? "The body is made from its schema. Put in values that your test system knows."
-                          : "The document does not describe the body. Fill it in.");
+        yaml_writer_comment(
+            writer, body->content.schema
+                        ? "The body is made from its schema. Put in values that your test system knows."
+                        : "The document does not describe the body. Fill it in.");
+    if (operation->lacks_amount)
+        yaml_writer_comment(writer, "Careful: this moves money, names no amount, and is sent many times. It "
+                                    "may take the whole balance.");
     if (misfit)
-        sheet_comment(sheet, "Mend it, since it does not fit its schema: %s", misfit);
+        yaml_writer_comment(writer, "Fix it, since it does not fit its schema: %s", misfit);
     if (!template_mentions(operation->request, "ref"))
-        sheet_comment(
-            sheet, "No field was found for ${ref} (20 letters and digits). A probe needs it in the request.");
-    sheet_entry(sheet, "request", operation->request);
+        yaml_writer_comment(
+            writer,
+            "No field was found for ${ref} (20 letters and digits). A probe needs it in the request.");
+    yaml_writer_entry(writer, "request", operation->request);
 }
 
 static void write_success(struct draft *draft, const struct endpoint *endpoint)
@@ -48,7 +53,7 @@ static void write_success(struct draft *draft, const struct endpoint *endpoint)
             strspn(response->key->text, "0123456789") == 3)
             value_append(draft->arena, statuses, value_number(draft->arena, response->key->text));
     if (statuses->count > 0 && !endpoint_has_status(endpoint, "2XX"))
-        sheet_entry(&draft->sheet, "success", statuses->count == 1 ? statuses->items[0] : statuses);
+        yaml_writer_entry(&draft->writer, "success", statuses->count == 1 ? statuses->items[0] : statuses);
 }
 
 static bool responses_with_location(struct openapi *api, const struct endpoint *endpoint)
@@ -68,21 +73,22 @@ static bool write_id(struct draft *draft, const struct operation *operation)
     struct arena *arena = draft->arena;
 
     if (operation->id.path) {
-        sheet_entry(&draft->sheet, "id", value_string(arena, operation->id.path));
+        yaml_writer_entry(&draft->writer, "id", value_string(arena, operation->id.path));
         return true;
     }
     if (responses_with_location(&draft->api, operation->endpoint)) {
-        sheet_entry(&draft->sheet, "id", pair_of(arena, "header", value_string(arena, "Location")));
+        yaml_writer_entry(&draft->writer, "id", pair_of(arena, "header", value_string(arena, "Location")));
         return false;
     }
     if (facets_keyword(&operation->response.facets, "properties")) {
-        sheet_stub(&draft->sheet,
-                   "The response seems to have no id. Say what tells two resources apart, or write a probe.",
-                   "id", value_string(arena, "$.id"));
+        yaml_writer_stub(
+            &draft->writer,
+            "The response seems to have no id. Say what tells two resources apart, or write a probe.", "id",
+            value_string(arena, "$.id"));
         return false;
     }
-    sheet_comment(&draft->sheet, "A guess: the document does not describe the response.");
-    sheet_entry(&draft->sheet, "id", value_string(arena, "$.id"));
+    yaml_writer_comment(&draft->writer, "A guess: the document does not describe the response.");
+    yaml_writer_entry(&draft->writer, "id", value_string(arena, "$.id"));
     return true;
 }
 
@@ -113,24 +119,25 @@ static bool write_about(struct draft *draft, const struct operation *operation, 
     else if (endpoint == operation->remover && template_mentions(request, "id") && has_fixed_id(operation))
         doubt = "The body fixes the id, so this could remove what the run did not make. Change that first.";
     if (doubt)
-        sheet_stub(&draft->sheet, doubt, key, request);
+        yaml_writer_stub(&draft->writer, doubt, key, request);
     else
-        sheet_entry(&draft->sheet, key, request);
+        yaml_writer_entry(&draft->writer, key, request);
     return !doubt;
 }
 
 static void write_request_schema(struct draft *draft, const struct body *body)
 {
     if (body->content.fault)
-        sheet_comment(&draft->sheet, "The request's schema does not load: %s", body->content.fault->cause);
+        yaml_writer_comment(&draft->writer, "The request's schema does not load: %s",
+                            body->content.fault->cause);
     if (!body->content.schema)
         return;
     const struct value *reference = schema_reference(draft->arena, &body->content);
 
     if (body_misfit(body))
-        sheet_stub(&draft->sheet, "For when the body fits.", "request_schema", reference);
+        yaml_writer_stub(&draft->writer, "For when the body fits.", "request_schema", reference);
     else
-        sheet_entry(&draft->sheet, "request_schema", reference);
+        yaml_writer_entry(&draft->writer, "request_schema", reference);
 }
 
 /* The schemas of the successes that response_schema is held against. */
@@ -154,7 +161,7 @@ static bool requires_write_only(struct arena *arena, const struct schema *schema
     return false;
 }
 
-static void add_answers(struct responses *responses, struct draft *draft, const struct endpoint *endpoint)
+static void add_responses(struct responses *responses, struct draft *draft, const struct endpoint *endpoint)
 {
     struct nodes successes = endpoint_responses(&draft->api, endpoint, "2");
 
@@ -163,7 +170,8 @@ static void add_answers(struct responses *responses, struct draft *draft, const 
         bool is_new = content.schema;
 
         if (content.fault)
-            sheet_comment(&draft->sheet, "The schema of a response does not load: %s", content.fault->cause);
+            yaml_writer_comment(&draft->writer, "The schema of a response does not load: %s",
+                                content.fault->cause);
         if (!content.schema)
             responses->doubt =
                 "Each success of request and read must fit this, and the document describes only some.";
@@ -185,7 +193,10 @@ static const struct value *any_of(struct arena *arena, const struct responses *r
         struct buffer uri = buffer_new(arena);
 
         for (const char *at = responses->items[i].node.file; *at; at++)
-            *at == '/' ? buffer_add_char(&uri, '/') : percent_encode(&uri, (struct bytes){at, 1});
+            if (*at == '/')
+                buffer_add_char(&uri, '/');
+            else
+                percent_encode(&uri, (struct bytes){at, 1});
         buffer_printf(&uri, "#%s", responses->items[i].pointer);
         /* A schema has no templates, so its ${ needs no escape. */
         value_append(arena, branches, pair_of(arena, "$ref", template_of(arena, "%s", uri.data)));
@@ -197,31 +208,32 @@ static void write_response_schema(struct draft *draft, const struct operation *o
 {
     struct responses responses = {0};
 
-    add_answers(&responses, draft, operation->endpoint);
+    add_responses(&responses, draft, operation->endpoint);
     if (is_read)
-        add_answers(&responses, draft, operation->reader);
+        add_responses(&responses, draft, operation->reader);
     if (responses.count == 0)
         return;
     const struct value *schema = responses.count == 1 ? schema_reference(draft->arena, responses.items)
                                                       : any_of(draft->arena, &responses);
 
     if (responses.doubt)
-        sheet_stub(&draft->sheet, responses.doubt, "response_schema", schema);
+        yaml_writer_stub(&draft->writer, responses.doubt, "response_schema", schema);
     else
-        sheet_entry(&draft->sheet, "response_schema", schema);
+        yaml_writer_entry(&draft->writer, "response_schema", schema);
 }
 
 static void write_idempotency(struct draft *draft, const struct operation *operation, bool has_own_key)
 {
     if (operation->key.location) {
-        sheet_entry(&draft->sheet, "idempotency", has_own_key ? key_section(draft, operation) : NULL);
+        yaml_writer_entry(&draft->writer, "idempotency", has_own_key ? key_section(draft, operation) : NULL);
         /* A refund, say, may not exceed the payment that its setup made. */
-        sheet_entry(&draft->sheet, "vary", body_variation(&operation->body, operation->setup->count > 0));
+        yaml_writer_entry(&draft->writer, "vary",
+                          body_variation(&operation->body, operation->setup->count > 0));
         return;
     }
-    sheet_comment(&draft->sheet, "The document names no key. If it takes one, write {key: {header: "
-                                 "Idempotency-Key}} in place of false.");
-    sheet_entry(&draft->sheet, "idempotency", &value_false);
+    yaml_writer_comment(&draft->writer, "The document names no key. If it takes one, write {key: {header: "
+                                        "Idempotency-Key}} in place of false.");
+    yaml_writer_entry(&draft->writer, "idempotency", &value_false);
 }
 
 void write_operation(struct draft *draft, const struct operation *operation, bool has_own_key)
@@ -229,9 +241,9 @@ void write_operation(struct draft *draft, const struct operation *operation, boo
     const struct endpoint *endpoint = operation->endpoint;
     const char *summary = node_text(endpoint->node, "summary");
 
-    sheet_comment(&draft->sheet, "%s %s%s%s", endpoint->method, endpoint->path, *summary ? ": " : "",
-                  summary);
-    sheet_open(&draft->sheet, endpoint->name);
+    yaml_writer_comment(&draft->writer, "%s %s%s%s", endpoint->method, endpoint->path, *summary ? ": " : "",
+                        summary);
+    yaml_writer_open(&draft->writer, endpoint->name);
     write_request(draft, operation);
     write_success(draft, endpoint);
 
@@ -246,6 +258,6 @@ void write_operation(struct draft *draft, const struct operation *operation, boo
     write_response_schema(draft, operation, is_read);
     write_effects_stub(draft, operation);
     write_lifecycle_stub(draft, operation);
-    sheet_close(&draft->sheet);
+    yaml_writer_close(&draft->writer);
     openapi_take_fault(&draft->api);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "body.h"
-#include "sheet.h"
 #include "words.h"
+#include "yaml_writer.h"
 
 struct key {
     const struct value *location; /* NULL if the endpoint takes none */
@@ -20,12 +20,13 @@ struct operation {
     struct key key;
     struct field response, id;
     const struct endpoint *reader, *remover;
+    bool lacks_amount; /* it moves money out, and its body cannot say how much */
 };
 
 struct draft {
     struct arena *arena;
     struct openapi api;
-    struct sheet sheet;
+    struct yaml_writer writer;
     struct value *environment; /* what each variable holds, by its name */
     struct value *secrets;
     struct value *left_out; /* why an endpoint could not be drafted, by its name */
@@ -34,9 +35,10 @@ struct draft {
     size_t operation_count;
     const char *preset;
     const struct value *preset_keys;
+    const struct regex **address_patterns; /* compiled on first use */
 };
 
-/* ${env.NAME}, which the head of the draft then explains. */
+/* environment.c. ${env.NAME}, which the head of the draft then explains. */
 const char *draft_env(struct draft *draft, const char *name, const char *meaning);
 const struct value *draft_secret(struct draft *draft, const char *name, const char *meaning);
 
@@ -60,13 +62,26 @@ const struct value *request_about(struct draft *draft, const struct operation *o
 /* parameters.c */
 void request_add(struct arena *arena, struct value *request, const char *section, const char *name,
                  const struct value *value);
-const char *path_fill(struct arena *arena, const char *path, const struct value *values);
-/* The names in a path's braces, in order. */
-const struct value *path_names(struct arena *arena, const char *path);
-/* Adds the required headers and query parameters. `made` is the operation whose resource it is about, or
- * NULL. */
+/* Adds the required headers and query parameters, and those that choose test mode. `made` is the operation
+ * whose resource it is about, or NULL. */
 bool parameters_add(struct draft *draft, struct value *request, const struct endpoint *endpoint,
                     const struct operation *made);
+
+/* addresses.c. Each replaces the URLs, hosts, e-mail addresses and phone numbers. */
+void addresses_replace_in_body(struct draft *draft, const struct endpoint *endpoint, struct body *body);
+const struct value *addresses_replace_in_parameter(struct draft *draft, const struct endpoint *endpoint,
+                                                   struct node parameter, const struct value *value);
+
+/* amounts.c */
+bool endpoint_pays_out(struct arena *arena, const struct endpoint *endpoint);
+/* Makes every amount small, and adds one if there is none. False if the body has no way to say one. */
+bool amounts_make_small(struct body *body);
+
+/* test_mode.c */
+bool test_mode_is_name(struct arena *arena, const char *name);
+/* What puts a flag of that name on the test side; NULL if it is no such flag. `now` may be NULL. */
+const struct value *test_mode_value(const struct facets *facets, const char *name, const struct value *now);
+void test_mode_set(struct body *body);
 
 /* operation.c */
 void write_operation(struct draft *draft, const struct operation *operation, bool has_own_key);

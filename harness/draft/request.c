@@ -91,7 +91,8 @@ static const char *capture_of(struct making *making, const struct endpoint *pare
     const char *variable = arena_printf(arena, "%s_id", parent->noun);
 
     making->depth--;
-    if (openapi_take_fault(api) || !operation.id.path || body_misfit(&operation.body))
+    if (openapi_take_fault(api) || !operation.id.path || operation.lacks_amount ||
+        body_misfit(&operation.body))
         return NULL;
     FOR_MEMBERS (other, making->captures)
         if (value_is_text(other->value, variable))
@@ -150,7 +151,8 @@ static const struct endpoint *maker_of(const struct openapi *api, const struct s
     bool says_id = words_meet(api->arena, "id identifier", description);
 
     if (spot->depth > 1 || !value_is_scalar(spot->value) || spot->value->type == VALUE_NULL ||
-        facets_keyword(&spot->facets, "enum") || !(says_id || text_ends_with(spot->folded, "id")))
+        spot->value->is_template || facets_keyword(&spot->facets, "enum") ||
+        !(says_id || text_ends_with(spot->folded, "id")))
         return NULL;
     const char *name = words_snake(api->arena, spot->name);
     const char *noun =
@@ -168,6 +170,11 @@ static void fill_body(struct making *making, struct operation *operation, const 
     struct arena *arena = making->draft->arena;
     struct body *body = &operation->body;
 
+    if (endpoint_pays_out(arena, operation->endpoint))
+        operation->lacks_amount = !amounts_make_small(body);
+    test_mode_set(body);
+    addresses_replace_in_body(making->draft, operation->endpoint, body);
+    body_find_spots(body);
     for (size_t i = 0; i < body->spot_count; i++) {
         const struct spot *spot = &body->spots[i];
         const char *variable;

@@ -68,6 +68,11 @@ bool sample_fits(struct arena *arena, const struct schema *schema, const struct 
     return value && (!schema || schema_validate(&unused, arena, schema, value) == MATCH_YES);
 }
 
+bool sample_suits(const struct facets *facets, const struct value *value)
+{
+    return facets->count == 0 || sample_fits(facets->arena, facets->items[0], value);
+}
+
 static void push(struct facets *facets, const struct schema *schema)
 {
     if (schema)

@@ -48,7 +48,11 @@ static size_t escape_length(const char *escape)
 {
     if (escape[1] && strchr("pPxu", escape[1]) && escape[2] == '{' && strchr(escape, '}'))
         return strcspn(escape, "}") + 1;
-    return strnlen(escape, escape[1] == 'u' ? strlen("\\u0000") : escape[1] == 'x' ? strlen("\\x00") : 2);
+    if (escape[1] == 'u')
+        return strnlen(escape, strlen("\\u0000"));
+    if (escape[1] == 'x')
+        return strnlen(escape, strlen("\\x00"));
+    return strnlen(escape, 2);
 }
 
 static void spell_alternatives(struct buffer *out, struct speller *speller);
@@ -74,11 +78,12 @@ static void spell_atom(struct buffer *out, struct speller *speller)
         spell_group(out, speller);
     } else if (*at == '\\' && at[1] && strchr("bBAZz", at[1])) {
         speller->at += 2;
-    } else if (*at == '[' || *at == '\\' || *at == '.') {
-        spell_one_of(out, speller,
-                     (struct bytes){at, *at == '['   ? class_length(at)
-                                        : *at == '.' ? 1
-                                                     : escape_length(at)});
+    } else if (*at == '[') {
+        spell_one_of(out, speller, (struct bytes){at, class_length(at)});
+    } else if (*at == '\\') {
+        spell_one_of(out, speller, (struct bytes){at, escape_length(at)});
+    } else if (*at == '.') {
+        spell_one_of(out, speller, (struct bytes){at, 1});
     } else {
         while (((unsigned char)*++speller->at & 0xc0) == 0x80)
             continue;

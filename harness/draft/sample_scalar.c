@@ -18,9 +18,9 @@ static const struct {
     {"date", "2030-01-31"},
     {"time", "09:30:00Z"},
     {"duration", "P1D"},
-    {"email idnemail", "buyer@example.com"},
-    {"uri url iri urireference", "https://example.com/"},
-    {"hostname domain", "example.com"},
+    {"email idnemail", "buyer@" SAMPLE_HOST},
+    {"uri url iri urireference", "https://" SAMPLE_HOST "/"},
+    {"hostname domain", SAMPLE_HOST},
     {"uuid uuid4 guid", "7b1f6c52-3d0e-4a9b-8c47-5e2a90d1f634"},
     {"ipv4 ip", "192.0.2.1"},
     {"ipv6", "2001:db8::1"},
@@ -106,6 +106,29 @@ static double bound_of(const struct facets *facets, const char *const keywords[2
     return bound;
 }
 
+static struct value *numbers_of(struct arena *arena, const double *tries, size_t count)
+{
+    struct value *numbers = value_list(arena);
+
+    for (size_t i = 0; i < count; i++) {
+        const char *digits = arena_printf(arena, "%.15g", tries[i] + 0.0);
+
+        if (number_is_valid(bytes_of(digits)))
+            value_append(arena, numbers, value_number(arena, digits));
+    }
+    return numbers;
+}
+
+const struct value *sample_least_numbers(const struct facets *facets, double wanted)
+{
+    double low = bound_of(facets, (const char *const[]){"minimum", "exclusiveMinimum"}, fmax);
+    double multiple = value_double(facets_keyword(facets, "multipleOf")), step = multiple > 0 ? multiple : 1;
+    double first = ceil(fmax(low, wanted) / step) * step;
+    double tries[] = {first, first + step};
+
+    return numbers_of(facets->arena, tries, COUNT_OF(tries));
+}
+
 const struct value *sample_numbers(const struct facets *facets, const char *name, size_t serial)
 {
     struct arena *arena = facets->arena;
@@ -121,14 +144,8 @@ const struct value *sample_numbers(const struct facets *facets, const char *name
                       last - step - shift,
                       last - shift,
                       (low + high) / 2};
-    struct value *numbers = value_list(arena);
+    struct value *numbers = numbers_of(arena, tries, COUNT_OF(tries));
 
-    for (size_t i = 0; i < COUNT_OF(tries); i++) {
-        const char *digits = arena_printf(arena, "%.15g", tries[i] + 0.0);
-
-        if (number_is_valid(bytes_of(digits)))
-            value_append(arena, numbers, value_number(arena, digits));
-    }
     /* A bound with more digits than a double holds. */
     if (value_is(facets_keyword(facets, "minimum"), VALUE_NUMBER))
         value_append(arena, numbers, facets_keyword(facets, "minimum"));

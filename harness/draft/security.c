@@ -128,8 +128,8 @@ static bool write_requirement(struct draft *draft, const struct value *requireme
     }
     if (!auth && headers->count == 0)
         return false;
-    sheet_entry(&draft->sheet, "auth", auth ? auth : pair_of(draft->arena, "header", headers));
-    sheet_entry(&draft->sheet, "headers", auth && headers->count > 0 ? headers : NULL);
+    yaml_writer_entry(&draft->writer, "auth", auth ? auth : pair_of(draft->arena, "header", headers));
+    yaml_writer_entry(&draft->writer, "headers", auth && headers->count > 0 ? headers : NULL);
     FOR_MEMBERS (header, auth ? headers : NULL)
         value_append(draft->arena, draft->secrets, header->value);
     return true;
@@ -158,15 +158,15 @@ void write_auth(struct draft *draft)
         *(endpoint_is_public(&draft->api, draft->operations[i].endpoint) ? &public : &secured) =
             draft->operations[i].endpoint;
     if (!secured || requirements->count == 0) {
-        sheet_stub(&draft->sheet,
-                   "The document asks for no credentials here. If the API does, give them like this.", "auth",
-                   stub);
+        yaml_writer_stub(&draft->writer,
+                         "The document asks for no credentials here. If the API does, give them like this.",
+                         "auth", stub);
         return;
     }
     if (public)
-        sheet_comment(&draft->sheet,
-                      "%s needs no credentials, so auth.required may fail on it. If so, audit it apart.",
-                      public->name);
+        yaml_writer_comment(
+            &draft->writer,
+            "%s needs no credentials, so auth.required may fail on it. If so, audit it apart.", public->name);
     FOR_ITEMS (requirement, requirements)
         if (write_requirement(draft, requirement))
             return;
@@ -175,9 +175,9 @@ void write_auth(struct draft *draft)
     const struct error *fault = openapi_take_fault(&draft->api);
 
     if (fault)
-        sheet_comment(&draft->sheet, "A security scheme does not load: %s", fault->cause);
-    sheet_stub(
-        &draft->sheet,
+        yaml_writer_comment(&draft->writer, "A security scheme does not load: %s", fault->cause);
+    yaml_writer_stub(
+        &draft->writer,
         arena_printf(
             draft->arena,
             "The scheme %s could not be drafted. Give its credentials here, under tls, or in each query.",

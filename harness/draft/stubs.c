@@ -30,8 +30,8 @@ void write_effects_stub(struct draft *draft, const struct operation *operation)
     const struct spot *ref = operation->body.ref;
 
     if (!list || !ref || ref->depth > 1) {
-        sheet_stub(
-            &draft->sheet,
+        yaml_writer_stub(
+            &draft->writer,
             "A probe counts how often ${ref} took effect. Without one, only ids and statuses are judged.",
             "effects", tree_of(arena, "{path: /CHANGE_ME, query: {reference: '${ref}'}, items: '$[*]'}"));
         return;
@@ -43,8 +43,8 @@ void write_effects_stub(struct draft *draft, const struct operation *operation)
     if (!spelling || strpbrk(spelling, "'\\"))
         spelling = "${ref}";
     value_set(arena, probe, "items", template_of(arena, "%s[?@%s == '%s']", list, ref->path + 1, spelling));
-    sheet_stub(
-        &draft->sheet,
+    yaml_writer_stub(
+        &draft->writer,
         "A probe counts how often ${ref} took effect. This one holds only if the list is not cut into pages.",
         "effects", probe);
 }
@@ -82,9 +82,9 @@ void write_lifecycle_stub(struct draft *draft, const struct operation *operation
         stub = lifecycle;
     }
     if (strcmp(state.path, "$.status") != 0)
-        sheet_entry(&draft->sheet, "state", value_string(arena, state.path));
-    sheet_stub(
-        &draft->sheet,
+        yaml_writer_entry(&draft->writer, "state", value_string(arena, state.path));
+    yaml_writer_stub(
+        &draft->writer,
         "Say which states a new resource may have, and which may follow each. These moves are a guess.",
         "lifecycle", stub);
 }

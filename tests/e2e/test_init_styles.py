@@ -152,7 +152,7 @@ def test_spring(bench):
 def test_nest(bench):
     made = draft(bench, NEST, name="spec.yaml")
     assert made.operations == ["users_controller_create"] and made.variables == ["API_URL", "API_TOKEN"]
-    made.has("email: ${ref}@example.com", "username: ${ref}", "role: member", "success: 201")
+    made.has("email: ${ref}@example.invalid", "username: ${ref}", "role: member", "success: 201")
 
 
 def test_written_by_hand(bench):
@@ -160,7 +160,7 @@ def test_written_by_hand(bench):
     made.has("base_url: ${env.API_URL}/v2", "token_url: ${env.API_TOKEN_URL}", "scope: write",
              'headers: {X-Partner: "${env.API_KEY}"}', 'secrets: ["${env.API_KEY}"]', 
              "idempotency: {key: $.idempotency_key, required: true, max_length: 45}",
-             "form:", "reference: TR-${ref}", "idempotency_key: ${key}", "vary: {$.amount: 600}", "id: $.data.transfer_id",
+             "form:", "reference: TR-${ref}", "idempotency_key: ${key}", "vary: {$.amount: 200}", "id: $.data.transfer_id",
              "state: $.data.state", "request_id: {header: X-Correlation-ID}", "message: $.title", "#code: $.code",
              'request_schema: spec.yaml#/components/schemas/Transfer')
     assert "t1" not in made.text

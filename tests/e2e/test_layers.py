@@ -22,3 +22,12 @@ def test_layers(bench, case):
     with (bench.folder / path).open("a") as file:
         print(line, file=file)
     bench.start("sh", ROOT / ".ci/layers").finish().exits(status)
+
+
+@each({"one way": ("return 0;", 0), "a circle": ("return a();", 1)})
+def test_circles(bench, case):
+    (bench.folder / "part").mkdir()
+    for name, body in (("a", "return b();"), ("b", case[0])):
+        bench.write(f"part/{name}.c", f"int a(void), b(void);\nint {name}(void) {{ {body} }}\n")
+        bench.start("gcc", "-c", f"part/{name}.c", "-o", f"part/{name}.o").finish().exits(0)
+    bench.start("sh", ROOT / ".ci/circles", ".", "part").finish().exits(case[1])

@@ -1,4 +1,4 @@
-#include "sheet.h"
+#include "yaml_writer.h"
 
 #include "kontrak/base/character.h"
 #include "kontrak/data/document.h"
@@ -138,7 +138,10 @@ static void add_member(struct buffer *out, const struct value *key, const struct
 static void add_block(struct buffer *out, const struct value *value, size_t depth)
 {
     if (fits_a_line(out->arena, value)) {
-        value_is_scalar(value) ? add_scalar(out, value, false) : add_flow(out, value);
+        if (value_is_scalar(value))
+            add_scalar(out, value, false);
+        else
+            add_flow(out, value);
         buffer_add_char(out, '\n');
         return;
     }
@@ -155,77 +158,87 @@ static void add_block(struct buffer *out, const struct value *value, size_t dept
 
 static void add_member(struct buffer *out, const struct value *key, const struct value *value, size_t depth)
 {
-    bool is_long = key->count > MAX_SIMPLE_KEY, is_inline = fits_a_line(out->arena, value);
+    bool is_long = key->count > MAX_SIMPLE_KEY;
 
-    buffer_add_string(out, is_long ? "? " : "");
+    if (is_long)
+        buffer_add_string(out, "? ");
     add_scalar(out, key, false);
-    buffer_add_string(out, is_long ? "\n" : "");
-    add_indent(out, is_long ? depth : 0);
-    buffer_add_string(out, is_inline ? ": " : ":\n");
-    add_indent(out, is_inline ? 0 : depth + 1);
+    if (is_long) {
+        buffer_add_char(out, '\n');
+        add_indent(out, depth);
+    }
+    if (fits_a_line(out->arena, value)) {
+        buffer_add_string(out, ": ");
+    } else {
+        buffer_add_string(out, ":\n");
+        add_indent(out, depth + 1);
+    }
     add_block(out, value, depth + 1);
 }
 
-struct sheet sheet_new(struct arena *arena)
+struct yaml_writer yaml_writer_new(struct arena *arena)
 {
-    return (struct sheet){.text = buffer_new(arena), .entries = value_list(arena)};
+    return (struct yaml_writer){.text = buffer_new(arena), .entries = value_list(arena)};
 }
 
-void sheet_gap(struct sheet *sheet)
+void yaml_writer_gap(struct yaml_writer *writer)
 {
-    if (!text_ends_with(sheet->text.data, "\n\n"))
-        buffer_add_char(&sheet->text, '\n');
+    if (!text_ends_with(writer->text.data, "\n\n"))
+        buffer_add_char(&writer->text, '\n');
 }
 
-void sheet_comment(struct sheet *sheet, const char *format, ...)
+void yaml_writer_comment(struct yaml_writer *writer, const char *format, ...)
 {
     va_list arguments;
     size_t at = 0;
 
     va_start(arguments, format);
-    struct bytes text = bytes_of(arena_vprintf(sheet->text.arena, format, arguments));
+    struct bytes text = bytes_of(arena_vprintf(writer->text.arena, format, arguments));
 
     va_end(arguments);
-    add_indent(&sheet->text, sheet->depth);
-    buffer_add_string(&sheet->text, "# ");
+    add_indent(&writer->text, writer->depth);
+    buffer_add_string(&writer->text, "# ");
     while (at < text.length && at < MAX_COMMENT_LENGTH) {
         struct character character = character_at(text, at);
 
-        buffer_add(&sheet->text, character.is_showable ? text.data + at : " ",
-                   character.is_showable ? character.length : 1);
+        if (character.is_showable)
+            buffer_add(&writer->text, text.data + at, character.length);
+        else
+            buffer_add_char(&writer->text, ' ');
         at += character.length;
     }
-    while (sheet->text.data[sheet->text.length - 1] == ' ')
-        sheet->text.length--;
-    buffer_add_string(&sheet->text, at < text.length ? "...\n" : "\n");
+    while (writer->text.data[writer->text.length - 1] == ' ')
+        writer->text.length--;
+    buffer_add_string(&writer->text, at < text.length ? "...\n" : "\n");
 }
 
-void sheet_open(struct sheet *sheet, const char *key)
+void yaml_writer_open(struct yaml_writer *writer, const char *key)
 {
-    add_indent(&sheet->text, sheet->depth++);
-    add_scalar(&sheet->text, value_string(sheet->text.arena, key), false);
-    buffer_add_string(&sheet->text, ":\n");
+    add_indent(&writer->text, writer->depth++);
+    add_scalar(&writer->text, value_string(writer->text.arena, key), false);
+    buffer_add_string(&writer->text, ":\n");
 }
 
-void sheet_close(struct sheet *sheet)
+void yaml_writer_close(struct yaml_writer *writer)
 {
-    sheet->depth--;
+    writer->depth--;
 }
 
-void sheet_entry(struct sheet *sheet, const char *key, const struct value *value)
+void yaml_writer_entry(struct yaml_writer *writer, const char *key, const struct value *value)
 {
     if (!value)
         return;
-    value_append(sheet->text.arena, sheet->entries, value);
-    add_indent(&sheet->text, sheet->depth);
-    add_member(&sheet->text, value_string(sheet->text.arena, key), value, sheet->depth);
+    value_append(writer->text.arena, writer->entries, value);
+    add_indent(&writer->text, writer->depth);
+    add_member(&writer->text, value_string(writer->text.arena, key), value, writer->depth);
 }
 
-void sheet_stub(struct sheet *sheet, const char *hint, const char *key, const struct value *value)
+void yaml_writer_stub(struct yaml_writer *writer, const char *hint, const char *key,
+                      const struct value *value)
 {
-    sheet_comment(sheet, "%s", hint);
-    add_indent(&sheet->text, sheet->depth);
-    buffer_printf(&sheet->text, "#%s: ", key);
-    add_flow(&sheet->text, value);
-    buffer_add_char(&sheet->text, '\n');
+    yaml_writer_comment(writer, "%s", hint);
+    add_indent(&writer->text, writer->depth);
+    buffer_printf(&writer->text, "#%s: ", key);
+    add_flow(&writer->text, value);
+    buffer_add_char(&writer->text, '\n');
 }

@@ -3,22 +3,23 @@
 
 #include "kontrak/data/value.h"
 
-struct sheet {
+struct yaml_writer {
     struct buffer text;
     struct value *entries; /* the values that were written, stubs aside */
     size_t depth;
 };
 
-struct sheet sheet_new(struct arena *arena);
-void sheet_gap(struct sheet *sheet);
-void sheet_comment(struct sheet *sheet, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Starts a mapping, which lasts until sheet_close(). */
-void sheet_open(struct sheet *sheet, const char *key);
-void sheet_close(struct sheet *sheet);
+struct yaml_writer yaml_writer_new(struct arena *arena);
+void yaml_writer_gap(struct yaml_writer *writer);
+void yaml_writer_comment(struct yaml_writer *writer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Starts a mapping, which lasts until yaml_writer_close(). */
+void yaml_writer_open(struct yaml_writer *writer, const char *key);
+void yaml_writer_close(struct yaml_writer *writer);
 /* Writes nothing if `value` is NULL. Only a template keeps its ${...} alive. */
-void sheet_entry(struct sheet *sheet, const char *key, const struct value *value);
+void yaml_writer_entry(struct yaml_writer *writer, const char *key, const struct value *value);
 /* An entry behind a #, under its hint. */
-void sheet_stub(struct sheet *sheet, const char *hint, const char *key, const struct value *value);
+void yaml_writer_stub(struct yaml_writer *writer, const char *hint, const char *key,
+                      const struct value *value);
 
 /* A document's text goes into one only through template_literal(). */
 struct value *template_of(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,52 @@
+#include "path.h"
+
+#include "kontrak/base/encoding.h"
+
+#include <string.h>
+
+const char *path_shape(struct arena *arena, struct bytes path)
+{
+    struct buffer shape = buffer_new(arena);
+    bool in_braces = false;
+
+    while (path.length > 0 && path.data[path.length - 1] == '/')
+        path.length--;
+    for (size_t i = 0; i < path.length; i++) {
+        in_braces = in_braces && path.data[i] != '}';
+        if (!in_braces)
+            buffer_add_char(&shape, path.data[i]);
+        in_braces = in_braces || path.data[i] == '{';
+    }
+    return shape.data;
+}
+
+const struct value *path_names(struct arena *arena, const char *path)
+{
+    struct value *names = value_list(arena);
+
+    for (const char *end; (path = strchr(path, '{')) && (end = strchr(path, '}')); path = end)
+        value_append(
+            arena, names,
+            value_from_bytes(arena, (struct bytes){arena_copy(arena, path + 1, (size_t)(end - path - 1)),
+                                                   (size_t)(end - path - 1)}));
+    return names;
+}
+
+const char *path_fill(struct arena *arena, const char *path, const struct value *values)
+{
+    struct buffer filled = buffer_new(arena);
+
+    /* Some documents tell two operations at one path apart by a fragment. */
+    for (size_t used = 0; *path && *path != '#'; path++) {
+        if (*path == '{' && strchr(path, '}') && used < value_count(values)) {
+            buffer_add_string(&filled, values->items[used++]->text);
+            path = strchr(path, '}');
+        } else if ((unsigned char)*path <= ' ' || *path == '{' ||
+                   (*path == '$' && (path[1] == '{' || !path[1]))) {
+            percent_encode(&filled, (struct bytes){path, 1});
+        } else {
+            buffer_add_char(&filled, *path);
+        }
+    }
+    return filled.data;
+}
