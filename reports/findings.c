@@ -52,11 +52,6 @@ static void add_clause(struct buffer *out, const char *separator, const char *cl
         buffer_printf(out, "%s%s", out->length ? separator : "", clause);
 }
 
-static const char *prefixed(struct arena *arena, const char *prefix, const char *text)
-{
-    return *text ? arena_printf(arena, "%s%s", prefix, text) : "";
-}
-
 const char *waiver_text(struct arena *arena, const json_t *check)
 {
     const json_t *waiver = json_object_get(check, "waiver");

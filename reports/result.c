@@ -137,3 +137,8 @@ const char *count_text(struct arena *arena, double count, const char *noun)
 {
     return arena_printf(arena, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
 }
+
+const char *prefixed(struct arena *arena, const char *prefix, const char *text)
+{
+    return *text ? arena_printf(arena, "%s%s", prefix, text) : "";
+}

@@ -31,3 +31,5 @@ const char *checks_joined(struct arena *arena, const json_t *checks, const char 
 
 /* Such as "1 check" or "2 checks". */
 const char *count_text(struct arena *arena, double count, const char *noun);
+/* "" if the text is. */
+const char *prefixed(struct arena *arena, const char *prefix, const char *text);

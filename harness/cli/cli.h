@@ -23,6 +23,8 @@ enum flag {
     FLAG_CLIENT,
     FLAG_PRINT,
     FLAG_KEY,
+    FLAG_POLICY,
+    FLAG_MAX_AGE,
     FLAG_OPENAPI,
     FLAG_OPERATION,
     FLAG_MARKDOWN,

@@ -3,7 +3,9 @@
 #include "conform.h"
 #include "kontrak/data/document.h"
 #include "kontrak/schema/schema.h"
+#include "load.h"
 #include "mask.h"
+#include "refusals.h"
 #include "rules.h"
 #include "shape.h"
 #include "typography.h"
@@ -15,7 +17,7 @@ static const struct value *key_shape(const char *shape, const char *key)
     return value_get(value_get(shape_named(shape), "keys"), key);
 }
 
-static struct conformer conformer_new(struct arena *arena, struct error *err)
+struct conformer conformer_new(struct arena *arena, struct error *err)
 {
     return (struct conformer){
         .arena = arena, .err = err, .variables.allowance = ARENA_NEW(arena, struct allowance)};
@@ -52,8 +54,8 @@ static int add_layer(struct value *layers, struct arena *arena, const struct val
     return 0;
 }
 
-static int read_files(struct value *layers, struct arena *arena, const struct contract_sources *sources,
-                      struct error *err)
+int load_files(struct value *layers, struct arena *arena, const struct contract_sources *sources,
+               struct error *err)
 {
     const struct contract_text *first = sources->first;
     const struct value *file;
@@ -97,9 +99,8 @@ static const struct value *inherit(struct arena *arena, const struct value *root
     return operation;
 }
 
-/* Gives each operation the top-level sections that apply to it. The operations go last, so that a fault in
- * such a section is named where it was written. */
-static const struct value *hand_down(struct arena *arena, const struct value *merged)
+/* The operations go last, so that a fault in a top-level section is named where it was written. */
+const struct value *load_hand_down(struct arena *arena, const struct value *merged)
 {
     if (!value_is(value_get(merged, "operations"), VALUE_MAP))
         return merged;
@@ -129,9 +130,7 @@ static int load_variables(struct conformer *conformer, const struct value *merge
     return is_set(given) ? conform_tree(&filled, conformer, given, shape_named("vars"), "vars") : 0;
 }
 
-/* `preset` may be NULL. A fault of the whole is the first file's, and never the preset's. */
-static const struct value *merge_layers(struct arena *arena, const struct value *preset,
-                                        const struct value *layers)
+const struct value *load_merge(struct arena *arena, const struct value *preset, const struct value *layers)
 {
     const struct value *merged = preset;
 
@@ -144,8 +143,7 @@ static const struct value *merge_layers(struct arena *arena, const struct value 
     return root;
 }
 
-/* Leaves *out NULL if the files name none. */
-static int load_preset(const struct value **out, struct conformer *conformer, const struct value *merged)
+int load_preset(const struct value **out, struct conformer *conformer, const struct value *merged)
 {
     const struct value *name = value_get(merged, "preset");
 
@@ -166,14 +164,14 @@ static int load(struct contract *out, struct arena *arena, const struct contract
     struct value *layers = value_list(arena);
     const struct value *merged, *preset, *experimental;
 
-    if (shapes_load(err) < 0 || read_files(layers, arena, sources, err) < 0)
+    if (shapes_load(err) < 0 || load_files(layers, arena, sources, err) < 0)
         return -1;
     value_append(arena, layers, flag_layer(arena, sources));
-    merged = merge_layers(arena, NULL, layers);
+    merged = load_merge(arena, NULL, layers);
     if (load_variables(&conformer, merged) < 0 || load_preset(&preset, &conformer, merged) < 0)
         return -1;
     /* Only now is the lowest layer known. Defaults come last and only fill gaps. */
-    out->written = merged = hand_down(arena, merge_layers(arena, preset, layers));
+    out->written = merged = load_hand_down(arena, load_merge(arena, preset, layers));
     if (is_set(experimental = value_get(merged, "experimental")) &&
         conform_tree(&experimental, &conformer, experimental, shape_named("boolean"), "experimental") < 0)
         return -1;
@@ -183,6 +181,8 @@ static int load(struct contract *out, struct arena *arena, const struct contract
         return -1;
     out->variables = (struct scope){.variables = conformer.variables.variables};
     out->schema_files = schema_library_files(arena, conformer.schemas);
+    if (refusals_check(arena, out->root, err) < 0)
+        return -1;
     return rules_apply(&conformer, out->root);
 }
 

@@ -37,8 +37,37 @@ def test_verify_says_what_is_certified_and_what_is_not(bench, encoding):
     shown = verify(bench, certify(bench).exits(0).stdout.encode(encoding)).exits(0).stdout
     result = json.loads(bench.read("saved.json"))
     for fact in [*(result[key] for key in ("name", "target", "started", "version", "contract_digest")),
-                 "shop.pay: Mended in the next release", "release-1     attested by Security: The vault", "rate.enforced"]:
+                 "shop.pay: Mended in the next release", "release-1     attested by Security: The vault", "rate.* (add rate_limit)"]:
         assert fact in shown, f"{fact} is not shown"
+
+
+def test_verify_begins_with_what_weakens_a_certificate(bench):
+    make_key(bench, "signer")
+    contract = bench.contract(bench.serve().url, SHOP, "levels: {shop.open: should}")
+    bench.kontrak("run", contract, "--skip", "trace.*", "--report", "saved.json").exits(0)
+    deselected = sum(check["id"].startswith("trace.") for check in json.loads(bench.read("saved.json"))["checks"])
+    shown = verify(bench, bench.kontrak("certify", "saved.json", "--key", "signer.pem").stdout).exits(0).stdout
+    assert shown.startswith(f"WEAKENED      {deselected} checks deselected, 1 check waived, 1 check lowered\n")
+    assert "lowered       shop.open\n" in shown and "skipped       trace.* (deselected)\n" in shown
+
+
+RELEASED = ROOT / "tests/fixtures/certificate-0.1.0"
+
+
+def test_a_certificate_of_the_first_release_verifies_but_meets_no_policy(bench):
+    words = ("verify", f"{RELEASED}.json", "--key", f"{RELEASED}.pub.pem")
+    shown = " ".join(bench.kontrak(*words).exits(0).stdout.split())
+    assert "1 check waived, 1 check lowered, 1 check judged on responses alone" in shown and "kontrak 0.1.0" in shown
+    policy = bench.write("suite.yaml", "require: [idempotency.replay]")
+    assert "no contract" in bench.kontrak(*words, "--policy", policy).exits(1).stderr
+
+
+def test_the_result_in_that_certificate_opens_whole_and_can_be_signed_again(bench):
+    payload = base64.b64decode(json.loads(RELEASED.with_name(RELEASED.name + ".json").read_text())["payload"])
+    bench.kontrak("report", bench.write("old.json", payload), "--report", "new.json", "--report", "new.html").exits(0)
+    assert json.loads(bench.read("new.json")) == json.loads(payload)
+    make_key(bench, "signer")
+    verify(bench, bench.kontrak("certify", "old.json", "--key", "signer.pem").exits(0).stdout).exits(0)
 
 
 def test_verify_names_a_receiver_and_says_that_it_had_no_probe(bench):

@@ -18,8 +18,17 @@ void report_terminal(FILE *out, const json_t *result);
 /* One exchange of a result, in full. */
 void report_exchange(FILE *out, const json_t *exchange);
 
-/* What a certificate, signed with that key, says. */
-void report_certificate(FILE *out, const json_t *result, const char *key_id);
+/* A certificate whose signature is good. */
+struct certificate {
+    const json_t *result;
+    const char *key_id;
+    json_t *weaknesses;   /* an array of checks for each kind, such as "waived" */
+    const json_t *causes; /* a sentence for each reason to refuse it */
+    bool has_policy;
+};
+
+void report_certificate(FILE *out, const struct certificate *certificate);
+void report_refusal(FILE *out, const json_t *causes);
 
 /* One line that is redrawn in place, on a terminal only. `activity` is untrusted. */
 void progress_show(FILE *out, size_t done, size_t total, const char *activity);

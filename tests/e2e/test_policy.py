@@ -1,0 +1,361 @@
+"""verify --policy: a partner cannot certify a broken API, and an honest one passes."""
+
+import json
+import re
+from datetime import datetime, timedelta, timezone
+
+from support import KONTRAK, ROOT, Answer, each
+from test_certificates import make_key
+
+# What a platform hands out: no address, no credentials and no probe.
+SUITE = """
+kontrak: 1
+require: [idempotency.replay, idempotency.faithful, idempotency.mismatch]
+levels: {idempotency.faithful: must}
+limits: {settle: 1s, quiet: 50ms}
+idempotency: {marker: {header: Idempotent-Replayed}}
+vars: {other_currency: USD}
+operations:
+  create_quote:
+    request:
+      path: /v1/quotes
+      json: {reference: "${ref}", amount: {value: 2500, currency: IDR}}
+    vary: {$.amount.currency: "${other_currency}"}
+  create_payment:
+    request:
+      path: /v1/payments
+      json: {reference: "${ref}", amount: {value: 2500, currency: IDR}}
+"""
+PARTNER = """
+name: Partner
+base_url: URL
+auth: {bearer: demo-token-other-52be81}
+hooks: {restart: {method: POST, path: /test/restart}}
+operations:
+  create_quote:
+    effects: {path: "/v1/ledger/quotes/${ref}", count: $.count}
+  create_payment:
+    effects: {path: "/v1/ledger/payments/${ref}", count: $.count}
+"""
+REQUIRED = ("--only", "idempotency.replay", "--only", "idempotency.faithful", "--only", "idempotency.mismatch")
+
+
+def sign(bench, result="saved.json"):
+    make_key(bench, "partner")
+    bench.write("certificate.json", bench.kontrak("certify", result, "--key", "partner.pem").exits(0).stdout)
+
+
+def verify(bench, *flags, env=None):
+    return bench.kontrak("verify", "certificate.json", "--key", "partner.pub.pem", *flags, env=env)
+
+
+def refusal(bench, *flags, env=None):
+    """The causes, of a certificate that verifies when nothing is asked of it."""
+    verify(bench).exits(0)
+    outcome = verify(bench, *(flags or ("--policy", "suite.yaml")), env=env).exits(1)
+    assert "REFUSED" in outcome.stdout and "VERIFIED" not in outcome.stdout
+    return " ".join(outcome.stderr.split())
+
+
+def certify_demo(bench, *flags, fault=None, trick="{}", suite=SUITE, env=None):
+    demo = bench.serve_demo(*(("--fault", fault) if fault else ()))
+    files = [bench.write("suite.yaml", suite), bench.write("partner.yaml", PARTNER.replace("URL", demo.url)),
+             bench.write("trick.yaml", trick)]
+    bench.kontrak("run", *files, *flags, "--report", "saved.json", env=env).exits(0)
+    sign(bench)
+    return files
+
+
+def edit_result(bench, change):
+    result = json.loads(bench.read("saved.json"))
+    change(result)
+    bench.write("saved.json", json.dumps(result))
+    sign(bench)
+
+
+def test_an_honest_partner_on_another_address_passes(bench):
+    certify_demo(bench, *REQUIRED, trick="""
+        limits: {settle: 1500ms, duplicates: 25, timeout: 20s}
+        headers: {X-Partner: acme}
+        request_id: {header: X-Request-Id}
+        errors: {code: $.error.code, malformed: [400, 415]}
+        levels: {rate.*: off}
+        waivers: [{check: trace.unique, reason: Not asked for}]
+        receiver: {path: /webhooks, signature: {scheme: xendit, secret: t0ken-81f3a9}, tolerance: 1h, event: {json: {a: 1}}}
+        """)
+    assert "meets the policy" in verify(bench, "--policy", "suite.yaml", "--max-age", "1h").exits(0).stdout
+
+
+def test_the_demo_meets_its_own_contract_with_no_address(bench):
+    demo = bench.serve_demo()
+    contract = demo.contract.replace("\n...\n", "\nrequire: [idempotency.replay, receiver.accepts]\n")
+    bench.write("suite.yaml", contract.replace(demo.url, "${env.SUITE_URL}"))
+    bench.kontrak("run", "suite.yaml", "--only", "idempotency.replay", "--only", "receiver.accepts",
+                  "--report", "saved.json", env={"SUITE_URL": demo.url}).exits(0)
+    sign(bench)
+    verify(bench, "--policy", "suite.yaml").exits(0)
+
+
+UNGATED = "require: null\n"
+EASY_CHECK = "checks: [{id: easy, steps: [{send: {path: /metrics}, expect: {status: 200}}]}]"
+MISMATCH = "idempotency.mismatch for create_quote is required, but "
+ANY_SUCCESS = "{status: 2xx, json: {$.id: {exists: true}}}"
+
+
+@each({
+    "--only": ("body-ignored", UNGATED, ("--only", "idempotency.replay"), MISMATCH + "was deselected"),
+    "--skip": ("body-ignored", UNGATED, (*REQUIRED, "--skip", "*.mismatch"), MISMATCH + "was deselected"),
+    "a waiver": ("body-ignored", "waivers: [{check: '*', reason: Soon}]", REQUIRED, MISMATCH + "failed, and was waived"),
+    "a lower level": ("body-ignored", "levels: {idempotency.mismatch: should}", REQUIRED, MISMATCH + "failed, and only warned"),
+    "a level of off": ("body-ignored", UNGATED + "levels: {idempotency.mismatch: off}", REQUIRED, "off under levels"),
+    "a bent outcome": ("body-ignored", f"idempotency: {{mismatch: {ANY_SUCCESS}}}", REQUIRED,
+                       'idempotency.mismatch is {"status":"2xx"'),
+    "one in each operation": ("body-ignored", f"""
+        operations:
+          create_quote: &bent {{idempotency: {{mismatch: {ANY_SUCCESS}}}}}
+          create_payment: *bent
+        """, REQUIRED, "operations.create_payment.idempotency.mismatch is"),
+    "a key taken away": ("unmarked-replay", "idempotency: {marker: null}", REQUIRED,
+                         "idempotency.marker is in the policy, and not in the certified contract"),
+    "a section turned off": ("body-ignored", UNGATED + "idempotency: false\n" + EASY_CHECK,
+                             (*REQUIRED, "--only", "easy"), "idempotency is turned off"),
+})
+def test_a_broken_demo_is_refused(bench, case):
+    fault, trick, flags, cause = case
+    files = certify_demo(bench, *flags, fault=fault, trick=trick)
+    assert cause in refusal(bench)
+    bench.kontrak("run", *files[:2], *REQUIRED).exits(1)
+
+
+# The rest are about the contract alone, so one cheap check of the policy's own stands in for the run.
+OWN = """
+require: [suite.open]
+vars: {greeting: hello, tenant: "${env.TENANT}"}
+checks:
+  - id: suite.open
+    steps:
+      - send: {path: "/open/${tenant}", headers: {Authorization: "Bearer suite-token-5d1c07"}, json: {price: 10.10}}
+        expect: {status: 200, json: {$.word: "${greeting}"}}
+operations:
+  pay: {request: {path: /pay, json: {reference: "${ref}", amount: 1}}}
+  refund: {request: {path: /refund, json: {reference: "${ref}"}}, idempotency: false}
+lifecycle: {initial: [new], transitions: {new: [paid]}}
+rate_limit: {operation: pay, limit: 5, window: 1s}
+receiver: {path: /hook, signature: {scheme: stripe, secret: "${env.HOOK_SECRET}"}, event: {json: {a: 1}}}
+tls: {insecure: false}
+logs: {file: app.log, signals: {replay: replayed}}
+client: {command: [./pay], retry: {max_attempts: 3}}
+"""
+ENV = {"TENANT": "acme", "HOOK_SECRET": "whsec-3f9a61c2", "STATUS": "400"}
+
+
+def certify_own(bench, trick="{}", *flags, suite=OWN, ran=None, word="hello"):
+    url = bench.serve(Answer(200, json.dumps({"word": word}).encode())).url
+    bench.write("suite.yaml", suite)
+    bench.kontrak("run", bench.contract(url), bench.write("ran.yaml", ran or suite), bench.write("trick.yaml", trick),
+                  "--only", "suite.*", *flags, "--report", "saved.json", env=ENV).exits(0)
+    sign(bench)
+
+
+@each({
+    "as it is": "{}",
+    "its own variables": "vars: {tenant: other, spare: 1}",
+    "its own credentials": "receiver: {signature: {secret: whsec-77aa01fe}}\nidentities: {other_tenant: {bearer: tok-9c1e44}}",
+    "its own log": "logs: {file: other.log, signals: {replay: replayed}}\ntls: null",
+    "a default spelled out": "receiver: {tolerance: 300s}\nidempotency: {in_flight: 409}",
+    "another operation": "operations: {more: {request: {path: /more, json: {}}, read: {path: '/more/${id}'}}}",
+    "a check of its own": "checks: [{id: mine, steps: [{send: {path: /}, capture: {ref: $.word}, expect: {status: 200}}]}]",
+})
+def test_a_partner_may_add(bench, trick):
+    certify_own(bench, trick)
+    verify(bench, "--policy", "suite.yaml").exits(0)
+
+
+@each({
+    "errors": ("errors: {invalid: 4xx}", "errors.invalid is 4xx, and the policy leaves it at the default, [400,422]"),
+    "errors.when": ("errors: {when: 418}", "errors.when is 418"),
+    "limited": ("rate_limit: {limited: 500}", "rate_limit.limited is 500"),
+    "success": ("operations: {pay: {success: [2xx, 4xx]}}", "operations.pay.success is"),
+    "replay": ("idempotency: {replay: 500}", "idempotency.replay is 500, a rule that only the policy may set"),
+    "in_flight": ("idempotency: {in_flight: [409, 500]}", "idempotency.in_flight is"),
+    "a preset": ("preset: paypal", 'idempotency.volatile is ["$.*"]'),
+    "vary": ("operations: {pay: {vary: {$.amount: -1}}}", "operations.pay.vary is"),
+    "volatile": ("idempotency: {volatile: [$.amount]}", "idempotency.volatile is"),
+    "id": ("operations: {pay: {id: $.object}}", "operations.pay.id is $.object"),
+    "tolerance": ("receiver: {tolerance: 30d}", "receiver.tolerance is 30d"),
+    "a weaker scheme": ("receiver: {signature: {scheme: xendit}}", "receiver.signature.scheme is xendit, and the policy has stripe"),
+    "a changed scheme": ("receiver: {signature: {signed: '${body}'}}", "receiver.signature.signed is"),
+    "a matcher for a state": ("receiver: {states: {done: {stored: {exists: true}}}}", "receiver.states.done.stored is"),
+    "duplicates": ("limits: {duplicates: 2}", "limits.duplicates is 2, and the policy leaves it at the default, at least 20"),
+    "settle": ("limits: {settle: 0}", "limits.settle is 0"),
+    "quiet": ("limits: {quiet: 1ms}", "limits.quiet is 1ms"),
+    "max_wait": ("limits: {max_wait: 1s}", "limits.max_wait is 1s"),
+    "retry that the policy sets": ("client: {retry: {max_attempts: 99}}", "client.retry.max_attempts is 99, and the policy has 3"),
+    "retry that it leaves": ("client: {retry: {min_delay: 0}}", "client.retry.min_delay is 0"),
+    "a transition": ("lifecycle: {transitions: {paid: [new]}}", "lifecycle.transitions.paid is"),
+    "final states": ("lifecycle: {final: []}", "lifecycle.final is []"),
+    "lifecycle off": ("operations: {pay: {lifecycle: false}}", "operations.pay.lifecycle is turned off"),
+    "keys off": ("operations: {pay: {idempotency: false}}", "operations.pay.idempotency is turned off"),
+    "keys off in its own operation": ("operations: {more: {request: {path: /more}, idempotency: false}}",
+                                      "operations.more.idempotency is turned off"),
+    "a signal": ("logs: {file: app.log, signals: {replay: .}}", "logs is"),
+    "a section dropped": ("receiver: null", "receiver is in the policy, and not in the certified contract"),
+    "an operation dropped": ("operations: {refund: null}", "operations.refund is in the policy, and not"),
+    "another request": ("operations: {pay: {request: {path: /easy}}}", "operations.pay.request is"),
+    "another request, hidden": ("operations: {pay: {request: {path: /easy-4f1a9b, json: {reference: '${ref}', amount: 1}}}}\n"
+                                "secrets: [/easy-4f1a9b]", "operations.pay.request is"),
+    "an identity's variable": ("identities: {me: {bearer: tok-9c1e44, vars: {greeting: hi}}}", "identities.me.vars.greeting changes"),
+    "a capture": ("operations: {pay: {setup: [{path: /x, capture: {ref: $.id}}]}}", "setup[0].capture.ref changes ${ref}"),
+})
+def test_a_softened_rule_is_refused(bench, case):
+    trick, cause = case
+    certify_own(bench, trick)
+    assert cause in refusal(bench)
+
+
+def test_what_operations_inherit_is_named_once(bench):
+    certify_own(bench, "idempotency: {mismatch: 400}")
+    assert refusal(bench).count("refused") == 1
+
+
+def test_a_key_of_a_later_release_is_a_rule(bench):
+    certify_own(bench)
+    edit_result(bench, lambda result: result["contract"]["operations"]["pay"].update(leniency={"high": True}))
+    assert "operations.pay.leniency is" in refusal(bench)
+
+
+def test_a_variable_cannot_change_what_is_expected(bench):
+    certify_own(bench, "{}", "--var", "greeting=oops", word="oops")
+    assert "vars.greeting changes ${greeting}" in refusal(bench)
+
+
+@each({"a variable": ("${status}", "the policy has 422"), "the environment": ("${env.STATUS}", "the default")})
+def test_a_variable_cannot_change_a_setting(bench, case):
+    template, cause = case
+    suite = OWN.replace("greeting: hello", "greeting: hello, status: 422") + f"idempotency:\n  mismatch: {template}\n"
+    certify_own(bench, "secrets: ['400']", "--var", "status=400", suite=suite)
+    causes = refusal(bench, env=ENV)
+    assert "idempotency.mismatch is" in causes and cause in causes
+
+
+def test_a_check_of_the_policy_cannot_be_rewritten(bench):
+    certify_own(bench, ran=OWN.replace(', json: {$.word: "${greeting}"}', ""), word="oops")
+    assert "checks lacks the policy's suite.open, or has it changed" in refusal(bench)
+
+
+def test_a_required_check_cannot_be_left_out(bench):
+    certify_own(bench, ran=OWN.replace("suite.open", "suite.other"))
+    assert "suite.open is required, but is not in the result" in refusal(bench)
+
+
+def test_a_rule_that_bears_on_no_required_check_is_the_partners(bench):
+    certify_own(bench, "receiver: {tolerance: 30d}")
+    edit_result(bench, lambda result: passes(result, "client.key", "receiver.stale"))
+    for required, status in (("client.key", 0), ("receiver.stale", 1)):
+        edit_result(bench, lambda result: result["contract"].update(require=[required]))
+        verify(bench, "--policy", "suite.yaml", "--policy", bench.write("more.yaml", f"require: [{required}]")).exits(status)
+
+
+def passes(result, *ids, **fields):
+    for check in result["checks"]:
+        if check["id"] in ids:
+            del check["reason"]
+            check.update({"verdict": "pass", **fields})
+
+
+@each({"by the policy": ("idempotency: {ttl: 24h}\n", "{}", 0), "by the partner": ("", "idempotency: {ttl: 24h}", 1)})
+def test_a_check_that_does_not_apply(bench, case):
+    addition, trick, status = case
+    required = ["suite.open", "idempotency.retention"]
+    certify_own(bench, trick, "--only", "idempotency.retention", suite=OWN + addition)
+    edit_result(bench, lambda result: result["contract"].update(require=required))
+    outcome = verify(bench, "--policy", "suite.yaml", "--policy", bench.write("more.yaml", f"require: {required}"))
+    assert ("did not apply" in outcome.exits(status).stderr) == bool(status)
+
+
+def test_a_pass_on_responses_alone_is_shown_and_refused(bench):
+    certify_own(bench)
+    edit_result(bench, lambda result: result["checks"][-1].update(basis="responses"))
+    assert "suite.open is required, but was judged on responses alone" in refusal(bench)
+    assert "1 check judged on responses alone" in " ".join(verify(bench).stdout.split())
+
+
+def test_merged_runs_are_held_to_the_policy_as_one(bench):
+    files = certify_demo(bench, *REQUIRED)
+    for shard in "12":
+        bench.kontrak("run", *files, *REQUIRED, "--shard", f"{shard}/2", "--report", f"{shard}.json")
+    bench.kontrak("report", "1.json", "2.json", "--report", "whole.json").exits(0)
+    sign(bench, "whole.json")
+    verify(bench, "--policy", "suite.yaml").exits(0)
+    bench.kontrak("report", "1.json", "--report", "half.json").exits(3)
+    bench.kontrak("certify", "half.json", "--key", "partner.pem").exits(1)
+
+
+def test_an_interrupted_run_is_not_certified(bench):
+    certify_own(bench)
+    bench.write("cut.json", json.dumps({**json.loads(bench.read("saved.json")), "interrupted": 2}))
+    assert "interrupted" in bench.kontrak("certify", "cut.json", "--key", "partner.pem").exits(1).stderr
+
+
+@each({"text": "none", "a list": [], "wrong kinds": {"operations": {"pay": 1, "more": []}, "checks": [1, [], {}], "limits": {"settle": []}}})
+def test_a_contract_of_any_shape_is_refused(bench, contract):
+    certify_own(bench)
+    edit_result(bench, lambda result: result.update(contract=contract))
+    assert "contract" in refusal(bench)
+
+
+def test_a_partners_text_stays_text(bench):
+    certify_own(bench)
+    edit_result(bench, lambda result: result["contract"].update({"x\x1b[2J\nVERIFIED": "é" * 200}))
+    errors = verify(bench, "--policy", "suite.yaml").exits(1).stderr
+    assert "\x1b" not in errors and "\nVERIFIED" not in errors and "\ufffd" not in errors
+
+
+@each({"recent": (-1, None), "old": (-3, "longer ago than --max-age"), "not yet": (1, "in the future")})
+def test_max_age(bench, case):
+    days, cause = case
+    certify_own(bench)
+    started = (datetime.now(timezone.utc) + timedelta(days=days)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    edit_result(bench, lambda result: result.update(started=started))
+    if cause:
+        assert cause in refusal(bench, "--max-age", "2d")
+    else:
+        verify(bench, "--max-age", "2d").exits(0)
+
+
+@each({
+    "no require": ("limits: {settle: 1s}", "suite.yaml:1:1", '"require"'),
+    "an empty file": ("", "suite.yaml", '"require"'),
+    "a glob for nothing": ("require: [idempotency.replya]", "suite.yaml:1:11", "idempotency.replay"),
+    "an unknown key": ("require: ['*']\nlimits: {setle: 1s}", "suite.yaml:2:10", "settle"),
+    "a wrong value": ("require: ['*']\nlimits: {settle: soon}", "suite.yaml:2:18", "duration"),
+    "a wrong kind": ("require: ['*']\noperations: [pay]", "suite.yaml:2:13", "mapping"),
+    "an unknown state": ("require: ['*']\nlifecycle: {initial: [a], final: [b]}", "suite.yaml:2:35", "state"),
+    "a bent outcome": ("require: ['*']\nidempotency: {mismatch: 2xx}", "suite.yaml:2:25", "a success"),
+    "a variable of itself": ("require: ['${a}']\nvars: {a: '${a}'}", "suite.yaml:", "itself"),
+    "a schema in a file": ("require: ['schema.*']\noperations: {pay: {response_schema: pay.json}}", "suite.yaml:2:37", "inline"),
+})
+def test_a_bad_policy_is_a_file_error(bench, case):
+    suite, *words = case
+    make_key(bench, "partner")
+    bench.write("certificate.json", "{}")
+    bench.write("pay.json", '{"type": "object"}')
+    verify(bench, "--policy", bench.write("suite.yaml", suite)).refuses(*words)
+
+
+def test_a_bad_flag_is_a_usage_error(bench):
+    certify_own(bench)
+    verify(bench, "--max-age", "soon").refuses("--max-age")
+    verify(bench, "--policy", "absent.yaml").refuses("absent.yaml")
+
+
+def test_the_guide_works_as_written(bench):
+    page = (ROOT / "docs/partners.md").read_text().replace("/orders", "/payments")  # as the demo has it
+    suite, partner = re.findall(r"```yaml\n(.*?)```", page, re.S)
+    demo = bench.serve_demo()
+    bench.write("suite.yaml", suite)
+    bench.write("partner.yaml", partner)
+    env = {"STAGING_URL": demo.url, "API_TOKEN": "demo-token-other-52be81"}
+    partners, platforms = re.findall(r"```sh\n(.*?)```", page, re.S)
+    for script, variables in ((partners, env), (platforms, {})):
+        bench.start("sh", "-ec", f'kontrak() {{ "$0" "$@"; }}\n{script}', KONTRAK, env=variables).finish().exits(0)
