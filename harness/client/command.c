@@ -1,12 +1,14 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/base/file.h"
 #include "kontrak/client/action.h"
+#include "kontrak/data/json.h"
 #include "kontrak/io/child.h"
 #include "kontrak/model/evidence.h"
 
 #include <ctype.h>
+#include <string.h>
 
-enum { MAX_TOKEN_BYTES = 64 << 10 };
+enum { MAX_TOKEN_BYTES = 64 << 10, LONGEST_QUOTED = 200 };
 
 static struct bytes trimmed(struct arena *arena, struct bytes text)
 {
@@ -17,6 +19,37 @@ static struct bytes trimmed(struct arena *arena, struct bytes text)
     return (struct bytes){arena_copy(arena, text.data, text.length), text.length};
 }
 
+/* A long one is not shown in part, since half a secret would not be recognised later. */
+static const char *quoted(struct arena *arena, const struct value *value)
+{
+    const char *text = json_text(arena, value);
+
+    return strlen(text) <= LONGEST_QUOTED ? text : "a long text";
+}
+
+static int refuse(struct arena *arena, const struct value *written, const struct value *filled,
+                  const struct scope *scope, struct error *err)
+{
+    const char *name = "an argument";
+    struct template_parts parts;
+
+    if (template_split(&parts, arena, written, err) < 0)
+        return -1;
+    for (size_t i = 0; i < parts.count; i++) {
+        const struct value *value = parts.items[i].name ? scope_get(arena, scope, parts.items[i].name) : NULL;
+
+        if (value && value_is_unsafe_argument(value, i == 0)) {
+            name = arena_printf(arena, "${%s}", parts.items[i].name);
+            filled = value;
+            break;
+        }
+    }
+    return error_at(err, written->place,
+                    "the command was not run, because %s is %s: the target's text may have only letters, "
+                    "digits and ._:@/+=- and may not begin an argument with -",
+                    name, quoted(arena, filled));
+}
+
 int command_spell(struct child_command *out, struct exchange *exchange, const struct value *command,
                   const struct scope *scope, struct error *err)
 {
@@ -25,10 +58,15 @@ int command_spell(struct child_command *out, struct exchange *exchange, const st
     struct buffer line = buffer_new(arena);
 
     for (size_t i = 0; i < command->count; i++) {
-        struct bytes word;
+        const struct value *filled;
 
-        if (template_text(&word, arena, command->items[i], scope, NULL, err) < 0)
+        if (template_fill(&filled, arena, command->items[i], scope, err) < 0)
             return -1;
+        if (value_is_unsafe_argument(filled, true))
+            return refuse(arena, command->items[i], filled, scope, err);
+        struct bytes word =
+            value_is_scalar(filled) ? value_bytes(filled) : bytes_of(json_text(arena, filled));
+
         words[i] = arena_copy(arena, word.data, word.length);
         buffer_add_string(&line, i ? " " : "");
         shell_quote(&line, word);
@@ -66,8 +104,10 @@ static void await(struct exchange *exchange, struct child *child, double max_wai
     } else {
         exchange->status = 200;
         exchange->response.body = trimmed(arena, buffer_bytes(&child->out.text));
-        if (!exchange_json(exchange) && !exchange->unread && exchange->response.body.length > 0)
+        if (!exchange_json(exchange) && !exchange->unread && exchange->response.body.length > 0) {
             exchange->json = value_from_bytes(arena, exchange->response.body);
+            value_distrust(exchange->json);
+        }
     }
 }
 

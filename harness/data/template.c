@@ -189,8 +189,9 @@ static int evaluate(const struct value **out, const struct template_part *part, 
     return error_at(filling->err, place, "the variable \"%s\" is not set", part->name);
 }
 
-static int join(struct bytes *out, struct template_parts parts, struct place place, template_escape *escape,
-                struct filling *filling)
+/* A text is only as untrusted as the part of it that would be unsafe in a command. */
+static int join(struct bytes *out, bool *is_untrusted, struct template_parts parts, struct place place,
+                template_escape *escape, struct filling *filling)
 {
     struct buffer text = buffer_new(filling->arena);
 
@@ -202,6 +203,8 @@ static int join(struct bytes *out, struct template_parts parts, struct place pla
             return -1;
         if (value)
             piece = value_is_scalar(value) ? value_bytes(value) : bytes_of(json_text(filling->arena, value));
+        if (value && value_is_unsafe_argument(value, text.length == 0))
+            *is_untrusted = true;
         /* An inner text is copied once more, and escapes may have made it longer. */
         if (value && (filling->nesting > 0 || !value_is_scalar(value)) &&
             allowance_spend(allowance_of(filling), piece.length, place, filling->err) < 0)
@@ -232,9 +235,12 @@ static int fill_string(const struct value **out, const struct value *string, boo
             return -1;
         filled = value_clone(filling->arena, *out);
     } else {
-        if (join(&text, parts, string->place, NULL, filling) < 0)
+        bool is_untrusted = false;
+
+        if (join(&text, &is_untrusted, parts, string->place, NULL, filling) < 0)
             return -1;
         filled = value_from_bytes(filling->arena, text);
+        filled->is_untrusted = is_untrusted;
     }
     filled->place = string->place;
     *out = filled;
@@ -310,5 +316,5 @@ int template_text(struct bytes *out, struct arena *arena, const struct value *sc
     }
     if (template_split(&parts, arena, scalar, err) < 0)
         return -1;
-    return join(out, parts, scalar->place, escape, &filling);
+    return join(out, &(bool){false}, parts, scalar->place, escape, &filling);
 }

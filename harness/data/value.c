@@ -144,6 +144,7 @@ static struct value *empty_like(struct arena *arena, const struct value *value)
 
     copy->place = value->place;
     copy->is_template = value->is_template;
+    copy->is_untrusted = value->is_untrusted;
     return copy;
 }
 
@@ -174,6 +175,36 @@ const struct value *value_copy(struct arena *arena, const struct value *value)
     FOR_MEMBERS (member, value)
         value_add(arena, copy, value_copy(arena, member->key), value_copy(arena, member->value));
     return copy;
+}
+
+void value_distrust(const struct value *tree)
+{
+    /* These are shared constants, and harmless. */
+    if (!tree || tree->type == VALUE_NULL || tree->type == VALUE_BOOLEAN)
+        return;
+    ((struct value *)tree)->is_untrusted = true;
+    FOR_ITEMS (item, tree)
+        value_distrust(item);
+    FOR_MEMBERS (member, tree) {
+        value_distrust(member->key);
+        value_distrust(member->value);
+    }
+}
+
+bool value_is_unsafe_argument(const struct value *value, bool begins)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:@/+=-";
+
+    if (value->is_untrusted)
+        return !value_is_scalar(value) || strspn(value->text, plain) < value->count ||
+               (begins && *value->text == '-');
+    FOR_ITEMS (item, value)
+        if (value_is_unsafe_argument(item, false))
+            return true;
+    FOR_MEMBERS (member, value)
+        if (value_is_unsafe_argument(member->key, false) || value_is_unsafe_argument(member->value, false))
+            return true;
+    return false;
 }
 
 const struct value *value_get_bytes(const struct value *map, struct bytes key)

@@ -95,6 +95,8 @@ const struct value *exchange_json(struct exchange *exchange)
 
     if (limit)
         exchange->unread = limit;
+    if (!exchange->is_parsed)
+        value_distrust(exchange->json);
     exchange->is_parsed = true;
     exchange->blind_reads += !exchange->json && exchange->unread ? 1 : 0;
     return exchange->json;
@@ -112,6 +114,8 @@ const struct value *exchange_fields(struct exchange *exchange)
         exchange_note_unread(exchange, limit);
     else if (!exchange->fields && type && strcasestr(type, "x-www-form-urlencoded"))
         exchange->fields = form_read(exchange->arena, exchange->request.body);
+    if (exchange->role == ROLE_ARRIVAL)
+        value_distrust(exchange->fields);
     return exchange->fields;
 }
 

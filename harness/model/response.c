@@ -21,8 +21,11 @@ static const struct value *look_up(bool *gave_up, struct arena *arena, const str
     FOR_ITEMS (each, location)
         if (!found)
             found = look_up(gave_up, arena, each, message, body);
-    if (header && (header = message_header(arena, message, header)))
-        return value_string(arena, header);
+    if (header && (header = message_header(arena, message, header))) {
+        found = value_string(arena, header);
+        value_distrust(found);
+        return found;
+    }
     if (body && value_is(location, VALUE_STRING) &&
         jsonpath_parse(&path, arena, value_bytes(location), &ignored) == 0) {
         const struct value *matches = jsonpath_select(arena, path, body);

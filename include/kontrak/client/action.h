@@ -4,7 +4,8 @@
 #include "kontrak/client/request.h"
 #include "kontrak/io/child.h"
 
-/* Fills in `command`, a list of words, and makes the exchange an EXEC of it. *out lives in the exchange. */
+/* Fills in `command`, a list of words, and makes the exchange an EXEC of it. *out lives in the exchange.
+ * It refuses a word in which the target's text could be more than data. */
 int command_spell(struct child_command *out, struct exchange *exchange, const struct value *command,
                   const struct scope *scope, struct error *err);
 

@@ -18,10 +18,11 @@ struct member {
 
 struct value {
     enum value_type type;
-    bool is_template; /* a string that a file gave, whose ${...} are still to be filled in */
-    bool is_unquoted; /* a string that YAML gave with no quotes */
-    bool is_indexed;  /* see value_index() */
-    size_t count;     /* bytes of text, items or members */
+    bool is_template;  /* a string that a file gave, whose ${...} are still to be filled in */
+    bool is_unquoted;  /* a string that YAML gave with no quotes */
+    bool is_indexed;   /* see value_index() */
+    bool is_untrusted; /* see value_distrust() */
+    size_t count;      /* bytes of text, items or members */
     union {
         const char *text; /* of any scalar, as JSON writes it but for a string's quotes; ends in a NUL */
         const struct value **items;
@@ -53,6 +54,12 @@ void value_index(struct arena *arena, struct value *map);
 struct value *value_clone(struct arena *arena, const struct value *value);
 /* Shares nothing with `value`. */
 const struct value *value_copy(struct arena *arena, const struct value *value);
+
+/* Marks every node of a tree as the target's text. Copies and clones keep the mark. Takes NULL. */
+void value_distrust(const struct value *tree);
+/* Whether the target's text in it could be more than data to a program: it has something other than letters,
+ * digits and ._:@/+=- or, if it `begins` an argument, starts with a dash. */
+bool value_is_unsafe_argument(const struct value *value, bool begins);
 
 /* The readers below take NULL, and a value of another type, as nothing. */
 static inline bool value_is(const struct value *value, enum value_type type)
