@@ -3,6 +3,46 @@
 #include "kontrak/engine/forecast.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* libcurl takes the first of the two that is not empty. `other` may be NULL. */
+static const char *name_in_effect(const char *name, const char *other)
+{
+    const char *text = getenv(name);
+
+    if (text && *text)
+        return name;
+    return other ? name_in_effect(other, NULL) : NULL;
+}
+
+static void print_variable(struct arena *arena, const char *name)
+{
+    const char *text = name ? getenv(name) : NULL;
+
+    if (!text)
+        return;
+    const char *at = strrchr(text, '@'), *slashes = strstr(text, "://");
+
+    if (at)
+        text = arena_printf(arena, "%.*s[redacted]%s",
+                            slashes && slashes < at ? (int)(slashes + 3 - text) : 0, text, at);
+    printf("  %s=%s\n", name, text);
+}
+
+static void print_proxies(struct arena *arena)
+{
+    /* HTTP_PROXY is not read, since a CGI request's header can set it. */
+    const char *names[] = {name_in_effect("http_proxy", NULL), name_in_effect("https_proxy", "HTTPS_PROXY"),
+                           name_in_effect("all_proxy", "ALL_PROXY")};
+
+    if (!names[0] && !names[1] && !names[2])
+        return;
+    puts("\nProxies (never for loopback)");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        print_variable(arena, names[i]);
+    print_variable(arena, name_in_effect("no_proxy", "NO_PROXY"));
+}
 
 static void print_checks(const struct plan *plan)
 {
@@ -31,6 +71,7 @@ int cli_dry_run(struct invocation *invocation, const struct plan *plan)
     puts("Hosts");
     FOR_ITEMS (host, forecast.hosts)
         printf("  %s\n", host->text);
+    print_proxies(invocation->arena);
     puts("\nChecks");
     print_checks(plan);
     printf("\nRequests\n  at most %.0f%s; about %.0f if none has to be repeated\n", forecast.most_requests,

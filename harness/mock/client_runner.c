@@ -7,6 +7,7 @@
 #include "scratch.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,6 +43,31 @@ static bool is_inherited(const char *assignment, const struct value *own)
     return !value_get_bytes(own, name);
 }
 
+static const char *variable_of(const struct value *own, const char *name)
+{
+    return value_get(own, name) ? value_text(value_get(own, name)) : getenv(name);
+}
+
+/* A proxy could not reach the mock. Clients differ in which spelling they read, and take the other if it is
+ * unset. */
+static void exempt_loopback(struct arena *arena, struct value *own)
+{
+    static const char *const names[] = {"no_proxy", "NO_PROXY"};
+    const char *lists[] = {variable_of(own, names[0]), variable_of(own, names[1])};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *given = lists[i] && *lists[i] ? lists[i] : lists[1 - i];
+        const char *list = "localhost,127.0.0.1";
+
+        /* A star means all hosts only when it stands alone. */
+        if (given && strcmp(given, "*") == 0)
+            list = given;
+        else if (given && *given)
+            list = arena_printf(arena, "%s,%s", given, list);
+        value_set(arena, own, names[i], value_string(arena, list));
+    }
+}
+
 static int make_environment(struct child_command *command, const struct session *session, struct error *err)
 {
     const struct intent *intent = session->server.intent;
@@ -58,6 +84,7 @@ static int make_environment(struct child_command *command, const struct session 
             return -1;
         value_add(arena, own, variable->key, value_from_bytes(arena, text));
     }
+    exempt_loopback(arena, own);
     value_set(arena, own, "HOME", value_string(arena, session->scratch->home));
     value_set(arena, own, "TMPDIR", value_string(arena, session->scratch->tmp));
     FOR_MEMBERS (variable, own)
