@@ -1,111 +1,117 @@
-#include "kontrak/client/cleanup.h"
+/* Clean-up goes in rounds. Each after the first sends again what met an error that may pass. */
+#include "leftovers.h"
 
-#include "kontrak/base/kept.h"
+#include "kontrak/base/clock.h"
 #include "kontrak/client/action.h"
 #include "kontrak/data/json.h"
 #include "kontrak/model/response.h"
 
-enum { CLEANUPS_AT_ONCE = 8, MAX_FAILURES_IN_A_ROW = 20, MAX_NOTES = 20 };
+#include <math.h>
 
-struct leftovers {
-    json_t *seen; /* a set */
-    struct intent **intents;
-    size_t count, next, failures, failures_in_a_row;
+enum { CLEANUPS_AT_ONCE = 8, MAX_SILENCES_IN_A_ROW = 20, MAX_NOTES = 20, ROUNDS = 4 };
+
+static const double first_pause = 0.25, longest_pause = 10;
+
+struct round {
+    struct run *run;
+    size_t next, silences_in_a_row;
+    double retry_after; /* the longest that a response asked for */
 };
 
-struct leftovers *leftovers_new(struct arena *arena)
+/* A conflict or a lock is how an API says that the resource is still being worked on. */
+static bool may_pass(int status)
 {
-    struct leftovers *leftovers = ARENA_NEW(arena, struct leftovers);
-
-    leftovers->seen = json_kept(arena, json_object());
-    return leftovers;
+    return status == 408 || status == 409 || status == 423 || status == 425 ||
+           (status >= 500 && status != 501);
 }
 
-static struct intent *lasting_copy(struct run *run, const struct intent *intent, struct exchange *response)
+static void remove_one(struct round *round, struct resource *resource)
 {
-    const struct value *operation = intent->subject.section, *captures = value_get(operation, "capture");
-    struct intent *copy = intent_new(run->arena, run, intent->subject,
-                                     intent->tenant ? arena_strdup(run->arena, intent->tenant) : NULL);
-
-    FOR_MEMBERS (variable, intent->variables)
-        intent_set(copy, variable->key->text, variable->value);
-    FOR_MEMBERS (capture, captures)
-        intent_set(copy, capture->key->text, response_read(response, capture->value));
-    intent_set(copy, "id", response_read(response, value_get(operation, "id")));
-    intent_set(copy, "version", response_read(response, value_get(operation, "version")));
-    return copy;
-}
-
-void leftovers_note(struct run *run, const struct intent *intent, struct exchange *response)
-{
-    struct leftovers *leftovers = run->leftovers;
-    const struct value *operation = intent->subject.section;
-    const struct value *id = response_read(response, value_get(operation, "id"));
-
-    if (response->was_too_large || (response->unread && !id && response->status / 100 == 2)) {
-        run_note(run, "Some responses to %s could not be read, so what they made was not cleaned up.",
-                 intent->subject.name);
-        return;
-    }
-    if (response_is_error(response, run->contract) ||
-        (response->status / 100 != 2 &&
-         !response_is(response, value_get(operation, "success"), run->contract)))
-        return;
-    if (!id) {
-        run_note(run, "Some responses to %s had no id, so their resources could not be cleaned up.",
-                 intent->subject.name);
-        return;
-    }
-    const char *name = arena_printf(response->arena, "%s %s %s", intent->subject.name,
-                                    intent->tenant ? intent->tenant : "", json_text(response->arena, id));
-
-    if (json_object_get(leftovers->seen, name))
-        return;
-    json_object_set_new_nocheck(leftovers->seen, name, json_true());
-    ARENA_PUSH(run->arena, leftovers->intents, leftovers->count, lasting_copy(run, intent, response));
-    run->reserved++;
-}
-
-static void remove_one(struct run *run, const struct intent *intent)
-{
-    struct leftovers *leftovers = run->leftovers;
-    struct case_context context = case_context_new(run);
-    struct outgoing outgoing = {
-        .role = ROLE_CLEANUP, .request = value_get(intent->subject.section, "cleanup"), .intent = intent};
+    struct case_context context = case_context_new(round->run);
+    const struct value *action = value_get(resource->intent->subject.section, "cleanup");
+    struct outgoing outgoing = {.role = ROLE_CLEANUP, .request = action, .intent = resource->intent};
     struct exchange *response = NULL;
-    int rc = action_run(&response, &context, &outgoing);
+    double asked;
 
-    if (rc < 0 && !(response && (response->status == 404 || response->status == 410)) &&
-        leftovers->failures++ < MAX_NOTES)
-        run_note(run, "%s of %s was not cleaned up: %s.",
-                 json_describe(context.arena, intent_get(intent, "id")), intent->subject.name,
-                 context.finding.message);
-    leftovers->failures_in_a_row = response ? 0 : leftovers->failures_in_a_row + 1;
+    resource->is_gone = action_run(&response, &context, &outgoing) == 0 ||
+                        (response && (response->status == 404 || response->status == 410));
+    resource->is_due = false;
+    if (!resource->is_gone) {
+        resource->problem = arena_strdup(round->run->arena, context.finding.message);
+        resource->is_due = response ? may_pass(response->status) : !value_get(action, "command");
+    }
+    if (resource->is_due && response && response_retry_after(&asked, response))
+        round->retry_after = fmax(round->retry_after, asked);
+    /* A finding with no evidence never got as far as the target. */
+    if (response || resource->is_gone)
+        round->silences_in_a_row = 0;
+    else if (context.finding.evidence_count > 0)
+        round->silences_in_a_row++;
     arena_free(context.arena);
 }
 
-/* A target that has stopped answering would cost a timeout for each resource. */
+/* A target that has stopped responding would cost a timeout for each resource. */
 static void remove_next(void *argument)
 {
-    struct run *run = argument;
-    struct leftovers *leftovers = run->leftovers;
+    struct round *round = argument;
+    struct leftovers *leftovers = round->run->leftovers;
 
-    task_shield(true);
-    while (leftovers->next < leftovers->count && leftovers->failures_in_a_row < MAX_FAILURES_IN_A_ROW)
-        remove_one(run, leftovers->intents[leftovers->next++]);
+    while (round->next < leftovers->count && round->silences_in_a_row < MAX_SILENCES_IN_A_ROW) {
+        struct resource *resource = &leftovers->resources[round->next++];
+
+        if (resource->is_due)
+            remove_one(round, resource);
+    }
+}
+
+static bool any_is_due(const struct leftovers *leftovers)
+{
+    for (size_t i = 0; i < leftovers->count; i++)
+        if (leftovers->resources[i].is_due)
+            return true;
+    return false;
+}
+
+static void note_failures(struct run *run)
+{
+    const struct leftovers *leftovers = run->leftovers;
+    struct arena *arena = arena_new();
+    size_t noted = 0;
+
+    for (size_t i = 0; i < leftovers->count && noted < MAX_NOTES; i++) {
+        const struct resource *resource = &leftovers->resources[i];
+
+        if (resource->is_gone || !resource->problem)
+            continue;
+        run_note(run, "%s of %s was not cleaned up: %s.",
+                 json_describe(arena, intent_get(resource->intent, "id")), resource->operation,
+                 resource->problem);
+        noted++;
+    }
+    arena_free(arena);
 }
 
 void leftovers_remove(struct run *run)
 {
-    struct leftovers *leftovers = run->leftovers;
-    struct task_group workers = {0};
+    bool was_shielded = task_shield(true);
+    double pause = 0;
 
     run->reserved = 0;
-    for (size_t i = 0; i < CLEANUPS_AT_ONCE && i < leftovers->count; i++)
-        task_spawn(&workers, remove_next, run);
-    task_group_wait(&workers, 0);
-    size_t left = leftovers->failures + leftovers->count - leftovers->next;
+    for (int number = 0; number < ROUNDS && any_is_due(run->leftovers); number++) {
+        struct round round = {.run = run};
+        struct task_group workers = {0};
 
-    if (left > MAX_NOTES)
-        run_note(run, "In all, %zu of %zu resources were not cleaned up.", left, leftovers->count);
+        if (pause > 0)
+            task_sleep(fmin(pause, fmin(longest_pause, run->limits.max_wait)));
+        double began = clock_monotonic();
+
+        for (size_t i = 0; i < CLEANUPS_AT_ONCE; i++)
+            task_spawn(&workers, remove_next, &round);
+        task_group_wait(&workers, 0);
+        if (number > 0 && round.silences_in_a_row > 0 && clock_monotonic() - began >= run->limits.timeout)
+            break;
+        pause = fmax(ldexp(first_pause, number), round.retry_after);
+    }
+    task_shield(was_shielded);
+    note_failures(run);
 }

@@ -58,7 +58,7 @@ static void conclude(struct case_context *context, const struct outgoing *outgoi
 
     run->reserved -= cleanups_owed(outgoing);
     run->last_response_at = exchange->finished;
-    if (cleanups_owed(outgoing))
+    if (outgoing->role == ROLE_REQUEST)
         leftovers_note(run, outgoing->intent, exchange);
     /* A token's response is shown only once its token is known as a secret. */
     if (exchange->role != ROLE_TOKEN)

@@ -3,6 +3,7 @@
 #include "gates.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/base/kept.h"
+#include "kontrak/client/cleanup.h"
 #include "kontrak/model/evidence.h"
 #include "kontrak/result/field.h"
 #include "kontrak/result/notes.h"
@@ -274,6 +275,7 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
     if (facts->signal_number)
         json_object_set_new(result, "interrupted", json_integer(facts->signal_number));
     json_object_set_new(result, "requests", json_integer((json_int_t)run->sent));
+    json_object_set_new(result, "left_behind", redacted(builder, leftovers_list(builder->arena, run)));
     FOR_ITEMS (note, run->notes)
         json_array_append_new(notes,
                               secrets_json_string(builder->secrets, value_bytes(note), MAX_TEXT_BYTES));

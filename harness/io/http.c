@@ -166,10 +166,11 @@ static void time_out(struct http_client *client, struct transfer *transfer)
                                                         : "while connecting"));
 }
 
-/* After an interrupt a response gets a moment more, since it may name a resource to clean up. */
+/* After an interrupt a response gets a moment more. An operation's gets longer, since it names the resource
+ * to clean up, but not so long that a CI system would kill the run first. */
 static void await_all(struct http_client *client, struct transfer *transfers, size_t count)
 {
-    const double grace = 1;
+    const double grace = transfers->exchange->role == ROLE_REQUEST ? 5 : 1;
     double give_up = INFINITY;
 
     for (struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {

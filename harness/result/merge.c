@@ -65,6 +65,27 @@ static void add_new_items(json_t *into, const json_t *part, const char *key)
     json_decref(seen);
 }
 
+/* Ids are not compared: each shard may have had a target of its own. */
+static void add_left_behind(json_t *into, const json_t *part)
+{
+    json_t *by_operation = json_object(), *entry;
+    size_t i;
+
+    json_array_foreach (json_object_get(into, "left_behind"), i, entry)
+        json_object_set(by_operation, field_text(entry, "operation"), entry);
+    json_array_foreach (json_object_get(part, "left_behind"), i, entry) {
+        json_t *known = json_object_get(by_operation, field_text(entry, "operation"));
+
+        if (!known) {
+            json_array_append(list_in(into, "left_behind"), entry);
+            continue;
+        }
+        json_array_extend(list_in(known, "ids"), json_object_get(entry, "ids"));
+        json_array_extend(list_in(known, "unidentified"), json_object_get(entry, "unidentified"));
+    }
+    json_decref(by_operation);
+}
+
 static void shift(json_t *number, json_int_t offset)
 {
     json_integer_set(number, json_integer_value(number) + offset);
@@ -156,6 +177,7 @@ static void add_facts(json_t *into, const json_t *part)
             json_array_set(json_object_get(into, "waivers"), i, waiver);
     add_new_items(into, part, "notes");
     add_new_items(into, part, "missing_shards");
+    add_left_behind(into, part);
 }
 
 static void name_missing_shards(json_t *merged, const struct named_result *parts, size_t count)
@@ -210,10 +232,11 @@ static void drop_uncited_exchanges(json_t *merged)
 
 static json_t *merge(const struct named_result *parts, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        notes_drop_derived(parts[i].result);
     json_t *worst = json_object(), *merged = json_copy(parts[0].result);
 
     for (size_t i = 0; i < count; i++) {
-        notes_drop_derived(parts[i].result);
         if (i > 0) {
             add_facts(merged, parts[i].result);
             add_exchanges(merged, parts[i].result);

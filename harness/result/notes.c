@@ -1,5 +1,6 @@
 #include "kontrak/result/notes.h"
 
+#include "kontrak/base/buffer.h"
 #include "kontrak/result/field.h"
 #include "kontrak/result/verdict.h"
 
@@ -22,6 +23,29 @@ static void note_waiver(json_t *notes, const json_t *waiver, bool is_shard)
                                                   check, before_subject(waiver), subject));
 }
 
+static void note_left_behind(json_t *notes, const json_t *result)
+{
+    size_t ids = 0, unidentified = 0, i;
+    const json_t *entry;
+
+    json_array_foreach (json_object_get(result, "left_behind"), i, entry) {
+        ids += json_array_size(json_object_get(entry, "ids"));
+        unidentified += json_array_size(json_object_get(entry, "unidentified"));
+    }
+    if (ids + unidentified == 0)
+        return;
+    struct arena *arena = arena_new();
+    struct buffer note = buffer_new(arena);
+
+    buffer_printf(&note, "Left on the target: %zu resource%s", ids, ids == 1 ? "" : "s");
+    if (unidentified > 0)
+        buffer_printf(&note, ", and what %zu write%s may have made under an unknown id", unidentified,
+                      unidentified == 1 ? "" : "s");
+    buffer_add_string(&note, ". The JSON result lists them under left_behind.");
+    json_array_append_new(notes, json_string(note.data));
+    arena_free(arena);
+}
+
 static json_t *derived_notes(const json_t *result)
 {
     json_t *notes = json_array();
@@ -38,6 +62,7 @@ static json_t *derived_notes(const json_t *result)
                                                       field_text(each, "subject")));
     json_array_foreach (json_object_get(result, "waivers"), i, each)
         note_waiver(notes, each, json_object_get(result, "shard"));
+    note_left_behind(notes, result);
     return notes;
 }
 

@@ -66,6 +66,12 @@ static bool is_waiver(const json_t *waiver)
     return *field_text(waiver, "check");
 }
 
+static bool is_left_behind(const json_t *entry)
+{
+    return *field_text(entry, "operation") && json_is_array(json_object_get(entry, "ids")) &&
+           json_is_array(json_object_get(entry, "unidentified"));
+}
+
 static bool is_shard_number(const json_t *number)
 {
     return is_whole_number(number, 1, MAX_SHARDS);
@@ -80,6 +86,7 @@ static const struct {
     {"exchanges", "an exchange with an id", is_exchange},
     {"notes", "text", is_note},
     {"waivers", "a waiver of a check", is_waiver},
+    {"left_behind", "an operation with its ids and unidentified writes", is_left_behind},
     {"missing_shards", "the number of a shard", is_shard_number},
 };
 

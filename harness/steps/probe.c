@@ -11,6 +11,7 @@
 #include "step.h"
 
 #include "kontrak/client/action.h"
+#include "kontrak/client/cleanup.h"
 #include "kontrak/client/webhook.h"
 #include "kontrak/data/json.h"
 #include "kontrak/model/matcher.h"
@@ -136,6 +137,8 @@ static int measure(struct gauge *gauge)
     gauge->count = reading_count(&gauge->reading) - actor->baseline;
     if (gauge->is_shared)
         gauge->count -= tally_of(gauge->stage, actor)->earned - actor->tally_at_baseline - actor->earned;
+    if (gauge->probe == value_get(actor->intent->subject.section, "effects"))
+        leftovers_note_count(gauge->context->run, actor->intent, gauge->count);
     return 0;
 }
 

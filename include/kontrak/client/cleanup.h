@@ -1,12 +1,19 @@
-/* The resources that a run made, and their removal at its end. */
+/* The resources that a run made, their removal at its end, and what stays. */
 #pragma once
 
 #include "kontrak/client/intent.h"
 
 struct leftovers *leftovers_new(struct arena *arena);
 
-/* Takes note of the resource that a response to an operation's request names, once for each id. */
-void leftovers_note(struct run *run, const struct intent *intent, struct exchange *response);
+/* Takes note of what an operation's request made, once for each id, or may have made under an unknown id. */
+void leftovers_note(struct run *run, const struct intent *intent, struct exchange *exchange);
+
+/* A probe counted this many effects of the intent. The latest count stands. Beyond the ids returned, the
+ * intent's ref is unidentified. */
+void leftovers_note_count(struct run *run, const struct intent *intent, double count);
 
 /* Runs each one's `cleanup`, after an interrupt too. What fails becomes a note. */
 void leftovers_remove(struct run *run);
+
+/* A list of {operation, ids, unidentified}, for each operation that made resources. */
+const struct value *leftovers_list(struct arena *arena, const struct run *run);
