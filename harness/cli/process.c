@@ -1,10 +1,14 @@
 /* Settings of the whole process. */
 #include "cli.h"
 
+#include "kontrak/result/verdict.h"
+
+#include <event2/event.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -40,10 +44,18 @@ static void keep_threads_small(void)
     pthread_attr_destroy(&attributes);
 }
 
+/* libevent has said why. Left alone it exits with 1, which would read as a failed check. */
+static void on_loop_failure(int cause)
+{
+    (void)cause;
+    exit(EXIT_INCONCLUSIVE);
+}
+
 void cli_prepare_process(void)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    event_set_fatal_callback(on_loop_failure);
     allow_many_descriptors();
     fill_standard_descriptors();
     keep_threads_small();

@@ -3,14 +3,12 @@
 #include "admission.h"
 #include "kontrak/client/cleanup.h"
 #include "kontrak/client/identity.h"
-#include "kontrak/io/descriptors.h"
 #include "kontrak/model/memory_budget.h"
 #include "kontrak/sign/signature.h"
 
 #include <string.h>
 
 enum { REQUESTS_IN_FLIGHT = 16, MAX_COMMANDS_AT_ONCE = 4, OPERATIONS_PER_BREADTH = 12, MAX_BREADTH = 4 };
-enum { FEWEST_DESCRIPTORS = 6 };
 
 /* A large API is audited more widely, or its audit would take as many times longer. */
 static size_t breadth_of(const struct value *contract)
@@ -101,7 +99,6 @@ int run_open(struct run **out, struct arena *arena, const struct contract *contr
     };
     memory_budget_open();
     read_limits(run);
-    run->shortage = descriptors_are_free(FEWEST_DESCRIPTORS) ? NULL : descriptors_are_too_few;
     run->http = open_http(run);
     run->pace = pace_new(run);
     run->throttle = throttle_new(arena);

@@ -195,6 +195,24 @@ static const struct value *placed(struct cursor *cursor, const struct value *val
     return node;
 }
 
+int json_error_in_source(const struct source *source, const json_error_t *problem, struct error *err)
+{
+    enum json_error_code code = json_error_code(problem);
+    size_t at = (size_t)problem->position;
+
+    if (code == json_error_invalid_utf8)
+        return error_at(err, place_in(source, at), "this is not UTF-8; " DOCUMENT_ENCODING_ADVICE);
+    /* jansson stands just past the character that it refused. */
+    if (code != json_error_premature_end_of_input)
+        while (at > 0 && ((unsigned char)source->text.data[--at] & 0xc0) == 0x80)
+            continue;
+    /* What it quotes could be a secret, and the caret shows the place. */
+    const char *quote = strstr(problem->text, " near '");
+    size_t length = quote ? (size_t)(quote - problem->text) : strlen(problem->text);
+
+    return error_at(err, place_in(source, at), "this is not JSON: %.*s", (int)length, problem->text);
+}
+
 int json_read_source(const struct value **out, struct arena *arena, const struct source *source,
                      struct error *err)
 {
@@ -206,7 +224,7 @@ int json_read_source(const struct value **out, struct arena *arena, const struct
     const struct value *tree = parse(arena, source->text, JSON_REJECT_DUPLICATES, &problem);
 
     if (!tree)
-        return json_explain(source, &problem, err);
+        return json_error_in_source(source, &problem, err);
     *out = placed(&(struct cursor){arena, place_in(source, 0), 0}, tree);
     return 0;
 }

@@ -253,8 +253,8 @@ int audit_run(json_t **result, struct plan *plan, const struct audit_settings *s
     struct audit audit = {.plan = plan, .settings = settings, .err = err};
 
     audit.facts = (struct run_facts){clock_monotonic(), clock_unix(), settings->is_strict, 0};
-    if (!descriptors_are_free(TASK_LOOP_DESCRIPTORS))
-        return error_set(err, "%s", descriptors_are_too_few);
+    if (descriptors_check_limit(err) < 0)
+        return -1;
     characters_prepare();
     curl_global_init(CURL_GLOBAL_DEFAULT);
     tasks_run(conduct, &audit);

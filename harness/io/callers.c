@@ -15,13 +15,17 @@
 /* Chunks have framing, which evhttp does not count. */
 enum { MAX_RECEIVED_BYTES = 2 * LISTENER_MAX_BODY_BYTES, TIDY_MICROSECONDS = 100000 };
 
-static const char too_large[] = "a request was over 1 MiB, or its headers over 64 KiB";
+static const char too_large[] = "a request was over 1 MiB";
+static const char unreadable[] =
+    "a request had headers over 64 KiB, or something that kontrak cannot read, such as a chunk extension";
 
 struct caller {
     struct callers *all;
     struct bufferevent *connection; /* referenced, so that it can be asked whether evhttp is done with it */
     size_t received;
-    bool is_unwanted;
+    bool is_http, is_unwanted;
+    bool was_delivered; /* its request got to the listener */
+    bool was_refused;   /* evhttp responded by itself */
     LIST_ENTRY(caller) others;
 };
 
@@ -30,7 +34,7 @@ struct callers {
     struct listener_trouble *trouble;
     struct evconnlistener *acceptor;
     struct event *tidying;
-    bool is_responding, is_paused;
+    bool is_paused;
     size_t count;
     LIST_HEAD(, caller) list;
     LIST_ENTRY(callers) others;
@@ -64,7 +68,8 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 {
     struct caller *caller = argument;
 
-    (void)input;
+    if (!caller->is_http && change->n_added > 0 && caller->received <= LISTENER_MAX_HEADER_BYTES)
+        caller->is_http = evbuffer_search(input, " HTTP/1.", strlen(" HTTP/1."), NULL).pos >= 0;
     caller->received += change->n_added;
     memory_budget_take(change->n_added);
     if (change->n_added == 0 || caller->is_unwanted || !is_open(caller))
@@ -78,22 +83,27 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *argument)
 {
     struct caller *caller = argument;
-    struct evbuffer_iovec start;
-    const size_t status_at = strlen("HTTP/1.1 ");
 
-    if (caller->all->is_responding || change->orig_size > 0 ||
-        evbuffer_peek(output, -1, NULL, &start, 1) < 1 || start.iov_len < status_at + 3)
+    (void)output, (void)change;
+    if (caller->was_delivered)
         return;
-    const char *status = (const char *)start.iov_base + status_at;
+    caller->was_refused = true;
+    event_active(caller->all->tidying, EV_TIMEOUT, 0);
+}
 
-    if (memcmp(status, "413", 3) == 0 || (*status == '4' && caller->received > LISTENER_MAX_HEADER_BYTES))
-        note(caller->all, too_large);
-    else if (*status != '1')
+/* evhttp does not say why it refused, so whatever may have been a request counts against kontrak. */
+static void note_refusal(const struct caller *caller)
+{
+    if (caller->is_http || caller->received > LISTENER_MAX_HEADER_BYTES)
+        note(caller->all, unreadable);
+    else
         caller->all->trouble->garbled++;
 }
 
 static void forget(struct caller *caller)
 {
+    if (caller->was_refused && !caller->was_delivered && !caller->is_unwanted)
+        note_refusal(caller);
     evbuffer_remove_cb(bufferevent_get_input(caller->connection), on_input, caller);
     evbuffer_remove_cb(bufferevent_get_output(caller->connection), on_output, caller);
     bufferevent_decref(caller->connection);
@@ -179,9 +189,23 @@ void callers_guard(struct callers *callers, struct evconnlistener *acceptor)
     evconnlistener_set_error_cb(acceptor, on_accept_failed);
 }
 
-void callers_set_responding(struct callers *callers, bool is_responding)
+void callers_stop_guarding(struct callers *callers)
 {
-    callers->is_responding = is_responding;
+    callers->acceptor = NULL;
+    callers->is_paused = false;
+}
+
+bool callers_deliver(struct callers *callers, const struct bufferevent *connection, size_t body_length)
+{
+    struct caller *caller;
+
+    LIST_FOREACH (caller, &callers->list, others)
+        if (caller->connection == connection)
+            caller->was_delivered = true;
+    if (body_length <= LISTENER_MAX_BODY_BYTES)
+        return true;
+    note(callers, too_large);
+    return false;
 }
 
 static void release(void *argument)

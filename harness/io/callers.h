@@ -17,6 +17,7 @@ struct bufferevent *callers_admit(struct event_base *loop, void *argument);
 
 /* Keeps a want of file descriptors from making the loop spin. Only while the server lives. */
 void callers_guard(struct callers *callers, struct evconnlistener *acceptor);
+void callers_stop_guarding(struct callers *callers);
 
-/* Whatever is written while this is off is evhttp's own refusal. */
-void callers_set_responding(struct callers *callers, bool is_responding);
+/* A whole request is in. False if its body is too large, which is then noted. */
+bool callers_deliver(struct callers *callers, const struct bufferevent *connection, size_t body_length);

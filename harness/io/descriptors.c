@@ -1,23 +1,20 @@
 #include "kontrak/io/descriptors.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include <sys/resource.h>
+
+/* The standard three, the loop's, libcurl's own, a listener, and a few for a request or a command. */
+enum { FEWEST_DESCRIPTORS = 16 };
 
 const char descriptors_are_too_few[] = "kontrak has too few file descriptors; raise ulimit -n";
 
-bool descriptors_are_free(size_t count)
+int descriptors_check_limit(struct error *err)
 {
-    if (count == 0)
-        return true;
-    int taken = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    struct rlimit limit;
 
-    if (taken < 0)
-        return false;
-    bool are_free = descriptors_are_free(count - 1);
-
-    close(taken);
-    return are_free;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < FEWEST_DESCRIPTORS)
+        return error_set(err, "%s", descriptors_are_too_few);
+    return 0;
 }
 
 bool descriptors_ran_out(int error_number)

@@ -1,7 +1,7 @@
 #include "kontrak/io/listener.h"
 
 #include "callers.h"
-#include "kontrak/base/clock.h"
+#include "incoming.h"
 #include "kontrak/io/descriptors.h"
 #include "kontrak/io/task.h"
 
@@ -9,7 +9,6 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/http.h>
-#include <event2/keyvalq_struct.h>
 #include <netdb.h>
 #include <openssl/ssl.h>
 #include <stdlib.h>
@@ -21,136 +20,46 @@ struct listener {
     struct listener_settings settings;
     struct callers *callers;
     struct evhttp *server;
+    listener_handler *handler;
+    void *context;
+    struct task_group handlers;
 };
 
-static const char *method_name(enum evhttp_cmd_type method)
-{
-    static const char *const names[] = {"GET",     "POST",  "HEAD",    "PUT",  "DELETE",
-                                        "OPTIONS", "TRACE", "CONNECT", "PATCH"};
-
-    return names[__builtin_ctz(method)];
-}
-
-static struct exchange *read_arrival(struct evhttp_request *request)
-{
-    struct exchange *arrival = exchange_new(ROLE_ARRIVAL);
-    struct evbuffer *input = evhttp_request_get_input_buffer(request);
-    size_t length = evbuffer_get_length(input);
-    char *body = arena_alloc(arrival->arena, length + 1);
-
-    arrival->started = arrival->sent = clock_monotonic();
-    arrival->method = method_name(evhttp_request_get_command(request));
-    arrival->url = arena_strdup(arrival->arena, evhttp_request_get_uri(request));
-    for (const struct evkeyval *header = evhttp_request_get_input_headers(request)->tqh_first; header;
-         header = header->next.tqe_next)
-        message_add_header(arrival->arena, &arrival->request, header->key, header->value);
-    evbuffer_remove(input, body, length);
-    arrival->request.body = (struct bytes){body, length};
-    arrival->has_body = length > 0;
-    arrival->was_sent = true;
-    return arrival;
-}
-
-static void write_response(struct callers *callers, struct evhttp_request *request,
-                           const struct exchange *arrival)
-{
-    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-
-    for (size_t i = 0; i < arrival->response.header_count; i++)
-        evhttp_add_header(headers, arrival->response.headers[i].name, arrival->response.headers[i].value);
-    evhttp_add_header(headers, "Connection", "close");
-    evbuffer_add(evhttp_request_get_output_buffer(request), arrival->response.body.data,
-                 arrival->response.body.length);
-    callers_set_responding(callers, true);
-    evhttp_send_reply(request, arrival->status, NULL, NULL);
-    callers_set_responding(callers, false);
-}
-
-static evutil_socket_t socket_of(struct evhttp_request *request)
-{
-    return bufferevent_getfd(evhttp_connection_get_bufferevent(evhttp_request_get_connection(request)));
-}
-
-static void note_end(struct exchange *arrival)
-{
-    arrival->finished = clock_monotonic();
-    arrival->finished_unix = clock_unix();
-}
-
-/* The reply then fails to leave, and evhttp frees the connection as it does for any that broke. */
-static void drop(struct callers *callers, struct evhttp_request *request)
-{
-    callers_set_responding(callers, true);
-    shutdown(socket_of(request), SHUT_RDWR);
-    evhttp_send_reply(request, HTTP_INTERNAL, NULL, NULL);
-    callers_set_responding(callers, false);
-}
-
-struct stall {
-    struct callers *callers;
-    struct evhttp_request *request;
-    struct exchange *arrival;
-    struct event *hang_up;
+struct handling {
+    const struct listener *listener;
+    struct incoming *call;
 };
 
-static void on_stall_closed(struct evhttp_connection *connection, void *argument)
+static void handle(void *argument)
 {
-    struct stall *stall = argument;
+    const struct handling *handling = argument;
+    const struct listener *listener = handling->listener;
+    struct exchange *arrival = incoming_arrival(handling->call);
 
-    evhttp_connection_set_closecb(connection, NULL, NULL);
-    event_free(stall->hang_up);
-    exchange_release(stall->arrival);
-}
-
-static void on_hang_up(evutil_socket_t unused, short events, void *argument)
-{
-    struct stall *stall = argument;
-
-    (void)unused, (void)events;
-    note_end(stall->arrival);
-    stall->arrival->failure = "kontrak stalled on purpose, and the caller hung up";
-    drop(stall->callers, stall->request);
-}
-
-/* evhttp does not read while a reply is due, so it would never notice the caller leave. */
-static void stall(struct callers *callers, struct evhttp_request *request, struct exchange *arrival)
-{
-    struct stall *held = ARENA_NEW(arrival->arena, struct stall);
-
-    arrival->failure = "kontrak stalled on purpose";
-    *held = (struct stall){callers, request, arrival,
-                           event_new(task_loop(), socket_of(request), EV_READ, on_hang_up, held)};
-    event_add(must_have(held->hang_up), NULL);
-    evhttp_connection_set_closecb(evhttp_request_get_connection(request), on_stall_closed, held);
-}
-
-static void show(const struct listener_settings *settings, struct exchange *arrival)
-{
-    if (settings->show)
-        settings->show(arrival, settings->viewer);
+    /* No sooner, so that a caller that closes only its own half still gets a response that is ready. */
+    incoming_watch(handling->call);
+    listener->handler(handling->call, listener->context);
+    incoming_drop(handling->call);
+    if (listener->settings.show)
+        listener->settings.show(arrival, listener->settings.viewer);
+    exchange_release(arrival);
 }
 
 static void on_request(struct evhttp_request *request, void *argument)
 {
-    const struct listener *listener = argument;
-    const struct listener_settings *settings = &listener->settings;
-    struct exchange *arrival = read_arrival(request);
-    enum reply reply = settings->handler(arrival, settings->context);
+    struct listener *listener = argument;
 
-    if (reply == REPLY_STALL) {
-        stall(listener->callers, request, arrival);
-        show(settings, arrival);
+    if (!callers_deliver(listener->callers,
+                         evhttp_connection_get_bufferevent(evhttp_request_get_connection(request)),
+                         evbuffer_get_length(evhttp_request_get_input_buffer(request)))) {
+        evhttp_send_error(request, HTTP_ENTITYTOOLARGE, NULL);
         return;
     }
-    note_end(arrival);
-    if (reply == REPLY_DROP) {
-        arrival->failure = "kontrak dropped the connection on purpose";
-        drop(listener->callers, request);
-    } else {
-        write_response(listener->callers, request, arrival);
-    }
-    show(settings, arrival);
-    exchange_release(arrival);
+    struct incoming *call = incoming_new(request);
+    struct handling *handling = ARENA_NEW(incoming_arrival(call)->arena, struct handling);
+
+    *handling = (struct handling){listener, call};
+    task_spawn(&listener->handlers, handle, handling);
 }
 
 static void release_tls(void *context)
@@ -174,9 +83,14 @@ static int load_tls(SSL_CTX **out, struct arena *arena, const struct listener_se
     return 0;
 }
 
-static void release(void *server)
+/* Closing the connections ends every hold. */
+static void release(void *argument)
 {
-    evhttp_free(server);
+    struct listener *listener = argument;
+
+    evhttp_free(listener->server);
+    callers_stop_guarding(listener->callers);
+    task_group_wait(&listener->handlers, 0);
 }
 
 static int bind_address(const char **url, struct arena *arena, const struct listener *listener,
@@ -199,7 +113,8 @@ static int bind_address(const char **url, struct arena *arena, const struct list
 
     if (!socket || getsockname(evhttp_bound_socket_get_fd(socket), (struct sockaddr *)&bound, &size) < 0 ||
         getnameinfo((struct sockaddr *)&bound, size, NULL, 0, port, sizeof port, NI_NUMERICSERV) != 0)
-        return error_set(err, "cannot listen on %s: %s", address, strerror(errno));
+        return error_set(err, "cannot listen on %s: %s", address,
+                         descriptors_ran_out(errno) ? descriptors_are_too_few : strerror(errno));
     callers_guard(listener->callers, evhttp_bound_socket_get_listener(socket));
     *url = arena_printf(arena, "%s://%.*s:%s", settings->cert ? "https" : "http", (int)host_length, address,
                         port);
@@ -207,22 +122,20 @@ static int bind_address(const char **url, struct arena *arena, const struct list
 }
 
 int listener_open(const char **url, struct arena *arena, const struct listener_settings *settings,
-                  struct error *err)
+                  listener_handler *handler, void *context, struct error *err)
 {
     struct listener *listener = ARENA_NEW(arena, struct listener);
     SSL_CTX *tls = NULL;
 
-    if (!descriptors_are_free(1))
-        return error_set(err, "cannot listen: %s", descriptors_are_too_few);
     if (settings->cert && load_tls(&tls, arena, settings, err) < 0)
         return -1;
     struct evhttp *server = must_have(evhttp_new(task_loop()));
 
-    *listener = (struct listener){*settings, callers_new(arena, tls, settings->trouble), server};
-    arena_defer(arena, release, server);
+    *listener = (struct listener){
+        *settings, callers_new(arena, tls, settings->trouble), server, handler, context, .handlers = {0}};
+    arena_defer(arena, release, listener);
     evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_HEAD | EVHTTP_REQ_PUT |
                                            EVHTTP_REQ_DELETE | EVHTTP_REQ_OPTIONS | EVHTTP_REQ_PATCH);
-    evhttp_set_max_body_size(server, LISTENER_MAX_BODY_BYTES);
     evhttp_set_max_headers_size(server, LISTENER_MAX_HEADER_BYTES);
     evhttp_set_timeout(server, IDLE_SECONDS);
     evhttp_set_default_content_type(server, NULL);

@@ -5,8 +5,8 @@
 #include "kontrak/data/form.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
-#include "kontrak/io/listener.h"
 #include "kontrak/mock/route.h"
+#include "kontrak/mock/server.h"
 #include "kontrak/model/response.h"
 
 #include <event2/util.h>
@@ -111,14 +111,11 @@ static bool has_new_token(const struct failing_server *server, const struct exch
     return false;
 }
 
-static const struct value *next_response(const struct failing_server *server, const struct exchange *arrival)
+static struct mock_response next_response(const struct failing_server *server, const struct exchange *arrival)
 {
-    const struct value *responses = server->play->responses;
-
     if (server->has_revoked && !has_new_token(server, arrival))
-        return value_item(responses, 0);
-    return value_item(responses,
-                      server->attempts < responses->count ? server->attempts : responses->count - 1);
+        return mock_responses_at(&server->responses, 0);
+    return mock_responses_at(&server->responses, server->attempts);
 }
 
 static void keep(struct failing_server *server, struct exchange *arrival, const char *kind, size_t number,
@@ -140,31 +137,29 @@ static void respond_with_success(struct failing_server *server, struct exchange 
     server->summary->has_succeeded = true;
 }
 
-static enum reply on_call(struct failing_server *server, struct exchange *arrival)
+static struct mock_response on_attempt(struct failing_server *server, struct exchange *arrival)
 {
-    const struct value *response = next_response(server, arrival);
-    bool is_success = value_is_text(response, "success");
+    struct mock_response response = next_response(server, arrival);
 
     arrival->key = key_of(server, arrival);
-    keep(server, arrival, "attempt", ++server->attempts, is_success);
+    keep(server, arrival, "attempt", ++server->attempts, response.kind == MOCK_OK);
     if (!server->first_attempt)
         server->first_attempt = arrival;
     server->summary->request_id = NULL;
-    if (value_is_text(response, "drop"))
-        return REPLY_DROP;
-    if (value_is_text(response, "stall")) {
+    if (response.kind == MOCK_STALL)
         server->stalled = arrival;
-        return REPLY_STALL;
-    }
-    if (is_success)
+    if (response.kind == MOCK_DROP || response.kind == MOCK_STALL)
+        return response;
+    if (response.kind == MOCK_OK) {
         respond_with_success(server, arrival);
-    else
-        respond_with_error(arrival, (int)value_size(response));
-    if (!is_success && (arrival->status == 429 || server->play->asked_wait > 0))
-        ask_to_wait(arrival, server->play);
+    } else {
+        respond_with_error(arrival, response.status);
+        if (response.status == 429 || server->play->asked_wait > 0)
+            ask_to_wait(arrival, server->play);
+    }
     server->has_revoked |= server->play->revokes_token;
     server->summary->request_id = give_request_id(server, arrival);
-    return REPLY_RESPOND;
+    return response;
 }
 
 static void on_token_request(struct failing_server *server, struct exchange *arrival)
@@ -219,8 +214,11 @@ static bool is_the_call(const struct failing_server *server, struct exchange *ar
 {
     if (setting(server, "call.path"))
         return matches(server, setting(server, "call"), arrival);
-    return !has_route && (setting(server, "call.method") ? matches(server, setting(server, "call"), arrival)
-                                                         : strcmp(arrival->method, "GET") != 0);
+    if (has_route)
+        return false;
+    if (setting(server, "call.method"))
+        return matches(server, setting(server, "call"), arrival);
+    return strcmp(arrival->method, "GET") != 0;
 }
 
 bool failing_server_has_had_enough(const struct failing_server *server)
@@ -229,43 +227,49 @@ bool failing_server_has_had_enough(const struct failing_server *server)
            server->token_requests >= MAX_TOKEN_REQUESTS;
 }
 
-static enum reply on_arrival(struct exchange *arrival, void *context)
+static struct mock_response receive(struct failing_server *server, struct exchange *arrival)
 {
-    struct failing_server *server = context;
     const struct value *route = route_for(server, arrival);
 
     if (failing_server_has_had_enough(server))
-        return REPLY_DROP;
+        return (struct mock_response){.kind = MOCK_DROP};
     task_wake_all(server->news);
     if (asks_for_token(server, arrival)) {
         on_token_request(server, arrival);
     } else if (is_the_call(server, arrival, route != NULL)) {
-        return on_call(server, arrival);
+        return on_attempt(server, arrival);
     } else if (!route || !route_respond(route, arrival, &server->intent->scope)) {
         if (!server->stray)
             server->stray = arena_printf(server->intent->arena, "%s %s", arrival->method, arrival->url);
         respond_with_error(arrival, 404);
     }
     give_request_id(server, arrival);
-    return REPLY_RESPOND;
+    return (struct mock_response){.kind = MOCK_OK};
+}
+
+static bool on_call(struct incoming *call, void *server)
+{
+    mock_response_send(call, receive(server, incoming_arrival(call)));
+    return true;
 }
 
 int failing_server_open(struct failing_server *server, struct arena *lifetime, struct error *err)
 {
     struct arena *arena = server->intent->arena;
+    struct listener_settings settings = {
+        .address = "127.0.0.1:0", .show = run_show, .viewer = server->run, .trouble = &server->trouble};
+    struct mock_server *mock;
     const struct value *filled;
-    const char *url;
 
     server->secrets = secrets_new(arena);
     server->seen.arena = arena;
     server->new_tokens = value_list(arena);
-    if (listener_open(&url, lifetime,
-                      &(struct listener_settings){"127.0.0.1:0", on_arrival, server, run_show, server->run,
-                                                  NULL, NULL, &server->trouble},
-                      err) < 0)
+    if (mock_responses_parse(&server->responses, arena, server->play->responses, MOCK_FOR_CLIENT, err) < 0 ||
+        mock_server_open(&mock, lifetime, &settings, err) < 0)
         return -1;
-    server->url = arena_strdup(arena, url);
-    intent_set(server->intent, "server_url", value_string(arena, url));
+    mock_server_add_role(mock, on_call, server);
+    server->url = arena_strdup(arena, mock_server_url(mock));
+    intent_set(server->intent, "server_url", value_string(arena, server->url));
     intent_set(server->intent, "secret", invent_secret(server));
     /* Once the client has called, there is no one to tell of a template that cannot be filled in. */
     return template_fill(&filled, arena, setting(server, "success"), &server->intent->scope, err);

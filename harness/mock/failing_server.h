@@ -1,7 +1,8 @@
-/* The server that one run of a client talks to. */
+/* The role of the API that one run of a client talks to, on a mock server of its own. */
 #pragma once
 
 #include "kontrak/mock/client_runner.h"
+#include "kontrak/mock/responses.h"
 
 struct failing_server {
     struct run *run;
@@ -11,6 +12,7 @@ struct failing_server {
     struct waiters *news; /* woken at each request; it may be set once the server is open */
 
     const char *url;
+    struct mock_responses responses;
     struct secrets *secrets; /* the run's secret and tokens */
     struct recording seen;
     size_t attempts, token_requests;

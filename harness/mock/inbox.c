@@ -2,6 +2,7 @@
 
 #include "kontrak/client/action.h"
 #include "kontrak/data/json.h"
+#include "kontrak/mock/route.h"
 #include "kontrak/model/memory_budget.h"
 #include "kontrak/model/response.h"
 
@@ -18,6 +19,7 @@ struct inbox {
     struct semaphore subscribing;
     struct intent *subscription;
     struct finding subscribed;
+    const char *callback_path;
 };
 
 struct inbox *inbox_new(struct run *run)
@@ -87,8 +89,16 @@ struct mailbox *mailbox_open(struct inbox *inbox, const struct intent *intent, c
 {
     struct mailbox *mailbox = ARENA_NEW(intent->arena, struct mailbox);
 
-    *mailbox = (struct mailbox){
-        intent, responses, arrived, true, {.arena = arena_new()}, .inbox = inbox, .next = inbox->mailboxes};
+    struct error err;
+
+    *mailbox = (struct mailbox){.intent = intent,
+                                .arrived = arrived,
+                                .awaits_id = true,
+                                .deliveries.arena = arena_new(),
+                                .inbox = inbox,
+                                .next = inbox->mailboxes};
+    if (mock_responses_parse(&mailbox->responses, intent->arena, responses, MOCK_ANY, &err) < 0)
+        run_note(inbox->run, "Deliveries were dropped: %s.", err.cause);
     inbox->mailboxes = mailbox;
     arena_defer(intent->arena, close_mailbox, mailbox);
     return mailbox;
@@ -158,58 +168,78 @@ static struct entry entry_of(const struct inbox *inbox, const struct mailbox *ma
     return entry;
 }
 
-static enum reply response(struct inbox *inbox, struct mailbox *mailbox, const struct entry *entry)
+static struct mock_response next_response(struct inbox *inbox, struct mailbox *mailbox,
+                                          const struct entry *entry)
 {
     struct exchange *arrival = entry->exchange;
     size_t attempt = 0, event = 0, events = 0;
 
     FOR_ENTRIES (earlier, &mailbox->deliveries) {
-        events += earlier->exchange->attempt == 1 ? 1 : 0;
-        event = strcmp(earlier->ref, entry->ref) == 0 && attempt++ == 0 ? events : event;
+        if (earlier->exchange->attempt == 1)
+            events++;
+        if (strcmp(earlier->ref, entry->ref) == 0 && attempt++ == 0)
+            event = events;
     }
-    const struct value *scripted = value_item(
-        mailbox->responses, attempt < mailbox->responses->count ? attempt : mailbox->responses->count - 1);
+    struct mock_response scripted = mock_responses_at(&mailbox->responses, attempt);
 
     arrival->attempt = attempt + 1;
     arrival->label = arena_printf(arrival->arena, "attempt %zu of event %zu of %s", attempt + 1,
                                   event ? event : events + 1, mailbox->intent->ref);
-    arrival->status = (int)value_size(scripted);
-    if (arrival->status / 100 == 3)
+    if (scripted.status / 100 == 3)
         message_add_header(arrival->arena, &arrival->response, "Location",
                            arena_printf(arrival->arena, "%s/%s%s", inbox->run->callback_url,
                                         mailbox->intent->ref, moved_path));
-    return value_is_text(scripted, "drop") ? REPLY_DROP : REPLY_RESPOND;
+    return scripted;
 }
 
-enum reply inbox_receive(struct inbox *inbox, struct exchange *arrival, const char *path)
+static struct mock_response receive(struct inbox *inbox, struct exchange *arrival, const char *path)
 {
     struct mailbox *mailbox = find_mailbox(inbox, field_of(inbox, arrival, "resource"), path);
     bool was_redirected = strstr(path, moved_path) != NULL;
-    enum reply reply = REPLY_RESPOND;
+    struct mock_response response = {.kind = MOCK_OK};
 
     arrival->status = 200;
     /* There is no telling whose it is. */
     if (arrival->unread) {
         inbox->run->listener_trouble.turned_away++;
         inbox->run->listener_trouble.cause = "a delivery's JSON was too deep or too large to read";
-        return reply;
+        return response;
     }
     /* A request with no body is a check that the address is alive. */
     if (!mailbox || (!arrival->has_body && !was_redirected && !field_of(inbox, arrival, "resource")))
-        return reply;
+        return response;
     if (mailbox->deliveries.count == MAX_DELIVERIES || !memory_budget_allows(arena_size(arrival->arena))) {
         mailbox->overflowed = true;
-        return reply;
+        return response;
     }
     struct entry entry = entry_of(inbox, mailbox, arrival);
 
     if (was_redirected)
         arrival->label = "redirected";
     else
-        reply = response(inbox, mailbox, &entry);
+        response = next_response(inbox, mailbox, &entry);
     arrival->url = arena_printf(arrival->arena, "%s%s", inbox->run->callback_url, path);
     run_number(inbox->run, arrival);
     recording_add(&mailbox->deliveries, entry);
     task_wake_all(mailbox->arrived);
-    return reply;
+    return response;
+}
+
+static bool on_call(struct incoming *call, void *context)
+{
+    struct inbox *inbox = context;
+    struct exchange *arrival = incoming_arrival(call);
+    const char *path = route_below(arrival->url, inbox->callback_path);
+
+    /* A request with no body asks for a resource, unless a sender was sent there. */
+    if (!path || (!arrival->has_body && *path == '/' && !inbox->sender))
+        return false;
+    mock_response_send(call, receive(inbox, arrival, path));
+    return true;
+}
+
+void inbox_serve(struct inbox *inbox, struct mock_server *server, const char *callback_path)
+{
+    inbox->callback_path = callback_path;
+    mock_server_add_role(server, on_call, inbox);
 }

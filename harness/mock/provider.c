@@ -53,52 +53,60 @@ static bool serve(const struct provider *provider, struct exchange *arrival, con
     return false;
 }
 
-static enum reply on_arrival(struct exchange *arrival, void *context)
+static bool serve_any(const struct provider *provider, struct exchange *arrival, const char *path)
 {
-    const struct provider *provider = context;
-    size_t prefix = strlen(provider->callback_path);
-    bool is_callback = strncmp(arrival->url, provider->callback_path, prefix) == 0;
-    const char *path = arrival->url + (is_callback ? prefix : 0);
     struct draws draws = {.arena = arrival->arena};
     const struct resource *resource;
 
     LIST_FOREACH (resource, &provider->resources, others)
         if (serve(provider, arrival, path, &resource->furthest->scope))
-            return REPLY_RESPOND;
-    if (serve(provider, arrival, path,
-              &(struct scope){provider->run->variables, .resolve = draws_resolve, .context = &draws}))
-        return REPLY_RESPOND;
-    arrival->status = 404;
-    /* Under the callback's path, a request with no body asks for a resource, unless a sender was sent there.
-     */
-    if (!is_callback || (!arrival->has_body && *path == '/' && !value_get(provider->run->contract, "sender")))
-        return REPLY_RESPOND;
-    return inbox_receive(provider->run->inbox, arrival, path);
+            return true;
+    return serve(provider, arrival, path,
+                 &(struct scope){provider->run->variables, .resolve = draws_resolve, .context = &draws});
+}
+
+static bool on_call(struct incoming *call, void *context)
+{
+    const struct provider *provider = context;
+    struct exchange *arrival = incoming_arrival(call);
+    const char *path = route_below(arrival->url, provider->callback_path);
+
+    if (!serve_any(provider, arrival, path ? path : arrival->url))
+        return false;
+    incoming_respond(call);
+    return true;
 }
 
 int provider_open(struct run *run, struct error *err)
 {
     const struct value *address = value_at(run->contract, "listen.address");
-    const char *public_url = value_text(value_at(run->contract, "listen.public_url")), *url;
+    const char *public_url = value_text(value_at(run->contract, "listen.public_url"));
 
     run->inbox = inbox_new(run);
-    if (run->shortage ||
-        (!value_at(run->contract, "receiver.routes") && !template_mentions(run->contract, "callback_url")))
+    if (!value_at(run->contract, "receiver.routes") && !template_mentions(run->contract, "callback_url"))
         return 0;
     struct provider *provider = run->provider = ARENA_NEW(run->arena, struct provider);
 
     provider->run = run;
     provider->callback_path = arena_printf(run->arena, "/%s", random_alphanumeric(run->arena, 24));
-    if (listener_open(&url, run->arena,
-                      &(struct listener_settings){address->text, on_arrival, provider, run_show, run,
-                                                  value_text(value_at(run->contract, "listen.cert")),
-                                                  value_text(value_at(run->contract, "listen.key")),
-                                                  &run->listener_trouble},
-                      err) < 0) {
+
+    struct listener_settings settings = {.address = address->text,
+                                         .show = run_show,
+                                         .viewer = run,
+                                         .cert = value_text(value_at(run->contract, "listen.cert")),
+                                         .key = value_text(value_at(run->contract, "listen.key")),
+                                         .trouble = &run->listener_trouble};
+    struct mock_server *server;
+
+    if (mock_server_open(&server, run->arena, &settings, err) < 0) {
         err->place = address->place;
         return -1;
     }
-    url = public_url ? public_url : url;
+    mock_server_add_role(server, on_call, provider);
+    inbox_serve(run->inbox, server, provider->callback_path);
+
+    const char *url = public_url ? public_url : mock_server_url(server);
+
     run->callback_url = arena_printf(run->arena, "%.*s%s", (int)strlen(url) - (url[strlen(url) - 1] == '/'),
                                      url, provider->callback_path);
     return 0;

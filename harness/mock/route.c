@@ -29,6 +29,11 @@ bool route_matches(const struct value *route, struct exchange *arrival, const ch
     return matches;
 }
 
+const char *route_below(const char *path, const char *prefix)
+{
+    return strncmp(path, prefix, strlen(prefix)) == 0 ? path + strlen(prefix) : NULL;
+}
+
 void arrival_respond_json(struct exchange *arrival, int status, const struct value *body)
 {
     arrival->status = status;

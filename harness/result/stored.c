@@ -23,7 +23,7 @@ int stored_parse(json_t **out, struct arena *arena, const struct source *source,
         return -1;
     *out = json_loadb(source->text.data, source->text.length, JSON_REJECT_DUPLICATES, &trouble);
     if (!*out)
-        return json_explain(source, &trouble, err);
+        return json_error_in_source(source, &trouble, err);
     json_kept(arena, *out);
     return 0;
 }

@@ -161,10 +161,6 @@ void stage_play(struct stage *stage)
     double stalled = tasks_stalled();
 
     stage->recording.arena = stage->context.arena;
-    if (stage->context.run->shortage) {
-        finding_set(&stage->context.finding, VERDICT_INCONCLUSIVE, "%s", stage->context.run->shortage);
-        return;
-    }
     FOR_ITEMS (step, value_get(stage->script, "steps"))
         if (run_step(stage, step) < 0)
             break;

@@ -137,7 +137,7 @@ def test_a_changed_envelope_does_not_verify(bench, case):
 def test_a_cut_envelope_or_another_key_does_not_verify(bench):
     envelope = certify(bench).stdout
     make_key(bench, "stranger")
-    assert "not whole JSON" in verify(bench, envelope[:200]).exits(1).stderr
+    assert "not JSON" in verify(bench, envelope[:200]).exits(1).stderr
     assert "another key" in verify(bench, envelope, "stranger.pub.pem").exits(1).stderr
 
 

@@ -87,14 +87,14 @@ def test_saved_file_works_like_a_clean_one(bench, save):
     "two documents": ("a.yaml", b"kontrak: 1\n---\nkontrak: 1\n", "3:1", "a second YAML document"),
     "JSON in Latin-1": ("a.json", '{"name": "Málaga"}'.encode("latin-1"), "1:12", "save the file as UTF-8"),
     "JSON in UTF-16 with no BOM": ("a.json", "{}".encode("utf-16-be"), "1:1", "byte order mark"),
-    "JSON with a comment": ("a.json", b'{"kontrak": 1, // one\n"name": "a"}', "1:16", "no comments"),
-    "JSON with a last comma": ("a.json", b'{"kontrak": 1,\n}', "1:14", "no comma after the last"),
-    "JSON with a last comma in a list": ("a.json", b'{"require": ["a", ]}', "1:17", "no comma after the last"),
-    "JSON with single quotes": ("a.json", b"{'kontrak': 1}", "1:2", "double quotes"),
-    "JSON with curly quotes": ("a.json", "{“kontrak”: 1}".encode(), "1:2", "curly"),
-    "JSON with an NBSP": ("a.json", '{"kontrak":\xa01}'.encode(), "1:12", "non-breaking"),
-    "two JSON documents": ("a.json", b'{"kontrak": 1}\n{}', "2:1", "a second JSON document"),
-    "JSON that was cut off": ("a.json", b'{"kontrak": 1, "name": "a', "1:26", "ends too soon"),
+    "JSON with a comment": ("a.json", b'{"kontrak": 1, // one\n"name": "a"}', "1:16", "not JSON"),
+    "JSON with a last comma": ("a.json", b'{"kontrak": 1,\n}', "2:1", "not JSON"),
+    "JSON with a last comma in a list": ("a.json", b'{"require": ["a", ]}', "1:19", "not JSON"),
+    "JSON with single quotes": ("a.json", b"{'kontrak': 1}", "1:2", "not JSON"),
+    "JSON with curly quotes": ("a.json", "{“kontrak”: 1}".encode(), "1:2", "not JSON"),
+    "JSON with an NBSP": ("a.json", '{"kontrak":\xa01}'.encode(), "1:12", "not JSON"),
+    "two JSON documents": ("a.json", b'{"kontrak": 1}\n{}', "2:1", "end of file expected"),
+    "JSON that was cut off": ("a.json", b'{"kontrak": 1, "name": "a', "1:26", "premature end"),
 })
 def test_slip_in_saving_is_named(bench, case):
     name, content, place, cause = case

@@ -35,6 +35,8 @@ TURNED_AWAY = {
     "large body": ('post(b" " * (2 << 20))', "over 1 MiB"),
     "endless header": (f'call(HEAD + b"A: ", {ENDLESS})', "over 64 KiB"),
     "endless chunk size": (f'call(HEAD + b"Transfer-Encoding: chunked\\r\\n\\r\\n", {ENDLESS})', "over 1 MiB"),
+    "body just too large": ('post(b" " * ((1 << 20) + 1))', "over 1 MiB"),
+    "chunk extension": ('call(HEAD + b"Transfer-Encoding: chunked\\r\\n\\r\\n2;a=b\\r\\n{}\\r\\n0\\r\\n\\r\\n")', "chunk extension"),
     "many connections": ('for _ in range(600): call(HEAD); time.sleep(0.0005)', "512 connections"),
 }
 NO_REQUEST = {

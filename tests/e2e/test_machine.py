@@ -86,10 +86,10 @@ def test_report_that_does_not_fit_leaves_the_old_one(bench):
 
 
 def test_too_few_descriptors_for_the_loop(bench):
-    run_confined(bench, bench.contract(bench.serve().url, PING), *OWN, shell="ulimit -n 5").refuses("ulimit -n")
+    run_confined(bench, bench.contract(bench.serve().url, PING), *OWN, shell="ulimit -n 15").refuses("ulimit -n")
 
 
-@each({str(limit): limit for limit in (8, 16, 32, 64)})
+@each({str(limit): limit for limit in (16, 32, 64)})
 def test_race_with_too_few_descriptors(bench, limit):
     payments = Payments()
     contract = bench.contract(bench.serve(payments).url, CONTRACT.replace("quiet:", "duplicates: 64, quiet:"))
@@ -98,7 +98,7 @@ def test_race_with_too_few_descriptors(bench, limit):
     assert len(payments.deleted) == len(payments.owners)
 
 
-@each({str(limit): limit for limit in (8, 16, 32, 64)})
+@each({str(limit): limit for limit in (16, 32, 64)})
 def test_too_few_descriptors_blame_nobody(bench, limit):
     demo = bench.serve_demo()
     only = [f"--only={glob}" for glob in ("idempotency.concurrent", "receiver.*", "sender.signature", "client.key")]

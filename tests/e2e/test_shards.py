@@ -147,7 +147,7 @@ CHECK = {"id": "a", "verdict": "pass"}
 
 @each({
     "cut off": ('{"kontrak": 1, "checks": [', "saved.json:1:"),
-    "empty": ("", "saved.json:1:1: this is not whole JSON"),
+    "empty": ("", "saved.json:1:1: this is not JSON"),
     "something else": ('{"openapi": "3.1.0"}', "not a kontrak result"),
     "a later format": ('{"kontrak": 2}', "version 2"),
     "no checks": ('{"kontrak": 1, "verdict": "pass"}', "no checks"),

@@ -34,7 +34,8 @@ TEST(a_repeated_key_shows_its_line_and_a_caret)
     assert_string_equal(
         yaml_error("a: 1\r\nb:\r\n  c: 1\r\n  c: 2\r\n"),
         "a.yaml:4:3: repeated key \"c\"; it is also on line 3\n    4 |   c: 2\n      |   ^\n");
-    assert_contains(error_of("a.json", bytes_of("{\"a\": 1, \"a\": 2}")), "a.json:1:10: repeated key");
+    assert_contains(error_of("a.json", bytes_of("{\"a\": 1, \"a\": 2}")),
+                    "a.json:1:12: this is not JSON: duplicate object key");
 }
 
 TEST(an_unquoted_template_in_flow_style_says_to_quote_it)

@@ -25,7 +25,6 @@ struct run {
     const char *callback_url; /* set if the listener is open */
     struct listener_trouble listener_trouble;
     bool may_execute;
-    const char *shortage; /* why this machine can run no step at all; else NULL */
 
     struct secrets *secrets;     /* all that no output may hold */
     struct secrets *credentials; /* those of them that kontrak authenticates with */

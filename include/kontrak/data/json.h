@@ -11,8 +11,7 @@ enum { JSON_MAX_VALUES = 1000000, JSON_OVER_LIMIT = -2 };
  * Returns JSON_OVER_LIMIT, not -1, for a text that is too deep or too wide, and may well be JSON. */
 int json_read(const struct value **out, struct arena *arena, struct bytes text, struct error *err);
 
-/* For a file: each node has its place and may be a template, a repeated key is refused, and an error names
- * the slips that people make. */
+/* For a file: each node has its place and may be a template, and a repeated key is refused. */
 int json_read_source(const struct value **out, struct arena *arena, const struct source *source,
                      struct error *err);
 
@@ -20,8 +19,8 @@ int json_read_source(const struct value **out, struct arena *arena, const struct
  */
 int json_check_size(const struct source *source, size_t max_nodes, int max_depth, struct error *err);
 
-/* Says in our words why jansson refused the file. */
-int json_explain(const struct source *source, const json_error_t *problem, struct error *err);
+/* Gives jansson's error its place in the file. */
+int json_error_in_source(const struct source *source, const json_error_t *problem, struct error *err);
 
 enum json_style {
     JSON_STYLE_COMPACT,

@@ -1,10 +1,10 @@
 /* Running out of file descriptors is kontrak's trouble, and must never look like the target's. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "kontrak/base/error.h"
 
-bool descriptors_are_free(size_t count);
+/* Refuses a limit under which the libraries would fail in ways that do not name the cause. */
+int descriptors_check_limit(struct error *err);
 
 /* Whether an errno says that they ran out. */
 bool descriptors_ran_out(int error_number);

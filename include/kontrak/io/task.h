@@ -4,9 +4,6 @@
 #include <event2/event.h>
 #include <stdbool.h>
 
-/* libevent ends the process if it cannot have them. */
-enum { TASK_LOOP_DESCRIPTORS = 4 };
-
 typedef void task_function(void *argument);
 
 struct task;

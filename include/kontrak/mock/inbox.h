@@ -2,15 +2,16 @@
 #pragma once
 
 #include "kontrak/client/intent.h"
-#include "kontrak/io/listener.h"
+#include "kontrak/mock/responses.h"
+#include "kontrak/mock/server.h"
 #include "kontrak/model/recording.h"
 
 /* Stands for one intent's resource. */
 struct mailbox {
     const struct intent *intent;
-    const struct value *responses; /* for each event's attempts: statuses or "drop", the last repeating */
+    struct mock_responses responses; /* for each event's attempts */
     struct waiters *arrived;
-    bool awaits_id;              /* the operation has yet to answer */
+    bool awaits_id;              /* the operation has yet to respond */
     struct recording deliveries; /* each entry's `ref` is the same for the attempts of one event */
     size_t strays;               /* came to its address, about another resource */
     bool overflowed;
@@ -27,11 +28,12 @@ void inbox_unsubscribe(struct run *run);
 /* The ${callback_url} of an intent that will have a mailbox. */
 const char *inbox_address(const struct run *run, const struct intent *intent);
 
-/* It is open for as long as the intent's arena lives. */
+/* `responses` is a list that mock_responses_parse() takes. It is open for as long as the intent's arena
+ * lives. */
 struct mailbox *mailbox_open(struct inbox *inbox, const struct intent *intent, const struct value *responses,
                              struct waiters *arrived);
 /* Call it once the intent has its id, or will get none. */
 void mailbox_claim(struct mailbox *mailbox);
 
-/* `path` is what follows the listener's callback path. A delivery that no mailbox wants gets a 200. */
-enum reply inbox_receive(struct inbox *inbox, struct exchange *arrival, const char *path);
+/* Takes the deliveries under that path. One that no mailbox wants gets a 200. */
+void inbox_serve(struct inbox *inbox, struct mock_server *server, const char *callback_path);

@@ -8,6 +8,9 @@
 bool route_matches(const struct value *route, struct exchange *arrival, const char *path,
                    const struct scope *scope);
 
+/* What follows the prefix; NULL if the path does not start with it. */
+const char *route_below(const char *path, const char *prefix);
+
 /* False if it uses a variable that the scope lacks. */
 bool route_respond(const struct value *route, struct exchange *arrival, const struct scope *scope);
 
