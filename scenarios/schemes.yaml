@@ -42,12 +42,16 @@ shopify:
   encoding: base64
   headers:
     X-Shopify-Webhook-Id: ${event_id}
+    X-Shopify-Topic: ${event_type}
+    X-Shopify-Shop-Domain: example.myshopify.com
+    X-Shopify-API-Version: 2025-10
     X-Shopify-Hmac-Sha256: ${signature}
 
 paddle:
   signed: ${timestamp}:${body}
+  list: {item: "h1=${signature}", separator: ";"}
   headers:
-    Paddle-Signature: ts=${timestamp};h1=${signature}
+    Paddle-Signature: ts=${timestamp};${signatures}
 
 square:
   signed: ${url}${body}
@@ -67,6 +71,7 @@ adyen:
     ${field('$.notificationItems[0].NotificationRequestItem.success')}"
   encoding: base64
   into: $.notificationItems[0].NotificationRequestItem.additionalData.hmacSignature
+  each: $.notificationItems
 
 midtrans:
   algorithm: sha512

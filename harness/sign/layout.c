@@ -10,6 +10,7 @@ static const char *const slot_names[SLOT_COUNT] = {
     [SLOT_TIMESTAMP] = "timestamp",
     [SLOT_EVENT_ID] = "event_id",
     [SLOT_URL] = "url",
+    [SLOT_EVENT_TYPE] = "event_type",
     [SLOT_SECRET] = "secret",
     [SLOT_SIGNATURE] = "signature",
     [SLOT_SIGNATURES] = "signatures",
@@ -114,7 +115,7 @@ int layout_load(struct layout *out, struct arena *arena, const struct value *sca
 
 static struct bytes field_text(struct arena *arena, const struct jsonpath *path, const struct value *fields)
 {
-    const struct value *field = value_item(jsonpath_select(arena, path, fields), 0);
+    const struct value *field = first_match(arena, path, fields);
 
     if (!field || field->type == VALUE_NULL)
         return bytes_of("");

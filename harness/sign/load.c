@@ -15,7 +15,7 @@ static const char *const key_formats[] = {"text", "hex", "base64", NULL};
 static const char *const encodings[] = {"hex", "base64", NULL};
 
 static const char *const section_keys[] = {"secret",   "scheme",  "algorithm", "key",  "key_prefix", "signed",
-                                           "encoding", "headers", "into",      "list", NULL};
+                                           "encoding", "headers", "into",      "list", "each",       NULL};
 static const char *const list_keys[] = {"item", "separator", NULL};
 
 struct loader {
@@ -123,6 +123,7 @@ static int load_named_scheme(struct loader *loader)
     if (setting(loader, "headers") || setting(loader, "into")) {
         value_remove(scheme, "headers");
         value_remove(scheme, "into");
+        value_remove(scheme, "each");
     }
     loader->scheme = scheme;
     return 0;
@@ -292,6 +293,28 @@ static int load_into(const struct loader *loader)
     return 0;
 }
 
+static int load_each(const struct loader *loader)
+{
+    struct signature *signature = loader->signature;
+    struct place place = place_of(loader, "each");
+    struct bytes path = bytes_of(""), into = bytes_of("");
+
+    if (!setting(loader, "each"))
+        return 0;
+    if (read_text(&path, loader, setting(loader, "each")) < 0 ||
+        read_text(&into, loader, setting(loader, "into")) < 0)
+        return -1;
+
+    const char *first = arena_printf(loader->arena, "%s[0]", path.data);
+
+    if (!signature->into || strncmp(into.data, first, strlen(first)) != 0)
+        return error_at(loader->err, place, "to sign each item, \"into\" must start with %s", first);
+    if (jsonpath_parse(&signature->each, loader->arena, path, loader->err) == 0)
+        return 0;
+    loader->err->place = place;
+    return -1;
+}
+
 static int check_carried(const struct loader *loader)
 {
     const struct signature *signature = loader->signature;
@@ -314,7 +337,7 @@ int signature_load(const struct signature **out, struct arena *arena, const stru
     if (check_keys(&loader, section, section_keys) < 0 || load_named_scheme(&loader) < 0 ||
         load_method(&loader) < 0 || load_key(&loader) < 0 || load_signed(&loader) < 0 ||
         load_list(&loader) < 0 || load_headers(&loader) < 0 || load_into(&loader) < 0 ||
-        check_carried(&loader) < 0)
+        load_each(&loader) < 0 || check_carried(&loader) < 0)
         return -1;
     *out = loader.signature;
     return 0;

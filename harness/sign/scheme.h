@@ -15,6 +15,7 @@ enum slot {
     SLOT_TIMESTAMP,
     SLOT_EVENT_ID,
     SLOT_URL,
+    SLOT_EVENT_TYPE,
     SLOT_SECRET,
     SLOT_SIGNATURE,
     SLOT_SIGNATURES,
@@ -54,6 +55,7 @@ struct signature {
     struct header_layout *headers;
     size_t header_count;
     const struct jsonpath *into;
+    const struct jsonpath *each; /* an array whose items are each signed as if they were alone in it */
 };
 
 /* The slots from SLOT_FIELD to `last` may be used. */
@@ -75,3 +77,20 @@ static inline bool layout_has_signature(const struct layout *layout)
 /* The signature of `message`, encoded. */
 int signature_compute(struct bytes *out, struct arena *arena, const struct signature *signature,
                       const struct credentials *credentials, struct bytes message, struct error *err);
+
+/* Whether the header has a part in verifying: it carries the signature, or something that is signed. */
+bool header_matters(const struct signature *signature, const struct header_layout *header);
+
+/* The value of a header in a map of them, whatever its case; else NULL. */
+const struct value *header_in(const struct value *headers, const char *name);
+
+/* The first match, or NULL. */
+const struct value *first_match(struct arena *arena, const struct jsonpath *path, const struct value *fields);
+
+/* The items that are signed one by one. NULL if the scheme or the body has none. */
+const struct value *batch_items(struct arena *arena, const struct signature *signature,
+                                const struct value *fields);
+
+/* The body with `item` alone in its batch. */
+const struct value *batch_of_one(struct arena *arena, const struct signature *signature,
+                                 const struct value *fields, const struct value *item);

@@ -41,21 +41,6 @@ bool forgery_named(enum forgery *out, const char *name)
     return false;
 }
 
-struct signature_traits signature_traits(const struct signature *signature)
-{
-    const bool *uses = signature->signed_text.uses;
-    struct signature_traits traits = {
-        .signs_body = uses[SLOT_BODY],
-        .signs_fields = uses[SLOT_FIELD],
-        .signs_timestamp = uses[SLOT_TIMESTAMP],
-        .signs_anything = signature->algorithm != TOKEN,
-    };
-
-    for (size_t i = 0; i < signature->header_count; i++)
-        traits.has_list = traits.has_list || signature->headers[i].layout.uses[SLOT_SIGNATURES];
-    return traits;
-}
-
 /* Never ends inside a character, since it may go into JSON. */
 static struct bytes first_half(struct bytes text)
 {
@@ -194,6 +179,8 @@ static int add_header(struct value *headers, const struct signer *signer, const 
 
     if (forgery == FORGERY_MISSING)
         return 0;
+    if (!header_matters(signer->signature, header) && header_in(signer->signing->headers, header->name->text))
+        return 0;
     if (forgery != FORGERY_BLANK)
         text = layout_fill(signer->arena, &header->layout, signer->slots, signer->signing->fields);
     if (strcspn(text.data, "\r\n") < text.length)
@@ -224,8 +211,8 @@ static struct bytes text_or_empty(const char *text)
     return bytes_of(text ? text : "");
 }
 
-int signature_sign(struct signed_event *out, struct arena *arena, const struct signature *signature,
-                   const struct signing *signing, struct error *err)
+static int sign_one(struct signed_event *out, struct arena *arena, const struct signature *signature,
+                    const struct signing *signing, struct error *err)
 {
     struct signer signer = {arena, signature, signing, .err = err};
     struct value *headers = value_map(arena);
@@ -234,6 +221,7 @@ int signature_sign(struct signed_event *out, struct arena *arena, const struct s
     signer.slots[SLOT_TIMESTAMP] = text_or_empty(signing->timestamp);
     signer.slots[SLOT_EVENT_ID] = text_or_empty(signing->event_id);
     signer.slots[SLOT_URL] = text_or_empty(signing->url);
+    signer.slots[SLOT_EVENT_TYPE] = text_or_empty(signing->event_type);
     signer.slots[SLOT_SECRET] = signature->credentials.secret;
     *out = (struct signed_event){.headers = headers};
     if (forge(&signer.slots[SLOT_SIGNATURE], &signer) < 0 ||
@@ -245,15 +233,60 @@ int signature_sign(struct signed_event *out, struct arena *arena, const struct s
     return signature->into ? put_in_body(&out->fields, &signer) : 0;
 }
 
+int signature_sign(struct signed_event *out, struct arena *arena, const struct signature *signature,
+                   const struct signing *signing, struct error *err)
+{
+    const struct value *items = batch_items(arena, signature, signing->fields);
+    struct value *signed_items = value_list(arena);
+
+    if (!items)
+        return sign_one(out, arena, signature, signing, err);
+    FOR_ITEMS (item, items) {
+        struct signing one = *signing;
+
+        one.fields = batch_of_one(arena, signature, signing->fields, item);
+        if (signing->forged_item != 0 && signing->forged_item != signed_items->count + 1)
+            one.forgery = FORGERY_NONE;
+        if (sign_one(out, arena, signature, &one, err) < 0)
+            return -1;
+
+        const struct value *signed_item = value_item(batch_items(arena, signature, out->fields), 0);
+
+        value_append(arena, signed_items, signed_item ? signed_item : item);
+    }
+    out->fields = jsonpath_edit(arena, signature->each, signing->fields, signed_items);
+    return 0;
+}
+
+static const struct value *transplant_one(struct arena *arena, const struct signature *signature,
+                                          const struct value *from, const struct value *to)
+{
+    const struct value *edited =
+        jsonpath_edit(arena, signature->into, to, first_match(arena, signature->into, from));
+
+    return edited ? edited : to;
+}
+
 const struct value *signature_transplant(struct arena *arena, const struct signature *signature,
                                          const struct signed_event *signed_event, const struct value *fields)
 {
     if (!signature->into)
         return fields;
 
-    const struct value *carried =
-        value_item(jsonpath_select(arena, signature->into, signed_event->fields), 0);
-    const struct value *edited = jsonpath_edit(arena, signature->into, fields, carried);
+    const struct value *donors = batch_items(arena, signature, signed_event->fields);
+    const struct value *items = batch_items(arena, signature, fields);
+    struct value *moved = value_list(arena);
 
-    return edited ? edited : fields;
+    if (!items || value_count(items) != value_count(donors))
+        return transplant_one(arena, signature, signed_event->fields, fields);
+    FOR_ITEMS (item, items) {
+        const struct value *donor = value_item(donors, moved->count);
+        const struct value *one =
+            transplant_one(arena, signature, batch_of_one(arena, signature, signed_event->fields, donor),
+                           batch_of_one(arena, signature, fields, item));
+        const struct value *changed = value_item(batch_items(arena, signature, one), 0);
+
+        value_append(arena, moved, changed ? changed : item);
+    }
+    return jsonpath_edit(arena, signature->each, fields, moved);
 }

@@ -67,16 +67,9 @@ static const char *read_header(struct verifier *verifier, const struct header_la
                                const struct value *headers)
 {
     const struct layout *layout = &header->layout;
-    const bool *signs = verifier->signature->signed_text.uses;
-    bool matters = layout_has_signature(layout) || layout->uses[SLOT_SECRET] ||
-                   (layout->uses[SLOT_TIMESTAMP] && signs[SLOT_TIMESTAMP]) ||
-                   (layout->uses[SLOT_EVENT_ID] && signs[SLOT_EVENT_ID]);
-    const struct value *text = NULL;
+    const struct value *text = header_in(headers, header->name->text);
 
-    FOR_MEMBERS (each, headers)
-        if (strcasecmp(each->key->text, header->name->text) == 0)
-            text = each->value;
-    if (!matters)
+    if (!header_matters(verifier->signature, header))
         return NULL;
     if (!text)
         return arena_printf(verifier->arena, "it has no %s header", header->name->text);
@@ -103,8 +96,8 @@ static bool is_offered(const struct verifier *verifier, struct bytes right)
     return false;
 }
 
-struct verification signature_verify(struct arena *arena, const struct signature *signature,
-                                     const struct signing *arrived, const struct value *headers)
+static struct verification verify_one(struct arena *arena, const struct signature *signature,
+                                      const struct signing *arrived, const struct value *headers)
 {
     struct verifier verifier = {arena, signature, .offered = value_list(arena)};
     struct verification result = {0};
@@ -120,9 +113,7 @@ struct verification signature_verify(struct arena *arena, const struct signature
         if ((result.problem = read_header(&verifier, &signature->headers[i], headers)))
             return result;
     const struct value *carried =
-        signature->into && arrived->fields
-            ? value_item(jsonpath_select(arena, signature->into, arrived->fields), 0)
-            : NULL;
+        signature->into ? first_match(arena, signature->into, arrived->fields) : NULL;
 
     if (value_is_scalar(carried))
         value_append(arena, verifier.offered, carried);
@@ -139,4 +130,27 @@ struct verification signature_verify(struct arena *arena, const struct signature
              !bytes_equal(verifier.slots[SLOT_SECRET], signature->credentials.secret))
         result.problem = "its signature is not that of its raw bytes under the secret";
     return result;
+}
+
+struct verification signature_verify(struct arena *arena, const struct signature *signature,
+                                     const struct signing *arrived, const struct value *headers)
+{
+    const struct value *items = batch_items(arena, signature, arrived->fields);
+
+    for (size_t i = 0; i < value_count(items); i++) {
+        /* Each item copies a part of the body, whose size is the sender's to choose. */
+        struct arena *scratch = arena_new();
+        struct signing one = *arrived;
+
+        one.fields = batch_of_one(scratch, signature, arrived->fields, value_item(items, i));
+
+        const char *problem = verify_one(scratch, signature, &one, headers).problem;
+
+        if (problem)
+            problem = arena_printf(arena, "%s (item %zu of %zu)", problem, i + 1, value_count(items));
+        arena_free(scratch);
+        if (problem)
+            return (struct verification){.problem = problem};
+    }
+    return verify_one(arena, signature, arrived, headers);
 }

@@ -18,7 +18,7 @@ static const struct value *only_text(struct arena *arena, const struct value *he
 void fuzz(struct arena *arena, const struct bytes parts[INPUT_PARTS])
 {
     const struct value *section = parsed(arena, parts[0]), *fields = parsed(arena, parts[1]);
-    struct signing event = {"e1", "1700000000", "http://127.0.0.1/in", parts[1], fields, FORGERY_NONE};
+    struct signing event = {"e1", "1700000000", "http://127.0.0.1/in", parts[1], .fields = fields};
     const struct signature *signature;
     struct error err = {0};
 

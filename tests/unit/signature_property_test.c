@@ -76,6 +76,7 @@ static struct delivery any_delivery(const struct member *scheme, enum forgery fo
         buffer_add_char(&body, (char)any_below(256));
     *event = (struct signing){.body = buffer_bytes(&body), .forgery = forgery};
     event->event_id = any_word(hex_digits, 12);
+    event->event_type = "paid";
     event->timestamp = any_word("0123456789", 10);
     event->url = arena_printf(test_arena, "http://127.0.0.1/%s", any_word(hex_digits, 4));
     event->fields = yaml("notificationItems: [{}]");
@@ -167,6 +168,13 @@ PROPERTY(a_change_to_signed_bytes_does_not_verify, TRIALS)
     }
 }
 
+static bool is_unsigned(struct delivery delivery, const struct member *header)
+{
+    if (template_mentions(header->value, "event_id"))
+        return !signs(delivery, "event_id");
+    return template_mentions(header->value, "event_type") || !strchr(header->value->text, '$');
+}
+
 PROPERTY(a_change_to_the_signature_or_a_signed_header_does_not_verify, TRIALS)
 {
     const struct value *schemes = all_schemes();
@@ -184,8 +192,7 @@ PROPERTY(a_change_to_the_signature_or_a_signed_header_does_not_verify, TRIALS)
             value_set(test_arena, headers, name,
                       value_string(test_arena, with_one_change(value_get(headers, name)->text)));
             changed.headers = headers;
-            assert_verifies(
-                changed, template_mentions(layout->value, "event_id") && !signs(genuine, "event_id"), name);
+            assert_verifies(changed, is_unsigned(genuine, layout), name);
         }
         if (!into)
             continue;

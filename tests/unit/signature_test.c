@@ -61,7 +61,7 @@ static struct signed_event sign_as(const struct signature *signature, const stru
 static struct signed_event sign(const struct signature *signature, enum forgery forgery)
 {
     return sign_as(signature, &(struct signing){"e1", "1700000000", "http://127.0.0.1/in", bytes_of("{}"),
-                                                yaml(event), forgery});
+                                                yaml(event), .forgery = forgery});
 }
 
 static const char *header(const char *scheme, enum forgery forgery, const char *name)
@@ -202,6 +202,62 @@ TEST(a_signature_in_the_body_is_added_removed_and_transplanted)
     assert_json(sent.fields, "{\"order_id\":\"o2\"}");
 }
 
+static const char batch[] = "notificationItems: [NotificationRequestItem: {pspReference: p1},"
+                            " NotificationRequestItem: {pspReference: p2, reason: r}]";
+
+static const char *problem_with_batch(const struct value *fields)
+{
+    return signature_verify(test_arena, named("adyen"), &(struct signing){.url = "", .fields = fields}, NULL)
+        .problem;
+}
+
+TEST(each_item_of_a_batch_is_signed_and_one_can_be_forged)
+{
+    struct signing signing = {.fields = yaml(batch)};
+    struct signed_event sent = sign_as(named("adyen"), &signing);
+
+    assert_null(problem_with_batch(sent.fields));
+    assert_null(problem_with_batch(signature_transplant(test_arena, named("adyen"), &sent, yaml(batch))));
+    signing.forged_item = 2;
+    for (signing.forgery = FORGERY_MISSING; signing.forgery <= FORGERY_NON_ASCII; signing.forgery++)
+        assert_contains(problem_with_batch(sign_as(named("adyen"), &signing).fields), "item 2 of 2");
+}
+
+static bool covers(const char *scheme, const char *body, const char *text)
+{
+    const struct jsonpath *path = NULL;
+    struct error err;
+
+    assert_int_equal(jsonpath_parse(&path, test_arena, bytes_of(text), &err), 0);
+    return signature_covers_field(test_arena, named(scheme), yaml(body), path);
+}
+
+TEST(a_scheme_says_which_fields_and_headers_it_covers)
+{
+    assert_true(covers("stripe", event, "$.status"));
+    assert_true(covers("midtrans", event, "$.order_id"));
+    assert_false(covers("midtrans", event, "$.status"));
+    assert_false(covers("xendit", event, "$.order_id"));
+    assert_true(covers("adyen", batch, "$.notificationItems[1].NotificationRequestItem.pspReference"));
+    assert_false(covers("adyen", batch, "$.notificationItems[1].NotificationRequestItem.reason"));
+    assert_true(signature_covers_header(named("svix"), "Svix-Id"));
+    assert_false(signature_covers_header(named("github"), "X-GitHub-Delivery"));
+    assert_false(signature_covers_header(named("github"), "X-GitHub-Event"));
+    assert_false(signature_covers_header(named("shopify"), "X-Shopify-Topic"));
+    assert_true(signature_traits(named("shopify")).sends_unsigned_type);
+}
+
+TEST(the_events_own_headers_win_unless_they_are_verified)
+{
+    struct signing signing = {.event_type = "orders/paid",
+                              .headers = yaml("{x-shopify-shop-domain: a, X-Shopify-Hmac-Sha256: b}")};
+    const struct value *headers = sign_as(named("shopify"), &signing).headers;
+
+    assert_json(value_get(headers, "X-Shopify-Topic"), "\"orders/paid\"");
+    assert_null(value_get(headers, "X-Shopify-Shop-Domain"));
+    assert_non_null(value_get(headers, "X-Shopify-Hmac-Sha256"));
+}
+
 TEST(settings_are_written_over_a_scheme)
 {
     const struct signature *signature =
@@ -338,6 +394,9 @@ int main(void)
         CASE(a_rotation_has_the_good_signature_first_or_last),
         CASE(a_token_is_forged_even_when_short_or_written_as_the_secret),
         CASE(a_signature_in_the_body_is_added_removed_and_transplanted),
+        CASE(each_item_of_a_batch_is_signed_and_one_can_be_forged),
+        CASE(a_scheme_says_which_fields_and_headers_it_covers),
+        CASE(the_events_own_headers_win_unless_they_are_verified),
         CASE(settings_are_written_over_a_scheme),
         CASE(traits_and_secrets_follow_the_scheme),
         CASE(a_line_break_never_reaches_a_header),

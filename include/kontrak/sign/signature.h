@@ -1,6 +1,7 @@
 /* Webhook signatures. A scheme is data (scenarios/schemes.yaml), and the same data signs and verifies. */
 #pragma once
 
+#include "kontrak/data/jsonpath.h"
 #include "kontrak/data/template.h"
 
 struct signature;
@@ -11,12 +12,22 @@ int signature_load(const struct signature **out, struct arena *arena, const stru
                    const struct scope *variables, struct error *err);
 
 struct signature_traits {
-    bool signs_body, signs_fields, signs_timestamp;
-    bool signs_anything; /* false for a constant token */
+    bool signs_body; /* all of its bytes, or a digest of them */
+    bool signs_fields, signs_timestamp;
+    bool signs_items;         /* each item of a batch has a signature of its own */
+    bool sends_unsigned_type; /* one of the scheme's headers has ${event_type}, which it does not sign */
+    bool signs_anything;      /* false for a constant token */
     bool has_list;
 };
 
 struct signature_traits signature_traits(const struct signature *signature);
+
+/* Whether a change to what `path` matches in `fields`, the body as a tree, would change the signed bytes. */
+bool signature_covers_field(struct arena *arena, const struct signature *signature,
+                            const struct value *fields, const struct jsonpath *path);
+
+/* Whether the scheme sets this header, and signs all that varies in it. */
+bool signature_covers_header(const struct signature *signature, const char *name);
 
 /* A list of strings that no output may hold: the secret, and the key without its prefix. */
 const struct value *signature_secrets(struct arena *arena, const struct signature *signature);
@@ -43,6 +54,9 @@ struct signing {
     struct bytes body;          /* as it will be sent; unused when the signature goes into the body */
     const struct value *fields; /* the body as a tree, or NULL */
     enum forgery forgery;
+    size_t forged_item; /* where items are signed one by one, the only one to forge, from 1; 0 for all */
+    const char *event_type;
+    const struct value *headers; /* the message's own, or NULL: they win over those that need no verifying */
 };
 
 struct signed_event {
