@@ -4,6 +4,8 @@
 #include "kontrak/data/json.h"
 #include "kontrak/io/child.h"
 #include "kontrak/model/evidence.h"
+#include "kontrak/secrets/names.h"
+#include "learning.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -47,7 +49,7 @@ static int refuse(struct arena *arena, const struct value *written, const struct
     return error_at(err, written->place,
                     "the command was not run, because %s is %s: the target's text may have only letters, "
                     "digits and ._:@/+=- and may not begin an argument with -",
-                    name, quoted(arena, filled));
+                    name, name_is_sensitive(bytes_of(name)) ? "[redacted]" : quoted(arena, filled));
 }
 
 int command_spell(struct child_command *out, struct exchange *exchange, const struct value *command,
@@ -151,9 +153,10 @@ int command_run(struct exchange **out, struct case_context *context, enum role r
         execute(exchange, context->run, &spelled);
         if (exchange->status)
             *out = exchange;
+        learning_see_response(context->run, exchange, command, NULL);
         /* What a token's command prints is not yet known as a secret. */
         if (role != ROLE_TOKEN)
-            run_show(exchange, context->run);
+            context->run->show(exchange, context->run->observer);
     }
     semaphore_release(&context->run->commands);
     if (exchange->status)

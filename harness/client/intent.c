@@ -3,6 +3,8 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/base/random.h"
 #include "kontrak/client/identity.h"
+#include "kontrak/secrets/learn.h"
+#include "kontrak/secrets/names.h"
 
 #include <string.h>
 
@@ -49,6 +51,7 @@ struct intent *intent_new(struct arena *arena, const struct run *run, struct sub
     struct intent *intent = ARENA_NEW(arena, struct intent);
 
     *intent = (struct intent){.arena = arena,
+                              .secrets = run->secrets,
                               .subject = subject,
                               .tenant = tenant,
                               .ref = random_alphanumeric(arena, REF_LENGTH),
@@ -68,8 +71,13 @@ struct intent *intent_new(struct arena *arena, const struct run *run, struct sub
 
 void intent_set(struct intent *intent, const char *name, const struct value *value)
 {
-    if (value)
-        value_set(intent->arena, intent->variables, name, value_copy(intent->arena, value));
+    if (!value)
+        return;
+    value_set(intent->arena, intent->variables, name, value_copy(intent->arena, value));
+    if (name_is_sensitive(bytes_of(name)))
+        secrets_learn_tree(intent->secrets, value);
+    else if (!value->is_untrusted && (strcmp(name, "ref") == 0 || strcmp(name, "key") == 0))
+        secrets_spare(intent->secrets, bytes_of(name), value_bytes(value));
 }
 
 const struct value *intent_get(const struct intent *intent, const char *name)

@@ -213,7 +213,6 @@ static int set_headers(struct draft *draft, const struct value *headers)
             return -1;
         if (strcspn(text.data, "\r\n") != text.length || strcspn(name.data, "\r\n: ") != name.length)
             return error_at(draft->err, header->value->place, "a header may not hold a line break or a NUL");
-        secrets_add(draft->run->secrets, header_credential(name.data, text.data));
         message_set_header(draft->arena, &draft->exchange->request, name.data, text.data);
     }
     return 0;

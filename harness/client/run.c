@@ -5,6 +5,7 @@
 #include "kontrak/client/identity.h"
 #include "kontrak/model/memory_budget.h"
 #include "kontrak/sign/signature.h"
+#include "learning.h"
 
 #include <string.h>
 
@@ -103,6 +104,7 @@ int run_open(struct run **out, struct arena *arena, const struct contract *contr
     run->pace = pace_new(run);
     run->throttle = throttle_new(arena);
     run->leftovers = leftovers_new(arena);
+    run->learning = learning_new(arena, run->contract);
     if (read_base_url(run, err) < 0 || identities_open(run, err) < 0 ||
         load_signature(&run->receiver_signature, run, "receiver.signature", err) < 0 ||
         load_signature(&run->sender_signature, run, "sender.signature", err) < 0)
@@ -129,7 +131,8 @@ void run_number(struct run *run, struct exchange *exchange)
 
 void run_show(struct exchange *exchange, void *run)
 {
-    const struct run *audited = run;
+    struct run *audited = run;
 
+    learning_see(audited, exchange);
     audited->show(exchange, audited->observer);
 }

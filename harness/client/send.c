@@ -5,6 +5,7 @@
 #include "kontrak/client/cleanup.h"
 #include "kontrak/model/memory_budget.h"
 #include "kontrak/model/response.h"
+#include "learning.h"
 
 #include <string.h>
 
@@ -60,6 +61,7 @@ static void conclude(struct case_context *context, const struct outgoing *outgoi
     run->last_response_at = exchange->finished;
     if (outgoing->role == ROLE_REQUEST)
         leftovers_note(run, outgoing->intent, exchange);
+    learning_see_response(run, exchange, outgoing->request, outgoing->intent);
     /* A token's response is shown only once its token is known as a secret. */
     if (exchange->role != ROLE_TOKEN)
         run->observe(exchange, run->observer);

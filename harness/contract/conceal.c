@@ -2,8 +2,9 @@
 
 #include "kontrak/base/encoding.h"
 #include "kontrak/model/exchange.h"
-#include "kontrak/model/redact.h"
+#include "kontrak/secrets/redact.h"
 #include "kontrak/sign/signature.h"
+#include "sensitive.h"
 
 #include <string.h>
 
@@ -11,7 +12,9 @@ struct concealer {
     struct arena *arena;
     const struct scope *variables;
     struct secrets *secrets;
-    bool is_in_rules;
+    /* Where in the contract the node is. */
+    bool is_data, has_names, is_hidden, holds_headers;
+    const char *header;
 };
 
 /* A node of the loaded contract, and what the files have in its place. Either may be NULL. */
@@ -156,20 +159,60 @@ static void add_all(struct concealer *concealer, struct pair root)
     add_signature(concealer, pair_at(pair_at(root, "sender"), "signature"));
 }
 
-static const struct value *conceal_scalar(struct concealer *concealer, struct pair scalar)
+/* A password such as "1" or "paid" must not take the rules with it, since a verifier compares those. */
+static struct bytes redact_text(const struct concealer *concealer, struct bytes text, bool is_data)
 {
-    struct template_parts parts = parts_of(concealer->arena, scalar.loaded);
-    struct bytes text = value_bytes(scalar.loaded);
-    struct bytes redacted = secrets_redact(concealer->arena, concealer->secrets, text);
+    if (is_data)
+        return secrets_redact(concealer->arena, concealer->secrets, text);
+    return secrets_redact_distinctive(concealer->arena, concealer->secrets, text);
+}
 
-    /* A weak secret is in a rule by chance, unless a template put it there. */
-    if (concealer->is_in_rules && !secrets_found_in(concealer->secrets, text) &&
-        count_names(parts_of(concealer->arena, scalar.written)) == 0)
+static struct bytes redact_around_templates(const struct concealer *concealer, struct bytes text)
+{
+    struct buffer out = buffer_new(concealer->arena);
+
+    for (const char *at = text.data, *end = at + text.length; at < end;) {
+        const char *opening = memmem(at, (size_t)(end - at), "${", 2);
+        const char *closing = opening ? memchr(opening, '}', (size_t)(end - opening)) : NULL;
+        const char *stop = closing ? opening : end;
+        struct bytes literal =
+            redact_text(concealer, (struct bytes){at, (size_t)(stop - at)}, concealer->is_data);
+
+        buffer_add(&out, literal.data, literal.length);
+        at = closing ? closing + 1 : end;
+        buffer_add(&out, stop, (size_t)(at - stop));
+    }
+    return buffer_bytes(&out);
+}
+
+static struct bytes redact_scalar(const struct concealer *concealer, const struct value *scalar,
+                                  bool was_filled)
+{
+    struct bytes text = value_bytes(scalar);
+
+    if (count_names(parts_of(concealer->arena, scalar)) > 0)
+        return redact_around_templates(concealer, text);
+    if (concealer->header)
+        return secrets_redact_header(concealer->arena, concealer->secrets, concealer->header, text,
+                                     text.length);
+    if (concealer->is_hidden && text.length > 0)
+        return bytes_of("[redacted]");
+    return redact_text(concealer, text, concealer->is_data || (was_filled && scalar->type == VALUE_STRING));
+}
+
+static const struct value *conceal_scalar(const struct concealer *concealer, struct pair scalar)
+{
+    if (scalar.loaded->type == VALUE_NULL || scalar.loaded->type == VALUE_BOOLEAN)
         return scalar.loaded;
-    if (bytes_equal(redacted, text) || (parts.count == 1 && count_names(parts) == 1))
-        return scalar.loaded;
-    if (count_names(parts_of(concealer->arena, scalar.written)) > 0)
+    bool was_filled = count_names(parts_of(concealer->arena, scalar.written)) > 0;
+    struct bytes redacted = redact_scalar(concealer, scalar.loaded, was_filled);
+    bool holds_secret = !bytes_equal(redacted, value_bytes(scalar.loaded));
+
+    if (was_filled &&
+        (holds_secret || (concealer->is_data && sensitive_is_mentioned(concealer->arena, scalar.written))))
         return conceal_scalar(concealer, (struct pair){scalar.written, NULL});
+    if (!holds_secret)
+        return scalar.loaded;
 
     struct value *concealed = value_from_bytes(concealer->arena, redacted);
 
@@ -177,61 +220,58 @@ static const struct value *conceal_scalar(struct concealer *concealer, struct pa
     return concealed;
 }
 
-static bool is_one_of(const struct value *key, const char *const *names, size_t count)
+static struct concealer enter(struct concealer concealer, const struct member *member)
 {
-    for (size_t i = 0; i < count; i++)
-        if (value_is_text(key, names[i]))
-            return true;
-    return false;
+    concealer.header = concealer.holds_headers && value_is_scalar(member->value) ? member->key->text : NULL;
+    concealer.holds_headers = !concealer.has_names && value_is_text(member->key, "headers");
+    if (concealer.has_names) {
+        concealer.is_hidden = sensitive_member_is_hidden(member, concealer.is_hidden);
+    } else {
+        concealer.is_data |= sensitive_key_holds_data(member->key);
+        concealer.has_names = sensitive_key_holds_names(member->key);
+    }
+    return concealer;
 }
 
-/* Under these keys, names and values are the user's own, and not the format's. */
-static bool holds_data(const struct value *key)
+static const struct value *conceal(const struct concealer *concealer, struct pair node, bool is_schema)
 {
-    static const char *const keys[] = {"auth",    "identities", "secrets",  "secret",    "vars",
-                                       "headers", "query",      "json",     "form",      "body",
-                                       "env",     "url",        "base_url", "command",   "vary",
-                                       "failing", "edit",       "equals",   "token_url", "public_url"};
+    const struct concealer of_keys = {concealer->arena, concealer->variables, .secrets = concealer->secrets};
 
-    return is_one_of(key, keys, COUNT_OF(keys));
-}
-
-static const struct value *conceal(struct concealer *concealer, struct pair node)
-{
     if (value_is_scalar(node.loaded))
         return conceal_scalar(concealer, node);
 
     struct value *copy = value_clone(concealer->arena, node.loaded);
 
+    is_schema |= copy->schema != NULL;
     for (size_t i = 0; copy->type == VALUE_LIST && i < copy->count; i++)
-        copy->items[i] = conceal(concealer, (struct pair){copy->items[i], value_item(node.written, i)});
+        copy->items[i] =
+            conceal(concealer, (struct pair){copy->items[i], value_item(node.written, i)}, is_schema);
     for (size_t i = 0; copy->type == VALUE_MAP && i < copy->count; i++) {
         struct member *member = &copy->members[i];
-        struct concealer inner = *concealer;
+        struct concealer inner = is_schema ? of_keys : enter(*concealer, member);
 
-        /* A password such as "1" or "paid" must not take the rules with it: a verifier compares those. */
-        inner.is_in_rules = concealer->is_in_rules && !holds_data(member->key);
-        member->value =
-            conceal(&inner, (struct pair){member->value, value_get(node.written, member->key->text)});
+        member->value = conceal(
+            &inner, (struct pair){member->value, value_get(node.written, member->key->text)}, is_schema);
         /* A password such as "user" must not take the format's own keys with it. */
         if (secrets_found_in(concealer->secrets, value_bytes(member->key)))
-            member->key = conceal_scalar(concealer, (struct pair){member->key, NULL});
+            member->key = conceal_scalar(&of_keys, (struct pair){member->key, NULL});
     }
     return copy;
 }
 
 struct secrets *contract_secrets(struct arena *arena, const struct contract *contract)
 {
-    struct concealer concealer = {arena, &contract->variables, secrets_new(arena), false};
+    struct concealer concealer = {arena, &contract->variables, .secrets = secrets_new(arena)};
 
     add_all(&concealer, (struct pair){contract->root, contract->written});
+    sensitive_learn(concealer.secrets, arena, contract);
     return concealer.secrets;
 }
 
 const struct value *conceal_secrets(struct arena *arena, const struct contract *contract,
                                     struct secrets *secrets, const struct value *shown)
 {
-    struct concealer concealer = {arena, &contract->variables, secrets, true};
+    struct concealer concealer = {arena, &contract->variables, .secrets = secrets};
 
-    return conceal(&concealer, (struct pair){shown, contract->written});
+    return conceal(&concealer, (struct pair){shown, contract->written}, false);
 }

@@ -3,8 +3,8 @@
 #include "conform.h"
 #include "kontrak/data/document.h"
 #include "kontrak/schema/schema.h"
+#include "kontrak/secrets/error_line.h"
 #include "load.h"
-#include "mask.h"
 #include "refusals.h"
 #include "rules.h"
 #include "shape.h"
@@ -191,7 +191,7 @@ int contract_load(struct contract *out, struct arena *arena, const struct contra
 {
     if (load(out, arena, sources, err) == 0)
         return 0;
-    mask_error_line(arena, err);
+    error_line_mask(arena, err);
     return -1;
 }
 

@@ -2,8 +2,8 @@
 #include "kontrak/contract/layer.h"
 
 #include "kontrak/schema/schema.h"
+#include "kontrak/secrets/error_line.h"
 #include "load.h"
-#include "mask.h"
 #include "refusals.h"
 #include "rules.h"
 #include "shape.h"
@@ -194,6 +194,6 @@ int layer_load(const struct value **out, struct arena *arena, const char *const 
 {
     if (load(out, arena, &(struct contract_sources){.paths = paths, .path_count = path_count}, err) == 0)
         return 0;
-    mask_error_line(arena, err);
+    error_line_mask(arena, err);
     return -1;
 }

@@ -2,7 +2,7 @@
 #include "kontrak/engine/forecast.h"
 
 #include "kontrak/base/kept.h"
-#include "kontrak/model/redact.h"
+#include "kontrak/secrets/redact.h"
 #include "kontrak/steps/stage.h"
 #include "script.h"
 

@@ -30,6 +30,14 @@ static void set_text(const struct builder *builder, json_t *object, const char *
                             secrets_json_string(builder->secrets, bytes_of(text), MAX_TEXT_BYTES));
 }
 
+static void set_compared(const struct builder *builder, json_t *item, const char *key,
+                         const struct finding *finding, const char *text)
+{
+    if (text && finding->message)
+        text = secrets_redact_compared(builder->arena, builder->secrets, finding->message, text);
+    set_text(builder, item, key, text);
+}
+
 /* A tree whose numbers are whole. */
 static json_t *redacted(const struct builder *builder, const struct value *value)
 {
@@ -150,8 +158,8 @@ static json_t *check_item(struct builder *builder, const struct job *job)
                                                            : "not-applicable"));
     set_text(builder, item, "missing", finding->missing);
     set_text(builder, item, "message", message_of(builder->arena, job));
-    set_text(builder, item, "expected", finding->expected);
-    set_text(builder, item, "actual", finding->actual);
+    set_compared(builder, item, "expected", finding, finding->expected);
+    set_compared(builder, item, "actual", finding, finding->actual);
     if (finding->verdict != VERDICT_SKIP) {
         set_text(builder, item, "why", value_text(value_get(job->check, "why")));
         set_text(builder, item, "fix", value_text(value_get(job->check, "fix")));

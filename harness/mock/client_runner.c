@@ -4,6 +4,7 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/client/action.h"
 #include "kontrak/io/child.h"
+#include "kontrak/secrets/learn.h"
 #include "scratch.h"
 
 #include <math.h>
@@ -193,6 +194,7 @@ static struct bytes excerpt(const struct session *session, const struct child_st
 {
     struct bytes text = buffer_bytes(&stream->text);
 
+    secrets_learn_text(session->server.run->secrets, text);
     return secrets_redact_part(session->server.intent->arena, session->server.run->secrets, text,
                                text.length > longest ? text.length - longest : 0, longest);
 }

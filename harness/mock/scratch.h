@@ -3,7 +3,7 @@
 
 #include "kontrak/base/error.h"
 #include "kontrak/model/client_run.h"
-#include "kontrak/model/redact.h"
+#include "kontrak/secrets/redact.h"
 
 struct scratch {
     char *root;

@@ -17,14 +17,6 @@ static const char *redact_string(struct arena *arena, const struct secrets *secr
     return whole.length > 2 * longest ? arena_printf(arena, "%s…", head) : head;
 }
 
-/* A session cookie is a credential that no contract names. Its name and attributes stay. */
-static const char *redact_cookie(struct arena *arena, const char *cookie)
-{
-    size_t name = strcspn(cookie, "=;"), kept = cookie[name] == '=' ? name + 1 : 0;
-
-    return arena_printf(arena, "%.*s[redacted]%s", (int)kept, cookie, cookie + strcspn(cookie, ";"));
-}
-
 /* Its body may be up to twice `longest`, and its `left_out` is all that was not looked at. */
 static struct message redact_message(struct arena *arena, const struct secrets *secrets,
                                      const struct message *message, size_t longest)
@@ -36,10 +28,11 @@ static struct message redact_message(struct arena *arena, const struct secrets *
     for (size_t i = 0; i < message->header_count && weight < 2 * longest; i++) {
         const struct header *header = &message->headers[i];
         const char *name = redact_string(arena, secrets, header->name, longest);
-        const char *value = redact_string(arena, secrets, header->value, longest);
+        struct bytes whole = bytes_of(header->value);
+        const char *value = secrets_redact_header(arena, secrets, header->name, whole, 2 * longest).data;
 
-        if (strcasecmp(header->name, "Set-Cookie") == 0)
-            value = redact_cookie(arena, value);
+        if (whole.length > 2 * longest)
+            value = arena_printf(arena, "%s…", value);
         message_add_header(arena, &redacted, name, value);
         weight += WEIGHT_OF_HEADER + strlen(name) + strlen(value);
     }

@@ -2,7 +2,7 @@
 
 #include "kontrak/base/encoding.h"
 #include "kontrak/data/json.h"
-#include "kontrak/model/redact.h"
+#include "kontrak/secrets/redact.h"
 
 #include <string.h>
 

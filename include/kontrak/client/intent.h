@@ -24,6 +24,7 @@ struct draws {
 
 struct intent {
     struct arena *arena;
+    struct secrets *secrets;
     struct subject subject;
     const char *tenant; /* an identity's name; NULL leaves it to the subject's request */
     const char *ref;
@@ -36,7 +37,7 @@ struct intent {
 struct intent *intent_new(struct arena *arena, const struct run *run, struct subject subject,
                           const char *tenant);
 
-/* Copies the value. A NULL leaves the variable as it was. */
+/* Copies the value. A NULL leaves the variable as it was. Under a sensitive name it becomes a secret. */
 void intent_set(struct intent *intent, const char *name, const struct value *value);
 const struct value *intent_get(const struct intent *intent, const char *name);
 

@@ -7,7 +7,7 @@
 #include "kontrak/io/task.h"
 #include "kontrak/io/url.h"
 #include "kontrak/model/finding.h"
-#include "kontrak/model/redact.h"
+#include "kontrak/secrets/redact.h"
 
 struct limits {
     double timeout, settle, quiet, max_wait;
@@ -49,6 +49,7 @@ struct run {
     struct throttle *throttle;
     struct identities *identities;
     struct leftovers *leftovers;
+    struct learning *learning;
     struct provider *provider;
     struct inbox *inbox;
     struct target_log *log;

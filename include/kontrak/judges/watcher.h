@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kontrak/model/finding.h"
-#include "kontrak/model/redact.h"
+#include "kontrak/secrets/redact.h"
 
 struct watcher {
     const struct value *contract;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kontrak/model/exchange.h"
-#include "kontrak/model/redact.h"
+#include "kontrak/secrets/redact.h"
 
 /* A new, redacted item of the result's `exchanges`. `run_started` is on the monotonic clock. Among very
  * many, each shows less of a body and of its headers. */

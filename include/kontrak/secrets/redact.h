@@ -8,7 +8,8 @@
 struct secrets;
 
 struct secrets *secrets_new(struct arena *arena);
-/* Keeps no pointer to it. An empty one is ignored. */
+/* Declares a secret, which is hidden everywhere however weak it is. Keeps no pointer to it. An empty one is
+ * ignored. */
 void secrets_add(struct secrets *secrets, struct bytes secret);
 
 /* False for one that ordinary text may hold by chance, such as "test" or "expired_token". It is redacted, but
@@ -23,12 +24,25 @@ enum exposure { EXPOSURE_NONE, EXPOSURE_POSSIBLE, EXPOSURE_CERTAIN };
 
 enum exposure secrets_exposure(const struct secrets *secrets, struct bytes text);
 
-/* The text with each secret replaced by [redacted]. Ends in a NUL. */
+/* The text with each secret, and each value under a sensitive name, replaced by [redacted]. Ends in a NUL. */
 struct bytes secrets_redact(struct arena *arena, const struct secrets *secrets, struct bytes text);
 
 /* The same for `length` bytes from `start`, at a cost that does not grow with the rest of the text. */
 struct bytes secrets_redact_part(struct arena *arena, const struct secrets *secrets, struct bytes text,
                                  size_t start, size_t length);
+
+/* The same, but a secret that is not distinctive is taken to be there by chance. */
+struct bytes secrets_redact_distinctive(struct arena *arena, const struct secrets *secrets,
+                                        struct bytes text);
+
+/* The first `length` bytes of a header's value, which its name may make secret. */
+struct bytes secrets_redact_header(struct arena *arena, const struct secrets *secrets, const char *name,
+                                   struct bytes value, size_t length);
+
+/* A finding's expected or actual value stands under the JSONPath or the header that its message names. This
+ * hides only what that makes secret. */
+const char *secrets_redact_compared(struct arena *arena, const struct secrets *secrets, const char *message,
+                                    const char *compared);
 
 /* A new JSON string: redacted, then made valid UTF-8, then cut to about `max_length` bytes.
  * A NUL becomes U+FFFD, and a cut ends in an ellipsis. */

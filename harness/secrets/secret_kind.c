@@ -1,5 +1,7 @@
 #include "secret_kind.h"
 
+#include "kontrak/data/number.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -81,4 +83,42 @@ bool secret_is_distinctive(struct bytes secret)
         is_protocol_phrase(secret))
         return false;
     return secret.length >= LONGER_THAN_WORDS || !is_word_or_number(secret) || has_odd_capitals(secret);
+}
+
+static bool is_made_of(struct bytes text, const char *set)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (!text.data[i] || !strchr(set, text.data[i]))
+            return false;
+    return true;
+}
+
+/* As RFC 3339 or HTTP writes one, or a part of that. */
+static bool is_time(struct bytes text)
+{
+    bool is_date = text.data[4] == '-' && text.data[7] == '-',
+         is_clock = text.data[2] == ':' && text.data[5] == ':';
+
+    if (is_date || is_clock)
+        return is_made_of(text, "0123456789-+:. TZ");
+    return text.data[3] == ',' && memcmp(text.data + text.length - 4, " GMT", 4) == 0;
+}
+
+bool secret_is_telling(struct bytes value)
+{
+    if (value.length < SECRET_LONG || count_of(value, isalnum) == 0)
+        return false;
+    if (count_of(value, isdigit) == value.length || number_is_valid(value) || is_time(value) ||
+        is_protocol_phrase(value))
+        return false;
+    return value.length >= LONGER_THAN_WORDS || count_of(value, isalpha) < value.length ||
+           has_odd_capitals(value);
+}
+
+bool secret_looks_random(struct bytes value)
+{
+    if (!secret_is_telling(value) || memchr(value.data, ' ', value.length))
+        return false;
+    return count_of(value, isdigit) > 0 || has_odd_capitals(value) ||
+           count_of(value, isalpha) == value.length;
 }

@@ -1,0 +1,17 @@
+/* What a contract holds under sensitive names, beyond the credentials that it declares. */
+#pragma once
+
+#include "kontrak/contract/contract.h"
+
+/* Under such a key, values are the user's own, and not the format's. */
+bool sensitive_key_holds_data(const struct value *key);
+/* Under such a key the names are too, as in a body, so each may be a sensitive one. */
+bool sensitive_key_holds_names(const struct value *key);
+
+/* Whether the member of such data is hidden, given whether what holds it is. */
+bool sensitive_member_is_hidden(const struct member *member, bool is_parent_hidden);
+
+/* Whether a template in it names a sensitive variable. */
+bool sensitive_is_mentioned(struct arena *arena, const struct value *written);
+
+void sensitive_learn(struct secrets *secrets, struct arena *arena, const struct contract *contract);

@@ -1,0 +1,124 @@
+#include "text_set.h"
+
+#include <string.h>
+
+enum { FIRST_CAPACITY = 1 << 8, MOST_PIECES = 1 << 20, PREFIX_BITS = 17 };
+
+/* FNV-1a. */
+static const uint64_t first_hash = 0xcbf29ce484222325, hash_prime = 0x100000001b3;
+static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+
+static uint64_t extend(uint64_t hash, char byte)
+{
+    return (hash ^ (unsigned char)byte) * hash_prime;
+}
+
+static uint64_t hash_of(struct bytes piece)
+{
+    uint64_t hash = first_hash;
+
+    for (size_t i = 0; i < piece.length; i++)
+        hash = extend(hash, piece.data[i]);
+    return hash;
+}
+
+static size_t prefix_of(const char *text)
+{
+    uint64_t prefix;
+
+    memcpy(&prefix, text, sizeof prefix);
+    return (size_t)(((prefix ^ (prefix >> 29)) * golden_ratio) >> (64 - PREFIX_BITS));
+}
+
+/* Where the hash is, or would go. Zero marks a free slot. */
+static uint64_t *slot_of(const struct text_set *set, uint64_t hash)
+{
+    size_t at = (size_t)((hash * golden_ratio) >> 32) & (set->capacity - 1);
+
+    while (set->hashes[at] && set->hashes[at] != hash)
+        at = (at + 1) & (set->capacity - 1);
+    return &set->hashes[at];
+}
+
+static bool has_hash(const struct text_set *set, uint64_t hash)
+{
+    return set->count > 0 && *slot_of(set, hash) != 0;
+}
+
+static void release(void *table)
+{
+    arena_free(table);
+}
+
+static void grow(struct text_set *set)
+{
+    const struct text_set old = *set;
+
+    set->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+    set->table = arena_new();
+    set->hashes = ARENA_ARRAY(set->table, uint64_t, set->capacity);
+    arena_defer(set->arena, release, set->table);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.hashes[i])
+            *slot_of(set, old.hashes[i]) = old.hashes[i];
+    if (old.table)
+        arena_release_now(set->arena, release, old.table);
+}
+
+static void add_piece(struct text_set *set, struct bytes piece)
+{
+    uint64_t hash = hash_of(piece);
+
+    if (has_hash(set, hash))
+        return;
+    if (set->count == MOST_PIECES) {
+        set->has_overflowed = true;
+        return;
+    }
+    if (2 * set->count >= set->capacity)
+        grow(set);
+    *slot_of(set, hash) = hash;
+    set->count++;
+    if (piece.length < TEXT_SET_SHORTEST)
+        return;
+    if (!set->lengths)
+        set->lengths = ARENA_ARRAY(set->arena, uint64_t, (size_t)1 << PREFIX_BITS);
+    set->lengths[prefix_of(piece.data)] |= (uint64_t)1 << (piece.length - 1);
+}
+
+/* The last piece overlaps the one before, so that none is short. */
+static struct bytes piece_at(struct bytes text, size_t at)
+{
+    if (text.length <= TEXT_SET_PIECE)
+        return text;
+    if (at + TEXT_SET_PIECE > text.length)
+        at = text.length - TEXT_SET_PIECE;
+    return (struct bytes){text.data + at, TEXT_SET_PIECE};
+}
+
+void text_set_add(struct text_set *set, struct bytes text)
+{
+    for (size_t at = 0; at < text.length; at += TEXT_SET_PIECE)
+        add_piece(set, piece_at(text, at));
+}
+
+bool text_set_has(const struct text_set *set, struct bytes text)
+{
+    for (size_t at = 0; at < text.length; at += TEXT_SET_PIECE)
+        if (!has_hash(set, hash_of(piece_at(text, at))))
+            return false;
+    return text.length > 0;
+}
+
+void text_set_mask(const struct text_set *set, const struct text_set *except, bool *mask, struct bytes text)
+{
+    for (size_t at = 0; set->lengths && at + TEXT_SET_SHORTEST <= text.length; at++) {
+        uint64_t lengths = set->lengths[prefix_of(text.data + at)], hash = first_hash;
+
+        for (size_t end = at; lengths && end < text.length; end++, lengths >>= 1) {
+            hash = extend(hash, text.data[end]);
+            if ((lengths & 1) && has_hash(set, hash) && !has_hash(except, hash))
+                memset(mask + at, true, end + 1 - at);
+        }
+    }
+}

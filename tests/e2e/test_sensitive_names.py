@@ -1,0 +1,186 @@
+"""Secrets that nobody declared, and what must stay readable beside them."""
+
+import base64
+import json
+import random
+import string
+from urllib.parse import quote, urlencode
+
+from support import Answer, each, in_turn, reply
+from support.bench import own_check
+
+REPORTS = [f"result.{extension}" for extension in ("xml", "md", "html", "har")]
+SECRET = "s-51c9e0a7b3"
+WORDS = ["token", "secret", "password", "passphrase", "credential", "session", "csrf", "api key", "private key", "access key"]
+STYLES = [
+    "_".join, "-".join, "".join,
+    lambda words: "_".join(words).upper(),
+    lambda words: "-".join(map(str.title, words)),
+    lambda words: words[0] + "".join(map(str.title, words[1:])),
+]
+
+
+def outputs(bench, contract, *flags, env=None):
+    """The run, and all that it printed and wrote, with the printed contract."""
+    run = bench.run(contract, "-v", *flags, *(word for name in REPORTS for word in ("--report", name)), env=env)
+    reports = [bench.read(name) for name in ["result.json", *REPORTS]]
+    printed = bench.kontrak("validate", "--print", contract, env=env).exits(0).stdout
+    return run, "\n".join([run.stdout, run.stderr, printed, *reports])
+
+
+def scenario(bench, server, steps, top="", env=None):
+    return outputs(bench, bench.contract(server.url, top, own_check(steps)), "--only", "own.check", env=env)
+
+
+class Planter:
+    def __init__(self, seed):
+        self.random, self.secrets, self.plain = random.Random(seed), [], []
+
+    def word(self, length):
+        return "".join(self.random.choices(string.ascii_letters + string.digits, k=length))
+
+    def name(self):
+        prefix = self.random.choice(["", "x", "client", "db", "x acme"])
+        return self.random.choice(STYLES)(f"{prefix} {self.random.choice(WORDS)}".split())
+
+    def secret(self, marks="", lengths=(5, 11, 30, 200)):
+        self.secrets.append(self.word(self.random.choice(lengths)) + "7Q")
+        return "".join(self.random.choices(marks, k=2) if marks else []) + self.secrets[-1]
+
+    def tree(self, marks="\"\\/&=+é"):
+        self.plain.append(f"plain-{self.word(8)}")
+        tree = {self.name(): self.secret(marks), "note": self.plain[-1]}
+        for _ in range(self.random.randrange(4)):
+            tree = {self.word(1) + "x": self.random.choice([tree, [1, tree]])}
+        return tree
+
+    def request(self):
+        return {"path": "/", "method": "POST", **self.random.choice([
+            lambda: {"headers": {self.name(): self.secret()}},
+            lambda: {"headers": {"Cookie": f"a=b; {self.name()}={self.secret()}"}},
+            lambda: {"query": {self.name(): self.secret("&=+/")}},
+            lambda: {"path": f"/?a=b&{self.name()}={self.secret()}"},
+            lambda: {"form": self.tree()},
+            lambda: {"json": self.tree()},
+            lambda: {"body": json.dumps(self.tree())},
+        ])()}
+
+    def response(self):
+        return self.random.choice([
+            lambda: reply({}, 200, {self.name(): self.secret()}),
+            lambda: reply({}, 200, {"Set-Cookie": f"{self.name()}={self.secret()}; Path=/"}),
+            lambda: reply({}, 200, {"Location": f"/a?{self.name()}={self.secret()}"}),
+            lambda: reply(self.tree()),
+            lambda: reply({"payload": json.dumps(self.tree())}),
+            lambda: Answer(200, urlencode({self.name(): self.secret("&=+/"), "a": "b"}).encode()),
+        ])()
+
+
+@each({f"seed {seed}": seed for seed in range(8)})
+def test_a_secret_at_a_random_place_is_in_no_output(bench, seed):
+    planter = Planter(seed)
+    steps = [{"send": planter.request(), "expect": {"status": 200}} for _ in range(12)]
+    responses = [planter.response() for _ in steps]
+    # The last response repeats under no name those that were planted bare, and the check fails on it.
+    bare = [planter.secret(lengths=(11, 30, 200)) for _ in range(4)]
+    responses[0].headers.append((planter.name(), bare[0]))
+    responses.append(reply({"a": [{planter.name(): secret} for secret in bare[1:]]}))
+    responses.append(reply({"echo": [bare[0], f"/{quote(bare[1])}/", base64.b64encode(bare[2].encode()).decode(), bare[3]]}))
+    steps += [{"send": {"path": "/"}, "expect": {"status": 200}}, {"send": {"path": "/"}, "expect": {"json": {"$.echo": []}}}]
+    run, shown = scenario(bench, bench.serve(in_turn(*responses)), "\n".join(f"- {json.dumps(step)}" for step in steps))
+    run.exits(1)
+    assert [secret for secret in planter.secrets if secret in shown] == []
+    assert base64.b64encode(bare[2].encode()).decode()[:12] not in shown
+    assert [plain for plain in planter.plain if plain not in run.stderr] == []
+
+
+@each({"a step that passes": 200, "a step that fails before it captures": 201})
+def test_a_capture_is_hidden_in_the_response_that_brings_it(bench, status):
+    server = bench.serve(reply({"t": SECRET, "n": "desk-4217"}))
+    steps = f"- {{send: {{path: /}}, expect: {{status: {status}}}, capture: {{token: $.t, desk: $.n}}}}"
+    _, shown = scenario(bench, server, steps)
+    assert SECRET not in shown and "desk-4217" in shown
+
+
+@each({"a request": "path: /login, capture: {token: $.t}", "a command": "command: [printenv, T], capture: {token: $}"})
+def test_a_capture_in_setup_is_hidden(bench, action):
+    server = bench.serve(reply({"t": SECRET, "id": "pay_1"}))
+    pay = f'operations: {{pay: {{setup: [{{{action}}}], request: {{path: "/${{token}}", json: {{}}}}}}}}'
+    _, shown = outputs(bench, bench.contract(server.url, pay), "--only", "idempotency.replay", "--allow-exec", env={"T": SECRET})
+    assert f"/{SECRET}" in server.targets() and SECRET not in shown
+
+
+@each({
+    "a sensitive variable of the environment": ("", '{path: "/${env.DB_PASSWORD}"}'),
+    "a sensitive variable": ('vars: {db: {password: "${env.ANY}"}}', '{path: "/${db.password}"}'),
+    "the environment in a header": ("", '{path: "/${env.ANY}", headers: {X-Gate: "v2 ${env.ANY}"}}'),
+    "the same through a variable": ('vars: {gate: "${env.ANY}"}\nheaders: {X-Gate: "${gate}"}', '{path: "/${gate}"}'),
+})
+def test_a_source_makes_a_secret(bench, case):
+    top, request = case
+    server = bench.serve()
+    env = {"DB_PASSWORD": SECRET, "ANY": SECRET}
+    _, shown = scenario(bench, server, f"- {{send: {request}, expect: {{status: 201}}}}", top, env)
+    assert server.targets() == [f"/{SECRET}"] and SECRET not in shown
+
+
+def test_a_weak_value_is_hidden_only_where_it_is_secret(bench):
+    server = bench.serve(reply({"password": "x7!Qp2", "session": "open", "status": "open"}))
+    steps = '- {send: {path: /north, headers: {X-Zone: "${env.ZONE}"}}, expect: {json: {$.password: other}}}'
+    run, shown = scenario(bench, server, steps, env={"ZONE": "north"})
+    assert "x7!Qp2" not in shown and run.check("own.check")["actual"] == '"[redacted]"'
+    assert all(text in run.stderr for text in ('"status": "open"', "/north", "X-Zone: [redacted]"))
+
+
+def test_reports_hide_it_in_earlier_exchanges(bench):
+    server = bench.serve(in_turn(reply({"notice": SECRET}), reply({"api_key": SECRET})))
+    run, _ = scenario(bench, server, "- {send: {path: /}, expect: {status: 200}}\n" * 2)
+    assert len(run.result["exchanges"]) == 2 and SECRET not in json.dumps(run.result)
+
+
+def test_evidence_stays_readable_whatever_its_name(bench):
+    server = bench.serve(reply({"session": "sess_7b1d8a60", "client_secret": SECRET}, 201, {"X-Trace-Token": "req_4f9c2e7b"}))
+    contract = bench.contract(server.url, """
+        auth: {bearer: declared-93e7b5a0}
+        request_id: {header: X-Trace-Token}
+        idempotency: {key: $.client_token}
+        operations: {pay: {request: {path: /, json: {client_token: "", token: "${ref}"}}, id: $.session}}
+        """)
+    run, shown = outputs(bench, contract, "--only", "idempotency.replay", "--only", "auth.no-echo")
+    run.finds({"auth.no-echo": "pass"})
+    assert SECRET not in shown
+    for text in ("sess_7b1d8a60", "req_4f9c2e7b", *server.requests[0].json().values()):
+        assert text in run.stderr and text in json.dumps(run.result["exchanges"])
+
+
+def test_a_webhook_signature_stays_readable(bench):
+    server = bench.serve()
+    contract = bench.contract(server.url, """
+        receiver:
+          path: /
+          event: {json: {id: "${event_id}"}}
+          signature: {secret: whsec-93e7b5a0, signed: "${body}", encoding: hex, headers: {X-Auth-Token: "${signature}"}}
+        """)
+    run = bench.run(contract, "-v", "--only", "receiver.*")
+    assert f"X-Auth-Token: {server.requests[0].headers['X-Auth-Token']}" in run.stderr
+
+
+def test_what_arrives_at_a_listener_is_hidden(bench):
+    call = "curl -s --noproxy '*' -H \"X-Vault-Token: $T\" -d a=b $URL/pay; echo used $T"
+    client = {"command": ["sh", "-c", call], "env": {"URL": "${server_url}"}}
+    contract = bench.contract("http://127.0.0.1:1", f"client: {json.dumps(client)}")
+    _, shown = outputs(bench, contract, "--allow-exec", "--only", "client.retries", env={"T": SECRET})
+    assert "used [redacted]" in shown and SECRET not in shown
+
+
+@each({
+    "a variable": "vars: {zone: north, zone: south}",
+    "an operation with a sensitive name": "operations:\n  create_session:\n    request: {path: north}",
+    "the same on one line": "operations: {create_session: {request: {path: north}}}",
+    "an address under auth": "auth: {oauth2: {token_url: north, client_id: a, client_secret: hunter2}}",
+    "a capture": "operations: {a: {request: {path: /}, capture: {token: north}}}",
+    "beside a secret": "receiver: {signature: {secret: hunter2, encoding: north}}",
+})
+def test_an_error_shows_the_value_that_is_wrong(bench, text):
+    run = bench.kontrak("validate", bench.contract("http://127.0.0.1:1", text)).exits(2)
+    assert "north" in run.stderr.splitlines()[1] and "hunter2" not in run.stderr
