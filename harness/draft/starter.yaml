@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=kontrak.schema.json
 # For completion in an editor: kontrak schema > kontrak.schema.json
 #
-# Put in your address and one request that creates something, then: kontrak run FILE
+# Put in your address, a request that creates something and a probe that counts it, then: kontrak run FILE
 # An audit makes real resources, so aim it at a test system.
 # A line with no space after its # is a stub: fill it in and take the # away.
 kontrak: 1
@@ -25,8 +25,11 @@ operations:
         reference: ${ref} # new for each intent, the same in its duplicates
         quantity: 2
     id: $.id
-    # A probe counts how often ${ref} took effect. Without one, only ids and statuses are judged.
-    #effects: {path: /orders, query: {reference: "${ref}"}, items: "$.orders[*]"}
+    # The probe counts how often ${ref} took effect. Without one, no check can show that it was only once.
+    effects:
+      path: /orders
+      query: {reference: "${ref}"}
+      items: $.orders[?@.reference == '${ref}']
     # Fetches what the request made.
     #read: {path: "/orders/${id}"}
     # Removes it when the run ends.

@@ -3,9 +3,11 @@
 import json
 import re
 import urllib.request
+from collections import Counter
 
 from support import each
 from support.drafts import EDITOR_LINE, check_stubs, document, draft, post
+from support.server import reply
 
 DEMO_TOKEN = "demo-token-main-7f3a9c"
 THING = {"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}}}
@@ -16,6 +18,25 @@ def test_starter_validates_with_no_environment(bench):
     assert starter.startswith(EDITOR_LINE) and "\nbase_url: http://127.0.0.1:" in starter
     bench.kontrak("validate", bench.write("api.yaml", starter)).exits(0)
     check_stubs(bench, starter)
+
+
+@each({"once": (1, "pass"), "twice": (2, "fail")})
+def test_starter_counts_effects(bench, case):
+    most, verdict = case
+    orders, copies = [], Counter()
+
+    def shop(request):
+        if request.method == "GET":
+            return reply({"orders": orders})
+        key = request.headers["Idempotency-Key"]
+        copies[key] += 1
+        if copies[key] <= most:
+            orders.append(request.json())
+        return reply({"id": key}, 201)
+
+    starter = bench.write("api.yaml", bench.kontrak("init").exits(0).stdout)
+    run = bench.run(starter, "--base-url", bench.serve(shop).url, "--only", "idempotency.replay")
+    assert [check["verdict"] for check in run.checks("idempotency.replay")] == [verdict]
 
 
 def draft_of_demo(bench, *faults):
