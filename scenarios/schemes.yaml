@@ -19,6 +19,13 @@ svix:
     svix-timestamp: ${timestamp}
     svix-signature: ${signatures}
 
+standard-webhooks-ed25519:
+  <<: *standard-webhooks
+  algorithm: ed25519
+  key_prefix: whsk_
+  public_key_prefix: whpk_
+  list: {item: "v1a,${signature}", separator: " "}
+
 stripe:
   signed: ${timestamp}.${body}
   list: {item: "v1=${signature}", separator: ","}
@@ -96,3 +103,47 @@ x-signature:
   headers:
     X-Timestamp: ${timestamp}
     X-Signature: sha256=${signature}
+
+twilio:
+  algorithm: hmac-sha1
+  signed: ${url}${sorted_form}
+  encoding: base64
+  headers:
+    X-Twilio-Signature: ${signature}
+
+sendgrid:
+  algorithm: ecdsa-p256-sha256
+  key: base64
+  signed: ${timestamp}${body}
+  encoding: base64
+  headers:
+    X-Twilio-Email-Event-Webhook-Timestamp: ${timestamp}
+    X-Twilio-Email-Event-Webhook-Signature: ${signature}
+
+rfc9421:
+  format: rfc9421
+  signed: |-
+    "@method": ${method}
+    "@target-uri": ${url}
+    "content-digest": sha-256=:${body_sha256('base64')}:
+    "@signature-params": ("@method" "@target-uri" "content-digest");created=${timestamp};keyid="${key_id}"
+  encoding: base64
+  headers:
+    Content-Digest: "sha-256=:${body_sha256('base64')}:"
+    Signature-Input: sig1=("@method" "@target-uri" "content-digest");created=${timestamp};keyid="${key_id}"
+    Signature: "sig1=:${signature}:"
+
+snap-bi: &snap-bi
+  algorithm: hmac-sha512
+  signed: ${method}:${path}:${token}:${body_sha256('hex')}:${time('%Y-%m-%dT%H:%M:%S+07:00', '+07:00')}
+  minify: true
+  encoding: base64
+  headers:
+    X-TIMESTAMP: ${time('%Y-%m-%dT%H:%M:%S+07:00', '+07:00')}
+    X-SIGNATURE: ${signature}
+
+snap-bi-rsa:
+  <<: *snap-bi
+  algorithm: rsa-sha256
+  key: base64
+  signed: ${method}:${path}:${body_sha256('hex')}:${time('%Y-%m-%dT%H:%M:%S+07:00', '+07:00')}

@@ -37,20 +37,33 @@ const struct value *batch_of_one(struct arena *arena, const struct signature *si
     return jsonpath_edit(arena, signature->each, fields, alone);
 }
 
+bool signature_uses(const struct signature *signature, enum slot slot)
+{
+    for (size_t i = 0; i < signature->header_count; i++)
+        if (signature->headers[i].layout.uses[slot])
+            return true;
+    return signature->signed_text.uses[slot] || signature->list_item.uses[slot];
+}
+
 bool header_matters(const struct signature *signature, const struct header_layout *header)
 {
-    const bool *uses = header->layout.uses, *signs = signature->signed_text.uses;
+    static const enum slot carried[] = {SLOT_TIMESTAMP, SLOT_EVENT_ID, SLOT_EVENT_TYPE, SLOT_KEY_ID,
+                                        SLOT_DIGEST};
+    const bool *uses = header->layout.uses;
 
-    return layout_has_signature(&header->layout) || uses[SLOT_SECRET] ||
-           (uses[SLOT_TIMESTAMP] && signs[SLOT_TIMESTAMP]) || (uses[SLOT_EVENT_ID] && signs[SLOT_EVENT_ID]) ||
-           (uses[SLOT_EVENT_TYPE] && signs[SLOT_EVENT_TYPE]);
+    for (size_t i = 0; i < COUNT_OF(carried); i++)
+        if (uses[carried[i]] && signature->signed_text.uses[carried[i]])
+            return true;
+    return layout_has_signature(&header->layout) || uses[SLOT_SECRET];
 }
 
 struct signature_traits signature_traits(const struct signature *signature)
 {
     const bool *signs = signature->signed_text.uses;
     struct signature_traits traits = {
-        .signs_body = signs[SLOT_BODY],
+        .signs_body = signs[SLOT_BODY] || signs[SLOT_DIGEST] || signs[SLOT_SORTED_FORM],
+        .signs_raw_body = signs[SLOT_BODY] || (signs[SLOT_DIGEST] && !signature->minifies),
+        .can_sign = signature->credentials.secret.length > 0,
         .signs_fields = signs[SLOT_FIELD],
         .signs_timestamp = signs[SLOT_TIMESTAMP],
         .signs_items = signature->each != NULL,
@@ -72,7 +85,7 @@ struct signature_traits signature_traits(const struct signature *signature)
 static struct bytes signed_fields(struct arena *arena, const struct signature *signature,
                                   const struct value *fields)
 {
-    const struct bytes slots[SLOT_COUNT] = {0};
+    const struct bytes slots[SLOT_COUNT] = {[SLOT_TIME] = bytes_of("")};
     const struct value *items = batch_items(arena, signature, fields);
     struct buffer all = buffer_new(arena);
 

@@ -11,10 +11,18 @@ static const char *const slot_names[SLOT_COUNT] = {
     [SLOT_EVENT_ID] = "event_id",
     [SLOT_URL] = "url",
     [SLOT_EVENT_TYPE] = "event_type",
+    [SLOT_METHOD] = "method",
+    [SLOT_PATH] = "path",
+    [SLOT_AUTHORITY] = "authority",
+    [SLOT_TOKEN] = "token",
+    [SLOT_SORTED_FORM] = "sorted_form",
+    [SLOT_KEY_ID] = "key_id",
     [SLOT_SECRET] = "secret",
     [SLOT_SIGNATURE] = "signature",
     [SLOT_SIGNATURES] = "signatures",
 };
+
+const char *const encoding_names[] = {"hex", "base64", "base64url", NULL};
 
 struct layout_reader {
     struct arena *arena;
@@ -36,11 +44,41 @@ int layout_path(const struct jsonpath **out, struct arena *arena, struct bytes t
     return 0;
 }
 
+static int read_digest(struct piece *out, const struct template_part *part,
+                       const struct layout_reader *reader)
+{
+    out->slot = SLOT_DIGEST;
+    for (size_t i = 0; part->argument_count == 1 && encoding_names[i]; i++) {
+        out->encoding = (enum encoding)i;
+        if (strcmp(part->arguments[0], encoding_names[i]) == 0)
+            return 0;
+    }
+    return error_at(reader->err, reader->place, "body_sha256() takes 'hex', 'base64' or 'base64url'");
+}
+
+static int read_time(struct piece *out, const struct template_part *part, const struct layout_reader *reader)
+{
+    if (part->argument_count == 0 || !strchr(part->arguments[0], '%'))
+        return error_at(reader->err, reader->place,
+                        "time() takes a strftime format, as in time('%%Y-%%m-%%dT%%H:%%M:%%SZ')");
+    out->slot = SLOT_TIME;
+    out->text = bytes_of(part->arguments[0]);
+    if (part->argument_count > 1 && !time_offset_parse(&out->offset, part->arguments[1]))
+        return error_at(reader->err, reader->place, "the offset of time() is written like '+07:00'");
+    return 0;
+}
+
 static int read_call(struct piece *out, const struct template_part *part, const struct layout_reader *reader)
 {
     struct suggestion suggestion = {.typed = part->name};
 
+    if (strcmp(part->name, "body_sha256") == 0)
+        return read_digest(out, part, reader);
+    if (strcmp(part->name, "time") == 0)
+        return read_time(out, part, reader);
     suggestion_offer(&suggestion, "field");
+    suggestion_offer(&suggestion, "body_sha256");
+    suggestion_offer(&suggestion, "time");
     if (strcmp(part->name, "field") != 0)
         return error_at(reader->err, reader->place, "a signature has no function %s()%s", part->name,
                         suggestion_hint(reader->arena, &suggestion));
@@ -84,6 +122,9 @@ static int read_piece(struct piece *out, const struct template_part *part, const
     for (enum slot slot = SLOT_BODY; slot < SLOT_COUNT; slot++) {
         if (strcmp(part->name, slot_names[slot]) != 0)
             continue;
+        if (slot >= SLOT_EVENT_TYPE && slot <= SLOT_KEY_ID &&
+            scope_get(reader->arena, reader->variables, part->name))
+            break;
         if (slot > reader->last)
             return error_at(reader->err, reader->place, "${%s} can only be used in a header%s", part->name,
                             slot == SLOT_SIGNATURES ? " of a scheme that has a \"list\""
@@ -108,7 +149,10 @@ int layout_load(struct layout *out, struct arena *arena, const struct value *sca
     for (size_t i = 0; i < parts.count; i++) {
         if (read_piece(&out->pieces[i], &parts.items[i], &reader) < 0)
             return -1;
-        out->uses[out->pieces[i].slot] = true;
+
+        enum slot slot = out->pieces[i].slot;
+
+        out->uses[slot == SLOT_TIME ? SLOT_TIMESTAMP : slot] = true;
     }
     return 0;
 }
@@ -133,6 +177,10 @@ struct bytes layout_fill(struct arena *arena, const struct layout *layout,
 
         if (piece->slot == SLOT_FIELD)
             text = field_text(arena, piece->field, fields);
+        else if (piece->slot == SLOT_DIGEST)
+            text = encoded_as(arena, piece->encoding, text);
+        else if (piece->slot == SLOT_TIME && !text.data)
+            text = time_written(arena, piece, slots[SLOT_TIMESTAMP]);
         buffer_add(&out, text.data, text.length);
     }
     return buffer_bytes(&out);

@@ -1,21 +1,21 @@
 #include "scheme.h"
 
-#include "kontrak/base/encoding.h"
 #include "kontrak/base/suggest.h"
 #include "kontrak/data/document.h"
 
 #include <string.h>
 
-enum key_format { KEY_TEXT, KEY_HEX, KEY_BASE64 };
-
 /* In the order of their enums. The first of each is the default. */
-static const char *const algorithms[] = {"hmac-sha256", "hmac-sha1", "hmac-sha512", "sha512",
-                                         "ed25519",     "token",     NULL};
+static const char *const algorithms[] = {"hmac-sha256", "hmac-sha1",  "hmac-sha512",       "sha512",
+                                         "ed25519",     "rsa-sha256", "ecdsa-p256-sha256", "token",
+                                         NULL};
 static const char *const key_formats[] = {"text", "hex", "base64", NULL};
-static const char *const encodings[] = {"hex", "base64", NULL};
+static const char *const formats[] = {"plain", "rfc9421", NULL};
 
-static const char *const section_keys[] = {"secret",   "scheme",  "algorithm", "key",  "key_prefix", "signed",
-                                           "encoding", "headers", "into",      "list", "each",       NULL};
+static const char *const section_keys[] = {
+    "secret", "scheme", "algorithm", "key",      "key_prefix", "public_key", "public_key_prefix",
+    "key_id", "signed", "minify",    "encoding", "format",     "headers",    "into",
+    "list",   "each",   NULL};
 static const char *const list_keys[] = {"item", "separator", NULL};
 
 struct loader {
@@ -42,6 +42,12 @@ static struct place place_of(const struct loader *loader, const char *key)
     const struct value *value = value_get(loader->section, key);
 
     return value && value->place.source ? value->place : loader->section->place;
+}
+
+/* A named scheme's templates do not see the contract's variables. */
+static const struct scope *variables_for(const struct loader *loader, const char *key)
+{
+    return value_get(loader->section, key) ? loader->variables : NULL;
 }
 
 static int index_of(const char *const *names, const char *name)
@@ -132,52 +138,61 @@ static int load_named_scheme(struct loader *loader)
 static int load_method(const struct loader *loader)
 {
     int algorithm = read_choice(loader, "algorithm", "algorithm", algorithms);
-    int encoding = algorithm < 0 ? -1 : read_choice(loader, "encoding", "encoding", encodings);
+    int encoding = algorithm < 0 ? -1 : read_choice(loader, "encoding", "encoding", encoding_names);
+    int format = encoding < 0 ? -1 : read_choice(loader, "format", "format", formats);
 
-    if (encoding < 0)
+    if (format < 0)
         return -1;
     loader->signature->algorithm = (enum algorithm)algorithm;
-    loader->signature->is_base64 = strcmp(encodings[encoding], "base64") == 0;
+    loader->signature->encoding = (enum encoding)encoding;
+    loader->signature->format = (enum scheme_format)format;
+    loader->signature->minifies = value_is_true(setting(loader, "minify"));
     return 0;
 }
 
-static int decode_key(const struct loader *loader, enum key_format format)
+static int read_key(struct key_setting *out, const struct loader *loader, const char *key, const char *prefix)
 {
-    struct signature *signature = loader->signature;
-    struct bytes *key = &signature->credentials.key;
-    struct place place = place_of(loader, "secret");
-
-    if (format == KEY_HEX && !hex_decode(key, loader->arena, signature->key_text))
-        return error_at(loader->err, place, "this scheme needs the secret in hex: pairs of 0-9 and a-f");
-    if (format == KEY_BASE64 && !base64_decode(key, loader->arena, signature->key_text))
-        return error_at(loader->err, place, "this scheme needs the secret in base64");
-    if (key->length == 0)
-        return error_at(loader->err, place, "the secret is empty, or holds only its prefix");
-    if (signature->algorithm == ED25519 && key->length < ED25519_SEED_BYTES)
-        return error_at(loader->err, place, "an ed25519 key needs %d bytes, and this one has %zu",
-                        ED25519_SEED_BYTES, key->length);
-    return 0;
-}
-
-static int load_key(const struct loader *loader)
-{
-    const struct value *given = setting(loader, "secret");
-    struct bytes secret = value_bytes(given), prefix = bytes_of("");
     int format = read_choice(loader, "key", "key format", key_formats);
 
-    if (format < 0 || read_text(&prefix, loader, setting(loader, "key_prefix")) < 0)
+    if (format < 0)
         return -1;
-    if (!value_is_scalar(given))
-        return error_at(loader->err, place_of(loader, "secret"), "a signature needs a \"secret\", as text");
+    *out = (struct key_setting){.format = (enum key_format)format, .place = place_of(loader, key)};
+    out->has_exact_size = setting(loader, "public_key_prefix") != NULL;
+    if (read_text(&out->prefix, loader, setting(loader, prefix)) < 0)
+        return -1;
+    return read_text(&out->text, loader, setting(loader, key));
+}
 
-    size_t dropped = secret.length >= prefix.length && memcmp(secret.data, prefix.data, prefix.length) == 0
-                         ? prefix.length
-                         : 0;
+static int load_keys(const struct loader *loader)
+{
+    struct key_setting key;
 
-    loader->signature->key_text = secret.data + dropped;
-    loader->signature->credentials =
-        (struct credentials){secret, {secret.data + dropped, secret.length - dropped}};
-    return decode_key(loader, (enum key_format)format);
+    if (!setting(loader, "secret") && !setting(loader, "public_key"))
+        return error_at(loader->err, place_of(loader, "secret"),
+                        "a signature needs a \"secret\", or for a sender a \"public_key\"");
+    if (setting(loader, "secret") &&
+        (read_key(&key, loader, "secret", "key_prefix") < 0 ||
+         credentials_load_secret(loader->signature, loader->arena, &key, loader->err) < 0))
+        return -1;
+    if (!setting(loader, "public_key"))
+        return 0;
+    if (read_key(&key, loader, "public_key", "public_key_prefix") < 0)
+        return -1;
+    return credentials_load_public_key(loader->signature, loader->arena, &key, loader->err);
+}
+
+static int load_key_id(const struct loader *loader)
+{
+    struct bytes id = {0};
+
+    if (read_text(&id, loader, setting(loader, "key_id")) < 0)
+        return -1;
+    for (size_t i = 0; i < id.length; i++)
+        if (id.data[i] < ' ' || id.data[i] > '~' || id.data[i] == '"' || id.data[i] == '\\')
+            return error_at(loader->err, place_of(loader, "key_id"),
+                            "key_id must be printable ASCII, with no quote or backslash");
+    loader->signature->key_id = id.data;
+    return 0;
 }
 
 static int load_signed(const struct loader *loader)
@@ -189,8 +204,8 @@ static int load_signed(const struct loader *loader)
         return 0;
     if (!text)
         return error_at(loader->err, loader->section->place, "a signature needs a \"scheme\", or \"signed\"");
-    if (layout_load(&signature->signed_text, loader->arena, text, SLOT_SECRET, loader->variables,
-                    loader->err) < 0)
+    if (layout_load(&signature->signed_text, loader->arena, text, SLOT_SECRET,
+                    variables_for(loader, "signed"), loader->err) < 0)
         return -1;
     if (signature->algorithm == PLAIN_SHA512 && !signature->signed_text.uses[SLOT_SECRET])
         return error_at(loader->err, place_of(loader, "signed"),
@@ -199,10 +214,10 @@ static int load_signed(const struct loader *loader)
 }
 
 /* A token's ${secret} is its signature, and has to be forged with it. */
-static int load_carrier(struct layout *out, const struct loader *loader, const struct value *text,
-                        enum slot last)
+static int load_carrier(struct layout *out, const struct loader *loader, const char *key,
+                        const struct value *text, enum slot last)
 {
-    if (layout_load(out, loader->arena, text, last, loader->variables, loader->err) < 0)
+    if (layout_load(out, loader->arena, text, last, variables_for(loader, key), loader->err) < 0)
         return -1;
     for (size_t i = 0; loader->signature->algorithm == TOKEN && i < out->count; i++) {
         if (out->pieces[i].slot == SLOT_SECRET) {
@@ -225,7 +240,7 @@ static int load_list(const struct loader *loader)
         return -1;
     if (!item || signature->list_separator.length == 0)
         return error_at(loader->err, list->place, "a list needs an \"item\" and a \"separator\"");
-    if (load_carrier(&signature->list_item, loader, item, SLOT_SIGNATURE) < 0)
+    if (load_carrier(&signature->list_item, loader, "list", item, SLOT_SIGNATURE) < 0)
         return -1;
     if (!layout_has_signature(&signature->list_item))
         return error_at(loader->err, item->place, "a list's item must hold ${signature}");
@@ -252,7 +267,7 @@ static int load_header(const struct loader *loader, const struct member *member)
     if (!is_header_name(name))
         return error_at(loader->err, member->key->place, "this is not a valid header name");
     header.name = value_from_bytes(loader->arena, name);
-    if (load_carrier(&header.layout, loader, member->value, last) < 0)
+    if (load_carrier(&header.layout, loader, "headers", member->value, last) < 0)
         return -1;
     ARENA_PUSH(loader->arena, signature->headers, signature->header_count, header);
     return 0;
@@ -286,7 +301,7 @@ static int load_into(const struct loader *loader)
     if (read_text(&path, loader, setting(loader, "into")) < 0 ||
         layout_path(&signature->into, loader->arena, path, place, loader->err) < 0)
         return -1;
-    if (signature->signed_text.uses[SLOT_BODY])
+    if (signature_traits(signature).signs_body)
         return error_at(
             loader->err, place,
             "a signature inside the body cannot sign ${body}; sign its parts with ${field('$.path')}");
@@ -335,10 +350,13 @@ int signature_load(const struct signature **out, struct arena *arena, const stru
     struct loader loader = {arena, section, NULL, variables, ARENA_NEW(arena, struct signature), err};
 
     if (check_keys(&loader, section, section_keys) < 0 || load_named_scheme(&loader) < 0 ||
-        load_method(&loader) < 0 || load_key(&loader) < 0 || load_signed(&loader) < 0 ||
-        load_list(&loader) < 0 || load_headers(&loader) < 0 || load_into(&loader) < 0 ||
-        load_each(&loader) < 0 || check_carried(&loader) < 0)
+        load_method(&loader) < 0 || load_keys(&loader) < 0 || load_key_id(&loader) < 0 ||
+        load_signed(&loader) < 0 || load_list(&loader) < 0 || load_headers(&loader) < 0 ||
+        load_into(&loader) < 0 || load_each(&loader) < 0 || check_carried(&loader) < 0)
         return -1;
+    if (loader.signature->public_key && signature_uses(loader.signature, SLOT_SECRET))
+        return error_at(err, place_of(&loader, "signed"),
+                        "a private key cannot be signed or sent as ${secret}");
     *out = loader.signature;
     return 0;
 }

@@ -1,21 +1,47 @@
 /* A signature scheme, once it is loaded. */
 #pragma once
 
-#include "kontrak/data/jsonpath.h"
+#include "key_pair.h"
+
 #include "kontrak/sign/signature.h"
 
-enum { ED25519_SEED_BYTES = 32 };
+#define WRONG_UNDER_THE_SECRET "its signature is not that of its raw bytes under the secret"
+#define WRONG_KEY_ID "its key id is not the contract's key_id"
 
-enum algorithm { HMAC_SHA256, HMAC_SHA1, HMAC_SHA512, PLAIN_SHA512, ED25519, TOKEN };
+enum algorithm {
+    HMAC_SHA256,
+    HMAC_SHA1,
+    HMAC_SHA512,
+    PLAIN_SHA512,
+    ED25519,
+    RSA_SHA256,
+    ECDSA_P256_SHA256,
+    TOKEN,
+    ALGORITHM_COUNT
+};
+enum encoding { ENCODING_HEX, ENCODING_BASE64, ENCODING_BASE64URL };
+enum key_format { KEY_TEXT, KEY_HEX, KEY_BASE64 };
+enum scheme_format { FORMAT_PLAIN, FORMAT_RFC9421 };
+
+/* In the order of the enum, and then NULL. */
+extern const char *const encoding_names[];
 
 enum slot {
     SLOT_TEXT,
     SLOT_FIELD,
+    SLOT_DIGEST, /* not yet encoded */
+    SLOT_TIME,   /* as it arrived; if it is unset, it is made from SLOT_TIMESTAMP */
     SLOT_BODY,
     SLOT_TIMESTAMP,
     SLOT_EVENT_ID,
     SLOT_URL,
-    SLOT_EVENT_TYPE,
+    SLOT_EVENT_TYPE, /* from here to SLOT_KEY_ID, a contract's variable of the same name wins */
+    SLOT_METHOD,
+    SLOT_PATH,
+    SLOT_AUTHORITY,
+    SLOT_TOKEN,
+    SLOT_SORTED_FORM,
+    SLOT_KEY_ID,
     SLOT_SECRET,
     SLOT_SIGNATURE,
     SLOT_SIGNATURES,
@@ -24,15 +50,17 @@ enum slot {
 
 struct piece {
     enum slot slot;
-    struct bytes text;
+    struct bytes text; /* or a time's format */
     const struct jsonpath *field;
+    enum encoding encoding; /* of a digest */
+    long offset;            /* of a time, in seconds */
 };
 
 /* A template whose contract variables are filled in, so that only the event's slots are left. */
 struct layout {
     struct piece *pieces;
     size_t count;
-    bool uses[SLOT_COUNT];
+    bool uses[SLOT_COUNT]; /* a time counts as SLOT_TIMESTAMP */
 };
 
 struct header_layout {
@@ -41,15 +69,20 @@ struct header_layout {
 };
 
 struct credentials {
-    struct bytes secret; /* as written */
-    struct bytes key;    /* without its prefix, and decoded */
+    struct bytes secret; /* as written, or the text of its file */
+    struct bytes key;    /* a shared secret, without its prefix and decoded */
+    EVP_PKEY *private_key;
 };
 
 struct signature {
     enum algorithm algorithm;
-    struct credentials credentials;
-    const char *key_text; /* the secret without its prefix */
-    bool is_base64;
+    enum encoding encoding;
+    enum scheme_format format;
+    bool minifies;
+    struct credentials credentials; /* all unset if there is only a public key */
+    EVP_PKEY *public_key;           /* NULL for a shared secret */
+    const char *key_text;           /* the secret without its prefix; NULL if it had none */
+    const char *key_id;             /* or NULL */
     struct layout signed_text, list_item;
     struct bytes list_separator;
     struct header_layout *headers;
@@ -57,6 +90,19 @@ struct signature {
     const struct jsonpath *into;
     const struct jsonpath *each; /* an array whose items are each signed as if they were alone in it */
 };
+
+/* `secret` or `public_key`, as the contract has it. */
+struct key_setting {
+    struct bytes text, prefix;
+    enum key_format format;
+    bool has_exact_size; /* an Ed25519 key is a seed, with its public half or without */
+    struct place place;
+};
+
+int credentials_load_secret(struct signature *signature, struct arena *arena,
+                            const struct key_setting *setting, struct error *err);
+int credentials_load_public_key(struct signature *signature, struct arena *arena,
+                                const struct key_setting *setting, struct error *err);
 
 /* The slots from SLOT_FIELD to `last` may be used. */
 int layout_load(struct layout *out, struct arena *arena, const struct value *scalar, enum slot last,
@@ -74,9 +120,40 @@ static inline bool layout_has_signature(const struct layout *layout)
     return layout->uses[SLOT_SIGNATURE] || layout->uses[SLOT_SIGNATURES];
 }
 
+/* Whether any of its templates does. */
+bool signature_uses(const struct signature *signature, enum slot slot);
+
+/* All but the signatures. */
+void slots_fill(struct bytes slots[SLOT_COUNT], struct arena *arena, const struct signature *signature,
+                const struct signing *signing);
+
+bool looks_like_json(struct bytes body);
+
+bool time_offset_parse(long *seconds, const char *text);
+/* From Unix seconds, and back. What is no time stays as it is. */
+struct bytes time_written(struct arena *arena, const struct piece *piece, struct bytes timestamp);
+struct bytes time_read(struct arena *arena, const struct piece *piece, struct bytes written);
+
+struct bytes hash_of(struct arena *arena, const EVP_MD *hash, struct bytes data);
+struct bytes encoded_as(struct arena *arena, enum encoding encoding, struct bytes raw);
+/* Hex may be in either case, and base64url may be padded. */
+bool is_same_encoded(enum encoding encoding, struct bytes offered, struct bytes right);
+
 /* The signature of `message`, encoded. */
 int signature_compute(struct bytes *out, struct arena *arena, const struct signature *signature,
                       const struct credentials *credentials, struct bytes message, struct error *err);
+
+/* A well-formed one, from another key. */
+int signature_compute_wrong(struct bytes *out, struct arena *arena, const struct signature *signature,
+                            const struct bytes slots[SLOT_COUNT], const struct value *fields,
+                            struct error *err);
+
+/* NULL if one of `offers`, a list, is the signature of `message`; else what is wrong. */
+const char *signature_check(struct arena *arena, const struct signature *signature, struct bytes message,
+                            const struct value *offers);
+
+struct verification rfc9421_verify(struct arena *arena, const struct signature *signature,
+                                   const struct signing *arrived);
 
 /* Whether the header has a part in verifying: it carries the signature, or something that is signed. */
 bool header_matters(const struct signature *signature, const struct header_layout *header);

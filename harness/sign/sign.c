@@ -1,12 +1,9 @@
 #include "scheme.h"
 
-#include "kontrak/base/random.h"
-
-#include <ctype.h>
 #include <string.h>
 
-/* Half of a token this short would blot out ordinary text if it were redacted. */
-enum { SHORTEST_SECRET_HALF = 4 };
+/* A shorter part of a secret would blot out ordinary text if it were redacted. */
+enum { SHORTEST_SECRET_HALF = 4, SHORTEST_SECRET_LINE = 16 };
 
 struct signer {
     struct arena *arena;
@@ -51,40 +48,41 @@ static struct bytes first_half(struct bytes text)
     return (struct bytes){text.data, length};
 }
 
+/* A key in PEM may come back with other line breaks. */
+static void add_pem_lines(struct value *secrets, struct arena *arena, const char *pem)
+{
+    for (const char *line = pem; *line; line += strspn(line, " \r\n")) {
+        size_t length = strcspn(line, "\r\n");
+
+        if (length >= SHORTEST_SECRET_LINE && *line != '-')
+            value_append(arena, secrets, value_from_bytes(arena, (struct bytes){line, length}));
+        line += length;
+    }
+}
+
 const struct value *signature_secrets(struct arena *arena, const struct signature *signature)
 {
     struct bytes secret = signature->credentials.secret;
     struct value *secrets = value_list(arena);
 
+    if (secret.length == 0)
+        return secrets;
     value_append(arena, secrets, value_from_bytes(arena, secret));
-    if (signature->key_text != secret.data)
+    if (signature->key_text)
         value_append(arena, secrets, value_string(arena, signature->key_text));
+    if (signature->public_key && strchr(secret.data, '\n'))
+        add_pem_lines(secrets, arena, secret.data);
     /* FORGERY_HALF sends it. */
     if (signature->algorithm == TOKEN && first_half(secret).length >= SHORTEST_SECRET_HALF)
         value_append(arena, secrets, value_from_bytes(arena, first_half(secret)));
     return secrets;
 }
 
-/* As long as the real one, and unlike it even to a receiver that ignores case. */
-static struct bytes another(struct arena *arena, struct bytes real)
+static int sign_with_secret(struct bytes *out, const struct signer *signer, bool alter)
 {
-    char *text = random_alphanumeric(arena, real.length);
-
-    if (tolower((unsigned char)text[0]) == tolower((unsigned char)real.data[0]))
-        text[0] = text[0] == '0' ? '1' : '0';
-    return (struct bytes){text, real.length};
-}
-
-static int sign_with(struct bytes *out, const struct signer *signer, const struct credentials *credentials,
-                     bool alter)
-{
-    struct bytes slots[SLOT_COUNT];
-
-    memcpy(slots, signer->slots, sizeof slots);
-    slots[SLOT_SECRET] = credentials->secret;
-
+    const struct signature *signature = signer->signature;
     struct bytes message =
-        layout_fill(signer->arena, &signer->signature->signed_text, slots, signer->signing->fields);
+        layout_fill(signer->arena, &signature->signed_text, signer->slots, signer->signing->fields);
 
     if (alter) {
         struct buffer altered = buffer_new(signer->arena);
@@ -93,16 +91,13 @@ static int sign_with(struct bytes *out, const struct signer *signer, const struc
         buffer_add_char(&altered, '0');
         message = buffer_bytes(&altered);
     }
-    return signature_compute(out, signer->arena, signer->signature, credentials, message, signer->err);
+    return signature_compute(out, signer->arena, signature, &signature->credentials, message, signer->err);
 }
 
 static int sign_with_wrong_secret(struct bytes *out, const struct signer *signer)
 {
-    const struct credentials *real = &signer->signature->credentials;
-    const struct credentials wrong = {another(signer->arena, real->secret),
-                                      another(signer->arena, real->key)};
-
-    return sign_with(out, signer, &wrong, false);
+    return signature_compute_wrong(out, signer->arena, signer->signature, signer->slots,
+                                   signer->signing->fields, signer->err);
 }
 
 /* It has the right one's size, to get past a check of length, but nothing of its text: a lenient decoder
@@ -128,7 +123,7 @@ static int forge(struct bytes *out, const struct signer *signer)
     /* A token signs no bytes that could be altered. */
     if (forgery == FORGERY_WRONG_SECRET || (forgery == FORGERY_ALTERED && signature->algorithm == TOKEN))
         return sign_with_wrong_secret(out, signer);
-    if (sign_with(out, signer, &signature->credentials, forgery == FORGERY_ALTERED) < 0)
+    if (sign_with_secret(out, signer, forgery == FORGERY_ALTERED) < 0)
         return -1;
     if (forgery == FORGERY_EMPTY || forgery == FORGERY_BLANK)
         *out = bytes_of("");
@@ -206,23 +201,18 @@ static int put_in_body(const struct value **out, const struct signer *signer)
     return 0;
 }
 
-static struct bytes text_or_empty(const char *text)
-{
-    return bytes_of(text ? text : "");
-}
-
 static int sign_one(struct signed_event *out, struct arena *arena, const struct signature *signature,
                     const struct signing *signing, struct error *err)
 {
     struct signer signer = {arena, signature, signing, .err = err};
     struct value *headers = value_map(arena);
 
-    signer.slots[SLOT_BODY] = signing->body;
-    signer.slots[SLOT_TIMESTAMP] = text_or_empty(signing->timestamp);
-    signer.slots[SLOT_EVENT_ID] = text_or_empty(signing->event_id);
-    signer.slots[SLOT_URL] = text_or_empty(signing->url);
-    signer.slots[SLOT_EVENT_TYPE] = text_or_empty(signing->event_type);
-    signer.slots[SLOT_SECRET] = signature->credentials.secret;
+    if (!signature_traits(signature).can_sign)
+        return error_set(err, "a public_key only verifies; to sign, give the private key as \"secret\"");
+    if (signature->signed_text.uses[SLOT_SORTED_FORM] && signing->fields && looks_like_json(signing->body))
+        return error_set(
+            err, "this scheme signs the fields of a form, so the body must be \"form\", not \"json\"");
+    slots_fill(signer.slots, arena, signature, signing);
     *out = (struct signed_event){.headers = headers};
     if (forge(&signer.slots[SLOT_SIGNATURE], &signer) < 0 ||
         make_list(&signer.slots[SLOT_SIGNATURES], &signer) < 0)

@@ -3,10 +3,16 @@
 
 #include <string.h>
 
+/* What the headers said. */
+struct reading {
+    struct bytes slots[SLOT_COUNT];
+    const struct piece *time; /* the one that SLOT_TIME was read by */
+};
+
 struct verifier {
     struct arena *arena;
     const struct signature *signature;
-    struct bytes slots[SLOT_COUNT];
+    struct reading read;
     struct value *offered; /* a list */
 };
 
@@ -19,28 +25,49 @@ static struct bytes without_spaces(struct bytes text)
     return text;
 }
 
-/* A slot takes all up to the next plain text. The slots are changed only by a match. */
-static bool match_layout(struct bytes slots[SLOT_COUNT], const struct layout *layout, struct bytes text)
+/* False if the text contradicts the body. A header never has the say over the message itself. */
+static bool take(struct reading *read, struct arena *arena, const struct piece *piece, struct bytes text)
 {
-    struct bytes found[SLOT_COUNT];
+    enum slot slot = piece->slot;
 
-    memcpy(found, slots, sizeof found);
+    if (slot == SLOT_DIGEST)
+        return is_same_encoded(piece->encoding, text, encoded_as(arena, piece->encoding, read->slots[slot]));
+    if (slot == SLOT_TIME) {
+        read->time = piece;
+        read->slots[SLOT_TIMESTAMP] = time_read(arena, piece, text);
+    }
+    if (slot == SLOT_TIME || slot == SLOT_TIMESTAMP || slot == SLOT_EVENT_ID || slot == SLOT_EVENT_TYPE ||
+        slot >= SLOT_KEY_ID)
+        read->slots[slot] = text;
+    return true;
+}
+
+/* A slot takes all up to the next plain text. Only a match changes what was read. */
+static bool match_layout(struct verifier *verifier, const struct layout *layout, struct bytes text)
+{
+    struct reading read = verifier->read;
+
     for (const struct piece *piece = layout->pieces; piece < layout->pieces + layout->count; piece++) {
         const struct piece *next = piece + 1 < layout->pieces + layout->count ? piece + 1 : NULL;
-        size_t length = piece->slot == SLOT_TEXT ? piece->text.length : text.length;
-        const char *end = piece->slot != SLOT_TEXT && next && next->slot == SLOT_TEXT
-                              ? memmem(text.data, text.length, next->text.data, next->text.length)
-                              : NULL;
+        size_t length = text.length;
 
-        length = end ? (size_t)(end - text.data) : length;
-        if (length > text.length ||
-            (piece->slot == SLOT_TEXT && memcmp(text.data, piece->text.data, length) != 0))
+        if (piece->slot == SLOT_TEXT) {
+            length = piece->text.length;
+            if (length > text.length || memcmp(text.data, piece->text.data, length) != 0)
+                return false;
+        } else if (next && next->slot == SLOT_TEXT) {
+            const char *end = memmem(text.data, text.length, next->text.data, next->text.length);
+
+            if (!end)
+                return false;
+            length = (size_t)(end - text.data);
+        }
+        if (!take(&read, verifier->arena, piece, (struct bytes){text.data, length}))
             return false;
-        found[piece->slot] = (struct bytes){text.data, length};
         text = (struct bytes){text.data + length, text.length - length};
     }
     if (text.length == 0)
-        memcpy(slots, found, sizeof found);
+        verifier->read = read;
     return text.length == 0;
 }
 
@@ -54,10 +81,10 @@ static void offer_list(struct verifier *verifier, struct bytes list)
         size_t length = end ? (size_t)(end - list.data) : list.length,
                used = end ? length + separator.length : length;
 
-        if (match_layout(verifier->slots, &verifier->signature->list_item,
+        if (match_layout(verifier, &verifier->signature->list_item,
                          without_spaces((struct bytes){list.data, length})))
             value_append(verifier->arena, verifier->offered,
-                         value_from_bytes(verifier->arena, verifier->slots[SLOT_SIGNATURE]));
+                         value_from_bytes(verifier->arena, verifier->read.slots[SLOT_SIGNATURE]));
         list = (struct bytes){list.data + used, list.length - used};
     }
 }
@@ -73,44 +100,40 @@ static const char *read_header(struct verifier *verifier, const struct header_la
         return NULL;
     if (!text)
         return arena_printf(verifier->arena, "it has no %s header", header->name->text);
-    if (!match_layout(verifier->slots, layout, value_bytes(text)))
-        return arena_printf(verifier->arena, "its %s header is not laid out as the scheme says",
-                            header->name->text);
+    if (!match_layout(verifier, layout, value_bytes(text)))
+        return arena_printf(verifier->arena, "its %s header is not laid out as the scheme says%s",
+                            header->name->text,
+                            layout->uses[SLOT_DIGEST] ? ", or has the digest of other bytes" : "");
     if (layout->uses[SLOT_SIGNATURES])
-        offer_list(verifier, verifier->slots[SLOT_SIGNATURES]);
+        offer_list(verifier, verifier->read.slots[SLOT_SIGNATURES]);
     else if (layout->uses[SLOT_SIGNATURE])
         value_append(verifier->arena, verifier->offered,
-                     value_from_bytes(verifier->arena, verifier->slots[SLOT_SIGNATURE]));
+                     value_from_bytes(verifier->arena, verifier->read.slots[SLOT_SIGNATURE]));
     return NULL;
 }
 
-static bool is_offered(const struct verifier *verifier, struct bytes right)
+/* The time is signed as it arrived, unless `signed` writes it in another way than its header does. */
+static void settle_time(struct reading *read, const struct layout *signed_text)
 {
-    bool is_hex = !verifier->signature->is_base64 && verifier->signature->algorithm != TOKEN;
+    for (size_t i = 0; read->time && i < signed_text->count; i++) {
+        const struct piece *piece = &signed_text->pieces[i];
 
-    FOR_ITEMS (offer, verifier->offered)
-        if (bytes_equal(value_bytes(offer), right) ||
-            (is_hex && offer->count == right.length &&
-             strncasecmp(offer->text, right.data, right.length) == 0))
-            return true;
-    return false;
+        if (piece->slot == SLOT_TIME &&
+            (!bytes_equal(piece->text, read->time->text) || piece->offset != read->time->offset))
+            read->slots[SLOT_TIME] = (struct bytes){0};
+    }
 }
 
 static struct verification verify_one(struct arena *arena, const struct signature *signature,
-                                      const struct signing *arrived, const struct value *headers)
+                                      const struct signing *arrived)
 {
     struct verifier verifier = {arena, signature, .offered = value_list(arena)};
+    struct bytes *slots = verifier.read.slots;
     struct verification result = {0};
-    struct error err;
-    struct bytes right;
 
-    verifier.slots[SLOT_BODY] = arrived->body;
-    verifier.slots[SLOT_TIMESTAMP] = bytes_of("");
-    verifier.slots[SLOT_EVENT_ID] = bytes_of(arrived->event_id ? arrived->event_id : "");
-    verifier.slots[SLOT_URL] = bytes_of(arrived->url);
-    verifier.slots[SLOT_SECRET] = signature->credentials.secret;
+    slots_fill(slots, arena, signature, arrived);
     for (size_t i = 0; i < signature->header_count; i++)
-        if ((result.problem = read_header(&verifier, &signature->headers[i], headers)))
+        if ((result.problem = read_header(&verifier, &signature->headers[i], arrived->headers)))
             return result;
     const struct value *carried =
         signature->into ? first_match(arena, signature->into, arrived->fields) : NULL;
@@ -118,17 +141,16 @@ static struct verification verify_one(struct arena *arena, const struct signatur
     if (value_is_scalar(carried))
         value_append(arena, verifier.offered, carried);
     if (signature->signed_text.uses[SLOT_TIMESTAMP])
-        result.timestamp = value_from_bytes(arena, verifier.slots[SLOT_TIMESTAMP])->text;
-    struct bytes message = layout_fill(arena, &signature->signed_text, verifier.slots,
-                                       arrived->fields ? arrived->fields : &value_null);
-
-    if (signature_compute(&right, arena, signature, &signature->credentials, message, &err) < 0)
-        result.problem = arena_strdup(arena, err.cause);
-    else if (verifier.offered->count == 0)
-        result.problem = "it carries no signature";
-    else if (!is_offered(&verifier, right) ||
-             !bytes_equal(verifier.slots[SLOT_SECRET], signature->credentials.secret))
-        result.problem = "its signature is not that of its raw bytes under the secret";
+        result.timestamp = value_from_bytes(arena, slots[SLOT_TIMESTAMP])->text;
+    settle_time(&verifier.read, &signature->signed_text);
+    if (signature->key_id && !bytes_equal(slots[SLOT_KEY_ID], bytes_of(signature->key_id)))
+        result.problem = WRONG_KEY_ID;
+    else if (!signature->public_key && !bytes_equal(slots[SLOT_SECRET], signature->credentials.secret))
+        result.problem = WRONG_UNDER_THE_SECRET;
+    else
+        result.problem = signature_check(arena, signature,
+                                         layout_fill(arena, &signature->signed_text, slots, arrived->fields),
+                                         verifier.offered);
     return result;
 }
 
@@ -136,15 +158,20 @@ struct verification signature_verify(struct arena *arena, const struct signature
                                      const struct signing *arrived, const struct value *headers)
 {
     const struct value *items = batch_items(arena, signature, arrived->fields);
+    struct signing message = *arrived;
 
+    message.headers = headers;
+    message.timestamp = NULL;
+    if (signature->format == FORMAT_RFC9421)
+        return rfc9421_verify(arena, signature, &message);
     for (size_t i = 0; i < value_count(items); i++) {
         /* Each item copies a part of the body, whose size is the sender's to choose. */
         struct arena *scratch = arena_new();
-        struct signing one = *arrived;
+        struct signing one = message;
 
         one.fields = batch_of_one(scratch, signature, arrived->fields, value_item(items, i));
 
-        const char *problem = verify_one(scratch, signature, &one, headers).problem;
+        const char *problem = verify_one(scratch, signature, &one).problem;
 
         if (problem)
             problem = arena_printf(arena, "%s (item %zu of %zu)", problem, i + 1, value_count(items));
@@ -152,5 +179,5 @@ struct verification signature_verify(struct arena *arena, const struct signature
         if (problem)
             return (struct verification){.problem = problem};
     }
-    return verify_one(arena, signature, arrived, headers);
+    return verify_one(arena, signature, &message);
 }

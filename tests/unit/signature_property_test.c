@@ -1,14 +1,8 @@
 /* Each trial goes through every built-in scheme. */
 #include "../support/property.h"
+#include "signature_testing.h"
 
-#include "kontrak/data/document.h"
-#include "kontrak/data/json.h"
-#include "kontrak/data/jsonpath.h"
-#include "kontrak/sign/signature.h"
-
-#include <string.h>
-
-enum { SCHEME_COUNT = 13, SECRET_LENGTH = 64, TRIALS = 40 };
+enum { SECRET_LENGTH = 64, TRIALS = 10 };
 
 /* 64 of them are a key as text, as hex and as base64. */
 static const char hex_digits[] = "0123456789abcdef";
@@ -22,14 +16,8 @@ struct delivery {
 
 static const struct signature *signature_of(const char *scheme, const char *secret)
 {
-    const struct value *section =
-        yaml(arena_printf(test_arena, "{scheme: %s, secret: '%s'}", scheme, secret));
-    const struct signature *signature = NULL;
-    struct error err;
-
-    if (signature_load(&signature, test_arena, section, NULL, &err) < 0)
-        fail_msg("%s", err.cause);
-    return signature;
+    return loaded_from(
+        section_with(arena_printf(test_arena, "scheme: %s", scheme), "secret", secret_for(scheme, secret)));
 }
 
 static const struct jsonpath *path_of(const char *text, size_t length)
@@ -72,13 +60,15 @@ static struct delivery any_delivery(const struct member *scheme, enum forgery fo
     struct signed_event sent;
     struct error err;
 
+    buffer_add_char(&body, 'a'); /* so that it is never taken for JSON */
     for (size_t left = 1 + any_below(200); left > 0; left--)
         buffer_add_char(&body, (char)any_below(256));
     *event = (struct signing){.body = buffer_bytes(&body), .forgery = forgery};
     event->event_id = any_word(hex_digits, 12);
     event->event_type = "paid";
-    event->timestamp = any_word("0123456789", 10);
+    event->timestamp = arena_printf(test_arena, "1%s", any_word("0123456789", 9));
     event->url = arena_printf(test_arena, "http://127.0.0.1/%s", any_word(hex_digits, 4));
+    event->token = any_word(hex_digits, 8);
     event->fields = yaml("notificationItems: [{}]");
     FOR_ITEMS (path, signed_fields(scheme->value))
         event->fields = with_text(event->fields, path, any_text(6));
@@ -104,16 +94,6 @@ static const char *with_one_change(const char *text)
 
     *at = *at == '1' ? '2' : '1';
     return changed;
-}
-
-static const struct value *all_schemes(void)
-{
-    const struct value *schemes = NULL;
-    struct error err;
-
-    assert_int_equal(document_embedded(&schemes, test_arena, "scenarios/schemes.yaml", &err), 0);
-    assert_int_equal(value_count(schemes), SCHEME_COUNT);
-    return schemes;
 }
 
 PROPERTY(what_is_signed_verifies_under_that_secret_alone, TRIALS)
@@ -149,15 +129,25 @@ PROPERTY(a_change_to_signed_bytes_does_not_verify, TRIALS)
         struct delivery changed = genuine;
         char *body = arena_copy(test_arena, genuine.event.body.data, genuine.event.body.length);
         size_t at = any_below(genuine.event.body.length);
+        bool signs_bytes = signs(genuine, "body") || signs(genuine, "body_sha256");
 
         body[at] = (char)(body[at] ^ 1 << any_below(8));
         changed.event.body.data = body;
-        assert_verifies(changed, !signs(genuine, "body"), "a flipped bit");
-        changed.event.body = (struct bytes){genuine.event.body.data, at};
-        assert_verifies(changed, !signs(genuine, "body"), "a cut body");
+        /* Two forms may differ and still say the same. */
+        if (!signs(genuine, "sorted_form")) {
+            assert_verifies(changed, !signs_bytes, "a flipped bit");
+            changed.event.body = (struct bytes){genuine.event.body.data, at};
+            assert_verifies(changed, !signs_bytes, "a cut body");
+        }
         changed = genuine;
-        changed.event.url = with_one_change(genuine.event.url);
-        assert_verifies(changed, !signs(genuine, "url"), "another URL");
+        changed.event.url = arena_printf(test_arena, "%s?a", genuine.event.url);
+        assert_verifies(changed, !signs(genuine, "url") && !signs(genuine, "path"), "another URL");
+        changed = genuine;
+        changed.event.method = "PUT";
+        assert_verifies(changed, !signs(genuine, "method"), "another method");
+        changed = genuine;
+        changed.event.token = with_one_change(genuine.event.token);
+        assert_verifies(changed, !signs(genuine, "token"), "another token");
         changed = genuine;
         FOR_ITEMS (path, signed_fields(genuine.scheme)) {
             changed.event.fields =

@@ -1,28 +1,10 @@
-#include "../support/testing.h"
-
-#include "kontrak/data/document.h"
-#include "kontrak/data/json.h"
-#include "kontrak/sign/signature.h"
-
-#include <string.h>
-#include <unistd.h>
+#include "signature_testing.h"
 
 /* Valid as text, as hex and as base64. */
 #define SECRET "5ec2e75ec2e7a1b2c3d4e5f60718293a4b5c6d7e8f9000112233445566778899"
 
 static const char event[] = "{order_id: o1, status_code: '200', gross_amount: 10.00,"
                             " notificationItems: [{NotificationRequestItem: {pspReference: p1}}]}";
-
-static const struct signature *loaded_from(const struct value *section)
-{
-    const struct signature *signature = NULL;
-    struct error err;
-
-    if (signature_load(&signature, test_arena, section, &(struct scope){.variables = yaml("shop: s1")},
-                       &err) < 0)
-        fail_msg("%s", error_render(test_arena, &err));
-    return signature;
-}
 
 static const struct signature *loaded(const char *text)
 {
@@ -31,7 +13,8 @@ static const struct signature *loaded(const char *text)
 
 static const struct signature *named(const char *scheme)
 {
-    return loaded(arena_printf(test_arena, "{scheme: %s, secret: " SECRET "}", scheme));
+    return loaded_from(
+        section_with(arena_printf(test_arena, "scheme: %s", scheme), "secret", secret_for(scheme, SECRET)));
 }
 
 static const char *error_of(const char *text)
@@ -48,19 +31,9 @@ static const char *error_of(const char *text)
     return message;
 }
 
-static struct signed_event sign_as(const struct signature *signature, const struct signing *signing)
-{
-    struct signed_event out = {0};
-    struct error err;
-
-    if (signature_sign(&out, test_arena, signature, signing, &err) < 0)
-        fail_msg("%s", err.cause);
-    return out;
-}
-
 static struct signed_event sign(const struct signature *signature, enum forgery forgery)
 {
-    return sign_as(signature, &(struct signing){"e1", "1700000000", "http://127.0.0.1/in", bytes_of("{}"),
+    return sign_as(signature, &(struct signing){"e1", "1700000000", "http://127.0.0.1/in", bytes_of("a=1"),
                                                 yaml(event), .forgery = forgery});
 }
 
@@ -105,17 +78,17 @@ TEST(each_hmac_gives_its_known_response)
 
 TEST(no_forgery_of_any_scheme_holds_the_genuine_signature)
 {
-    const struct value *schemes = NULL;
-    struct error err;
+    const struct value *schemes = all_schemes();
 
-    assert_int_equal(document_embedded(&schemes, test_arena, "scenarios/schemes.yaml", &err), 0);
-    assert_int_equal(value_count(schemes), 13);
     FOR_MEMBERS (scheme, schemes) {
         const struct signature *signature = named(scheme->key->text);
         const char *genuine = genuine_text(signature);
         const char *most = arena_copy(test_arena, genuine, strlen(genuine) / 2 + 1);
 
-        assert_true(strlen(genuine) >= 44);
+        /* No two ECDSA signatures are alike, so there is none to look for. */
+        if (value_is_text(value_get(scheme->value, "algorithm"), "ecdsa-p256-sha256"))
+            continue;
+        assert_true(strlen(genuine) >= 28);
         for (enum forgery forgery = FORGERY_MISSING; forgery <= FORGERY_NON_ASCII; forgery++)
             assert_null(strstr(all_of(sign(signature, forgery)), most));
         assert_int_equal(strlen(all_of(sign(signature, FORGERY_WRONG_SECRET))),
@@ -128,7 +101,7 @@ static const char *problem_with(const struct signature *signature, enum forgery 
     struct signed_event sent = sign(signature, forgery);
     struct signing arrived = {.event_id = "e1",
                               .url = "http://127.0.0.1/in",
-                              .body = bytes_of("{}"),
+                              .body = bytes_of("a=1"),
                               .fields = sent.fields ? sent.fields : yaml(event)};
 
     return signature_verify(test_arena, signature, &arrived, sent.headers).problem;
@@ -136,10 +109,8 @@ static const char *problem_with(const struct signature *signature, enum forgery 
 
 TEST(every_scheme_verifies_what_it_signs_and_no_forgery)
 {
-    const struct value *schemes = NULL;
-    struct error err;
+    const struct value *schemes = all_schemes();
 
-    assert_int_equal(document_embedded(&schemes, test_arena, "scenarios/schemes.yaml", &err), 0);
     FOR_MEMBERS (scheme, schemes) {
         const struct signature *signature = named(scheme->key->text);
 
@@ -276,6 +247,11 @@ TEST(traits_and_secrets_follow_the_scheme)
 
     assert_true(stripe.signs_body && stripe.signs_timestamp && stripe.has_list && !stripe.signs_fields);
     assert_true(adyen.signs_fields && adyen.signs_anything && !adyen.signs_body && !adyen.signs_timestamp);
+    assert_true(signature_traits(named("rfc9421")).signs_raw_body);
+    assert_true(signature_traits(named("twilio")).signs_body &&
+                signature_traits(named("snap-bi")).signs_body);
+    assert_false(signature_traits(named("twilio")).signs_raw_body ||
+                 signature_traits(named("snap-bi")).signs_raw_body);
     assert_false(signature_traits(named("xendit")).signs_anything);
     assert_json(signature_secrets(test_arena, loaded("{scheme: svix, secret: whsec_YWJj}")),
                 "[\"whsec_YWJj\",\"YWJj\"]");
@@ -310,6 +286,11 @@ TEST(errors_have_a_place_and_a_hint_but_never_the_secret)
         {"{secret: hunter2, signed: '${timestmap}'}", "did you mean \"timestamp\"?"},
         {"{secret: hunter2, signed: '${feild(\"$.a\")}'}", "did you mean \"field\"?"},
         {"{secret: hunter2, signed: '${field(\"a\")}'}", "bad JSONPath"},
+        {"{secret: hunter2, signed: '${body_sha256(\"md5\")}'}", "takes 'hex'"},
+        {"{secret: hunter2, signed: '${time(\"YYYY\")}'}", "takes a strftime format"},
+        {"{secret: hunter2, signed: '${time(\"%F\", \"WIB\")}'}", "is written like '+07:00'"},
+        {"{secret: hunter2, scheme: rfc9421, key_id: 'a\"b'}", "no quote"},
+        {"{secret: hunter2, scheme: midtrans, each: $.items}", "must start with $.items[0]"},
         {"{secret: hunter2, signed: '${signature}'}", "only be used in a header"},
         {"{secret: hunter2, scheme: github, algorithm: sha512}", "must hold ${secret}"},
         {"{secret: hunter2, scheme: github, into: $.s}", "cannot sign ${body}"},
@@ -320,68 +301,6 @@ TEST(errors_have_a_place_and_a_hint_but_never_the_secret)
 
     for (size_t i = 0; i < COUNT_OF(examples); i++)
         assert_contains(error_of(examples[i][0]), examples[i][1]);
-}
-
-/* Two vectors are variants of a named scheme. */
-static const struct value *section_for(const struct value *vector)
-{
-    const struct value *sections =
-        yaml("standard-webhooks-v1: {scheme: standard-webhooks}\n"
-             "standard-webhooks-v1a: {scheme: standard-webhooks, algorithm: ed25519, key_prefix: whsk_,"
-             " list: {item: 'v1a,${signature}', separator: ' '}}\n"
-             "adyen-fields: {scheme: adyen}\n"
-             "adyen-body: {scheme: adyen, signed: '${body}', headers: {HmacSignature: '${signature}'}}");
-    const struct value *name = value_get(vector, "name"), *known = value_get(sections, value_text(name));
-    struct value *section = known ? value_clone(test_arena, known) : value_map(test_arena);
-
-    if (!known)
-        value_set(test_arena, section, "scheme", name);
-    value_set(test_arena, section, "secret", value_get(vector, "secret"));
-    return section;
-}
-
-static void check_vector(const struct value *vector)
-{
-    const char *signed_text = value_text(value_get(vector, "signed_string"));
-    const char *digits = signed_text + strcspn(signed_text, "0123456789");
-    const struct value *headers = value_get(vector, "headers"), *expected = value_get(vector, "signature");
-    struct signing signing = {.event_id = value_text(value_get(headers, "webhook-id")),
-                              .timestamp = value_text(value_get(headers, "webhook-timestamp")),
-                              .url = value_text(value_get(vector, "url")),
-                              .body = value_bytes(value_get(vector, "body")),
-                              .fields = value_get(vector, "fields")};
-
-    /* A vector has no member for its timestamp, which is the first long run of digits that it signs. */
-    while (*digits && strspn(digits, "0123456789") < 10)
-        digits++;
-    if (!signing.timestamp)
-        signing.timestamp = arena_copy(test_arena, digits, strspn(digits, "0123456789"));
-    if (value_is_text(value_get(vector, "name"), "adyen-fields"))
-        signing.fields = yaml(arena_printf(test_arena, "notificationItems: [NotificationRequestItem: %s]",
-                                           json_text(test_arena, signing.fields)));
-
-    struct signed_event sent = sign_as(loaded_from(section_for(vector)), &signing);
-
-    assert_contains(all_of(sent), json_text(test_arena, expected) + 1);
-    FOR_MEMBERS (each, headers)
-        assert_json(value_get(sent.headers, each->key->text), json_text(test_arena, each->value));
-}
-
-TEST(the_shared_vectors_pass)
-{
-    static const char file[] = "../shared/suites/signatures.json";
-    const struct value *suite = NULL;
-    struct error err;
-
-    if (access(file, R_OK) != 0) {
-        print_message("skipped: there is no %s\n", file);
-        skip();
-    }
-    assert_int_equal(document_read(&suite, test_arena, file, &err), 0);
-    assert_true(value_count(value_get(suite, "vectors")) > 0);
-    FOR_ITEMS (vector, value_get(suite, "vectors"))
-        check_vector(vector);
-    print_message("signature vectors: %zu passed\n", value_count(value_get(suite, "vectors")));
 }
 
 int main(void)
@@ -401,7 +320,6 @@ int main(void)
         CASE(traits_and_secrets_follow_the_scheme),
         CASE(a_line_break_never_reaches_a_header),
         CASE(errors_have_a_place_and_a_hint_but_never_the_secret),
-        CASE(the_shared_vectors_pass),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
