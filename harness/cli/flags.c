@@ -29,7 +29,7 @@ static const struct flag_row flags[FLAG_COUNT] = {
                      "refuse a certificate that does not meet this suite; repeatable"},
     [FLAG_MAX_AGE] = {"--max-age", NULL, "DURATION", "refuse a run that began longer ago, such as 30d"},
     [FLAG_MARKDOWN] = {"--markdown", NULL, NULL, "describe each check in full, as a Markdown page"},
-    [FLAG_OPENAPI] = {"--openapi", NULL, "FILE", "draft it from this OpenAPI 3.0 or 3.1 document"},
+    [FLAG_OPENAPI] = {"--openapi", NULL, "FILE", "draft it from this OpenAPI 3 or Swagger 2.0 document"},
     [FLAG_OPERATION] = {"--operation", NULL, "NAME",
                         "enable this operation, in place of the best few; repeatable"},
     [FLAG_HELP] = {"--help", "-h", NULL, "show this help"},

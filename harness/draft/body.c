@@ -2,8 +2,8 @@
 
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/data/template.h"
+#include "kontrak/draft/words.h"
 #include "sample.h"
-#include "words.h"
 
 #include <string.h>
 
@@ -125,27 +125,55 @@ bool body_try(struct body *body, const struct spot *spot, const struct value *va
     return true;
 }
 
-bool spot_is_taken(const struct body *body, const struct spot *spot)
+const struct value *spot_now(const struct body *body, const struct spot *spot)
 {
     const struct jsonpath *path;
     struct error unused;
 
     if (jsonpath_parse(&path, body->arena, bytes_of(spot->path), &unused) < 0)
-        return true;
-    const struct value *now = value_item(jsonpath_select(body->arena, path, body->value), 0);
+        return NULL;
+    return value_item(jsonpath_select(body->arena, path, body->value), 0);
+}
+
+bool spot_is_taken(const struct body *body, const struct spot *spot)
+{
+    const struct value *now = spot_now(body, spot);
 
     return now && now->is_template;
 }
 
+const struct value *body_member(const struct body *body, const char *name)
+{
+    const char *folded = words_folded(body->arena, name);
+
+    for (size_t i = 0; i < body->spot_count; i++)
+        if (body->spots[i].is_own && strcmp(body->spots[i].folded, folded) == 0)
+            return spot_now(body, &body->spots[i]);
+    return NULL;
+}
+
+const char *names_unwrapped(struct arena *arena, const char *names, const char *noun)
+{
+    const char *rest = strchr(names, '.');
+
+    if (!rest)
+        return names;
+    const char *first = arena_copy(arena, names, (size_t)(rest - names));
+
+    return strcmp(first, "data") == 0 || (*noun && text_ends_with(first, noun)) ? rest + 1 : names;
+}
+
 static void add_spot(struct body *body, const struct spot *parent, const struct value *name)
 {
-    struct spot spot = {jsonpath_member(body->arena, parent->path, value_bytes(name)),
-                        name->text,
-                        words_folded(body->arena, name->text),
-                        value_get(parent->value, name->text),
-                        facets_of_member(&parent->facets, value_bytes(name)),
-                        parent->depth + 1};
+    struct spot spot = {.path = jsonpath_member(body->arena, parent->path, value_bytes(name)),
+                        .name = name->text,
+                        .folded = words_folded(body->arena, name->text),
+                        .value = value_get(parent->value, name->text),
+                        .facets = facets_of_member(&parent->facets, value_bytes(name)),
+                        .depth = parent->depth + 1};
 
+    spot.names = parent->names ? arena_printf(body->arena, "%s.%s", parent->names, spot.folded) : spot.folded;
+    spot.is_own = !strchr(names_unwrapped(body->arena, spot.names, body->noun), '.');
     if (body->spot_count < MAX_SPOTS && text_is_one_line(value_bytes(name)) && !strstr(name->text, "${") &&
         !is_read_only(&spot.facets) &&
         (spot.value || !value_is_true(facets_keyword(&spot.facets, "deprecated"))))
@@ -156,6 +184,7 @@ static void add_spots_below(struct body *body, struct spot parent)
 {
     if (value_item(parent.value, 0)) {
         parent.path = arena_printf(body->arena, "%s[0]", parent.path);
+        parent.names = parent.names ? arena_printf(body->arena, "%s.0", parent.names) : NULL;
         parent.value = parent.value->items[0];
         parent.facets = facets_of_item(&parent.facets, 0);
     }
@@ -196,23 +225,32 @@ static void choose_value(struct body *body, const struct value *examples)
         consider(body, sample_of(body->arena, body->content.schema, ""), NULL);
 }
 
+struct body body_new(struct arena *arena, const char *noun)
+{
+    return (struct body){.arena = arena,
+                         .noun = words_folded(arena, noun),
+                         .stand_ins = value_map(arena),
+                         .environment_stand_ins = value_map(arena),
+                         .is_too_hard = ARENA_NEW(arena, bool)};
+}
+
+void body_check(struct openapi *api, const struct endpoint *endpoint, const struct content *content)
+{
+    if (content->is_foreign)
+        openapi_fault(api, endpoint->node.value, "its body is neither JSON nor a URL-encoded form");
+    if (content->fault && !content->schema && content_examples(api, content)->count == 0 && !api->fault)
+        api->fault = content->fault;
+}
+
 struct body body_make(struct openapi *api, const struct endpoint *endpoint)
 {
-    struct node holder = node_get(api, endpoint->node, "requestBody");
-    struct body body = {.arena = api->arena,
-                        .content = content_of(api, holder),
-                        .stand_ins = value_map(api->arena),
-                        .environment_stand_ins = value_map(api->arena),
-                        .is_too_hard = ARENA_NEW(api->arena, bool)};
+    struct body body = body_new(api->arena, endpoint->noun);
 
-    if (!body.content.node.value) {
-        if (value_count(value_get(holder.value, "content")) > 0)
-            openapi_fault(api, holder.value, "its body is neither JSON nor a URL-encoded form");
+    body.content = content_of_request(api, endpoint);
+    body_check(api, endpoint, &body.content);
+    if (!body.content.node.value)
         return body;
-    }
     choose_value(&body, content_examples(api, &body.content));
-    if (!body.value && body.content.fault && !api->fault)
-        api->fault = body.content.fault;
     if (!body.value)
         body.value = value_map(api->arena);
     return body;

@@ -2,8 +2,9 @@
 #include "body.h"
 
 #include "kontrak/data/number.h"
+#include "kontrak/data/template.h"
+#include "kontrak/draft/words.h"
 #include "sample.h"
-#include "words.h"
 #include "yaml_writer.h"
 
 #include <math.h>
@@ -23,13 +24,13 @@ enum {
 static const char references[] =
     "merchantreference merchantorderid reference referenceid ref clientreference clientreferenceid "
     "externalid externalreference externalref merchantref referencenumber ordernumber orderreference "
-    "customid invoiceid invoicenumber instructionidentification uid eventid";
+    "customid invoiceid invoicenumber instructionidentification uid eventid externalkey";
 static const char free_texts[] =
     "name title username slug label email description subject note notes memo comment "
-    "message text content body displayname fullname lastname firstname";
+    "message text content body displayname fullname friendlyname lastname firstname reason";
 /* An API may want each of these to be new, so they get a ${ref} too. */
-static const char unique_fields[] =
-    "name username slug email uid externalid invoiceid invoicenumber ordernumber";
+static const char unique_fields[] = "name username slug email uid externalid externalkey invoiceid "
+                                    "invoicenumber ordernumber uniquename handle sku";
 
 static int cost_of_name(struct arena *arena, const struct spot *spot)
 {
@@ -39,6 +40,8 @@ static int cost_of_name(struct arena *arena, const struct spot *spot)
         return words_rank(references, spot->folded);
     if (words_have(free_texts, spot->folded))
         return COST_TEXT + words_rank(free_texts, spot->folded);
+    if (text_ends_with(spot->folded, "externalkey"))
+        return COST_TEXT;
     if (!spot->value || words_meet(arena, "psp original parent payment transaction", spot->name))
         return COST_NEVER;
     if (words_have("reference ref name title description email", last) ||
@@ -53,6 +56,9 @@ static int cost_of(struct arena *arena, const struct spot *spot)
 {
     if (spot->value && spot->value->type != VALUE_STRING)
         return COST_NEVER;
+    /* It may have to be one, though no schema says so. */
+    if (text_is_uuid(value_text(spot->value)))
+        return cost_of_name(arena, spot) + COST_GUESS * 2;
     return cost_of_name(arena, spot) + COST_DEPTH * (int)spot->depth + (spot->value ? 0 : COST_ABSENT);
 }
 
@@ -108,37 +114,94 @@ static void put_ref_in_metadata(struct body *body)
             continue;
         struct spot *inner = ARENA_NEW(body->arena, struct spot);
 
-        *inner = (struct spot){arena_printf(body->arena, "%s.reference", spot->path),
-                               "reference",
-                               "reference",
-                               NULL,
-                               facets_of_member(&spot->facets, bytes_of("reference")),
-                               2};
+        *inner = (struct spot){.path = arena_printf(body->arena, "%s.reference", spot->path),
+                               .name = "reference",
+                               .folded = "reference",
+                               .names = "metadata.reference",
+                               .facets = facets_of_member(&spot->facets, bytes_of("reference")),
+                               .depth = 2};
         if (put_ref(body, inner, ""))
             body->ref = inner;
     }
 }
 
-void body_place_ref(struct body *body)
+static bool is_any(const struct spot *spot)
+{
+    return spot;
+}
+
+static bool is_listed(const struct spot *spot)
+{
+    return spot->is_listed;
+}
+
+static bool is_filtered(const struct spot *spot)
+{
+    return spot->is_filtered;
+}
+
+/* Sees that one of the wanted spots has a ${ref}, and returns it; or NULL. */
+static const struct spot *place_among(struct body *body, bool (*is_wanted)(const struct spot *))
 {
     int *costs = ARENA_ARRAY(body->arena, int, body->spot_count + 1);
     const struct spot *spot;
 
-    for (size_t i = 0; i < body->spot_count; i++)
-        costs[i] = cost_of(body->arena, &body->spots[i]);
-    for (int tries = 0; !body->ref && tries < MAX_TRIES && (spot = cheapest(body, costs)); tries++)
-        if (!spot_is_taken(body, spot) && put_ref(body, spot, ""))
-            body->ref = spot;
-    put_ref_in_metadata(body);
-    for (spot = body->spots; spot && spot < body->spots + body->spot_count && spot->depth == 1; spot++) {
-        if (!value_is(spot->value, VALUE_STRING) || spot_is_taken(body, spot))
-            continue;
-        if (words_have(unique_fields, spot->folded))
-            put_ref(body, spot, "");
-        if ((words_have(references, spot->folded) || strcmp(spot->folded, "id") == 0) &&
-            text_mentions(value_text(facets_keyword(&spot->facets, "format")), "uuid"))
-            body_try(body, spot, template_of(body->arena, "${uuid()}"));
+    for (size_t i = 0; i < body->spot_count; i++) {
+        spot = &body->spots[i];
+        costs[i] = is_wanted(spot) ? cost_of(body->arena, spot) : COST_NEVER;
+        if (is_wanted(spot) && value_is_scalar(spot_now(body, spot)) &&
+            template_mentions(spot_now(body, spot), "ref"))
+            return spot;
     }
+    for (int tries = 0; tries < MAX_TRIES && (spot = cheapest(body, costs)); tries++)
+        if (!spot_is_taken(body, spot) && put_ref(body, spot, ""))
+            return spot;
+    return NULL;
+}
+
+static bool must_be_new(const struct body *body, const struct spot *spot)
+{
+    const char *description = value_text(facets_keyword(&spot->facets, "description"));
+
+    return spot->is_id || words_have(unique_fields, spot->folded) ||
+           text_mentions(description, "must be unique") ||
+           (words_have("key code", spot->folded) && !facets_keyword(&spot->facets, "enum") &&
+            value_is_text(spot->value, SAMPLE_TEXT)) ||
+           strcmp(spot->folded, arena_printf(body->arena, "%sname", body->noun)) == 0;
+}
+
+/* A second resource with the same value would be refused, and every check after the first would fail. */
+static void renew_unique_fields(struct body *body)
+{
+    for (size_t i = 0; i < body->spot_count; i++) {
+        const struct spot *spot = &body->spots[i];
+
+        if (!spot->is_own || !value_is(spot->value, VALUE_STRING) || spot_is_taken(body, spot))
+            continue;
+        bool is_uuid = text_is_uuid(spot->value->text) ||
+                       text_mentions(value_text(facets_keyword(&spot->facets, "format")), "uuid");
+
+        if (is_uuid &&
+            (spot->is_id || words_have(references, spot->folded) || strcmp(spot->folded, "id") == 0))
+            body_try(body, spot, template_of(body->arena, "${uuid()}"));
+        else if (must_be_new(body, spot) && put_ref(body, spot, "") && !body->ref)
+            body->ref = spot;
+    }
+}
+
+void body_place_ref(struct body *body)
+{
+    const struct spot *shown;
+
+    body->ref = place_among(body, is_any);
+    put_ref_in_metadata(body);
+    renew_unique_fields(body);
+    /* A probe needs it where a list shows it. */
+    shown = place_among(body, is_filtered);
+    if (!shown)
+        shown = place_among(body, is_listed);
+    if (shown)
+        body->ref = shown;
 }
 
 static const struct value *other_amount(const struct body *body, const struct spot *spot, bool is_capped)
@@ -177,6 +240,16 @@ const struct value *body_variation(const struct body *body, bool is_capped)
     for (size_t i = 0; i < body->spot_count; i++)
         if ((other = other_amount(body, &body->spots[i], is_capped)))
             return pair_of(body->arena, body->spots[i].path, other);
+    /* A probe would not see what a request with another ${ref} did, so that is changed last. */
+    for (size_t i = 0; i < body->spot_count; i++) {
+        const struct spot *spot = &body->spots[i];
+
+        other = template_of(body->arena, "other${ref}");
+        if (spot->is_own && words_have("description title note notes memo comment", spot->folded) &&
+            !spot_is_taken(body, spot) && (!spot->value || spot->value->type == VALUE_STRING) &&
+            body_try(&trial, spot, other))
+            return pair_of(body->arena, spot->path, other);
+    }
     other = body->ref ? put_ref(&trial, body->ref, "2") : NULL;
     return other ? pair_of(body->arena, body->ref->path, other) : NULL;
 }

@@ -26,9 +26,7 @@ static int enable(struct draft *draft, const struct endpoint *endpoint, bool is_
     const struct error *fault = openapi_take_fault(&draft->api);
 
     if (fault) {
-        value_set(
-            draft->arena, draft->left_out, endpoint->name,
-            value_string(draft->arena, arena_printf(draft->arena, "cannot be drafted: %s", fault->cause)));
+        value_set(draft->arena, draft->left_out, endpoint->name, value_string(draft->arena, fault->cause));
         return error_at(err, fault->place, "cannot draft %s: %s", endpoint->name, fault->cause);
     }
     if (operation.lacks_amount && !is_named) {
@@ -99,15 +97,30 @@ static bool has_same_access(const struct draft *draft, const struct endpoint *en
     return false;
 }
 
-static int refuse_document(const struct draft *draft, struct error *err)
+/* Why --operation would refuse it, or NULL. */
+static const char *obstacle_to(struct draft *draft, const struct endpoint *endpoint)
+{
+    const char *known = value_text(value_get(draft->left_out, endpoint->name));
+
+    if (known)
+        return strcmp(known, no_amount) == 0 ? NULL : known;
+    openapi_take_fault(&draft->api);
+    operation_check(draft, endpoint);
+
+    const struct error *fault = openapi_take_fault(&draft->api);
+
+    return fault ? fault->cause : NULL;
+}
+
+static int refuse_document(struct draft *draft, struct error *err)
 {
     for (size_t i = 0; i < draft->api.endpoint_count; i++)
-        if (draft->api.endpoints[i].name)
+        if (draft->api.endpoints[i].name && !obstacle_to(draft, &draft->api.endpoints[i]))
             return error_set(
                 err,
                 "no operation in %s seems to create something; name one if it does, as in --operation %s",
                 draft->api.root.file, draft->api.endpoints[i].name);
-    return error_set(err, "%s has no operation that creates something: no POST, and no PUT that answers 201",
+    return error_set(err, "%s has no operation that creates something: no POST or PUT that can be drafted",
                      draft->api.root.file);
 }
 
@@ -139,28 +152,40 @@ int choose_operations(struct draft *draft, const struct value *names, struct err
     return names ? 0 : enable_best(draft, err);
 }
 
-static void list_others(struct draft *draft, bool creates, const char *heading)
+static void write_list(struct draft *draft, const char *heading, const struct value *lines)
 {
-    for (size_t i = 0; i < draft->api.endpoint_count; i++) {
-        const struct endpoint *endpoint = &draft->api.endpoints[i];
-
-        if (!endpoint->name || endpoint->creates != creates || is_enabled(draft, endpoint))
-            continue;
-        const char *why = value_text(value_get(draft->left_out, endpoint->name));
-
-        if (heading) {
-            yaml_writer_gap(&draft->writer);
-            yaml_writer_comment(&draft->writer, "%s", heading);
-        }
-        heading = NULL;
-        yaml_writer_comment(&draft->writer, "  %-36s %s %s%s%s", endpoint->name, endpoint->method,
-                            endpoint->path, why ? " " : "", why ? why : "");
-    }
+    if (lines->count == 0)
+        return;
+    yaml_writer_gap(&draft->writer);
+    yaml_writer_comment(&draft->writer, "%s", heading);
+    FOR_ITEMS (line, lines)
+        yaml_writer_comment(&draft->writer, "  %s", line->text);
 }
 
 void write_other_operations(struct draft *draft)
 {
-    list_others(draft, true,
-                "These also create something. Pick with --operation NAME, once for each that you want:");
-    list_others(draft, false, "These do not seem to create anything, but --operation takes them too:");
+    struct arena *arena = draft->arena;
+    struct value *creating = value_list(arena), *others = value_list(arena), *refused = value_list(arena);
+
+    for (size_t i = 0; i < draft->api.endpoint_count; i++) {
+        const struct endpoint *endpoint = &draft->api.endpoints[i];
+
+        if (!endpoint->name || is_enabled(draft, endpoint))
+            continue;
+        const char *obstacle = obstacle_to(draft, endpoint),
+                   *note = value_get(draft->left_out, endpoint->name) ? no_amount : "";
+
+        if (!obstacle)
+            value_append(arena, endpoint->creates ? creating : others,
+                         value_string(arena, arena_printf(arena, "%-36s %s %s %s", endpoint->name,
+                                                          endpoint->method, endpoint->path, note)));
+        else if (endpoint->creates)
+            value_append(arena, refused,
+                         value_string(arena, arena_printf(arena, "%s %s: %s", endpoint->method,
+                                                          endpoint->path, obstacle)));
+    }
+    write_list(draft, "These also create something. Pick with --operation NAME, once for each that you want:",
+               creating);
+    write_list(draft, "These do not seem to create anything, but --operation takes them too:", others);
+    write_list(draft, "These cannot be drafted, and have to be written by hand:", refused);
 }

@@ -1,7 +1,7 @@
 /* The media type, schema, examples and fields of a body. */
 #include "kontrak/data/jsonpath.h"
+#include "kontrak/draft/words.h"
 #include "openapi.h"
-#include "words.h"
 #include "yaml_writer.h"
 
 #include <string.h>
@@ -30,6 +30,7 @@ static void load_schema(struct content *content, struct openapi *api)
     if (!written || (written->type == VALUE_MAP && written->count == 0))
         return;
     bool is_alias = written->count == 1 && reference && strncmp(reference, "#/", 2) == 0;
+    const struct error *earlier = api->fault;
     struct error err;
 
     content->pointer =
@@ -41,8 +42,26 @@ static void load_schema(struct content *content, struct openapi *api)
         return;
     if (!err.place.source)
         err.place = written->place;
-    content->schema = NULL;
+    content->pointer = NULL;
     content->fault = memcpy(ARENA_NEW(api->arena, struct error), &err, sizeof err);
+    content->schema = schema_repaired(api, node_get(api, content->node, "schema"));
+    api->fault = earlier;
+}
+
+/* Whether it is better than the best so far, and has become the content's type. */
+static bool take_type(struct content *content, enum media_rank *best, struct arena *arena,
+                      const struct value *type)
+{
+    if (type->type != VALUE_STRING || !text_is_one_line(value_bytes(type)))
+        return false;
+    enum media_rank rank = rank_of(arena, type->text);
+
+    if (rank <= *best)
+        return false;
+    *best = rank;
+    content->type = rank == MEDIA_LIKE_JSON ? type->text : NULL;
+    content->is_form = rank == MEDIA_FORM;
+    return true;
 }
 
 struct content content_of(struct openapi *api, struct node holder)
@@ -51,25 +70,80 @@ struct content content_of(struct openapi *api, struct node holder)
     struct content content = {0};
     enum media_rank best = MEDIA_OTHER;
 
-    FOR_MEMBERS (member, types.value) {
-        enum media_rank rank = rank_of(api->arena, member->key->text);
-
-        if (rank <= best || !text_is_one_line(value_bytes(member->key)))
-            continue;
-        best = rank;
-        content.node = node_get(api, types, member->key->text);
-        content.type = rank == MEDIA_LIKE_JSON ? member->key->text : NULL;
-        content.is_form = rank == MEDIA_FORM;
-    }
+    if (api->is_swagger)
+        content.node = holder;
+    FOR_MEMBERS (member, types.value)
+        if (take_type(&content, &best, api->arena, member->key))
+            content.node = node_get(api, types, member->key->text);
+    content.is_foreign = !content.node.value && value_count(types.value) > 0;
     load_schema(&content, api);
     return content;
+}
+
+/* Swagger gives each field of a form as a parameter. */
+static struct node form_of_parameters(struct openapi *api, struct nodes parameters)
+{
+    struct arena *arena = api->arena;
+    struct value *properties = value_map(arena), *required = value_list(arena);
+
+    for (size_t i = 0; i < parameters.count; i++) {
+        const char *name = node_text(parameters.items[i], "name");
+
+        if (strcmp(node_text(parameters.items[i], "in"), "formData") != 0)
+            continue;
+        value_set(arena, properties, name, parameters.items[i].value);
+        if (value_is_true(value_get(parameters.items[i].value, "required")))
+            value_append(arena, required, value_string(arena, name));
+    }
+    struct value *schema = pair_of(arena, "properties", properties);
+
+    value_set(arena, schema, "required", required);
+    return (struct node){properties->count > 0 ? schema : NULL, api->root.file, ""};
+}
+
+static struct content content_of_swagger_request(struct openapi *api, const struct endpoint *endpoint)
+{
+    const struct value *own = value_get(endpoint->node.value, "consumes"),
+                       *types = own ? own : value_get(api->root.value, "consumes");
+    struct nodes parameters = endpoint_parameters(api, endpoint);
+    struct content content = {.node = form_of_parameters(api, parameters)};
+    enum media_rank best = MEDIA_OTHER;
+
+    FOR_ITEMS (type, types)
+        take_type(&content, &best, api->arena, type);
+    if (content.node.value) {
+        content.schema = schema_repaired(api, content.node);
+        content.type = NULL;
+        content.is_form = true;
+    }
+    for (size_t i = 0; !content.node.value && i < parameters.count; i++) {
+        if (strcmp(node_text(parameters.items[i], "in"), "body") == 0) {
+            content.node = parameters.items[i];
+            load_schema(&content, api);
+        }
+    }
+    if (!content.node.value)
+        return (struct content){0};
+    if (best == MEDIA_OTHER && value_count(types) > 0)
+        return (struct content){.is_foreign = true};
+    return content;
+}
+
+struct content content_of_request(struct openapi *api, const struct endpoint *endpoint)
+{
+    if (api->is_swagger)
+        return content_of_swagger_request(api, endpoint);
+    return content_of(api, node_get(api, endpoint->node, "requestBody"));
 }
 
 struct content content_of_parameter(struct openapi *api, struct node parameter)
 {
     struct content content = {.node = parameter};
 
-    load_schema(&content, api);
+    if (api->is_swagger)
+        content.schema = schema_repaired(api, parameter);
+    else
+        load_schema(&content, api);
     return content;
 }
 
@@ -82,8 +156,11 @@ const struct value *content_examples(struct openapi *api, const struct content *
     if (value_get(content->node.value, "example"))
         value_set(api->arena, examples, "", value_get(content->node.value, "example"));
     FOR_MEMBERS (member, named.value) {
-        const struct value *value = value_get(node_get(api, named, member->key->text).value, "value");
+        const struct value *example = node_get(api, named, member->key->text).value;
+        const struct value *value = api->is_swagger ? example : value_get(example, "dataValue");
 
+        if (!value)
+            value = value_get(example, "value");
         if (value)
             value_add(api->arena, examples, member->key, value);
     }

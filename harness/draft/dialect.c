@@ -1,6 +1,8 @@
 /* The signs of a known dialect, and the headers that identify a response. */
 #include "parts.h"
 
+#include "kontrak/draft/names.h"
+
 #include <string.h>
 
 static const struct {
@@ -95,10 +97,9 @@ static bool write_id_header(struct draft *draft, const char *key, const char *fo
 
 void write_ids(struct draft *draft)
 {
-    if (!write_id_header(draft, "request_id",
-                         "xrequestid requestid xcorrelationid correlationid xamznrequestid xmsrequestid") &&
+    if (!write_id_header(draft, "request_id", NAMES_OF_REQUEST_IDS) &&
         !value_get(draft->preset_keys, "request_id"))
         yaml_writer_stub(&draft->writer, "If each response has an id of its own, say where.", "request_id",
                          tree_of(draft->arena, "{header: X-Request-Id}"));
-    write_id_header(draft, "trace_id", "xtraceid traceid traceparent traceresponse xb3traceid");
+    write_id_header(draft, "trace_id", NAMES_OF_TRACE_IDS);
 }

@@ -1,6 +1,7 @@
 /* A document's endpoints, and what each takes and answers. */
+#include "kontrak/draft/names.h"
+#include "kontrak/draft/words.h"
 #include "openapi.h"
-#include "words.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ static const char *noun_of(struct arena *arena, const char *shape)
     for (const char *segment; (segment = strsep(&rest, "/"));) {
         const char *snake = words_snake(arena, arena_copy(arena, segment, strcspn(segment, ".")));
 
-        if (*snake && !words_have("create new add", snake))
+        if (*snake && !words_have(NAMES_OF_CREATING, snake))
             noun = snake;
     }
     return words_singular(arena, noun);
@@ -23,7 +24,7 @@ static const char *noun_of(struct arena *arena, const char *shape)
 void endpoints_read(struct openapi *api)
 {
     static const char *const methods[][2] = {
-        {"post", "POST"}, {"put", "PUT"}, {"get", "GET"}, {"delete", "DELETE"}};
+        {"post", "POST"}, {"put", "PUT"}, {"get", "GET"}, {"delete", "DELETE"}, {"query", "QUERY"}};
     struct node paths = node_get(api, api->root, "paths");
 
     api->places_security = value_get(api->root.value, "security");
@@ -62,19 +63,12 @@ const struct endpoint *endpoint_find(const struct openapi *api, const char *meth
 const struct endpoint *endpoint_of_item(const struct openapi *api, const char *method,
                                         const struct endpoint *maker)
 {
-    const char *shape = maker->shape, *parent = strstr(shape, "/{}"), *last = strrchr(shape, '/');
+    const char *own = path_collection(api->arena, maker->shape), *top = path_without_parent(api->arena, own);
+    const struct endpoint *below = endpoint_find(api, method, arena_printf(api->arena, "%s/{}", own));
 
-    if (text_ends_with(shape, "{}"))
-        return endpoint_find(api, method, shape);
-    const struct endpoint *below = endpoint_find(api, method, arena_printf(api->arena, "%s/{}", shape));
-
-    if (below || !parent || parent == shape)
+    if (below || !top || text_ends_with(maker->shape, "{}"))
         return below;
-    /* What /v1/payments/{}/refunds makes may be at /v1/refunds/{}. */
-    while (*--parent != '/')
-        continue;
-    return endpoint_find(api, method,
-                         arena_printf(api->arena, "%.*s%s/{}", (int)(parent - shape), shape, last));
+    return endpoint_find(api, method, arena_printf(api->arena, "%s/{}", top));
 }
 
 const struct value *endpoint_security(const struct openapi *api, const struct endpoint *endpoint)

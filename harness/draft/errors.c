@@ -1,12 +1,11 @@
 /* Where a document's errors have their code, message and request id. */
 #include "parts.h"
 
+#include "kontrak/draft/names.h"
+
 #include <string.h>
 
-static const struct part {
-    const char *key;
-    const char *places; /* as field_at() takes them, the likeliest first */
-} parts[] = {
+const struct error_part error_parts[ERROR_PART_COUNT] = {
     {"code",
      "error.code errorcode code errors.0.code errors.0.errorcode error.errorcode error.type errortype"},
     {"message", "error.message message errormessage errordescription errors.0.message errors.0.detail detail "
@@ -65,7 +64,7 @@ static struct field first_field(struct field from, const char *places)
 }
 
 /* `is_backed` says that another of the errors has the part in a usual place. */
-static struct field find_part(const struct part *part, struct field error, bool is_backed)
+static struct field find_part(const struct error_part *part, struct field error, bool is_backed)
 {
     struct field field = first_field(error, part->places);
 
@@ -77,7 +76,7 @@ static struct field find_part(const struct part *part, struct field error, bool 
     return is_backed ? first_field(error, fallback_codes) : field;
 }
 
-static bool is_in_a_success(const struct draft *draft, const struct part *part, const char *path)
+static bool is_in_a_success(const struct draft *draft, const struct error_part *part, const char *path)
 {
     for (size_t i = 0; i < draft->operation_count; i++) {
         const char *found = draft->operations[i].response.path
@@ -91,8 +90,8 @@ static bool is_in_a_success(const struct draft *draft, const struct part *part, 
 }
 
 /* The places of a part in all the refusals. *doubt says why a check could not rely on them. */
-static const struct value *locate(const char **doubt, const struct draft *draft, const struct part *part,
-                                  const struct refusals *refusals)
+static const struct value *locate(const char **doubt, const struct draft *draft,
+                                  const struct error_part *part, const struct refusals *refusals)
 {
     struct value *paths = value_list(draft->arena);
     bool is_code = strcmp(part->key, "code") == 0, is_backed = false;
@@ -164,14 +163,14 @@ void write_errors(struct draft *draft)
         only_has_422 =
             only_has_422 || (endpoint_has_status(endpoint, "422") && !endpoint_has_status(endpoint, "400"));
     }
-    for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
+    for (const struct error_part *part = error_parts; part < error_parts + ERROR_PART_COUNT; part++) {
         const char *doubt = NULL;
         const struct value *location = locate(&doubt, draft, part, &refusals);
 
         if (!value_get(value_get(draft->preset_keys, "errors"), part->key))
             put(arena, &section, part->key, location, doubt);
     }
-    if (refusals.shared.schema)
+    if (refusals.shared.schema && refusals.shared.pointer && !draft->api.is_swagger)
         put(arena, &section, "schema", schema_reference(arena, &refusals.shared),
             refusals.are_general ? NULL : "The document gives this for one status only.");
     if (only_has_422)

@@ -35,7 +35,7 @@ static struct key key_in_body(struct openapi *api, const struct endpoint *endpoi
 {
     struct facets body = {.arena = api->arena};
 
-    facets_add(&body, content_of(api, node_get(api, endpoint->node, "requestBody")).schema);
+    facets_add(&body, content_of_request(api, endpoint).schema);
     FOR_ITEMS (name, facets_names(&body, "properties")) {
         struct facets member = facets_of_member(&body, value_bytes(name));
         const char *description = value_text(facets_keyword(&member, "description"));

@@ -4,7 +4,10 @@
 #include "kontrak/base/encoding.h"
 #include "kontrak/base/file.h"
 #include "kontrak/data/document.h"
+#include "kontrak/draft/words.h"
+#include "yaml_writer.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -162,20 +165,57 @@ const char *node_text(struct node node, const char *key)
     return value_is_scalar(value) && value->type != VALUE_NULL ? value->text : "";
 }
 
-static int check_version(struct node root, struct error *err)
+static bool is_postman(const struct value *root)
 {
-    const struct value *swagger = value_get(root.value, "swagger"),
-                       *version = value_get(root.value, "openapi");
-    const char *text = node_text(root, "openapi");
+    const struct value *info =
+        value_get(root, "collection") ? value_at(root, "collection.info") : value_get(root, "info");
 
-    if (swagger && !version)
-        return error_at(err, swagger->place, "this is Swagger 2.0; convert it to OpenAPI 3.0 or 3.1 first");
-    if (!version)
+    return value_get(info, "_postman_id") || text_mentions(value_text(value_get(info, "schema")), "postman");
+}
+
+static bool is_version(const char *text, const char *versions)
+{
+    char head[] = "0.0";
+
+    snprintf(head, sizeof head, "%.3s", text);
+    return words_have(versions, head) && (!text[3] || text[3] == '.');
+}
+
+static int check_version(struct openapi *api, struct error *err)
+{
+    const struct value *root = api->root.value, *swagger = value_get(root, "swagger"),
+                       *version = value_get(root, "openapi");
+
+    api->is_swagger = swagger && !version;
+    if (!swagger && !version && is_postman(root))
+        return error_set(
+            err,
+            "%s is a Postman collection. In Postman, open a request that creates something, choose Code "
+            "and then cURL, save that text, and run: kontrak init --curl FILE",
+            api->root.file);
+    if (!swagger && !version)
         return error_set(err, "%s is not an OpenAPI document: it has no \"openapi\" version at its top",
-                         root.file);
-    if ((strncmp(text, "3.0", 3) != 0 && strncmp(text, "3.1", 3) != 0) || (text[3] && text[3] != '.'))
-        return error_at(err, version->place, "the OpenAPI version must be 3.0 or 3.1, not \"%s\"", text);
+                         api->root.file);
+    const char *text = node_text(api->root, api->is_swagger ? "swagger" : "openapi");
+
+    if (!is_version(text, api->is_swagger ? "2.0" : "3.0 3.1 3.2"))
+        return error_at(err, (version ? version : swagger)->place,
+                        "the version must be Swagger 2.0, or OpenAPI 3.0, 3.1 or 3.2, not \"%s\"", text);
     return 0;
+}
+
+static const struct value *swagger_servers(struct arena *arena, struct node root)
+{
+    const char *host = node_text(root, "host"),
+               *scheme = value_text(value_item(value_get(root.value, "schemes"), 0));
+    const char *url = node_text(root, "basePath");
+    struct value *servers = value_list(arena);
+
+    if (*host)
+        url = arena_printf(arena, "%s://%s%s", scheme ? scheme : "https", host, url);
+    if (*url)
+        value_append(arena, servers, pair_of(arena, "url", value_string(arena, url)));
+    return servers;
 }
 
 int openapi_open(struct openapi *api, struct arena *arena, const char *path, struct error *err)
@@ -184,8 +224,10 @@ int openapi_open(struct openapi *api, struct arena *arena, const char *path, str
                             .root = {.file = path, .pointer = ""},
                             .files = value_map(arena),
                             .schemas = schema_library_new(arena)};
-    if (read_file(&api->root.value, api, path, err) < 0 || check_version(api->root, err) < 0)
+    if (read_file(&api->root.value, api, path, err) < 0 || check_version(api, err) < 0)
         return -1;
+    api->servers =
+        api->is_swagger ? swagger_servers(arena, api->root) : value_get(api->root.value, "servers");
     if (strchr(path, '#'))
         return error_set(err, "a contract cannot refer to %s, since its name has a #; rename it", path);
     return 0;

@@ -18,7 +18,8 @@ struct endpoint {
     /* Set by rank_endpoints(). Only one that could create something has a name. */
     const char *name;
     bool creates;
-    bool is_step; /* it may only move its parent on, as /orders/{id}/capture does */
+    bool takes_name; /* the caller names what it makes, in the last part of the path */
+    bool is_step;    /* it may only move its parent on, as /orders/{id}/capture does */
     int score;
 };
 
@@ -29,7 +30,9 @@ struct openapi {
     struct schema_library *schemas;
     struct endpoint *endpoints;
     size_t endpoint_count;
-    bool places_security; /* some part of it says which scheme it needs */
+    bool is_swagger;             /* version 2.0 */
+    const struct value *servers; /* the top-level ones, as OpenAPI 3 writes them */
+    bool places_security;        /* some part of it says which scheme it needs */
     /* Reading goes on past a broken part. The first is kept here until someone takes it. */
     const struct error *fault;
     /* Once the allowance is spent, every node is absent and no draft may be made. */
@@ -75,16 +78,21 @@ struct nodes endpoint_responses(struct openapi *api, const struct endpoint *endp
 struct content {
     struct node node; /* has the schema and the examples; absent if it is neither JSON nor a form */
     const char *type;
-    bool is_form;
-    const struct schema *schema; /* NULL if it has none, or none that loads */
-    const char *pointer;         /* to the schema, in node.file */
-    const struct error *fault;   /* why it does not load */
+    bool is_form, is_foreign;
+    const struct schema *schema; /* NULL if it has none, or none that loads even when repaired */
+    const char *pointer;         /* to the schema, in node.file; NULL if a contract cannot refer to it */
+    const struct error *fault;   /* why it does not load as it is written */
 };
 
 struct content content_of(struct openapi *api, struct node holder);
+/* A body of a type that cannot be drafted sets is_foreign. */
+struct content content_of_request(struct openapi *api, const struct endpoint *endpoint);
 struct content content_of_parameter(struct openapi *api, struct node parameter);
 /* From each example's name, or "", to its value. */
 const struct value *content_examples(struct openapi *api, const struct content *content);
+
+/* repair.c. NULL if that does not load either. */
+const struct schema *schema_repaired(struct openapi *api, struct node schema);
 
 struct field {
     const char *path; /* a JSONPath; NULL if there is no such field */

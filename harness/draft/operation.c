@@ -96,8 +96,7 @@ static bool write_id(struct draft *draft, const struct operation *operation)
 static bool has_fixed_id(const struct operation *operation)
 {
     const char *id = operation->id.path ? operation->id.path : "$.id";
-    const struct value *given =
-        value_get(operation->body.value, strrchr(id, '.') ? strrchr(id, '.') + 1 : id);
+    const struct value *given = body_member(&operation->body, strrchr(id, '.') ? strrchr(id, '.') + 1 : id);
 
     return given && !given->is_template;
 }
@@ -125,12 +124,19 @@ static bool write_about(struct draft *draft, const struct operation *operation, 
     return !doubt;
 }
 
+static const char *fault_text(struct arena *arena, const struct error *fault)
+{
+    if (!fault->place.source)
+        return fault->cause;
+    return arena_printf(arena, "%s:%u: %s", fault->place.source->path, fault->place.line, fault->cause);
+}
+
 static void write_request_schema(struct draft *draft, const struct body *body)
 {
     if (body->content.fault)
         yaml_writer_comment(&draft->writer, "The request's schema does not load: %s",
-                            body->content.fault->cause);
-    if (!body->content.schema)
+                            fault_text(draft->arena, body->content.fault));
+    if (!body->content.pointer)
         return;
     const struct value *reference = schema_reference(draft->arena, &body->content);
 
@@ -167,16 +173,18 @@ static void add_responses(struct responses *responses, struct draft *draft, cons
 
     for (size_t i = 0; i < successes.count; i++) {
         struct content content = content_of(&draft->api, successes.items[i]);
-        bool is_new = content.schema;
+        bool is_new = content.pointer;
 
         if (content.fault)
             yaml_writer_comment(&draft->writer, "The schema of a response does not load: %s",
-                                content.fault->cause);
-        if (!content.schema)
+                                fault_text(draft->arena, content.fault));
+        if (!content.pointer)
             responses->doubt =
                 "Each success of request and read must fit this, and the document describes only some.";
         else if (requires_write_only(draft->arena, content.schema))
             responses->doubt = "This requires a writeOnly field, so no response fits it as it stands.";
+        else if (draft->api.is_swagger)
+            responses->doubt = "Swagger 2.0 cannot say that a field may be null. Use this if none ever is.";
         for (size_t known = 0; is_new && known < responses->count; known++)
             is_new = !value_equal(schema_keywords(responses->items[known].schema),
                                   schema_keywords(content.schema));
@@ -256,7 +264,7 @@ void write_operation(struct draft *draft, const struct operation *operation, boo
     write_about(draft, operation, "cleanup", operation->remover, has_id);
     write_request_schema(draft, &operation->body);
     write_response_schema(draft, operation, is_read);
-    write_effects_stub(draft, operation);
+    write_effects(draft, operation);
     write_lifecycle_stub(draft, operation);
     yaml_writer_close(&draft->writer);
     openapi_take_fault(&draft->api);

@@ -77,7 +77,24 @@ static const struct value *earlier_value(const struct operation *made, const cha
         return NULL;
     const struct value *value = value_get(value_get(made->request, "query"), name);
 
-    return value ? value : value_get(made->body.value, name);
+    return value ? value : body_member(&made->body, name);
+}
+
+/* In OpenAPI 3.2, one parameter may describe the whole query, as a form. */
+static void add_whole_query(struct draft *draft, struct value *request, const struct endpoint *endpoint,
+                            struct node parameter)
+{
+    struct body query = body_new(draft->arena, endpoint->noun);
+
+    query.content = content_of(&draft->api, parameter);
+    if (!query.content.is_form || !query.content.schema ||
+        !value_is_true(value_get(parameter.value, "required")))
+        return;
+    query.value = sample_of(draft->arena, query.content.schema, "");
+    test_mode_set(&query);
+    addresses_replace_in_body(draft, endpoint, &query);
+    FOR_MEMBERS (member, query.value)
+        request_add(draft->arena, request, "query", member->key->text, member->value);
 }
 
 bool parameters_add(struct draft *draft, struct value *request, const struct endpoint *endpoint,
@@ -94,7 +111,10 @@ bool parameters_add(struct draft *draft, struct value *request, const struct end
             arena_printf(arena, "API_%s_%s", words_upper(arena, in), words_upper(arena, name));
         bool is_header = strcmp(in, "header") == 0, is_key = value_is_text(value_get(key, in), name);
 
-        if (!words_have("header query", in) || (is_key && !made))
+        if (strcmp(in, "querystring") == 0)
+            add_whole_query(draft, request, endpoint, parameters.items[i]);
+        if (!words_have("header query", in) || (is_key && !made) ||
+            (!is_header && value_get(value_get(request, "query"), name)))
             continue;
         const struct value *value = test_side(&draft->api, parameters.items[i]);
 

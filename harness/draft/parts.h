@@ -2,7 +2,7 @@
 #pragma once
 
 #include "body.h"
-#include "words.h"
+#include "kontrak/draft/words.h"
 #include "yaml_writer.h"
 
 struct key {
@@ -10,6 +10,30 @@ struct key {
     bool is_required;
     const struct value *max_length;
     const char *description;
+};
+
+/* What a list can be asked by. */
+struct input {
+    const char *name, *section; /* of a request: "query" or "json" */
+    const char *description;
+    struct facets facets;
+    bool is_required; /* only of a body's members */
+};
+
+struct listing {
+    const struct endpoint *endpoint;
+    const char *noun; /* folded */
+    struct node response;
+    struct field page;
+    const char *path;  /* of the array in a page */
+    struct field item; /* whose path is @ */
+    struct input *inputs;
+    size_t input_count;
+};
+
+struct listings {
+    struct listing *items;
+    size_t count;
 };
 
 struct operation {
@@ -20,6 +44,7 @@ struct operation {
     struct key key;
     struct field response, id;
     const struct endpoint *reader, *remover;
+    struct listings listings;
     bool lacks_amount; /* it moves money out, and its body cannot say how much */
 };
 
@@ -55,6 +80,11 @@ const struct value *key_section(struct draft *draft, const struct operation *ope
 
 /* request.c. If it cannot be made, api.fault says why. */
 struct operation operation_make(struct draft *draft, const struct endpoint *endpoint);
+/* Leaves the fault that operation_make() would, at less cost. */
+void operation_check(struct draft *draft, const struct endpoint *endpoint);
+/* `values` stand for the parameters of the path. */
+struct value *request_at(struct draft *draft, const struct endpoint *endpoint, const struct value *values,
+                         bool has_body);
 /* A request about the resource that the operation made. *is_whole turns false if a value in it is a guess. */
 const struct value *request_about(struct draft *draft, const struct operation *operation,
                                   const struct endpoint *endpoint, bool *is_whole);
@@ -87,8 +117,20 @@ void test_mode_set(struct body *body);
 void write_operation(struct draft *draft, const struct operation *operation, bool has_own_key);
 const struct value *schema_reference(struct arena *arena, const struct content *content);
 
-/* stubs.c */
-void write_effects_stub(struct draft *draft, const struct operation *operation);
+/* listing.c. The next endpoint that may list what `maker` makes, going by its path. `after` starts as NULL.
+ */
+const struct endpoint *endpoint_next_lister(const struct openapi *api, const struct endpoint *maker,
+                                            const struct endpoint *after);
+struct listings listings_of(struct openapi *api, const struct endpoint *maker);
+/* Where an item has the request's field with these names, as a path from @; or NULL. */
+const char *listing_shows(const struct listing *listing, const char *names);
+const struct input *listing_filter(const struct listing *listing, const char *names);
+
+/* probe.c */
+void write_effects(struct draft *draft, const struct operation *operation);
+void write_effects_stub(struct yaml_writer *writer, const char *hint);
+
+/* lifecycle.c */
 void write_lifecycle_stub(struct draft *draft, const struct operation *operation);
 
 /* server.c */

@@ -1,6 +1,8 @@
 #include "path.h"
 
 #include "kontrak/base/encoding.h"
+#include "kontrak/draft/names.h"
+#include "kontrak/draft/words.h"
 
 #include <string.h>
 
@@ -17,7 +19,29 @@ const char *path_shape(struct arena *arena, struct bytes path)
             buffer_add_char(&shape, path.data[i]);
         in_braces = in_braces || path.data[i] == '{';
     }
+    if (text_ends_with(shape.data, ".json") && !text_ends_with(shape.data, "/.json"))
+        shape.data[shape.length - strlen(".json")] = '\0';
     return shape.data;
+}
+
+const char *path_collection(struct arena *arena, const char *shape)
+{
+    const char *last = strrchr(shape, '/');
+
+    if (last && (strcmp(last, "/{}") == 0 || words_have(NAMES_OF_CREATING, last + 1)))
+        return arena_copy(arena, shape, (size_t)(last - shape));
+    return shape;
+}
+
+const char *path_without_parent(struct arena *arena, const char *shape)
+{
+    const char *parent = strstr(shape, "/{}/");
+
+    if (!parent || parent == shape)
+        return NULL;
+    while (*--parent != '/')
+        continue;
+    return arena_printf(arena, "%.*s%s", (int)(parent - shape), shape, strrchr(shape, '/'));
 }
 
 const struct value *path_names(struct arena *arena, const char *path)

@@ -3,7 +3,14 @@
 
 #include <string.h>
 
-enum { SCORE_KEY = 12, SCORE_MONEY = 8, SCORE_SIGN = 3, SCORE_PARAMETER = -4, SCORE_DEPRECATED = -20 };
+enum {
+    SCORE_KEY = 12,
+    SCORE_MONEY = 10,
+    SCORE_LIST = 5,
+    SCORE_SIGN = 3,
+    SCORE_PARAMETER = -4,
+    SCORE_DEPRECATED = -20
+};
 
 static const char making_verbs[] =
     "create creates add adds new register registers place places submit submits make makes";
@@ -19,14 +26,29 @@ static bool is_put(const struct endpoint *endpoint)
     return strcmp(endpoint->method, "PUT") == 0;
 }
 
-/* A PUT counts where it is the only way to make a thing, under a name of the caller's choice. */
-static bool is_candidate(const struct openapi *api, const struct endpoint *endpoint)
+static bool says_create(struct arena *arena, const struct endpoint *endpoint)
 {
-    if (!is_put(endpoint))
-        return strcmp(endpoint->method, "POST") == 0;
-    return endpoint_has_status(endpoint, "201") && text_ends_with(endpoint->shape, "/{}") &&
-           !endpoint_find(api, "POST",
-                          arena_copy(api->arena, endpoint->shape, strlen(endpoint->shape) - strlen("/{}")));
+    return words_have("create creates", words_first(arena, node_text(endpoint->node, "summary"))) ||
+           words_meet(arena, "create", node_text(endpoint->node, "operationId"));
+}
+
+/* As in /charges/{accountId}. */
+static bool ends_in_foreign_id(struct arena *arena, const struct endpoint *endpoint)
+{
+    const char *name = words_snake(arena, strrchr(endpoint->path, '{'));
+
+    return text_ends_with(name, "_id") && !text_mentions(name, words_last(arena, endpoint->noun));
+}
+
+/* A write to one item creates it where that is the only way to make one. */
+static bool takes_name(const struct openapi *api, const struct endpoint *endpoint)
+{
+    if (!words_have("POST PUT", endpoint->method) || !text_ends_with(endpoint->shape, "/{}") ||
+        endpoint_find(api, "POST", path_collection(api->arena, endpoint->shape)))
+        return false;
+    if (is_put(endpoint))
+        return endpoint_has_status(endpoint, "201") || says_create(api->arena, endpoint);
+    return says_create(api->arena, endpoint) && !ends_in_foreign_id(api->arena, endpoint);
 }
 
 static const char *plain_name(struct arena *arena, const struct endpoint *endpoint)
@@ -64,15 +86,18 @@ static void judge(struct openapi *api, struct endpoint *endpoint)
     bool is_read = endpoint_of_item(api, "GET", endpoint), is_collection = last && text_ends_with(last, "s");
     bool is_action = words_have(other_verbs, words_first(arena, last)) ||
                      words_have("token auth", words_folded(arena, last));
-    bool is_other =
-        words_have(other_verbs, verb) || (!is_put(endpoint) && text_ends_with(endpoint->shape, "{}"));
+    bool is_other = words_have(other_verbs, verb) || text_ends_with(endpoint->shape, "{}");
 
-    if (is_action && !is_collection)
+    if (endpoint->takes_name)
+        endpoint->creates = true;
+    else if (is_action && !is_collection)
         endpoint->creates = says_so && !is_other && (has_201 || is_read);
     else
         endpoint->creates = has_201 || (!is_other && (says_so || is_read || is_collection || has_key));
-    endpoint->is_step = strstr(endpoint->shape, "{}/") && !is_collection && !is_read;
+    endpoint->is_step = (strstr(endpoint->shape, "{}/") && !is_collection && !is_read) ||
+                        (!says_so && text_mentions(node_text(endpoint->node, "summary"), "an existing"));
     endpoint->score = (has_key ? SCORE_KEY : 0) + (words_have(money, endpoint->noun) ? SCORE_MONEY : 0) +
+                      (endpoint_next_lister(api, endpoint, NULL) ? SCORE_LIST : 0) +
                       SCORE_SIGN * (says_so + has_201 + is_read) +
                       SCORE_PARAMETER * (int)path_names(arena, endpoint->path)->count +
                       (value_is_true(value_get(endpoint->node.value, "deprecated")) ? SCORE_DEPRECATED : 0);
@@ -84,7 +109,8 @@ void rank_endpoints(struct openapi *api)
 
     for (struct endpoint *endpoint = api->endpoints;
          endpoint && endpoint < api->endpoints + api->endpoint_count; endpoint++) {
-        if (!is_candidate(api, endpoint))
+        endpoint->takes_name = takes_name(api, endpoint);
+        if (!endpoint->takes_name && strcmp(endpoint->method, "POST") != 0)
             continue;
         judge(api, endpoint);
         endpoint->name = new_name(api->arena, endpoint, uses);

@@ -24,19 +24,20 @@ static struct field field_named(struct field response, const char *noun, const c
     return field.path && !facets_keyword(&field.facets, "properties") ? field : (struct field){0};
 }
 
-/* A path that takes {event_type_name} is looking for event_type_name, type_name or name. */
+/* A path that takes {event_type_name} is looking for event_type_name, type_name or name. But beside an `id`,
+ * the refund_id of a {terminal_refund_id} is that of something else. */
 static struct field find_id(struct field response, const struct endpoint *endpoint, const char *parameter)
 {
     struct arena *arena = response.facets.arena;
     const char *const names[] = {"id", arena_printf(arena, "%sid", endpoint->noun), "uuid", "pspReference",
                                  "sid"};
-    struct field id = {0};
+    struct field id = field_named(response, endpoint->noun, words_folded(arena, parameter));
+    const char *rest = words_snake(arena, parameter);
 
-    for (const char *rest = words_snake(arena, parameter); !id.path && rest; rest = strchr(rest + 1, '_')) {
-        id = field_named(response, endpoint->noun, words_folded(arena, rest));
-        if (!*rest)
-            break;
-    }
+    if (!id.path && text_ends_with(rest, "_id"))
+        id = field_named(response, endpoint->noun, "id");
+    while (!id.path && (rest = strchr(rest, '_')))
+        id = field_named(response, endpoint->noun, words_folded(arena, ++rest));
     for (size_t i = 0; !id.path && i < COUNT_OF(names); i++)
         id = field_named(response, endpoint->noun, words_folded(arena, names[i]));
     return id;
@@ -132,7 +133,7 @@ static struct value *path_values_of(struct making *making, const struct endpoint
                 ? arena_printf(arena, "%s_id", words_singular(arena, words_last(arena, above)))
                 : name->text;
 
-        if (strcmp(endpoint->method, "PUT") == 0 && values->count + 1 == names->count)
+        if (endpoint->takes_name && values->count + 1 == names->count)
             text = chosen_name(&draft->api, endpoint, name->text);
         else if ((text = capture_of(making, endpoint_find(&draft->api, "POST", above))))
             text = arena_printf(arena, "${%s}", text);
@@ -165,6 +166,27 @@ static const struct endpoint *maker_of(const struct openapi *api, const struct s
     return NULL;
 }
 
+static void mark_spots(struct operation *operation)
+{
+    struct body *body = &operation->body;
+    const char *id = operation->id.path ? strrchr(operation->id.path, '.') : NULL;
+    const char *folded_id = words_folded(body->arena, id ? id : "id");
+
+    for (size_t i = 0; i < body->spot_count; i++) {
+        struct spot *spot = &body->spots[i];
+
+        spot->is_id = spot->is_own && strcmp(spot->folded, folded_id) == 0;
+        for (size_t l = 0; l < operation->listings.count; l++) {
+            const struct listing *listing = &operation->listings.items[l];
+
+            if (listing_shows(listing, spot->names)) {
+                spot->is_listed = true;
+                spot->is_filtered = spot->is_filtered || listing_filter(listing, spot->names);
+            }
+        }
+    }
+}
+
 static void fill_body(struct making *making, struct operation *operation, const char *key_text)
 {
     struct arena *arena = making->draft->arena;
@@ -175,6 +197,7 @@ static void fill_body(struct making *making, struct operation *operation, const 
     test_mode_set(body);
     addresses_replace_in_body(making->draft, operation->endpoint, body);
     body_find_spots(body);
+    mark_spots(operation);
     for (size_t i = 0; i < body->spot_count; i++) {
         const struct spot *spot = &body->spots[i];
         const char *variable;
@@ -189,8 +212,8 @@ static void fill_body(struct making *making, struct operation *operation, const 
     body_place_ref(body);
 }
 
-static struct value *request_at(struct draft *draft, const struct endpoint *endpoint,
-                                const struct value *values, bool has_body)
+struct value *request_at(struct draft *draft, const struct endpoint *endpoint, const struct value *values,
+                         bool has_body)
 {
     struct arena *arena = draft->arena;
     const char *base_path = server_base_path(&draft->api, endpoint),
@@ -218,6 +241,9 @@ static struct operation build(struct making *making, const struct endpoint *endp
 
     operation.reader = endpoint->creates ? endpoint_of_item(api, "GET", endpoint) : NULL;
     operation.remover = endpoint->creates ? endpoint_of_item(api, "DELETE", endpoint) : NULL;
+    if (making->depth == 0)
+        operation.listings = listings_of(api, endpoint);
+    read_response(api, &operation);
     operation.path_values = path_values_of(making, endpoint);
     fill_body(making, &operation, key_text);
     operation.request = request_at(draft, endpoint, operation.path_values, operation.body.value);
@@ -227,7 +253,6 @@ static struct operation build(struct making *making, const struct endpoint *endp
                     value_string(draft->arena, content->type));
     if (operation.body.value)
         value_set(draft->arena, operation.request, content->is_form ? "form" : "json", operation.body.value);
-    read_response(api, &operation);
     return operation;
 }
 
@@ -238,6 +263,18 @@ struct operation operation_make(struct draft *draft, const struct endpoint *endp
                             .captures = pair_of(draft->arena, endpoint->name, &value_null)};
 
     return build(&making, endpoint, "${key}");
+}
+
+void operation_check(struct draft *draft, const struct endpoint *endpoint)
+{
+    const struct value *names = path_names(draft->arena, endpoint->path);
+    struct content content = content_of_request(&draft->api, endpoint);
+
+    body_check(&draft->api, endpoint, &content);
+    if (endpoint->takes_name && names->count > 0)
+        chosen_name(&draft->api, endpoint, names->items[names->count - 1]->text);
+    endpoint_responses(&draft->api, endpoint, "2");
+    parameters_add(draft, value_map(draft->arena), endpoint, NULL);
 }
 
 const struct value *request_about(struct draft *draft, const struct operation *operation,

@@ -1,7 +1,7 @@
 /* Builds a value from a schema: it tries what the schema offers and each of its branches until one fits. */
 #include "sample.h"
 
-#include "words.h"
+#include "kontrak/draft/words.h"
 
 #include <string.h>
 
@@ -155,18 +155,24 @@ static bool add_member(struct value *object, const struct order *order, const st
     return value;
 }
 
-/* Where nothing is required, the document has probably just not said so, and an empty body would be refused.
- */
+/* Where nothing is required, the document may just not have said so, and an empty body would be refused. But
+ * a made-up value is refused more often than a missing one. So it gets only what the document has an example
+ * for, an amount, or the one member that wraps the rest. */
 static bool is_worth_adding(const struct order *order, const struct choice *choice, const struct value *name)
 {
     struct facets member = facets_of_member(&choice->facets, value_bytes(name));
+    const char *folded = words_folded(member.arena, name->text);
 
-    return (facets_keyword(&member, "type") || facets_keyword(&member, "enum")) &&
-           !value_is_true(facets_keyword(&member, "readOnly")) &&
-           !value_is_true(facets_keyword(&member, "deprecated")) &&
-           !words_have("id at status", words_last(member.arena, name->text)) &&
-           (order->depth == 0 ||
-            !(facets_keyword(&member, "properties") || facets_keyword(&member, "items")));
+    if (value_is_true(facets_keyword(&member, "readOnly")) ||
+        value_is_true(facets_keyword(&member, "deprecated")) ||
+        words_have("id at status", words_last(member.arena, name->text)))
+        return false;
+    if (order->depth == 0 && facets_keyword(&member, "properties") &&
+        facets_names(&choice->facets, "properties")->count == 1)
+        return true;
+    return facets_keyword(&member, "example") || facets_keyword(&member, "examples") ||
+           words_have("amount amountmoney price quantity currency currencycode", folded) ||
+           (strcmp(folded, "value") == 0 && is_amount_name(member.arena, order->name));
 }
 
 static const struct value *make_object(const struct order *order, const struct choice *choice,

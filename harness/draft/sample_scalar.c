@@ -1,6 +1,6 @@
 /* Strings and numbers to try for a field, from its format, its name and its bounds. */
+#include "kontrak/draft/words.h"
 #include "sample.h"
-#include "words.h"
 
 #include "kontrak/data/number.h"
 

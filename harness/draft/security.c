@@ -5,6 +5,8 @@
 
 static struct node schemes_of(struct openapi *api)
 {
+    if (api->is_swagger)
+        return node_get(api, api->root, "securityDefinitions");
     return node_get(api, node_get(api, api->root, "components"), "securitySchemes");
 }
 
@@ -62,8 +64,9 @@ static const char *scopes_of(struct draft *draft, const char *scheme)
 static const struct value *client_credentials(struct draft *draft, struct node scheme, const char *name)
 {
     struct arena *arena = draft->arena;
-    struct value *oauth2 =
-        pair_of(arena, "token_url", token_url(draft, node_text(scheme, "flows.clientCredentials.tokenUrl")));
+    const char *url =
+        node_text(scheme, draft->api.is_swagger ? "tokenUrl" : "flows.clientCredentials.tokenUrl");
+    struct value *oauth2 = pair_of(arena, "token_url", token_url(draft, url));
     const char *scopes = scopes_of(draft, name);
 
     value_set(arena, oauth2, "client_id", from_env(draft, "API_CLIENT_ID", "the OAuth client's id"));
@@ -97,13 +100,14 @@ static const struct value *authorization(struct draft *draft, struct node scheme
     const char *type = node_text(scheme, "type"),
                *http = strcmp(type, "http") == 0 ? node_text(scheme, "scheme") : "";
 
-    if (value_at(scheme.value, "flows.clientCredentials"))
+    if (value_at(scheme.value, "flows.clientCredentials") ||
+        strcmp(node_text(scheme, "flow"), "application") == 0)
         return client_credentials(draft, scheme, name);
     if (strcasecmp(http, "bearer") == 0 || words_have("oauth2 openIdConnect", type))
         return pair_of(draft->arena, "bearer",
                        from_env(draft, "API_TOKEN",
                                 *http ? "a bearer token" : "an OAuth access token, which you get yourself"));
-    if (strcasecmp(http, "basic") != 0)
+    if (strcasecmp(http, "basic") != 0 && strcmp(type, "basic") != 0)
         return NULL;
     struct value *basic = pair_of(draft->arena, "user", from_env(draft, "API_USER", "the user name"));
 
@@ -133,6 +137,32 @@ static bool write_requirement(struct draft *draft, const struct value *requireme
     FOR_MEMBERS (header, auth ? headers : NULL)
         value_append(draft->arena, draft->secrets, header->value);
     return true;
+}
+
+/* Generators write "all of these" as a list of choices. One that is a secret with no key cannot be a choice.
+ */
+static const struct value *joined_if_split(struct draft *draft, const struct value *requirements)
+{
+    struct value *all = value_map(draft->arena), *joined = value_list(draft->arena);
+    bool has_key = false, has_secret = false;
+
+    FOR_ITEMS (requirement, requirements) {
+        if (value_count(requirement) != 1 || requirement->type != VALUE_MAP)
+            return requirements;
+        const struct member *only = value_first_member(requirement);
+        struct node scheme = node_get(&draft->api, schemes_of(&draft->api), only->key->text);
+        const char *last = words_last(draft->arena, node_text(scheme, "name"));
+
+        has_key = has_key || strcmp(last, "key") == 0;
+        has_secret = has_secret || strcmp(last, "secret") == 0;
+        value_add(draft->arena, all, only->key, only->value);
+    }
+    if (!has_key || !has_secret)
+        return requirements;
+    value_append(draft->arena, joined, all);
+    FOR_ITEMS (requirement, requirements)
+        value_append(draft->arena, joined, requirement);
+    return joined;
 }
 
 /* A document that defines schemes and never says where they apply most likely means everywhere. */
@@ -167,7 +197,7 @@ void write_auth(struct draft *draft)
         yaml_writer_comment(
             &draft->writer,
             "%s needs no credentials, so auth.required may fail on it. If so, audit it apart.", public->name);
-    FOR_ITEMS (requirement, requirements)
+    FOR_ITEMS (requirement, joined_if_split(draft, requirements))
         if (write_requirement(draft, requirement))
             return;
 

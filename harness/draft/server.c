@@ -5,12 +5,12 @@
 
 static const struct value *servers_of(const struct openapi *api, const struct endpoint *endpoint)
 {
-    const struct value *holders[] = {endpoint->node.value, endpoint->item.value, api->root.value};
+    const struct value *holders[] = {endpoint->node.value, endpoint->item.value};
 
     for (size_t i = 0; i < COUNT_OF(holders); i++)
         if (value_item(value_get(holders[i], "servers"), 0))
             return value_get(holders[i], "servers");
-    return NULL;
+    return api->servers;
 }
 
 static const char *url_of(struct arena *arena, const struct value *server)

@@ -1,4 +1,4 @@
-#include "words.h"
+#include "kontrak/draft/words.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -121,4 +121,16 @@ bool text_is_one_line(struct bytes text)
         if ((unsigned char)text.data[i] < ' ')
             return false;
     return text.length > 0;
+}
+
+bool text_is_uuid(const char *text)
+{
+    static const char form[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+
+    if (!text || strlen(text) != strlen(form))
+        return false;
+    for (size_t i = 0; form[i]; i++)
+        if (form[i] == '-' ? text[i] != '-' : !isxdigit((unsigned char)text[i]))
+            return false;
+    return true;
 }

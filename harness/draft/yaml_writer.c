@@ -2,7 +2,7 @@
 
 #include "kontrak/base/character.h"
 #include "kontrak/data/document.h"
-#include "words.h"
+#include "kontrak/draft/words.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -89,14 +89,16 @@ def with_schema(schema, **schemas):
 
 
 @each({
-    "swagger": ({"swagger": "2.0", "paths": {}}, "Swagger 2.0"),
+    "an old swagger": ({"swagger": "1.2", "paths": {}}, "must be Swagger 2.0"),
+    "postman": ({"info": {"name": "A", "schema": "https://schema.getpostman.com/json/collection/v2.1.0/collection.json"},
+                 "item": []}, "kontrak init --curl FILE"),
     "other json": ({"name": "a package"}, "not an OpenAPI document"),
     "a list": ([1], "not an OpenAPI document"),
-    "a later version": ({"openapi": "4.0.0"}, "must be 3.0 or 3.1"),
+    "a later version": ({"openapi": "4.0.0"}, "3.0, 3.1 or 3.2"),
     "no paths": ({"openapi": "3.1.0", "paths": 5}, "no operation that creates something"),
     "only reads": (document({"/things": {"get": post()}}), "no operation that creates something"),
     "only a search": (document({"/search": {"post": post(status="200")}}), "--operation post_search"),
-    "an upload": (with_body({"content": {"multipart/form-data": {}}}), "neither JSON nor"),
+    "an upload": (with_body({"content": {"image/png": {}}}), "neither JSON nor"),
     "remote schema": (with_schema({"$ref": "http://127.0.0.1:1/thing.json"}), "is remote"),
     "remote body": (with_body({"$ref": "http://127.0.0.1:1/body.json"}), "is remote"),
     "remote path": (document({"/things": {"$ref": "http://127.0.0.1:1/path.json"}}), "is remote"),
@@ -125,7 +127,7 @@ def test_a_broken_operation_does_not_cost_the_others(bench):
     broken = post({"$ref": "http://127.0.0.1:1/thing.json"})
     made = draft(bench, document({"/things": {"post": broken}, "/notes": {"post": post(THING)}}))
     assert made.operations == ["create_note"]
-    assert re.search(r"create_thing .* cannot be drafted: .* is remote", made.text)
+    assert made.others == [] and re.search(r"cannot be drafted.*\n#   POST /things: .* is remote", made.text)
     bench.kontrak("init", "--openapi", "spec.json", "--operation", "create_thing").refuses("is remote")
 
 

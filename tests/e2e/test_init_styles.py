@@ -1,11 +1,11 @@
-"""Drafts of documents as frameworks and people write them, and of the real ones in ../shared/suites/openapi."""
+"""Drafts of documents as frameworks and people write them, and of the real ones in ../shared/suites."""
 
 import re
 
 from support import ROOT, Skip, each
 from support.drafts import document, draft, post
 
-SUITE = ROOT.parent / "shared/suites/openapi"
+SUITE = ROOT.parent / "shared/suites"
 MISFIT = "does not fit its schema"
 TEXT = {"type": "string"}
 KEY = {"name": "Idempotency-Key", "in": "header", "schema": TEXT}
@@ -275,9 +275,115 @@ def test_large_document_enables_the_best_few(bench):
 def test_real_documents(bench):
     if not SUITE.is_dir():
         raise Skip(f"{SUITE} is not there")
-    for file in sorted(SUITE.glob("*.json")):
+    drafted = probes = 0
+    for file in sorted([*SUITE.glob("openapi*/*.json"), *SUITE.glob("openapi*/*.yaml")]):
         best = draft(bench, None, name=str(file))
         names = best.operations + best.others
         everything = draft(bench, None, *[f"--operation={name}" for name in names], name=str(file))
         assert everything.operations == names and "${ref}" in best.text
-        assert MISFIT not in everything.text, everything.text
+        assert MISFIT not in (everything if file.parent.name == "openapi" else best).text
+        drafted += len(best.operations)
+        probes += best.text.count("\n    effects:")
+    assert probes * 2 >= drafted > 0
+
+
+SWAGGER = """
+swagger: "2.0"
+info: {title: Pets, version: "1"}
+host: api.example.com
+basePath: /v2
+consumes: [application/json]
+securityDefinitions:
+  user: {type: basic}
+  key: {type: apiKey, in: header, name: X-Api-Key}
+  secret: {type: apiKey, in: header, name: X-Api-Secret}
+security: [{user: []}, {key: []}, {secret: []}]
+paths:
+  /pets:
+    post:
+      parameters:
+        - {name: body, in: body, schema: {$ref: "#/definitions/Pet"}}
+        - {name: Idempotency-Key, in: header, required: true, type: string, maxLength: 40}
+        - {name: region, in: query, required: true, type: string, enum: [north]}
+      responses: {201: {schema: {$ref: "#/definitions/Pet"}}}
+    get:
+      parameters: [{name: name, in: query, type: string}]
+      responses: {200: {schema: {type: array, items: {$ref: "#/definitions/Pet"}}}}
+  /notes:
+    post:
+      consumes: [application/x-www-form-urlencoded]
+      parameters:
+        - {name: title, in: formData, required: true, type: string}
+        - {name: stars, in: formData, required: true, type: integer, minimum: 3, exclusiveMinimum: true}
+        - {name: colour, in: formData, type: string}
+      responses: {201: {examples: {application/json: {note_id: n1}}}}
+  /photos:
+    post: {consumes: [image/png], parameters: [{name: body, in: body, schema: {type: string}}], responses: {201: {}}}
+definitions:
+  Pet:
+    required: [name]
+    properties: {id: {type: string}, name: {type: string}, mother: {$ref: "#/definitions/Pet"}}
+"""
+
+
+def test_swagger(bench):
+    made = draft(bench, SWAGGER, name="spec.yaml")
+    assert (made.operations, made.others) == (["create_pet", "create_note"], [])
+    made.has("base_url: ${env.API_URL}/v2", "required: true", "max_length: 40", "id: $.note_id", 'query: {name: "${ref}"}',
+             'form: {title: "${ref}", stars: 4}', "request_schema: spec.yaml#/definitions/Pet",
+             '#response_schema: "spec.yaml#/definitions/Pet"')
+    sent = next(request for request in made.send() if request.method == "POST" and "/pets" in request.target)
+    assert sent.target == "/v2/pets?region=north" and list(sent.json()) == ["name"]
+    assert sent.headers["Authorization"].startswith("Basic ") and sent.headers["X-Api-Key"] and sent.headers["X-Api-Secret"]
+
+
+def test_swagger_client_credentials(bench):
+    spec = {"swagger": "2.0", "paths": {"/things": {"post": post()}},
+            "securityDefinitions": {"main": {"type": "oauth2", "flow": "application", "tokenUrl": "/token"}}}
+    draft(bench, spec).has("token_url: ${env.API_URL}/token")
+
+
+def test_openapi_3_2(bench):
+    query = {"name": "all", "in": "querystring", "required": True,
+             "content": {"application/x-www-form-urlencoded": {"schema": required(shop={"const": "s1"})}}}
+    operation = post(parameters=[query], requestBody={"content": {"application/json": {"$ref": "#/components/mediaTypes/Thing"}}})
+    listed = {"responses": {"200": {"content": {"application/json": {"schema": {"items": required(name=TEXT)}}}}},
+              "requestBody": {"content": {"application/json": {"schema": {"properties": {"name": TEXT}}}}}}
+    thing = {"examples": {"one": {"dataValue": {"name": "a", "size": 7}}}}
+    made = draft(bench, document({"/things": {"post": operation, "query": listed}}, "3.2.0", mediaTypes={"Thing": thing}))
+    made.has("query: {shop: s1}", 'json: {name: "${ref}", size: 7}', "method: QUERY", 'json: {name: "${ref}"}')
+
+
+def test_a_quoted_number_is_read(bench):
+    header = post(parameters=[{**KEY, "schema": {"type": "string", "maxLength": "64"}}])
+    draft(bench, document({"/things": {"post": header}})).has("max_length: 64")
+    body = required(idempotency_key={"type": "string", "maxLength": "45"}, tree=ref("Node"))
+    made = draft(bench, document({"/things": {"post": post(body)}}, schemas=SCHEMAS))
+    assert "max_length: 45" in made.text and 'spec.json:1: "maxLength" in a schema must be' in made.text
+
+
+def returning(operation, schema):
+    return {**operation, "responses": {"201": {"content": {"application/json": {"schema": schema}}}}}
+
+
+def test_id_is_not_that_of_a_related_resource(bench):
+    maker = returning(post(), required(refund_id=TEXT, id=TEXT))
+    draft(bench, document({"/jobs": {"post": maker}, "/jobs/{terminal_refund_id}": {"get": post()}})).has("id: $.id")
+
+
+def test_the_field_that_names_a_resource_is_new_each_time(bench):
+    body = required(link_id=TEXT, kind=TEXT, description=TEXT, tag={**TEXT, "description": "It must be unique."})
+    made = draft(bench, document({"/links": {"post": returning(post(body), body)}, "/links/{link_id}": {"delete": post()}}))
+    made.has("link_id: ${ref}", "tag: ${ref}", "kind: example", 'cleanup: {method: DELETE, path: "/links/${id}"}')
+
+
+def test_optional_fields_get_no_invented_value(bench):
+    body = {"properties": {"name": TEXT, "time_zone": TEXT, "day": {"type": "integer"}, "locale": {"example": "de"}}}
+    assert set(draft(bench, document({"/things": {"post": post(body)}})).send()[0].json()) == {"name", "locale"}
+
+
+def test_post_may_name_what_it_creates(bench):
+    paths = {"/files/{fileID}": {"post": post(operationId="createFile", status="200"), "get": post()},
+             "/users/{id}": {"post": post(operationId="updateUser", status="200")}}
+    made = draft(bench, document(paths)).has('read: {path: "/files/${ref}"}')
+    assert made.operations == ["create_file"]

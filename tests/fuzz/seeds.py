@@ -84,6 +84,7 @@ def apis():
     yield json.dumps(api)
     for path, item in api["paths"].items():
         yield json.dumps({**api, "paths": {path: item}})
+    yield from re.findall(r'"""\n((?:openapi|swagger):.*?)"""', files("tests/e2e/test_init_styles.py")[0], re.DOTALL)
     for schema in [text for text in literals("tests/unit/schema_test.c") if text.startswith("{") and ":" in text]:
         body = "requestBody: {content: {application/json: {schema: {required: [a], properties: {a: %s}}}}}" % schema
         yield "openapi: 3.1.0\npaths: {/a: {post: {%s, responses: {'201': {$ref: other.yaml}}}}}%s{}" % (body, CUT)

@@ -5,6 +5,6 @@
 
 const char *draft_starter(void);
 
-/* From the OpenAPI 3.0 or 3.1 document at `path`. `names` lists the operations to enable; NULL picks them. */
+/* From the OpenAPI or Swagger document at `path`. `names` lists the operations to enable; NULL picks them. */
 int draft_from_openapi(const char **out, struct arena *arena, const char *path, const struct value *names,
                        struct error *err);

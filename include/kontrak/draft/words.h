@@ -23,3 +23,5 @@ bool text_mentions(const char *text, const char *part);
 bool text_ends_with(const char *text, const char *ending);
 bool text_is_header_name(const char *text);
 bool text_is_one_line(struct bytes text);
+/* Takes NULL. */
+bool text_is_uuid(const char *text);
