@@ -22,7 +22,7 @@ INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx nodejs:node npm:npm
 export PATH := $(PATH):/usr/sbin
 
 SOURCES := $(filter-out harness/cli/main.c,$(wildcard harness/*/*.c reports/*.c))
-EMBEDDED := $(sort $(wildcard scenarios/*.yaml scenarios/checks/*.yaml scenarios/presets/*.yaml \
+EMBEDDED := $(sort $(wildcard scenarios/*.yaml scenarios/checks/*.yaml scenarios/shapes/*.yaml scenarios/presets/*.yaml \
 	harness/demo/*.yaml harness/demo/*.json harness/draft/*.yaml harness/cli/*.in reports/assets/*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
@@ -74,7 +74,7 @@ lint:
 	@sh .ci/layers
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_HEADERS)
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' tidy
-	@sh .ci/circles $(BUILD)/lint harness/draft
+	@sh .ci/circles $(BUILD)/lint harness/draft harness/script harness/runtime harness/steps
 
 tidy: $(ALL_C:%.c=$(BUILD)/%.tidy)
 

@@ -10,10 +10,11 @@ static struct value *add_action_case(struct case_input *input, const struct memb
 
     case_set(input, the_case, "action", action->key);
     case_set(input, the_case, "from", from);
+    case_set(input, the_case, "unless_at", NULL);
     return the_case;
 }
 
-void cases_allowed_actions(struct case_input *input)
+static void cases_allowed_actions(struct case_input *input)
 {
     const struct value *actions = value_get(input->section, "actions");
 
@@ -24,7 +25,7 @@ void cases_allowed_actions(struct case_input *input)
 
         value_set(input->arena, goal, "to", value_get(action->value, "to"));
         case_set(input, the_case, "then", goal);
-        case_set_text(input, the_case, "gets", "success");
+        case_set_text(input, the_case, "outcome", "success");
         case_set(input, the_case, "may_lose_race", &value_true);
     }
 }
@@ -37,7 +38,7 @@ static bool can_get_to(const struct value *operation, const struct value *state)
     return value_at(operation, "lifecycle.settles_within") != NULL;
 }
 
-void cases_actions(struct case_input *input)
+static void cases_actions(struct case_input *input)
 {
     const struct value *actions = value_get(input->section, "actions");
 
@@ -57,8 +58,14 @@ void cases_actions(struct case_input *input)
         struct value *the_case = add_action_case(input, action, "a final state", closed);
 
         case_set_text(input, the_case, "then", "unchanged");
-        case_set_text(input, the_case, "gets", "conflict");
+        case_set_text(input, the_case, "outcome", "conflict");
         case_set(input, the_case, "may_lose_race", &value_false);
         case_set(input, the_case, "unless_at", open);
     }
 }
+
+const struct generator actions_generators[] = {
+    {"allowed-actions", cases_allowed_actions},
+    {"actions", cases_actions},
+    {0},
+};

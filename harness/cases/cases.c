@@ -2,37 +2,27 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name;
-    void (*generate)(struct case_input *input);
-} generators[] = {
-    {"vary", cases_vary},
-    {"bad-credentials", cases_bad_credentials},
-    {"refusal", cases_refusal},
-    {"violations", cases_violations},
-    {"encodings", cases_encodings},
-    {"key-lengths", cases_key_lengths},
-    {"overlong-key", cases_overlong_key},
-    {"other-operation", cases_other_operation},
-    {"retention", cases_retention},
-    {"allowed-actions", cases_allowed_actions},
-    {"actions", cases_actions},
-    {"forgeries", cases_forgeries},
-    {"stale", cases_stale},
-    {"orders", cases_orders},
-    {"earlier-states", cases_earlier_states},
-    {"novelties", cases_novelties},
-};
-
-bool cases_generate(struct case_input *input, const char *generator)
+bool cases_generate(struct case_input *input, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(generators); i++) {
-        if (strcmp(generators[i].name, generator) == 0) {
-            generators[i].generate(input);
-            return true;
+    static const struct generator *const tables[] = {
+        keys_generators, refusals_generators, violations_generators, actions_generators, events_generators,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const struct generator *generator = tables[i]; generator->name; generator++) {
+            if (strcmp(generator->name, name) == 0) {
+                generator->generate(input);
+                return true;
+            }
         }
     }
     return false;
+}
+
+void cases_none(struct case_input *input, const char *missing, const char *why)
+{
+    input->missing = missing;
+    input->why_none = why;
 }
 
 struct value *case_add(struct case_input *input, const char *title_format, ...)

@@ -8,7 +8,7 @@
 
 enum { MAX_ORDERS = 24, MOST_STATES_FOR_ALL_ORDERS = 4 };
 
-void cases_forgeries(struct case_input *input)
+static void cases_forgeries(struct case_input *input)
 {
     static const char *const forgeries[][2] = {
         {"missing", "no signature"},
@@ -26,7 +26,7 @@ void cases_forgeries(struct case_input *input)
             case_set_text(input, case_add(input, "%s", forgeries[i][1]), "forge", forgeries[i][0]);
 }
 
-void cases_stale(struct case_input *input)
+static void cases_stale(struct case_input *input)
 {
     double age = 2 * value_seconds(value_get(input->section, "tolerance")) + 60;
 
@@ -61,11 +61,23 @@ static void add_order(struct case_input *input, const struct value *order, size_
         buffer_printf(&title, ", with versions from %zu", first_version);
     struct value *the_case = case_add(input, "%s", title.data);
 
-    case_set(input, the_case, "order", order);
-    case_set_number(input, the_case, "version", (double)first_version);
+    struct value *steps = value_list(input->arena);
+
+    FOR_ITEMS (rank, order) {
+        struct value *step = value_map(input->arena), *vars = value_map(input->arena),
+                     *expect = value_map(input->arena);
+
+        case_set_number(input, vars, "version", (double)(first_version + value_size(rank)));
+        case_set_text(input, expect, "outcome", "any");
+        case_set(input, step, "deliver", sequence->items[value_size(rank)]);
+        case_set(input, step, "vars", vars);
+        case_set(input, step, "expect", expect);
+        value_append(input->arena, steps, step);
+    }
+    case_set(input, the_case, "deliveries", steps);
 }
 
-void cases_orders(struct case_input *input)
+static void cases_orders(struct case_input *input)
 {
     size_t count = value_count(value_get(input->section, "sequence")), orders = 1;
     bool has_versions = template_mentions(input->section, "version");
@@ -83,18 +95,35 @@ void cases_orders(struct case_input *input)
     }
 }
 
-void cases_earlier_states(struct case_input *input)
+static void cases_earlier_states(struct case_input *input)
 {
     const struct value *sequence = value_get(input->section, "sequence");
 
     for (size_t rank = 0; rank + 1 < value_count(sequence); rank++)
-        case_set_number(input, case_add(input, "back to %s", sequence->items[rank]->text), "rank",
-                        (double)rank);
+        case_set(input, case_add(input, "back to %s", sequence->items[rank]->text), "state",
+                 sequence->items[rank]);
 }
 
-void cases_novelties(struct case_input *input)
+static void add_novelty(struct case_input *input, const char *title, const struct value *vars,
+                        const char *change)
 {
-    if (template_mentions(value_get(input->section, "event"), "event_type"))
-        case_set_text(input, case_add(input, "an unknown type"), "change", "unknown-type");
-    case_set_text(input, case_add(input, "unknown extra fields"), "change", "extra-fields");
+    struct value *the_case = case_add(input, "%s", title);
+
+    case_set(input, the_case, "vars", vars);
+    case_set_text(input, the_case, "change", change);
 }
+
+static void cases_novelties(struct case_input *input)
+{
+    struct value *vars = value_map(input->arena);
+
+    case_set_text(input, vars, "event_type", "kontrak.unknown_event");
+    if (template_mentions(value_get(input->section, "event"), "event_type"))
+        add_novelty(input, "an unknown type", vars, NULL);
+    add_novelty(input, "unknown extra fields", NULL, "extra-fields");
+}
+
+const struct generator events_generators[] = {
+    {"forgeries", cases_forgeries},           {"stale", cases_stale},         {"orders", cases_orders},
+    {"earlier-states", cases_earlier_states}, {"novelties", cases_novelties}, {0},
+};

@@ -1,4 +1,4 @@
-/* Each has a row in the table in cases.c. */
+/* What the generators share. */
 #pragma once
 
 #include "kontrak/cases/cases.h"
@@ -13,26 +13,20 @@ const struct value *case_body(const struct case_input *input);
 /* What a template stands for, if the contract's own variables say; else the node itself. */
 const struct value *case_known_value(struct case_input *input, const struct value *node);
 
-/* refusals.c, violations.c */
-void cases_bad_credentials(struct case_input *input);
-void cases_refusal(struct case_input *input);
-void cases_violations(struct case_input *input);
+/* Says why there is no case. `missing` is the contract key to add, or NULL if the check does not apply. */
+void cases_none(struct case_input *input, const char *missing, const char *why);
 
-/* keys.c */
+struct generator {
+    const char *name;
+    void (*generate)(struct case_input *input);
+};
+
+/* A table for each file, whose last row has no name. */
+extern const struct generator keys_generators[];
+extern const struct generator refusals_generators[];
+extern const struct generator violations_generators[];
+extern const struct generator actions_generators[];
+extern const struct generator events_generators[];
+
+/* keys.c: a case for each edit of the body. */
 void cases_vary(struct case_input *input);
-void cases_encodings(struct case_input *input);
-void cases_key_lengths(struct case_input *input);
-void cases_overlong_key(struct case_input *input);
-void cases_other_operation(struct case_input *input);
-void cases_retention(struct case_input *input);
-
-/* actions.c */
-void cases_allowed_actions(struct case_input *input);
-void cases_actions(struct case_input *input);
-
-/* events.c */
-void cases_forgeries(struct case_input *input);
-void cases_stale(struct case_input *input);
-void cases_orders(struct case_input *input);
-void cases_earlier_states(struct case_input *input);
-void cases_novelties(struct case_input *input);

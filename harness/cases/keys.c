@@ -51,7 +51,7 @@ static bool can_be_reordered(struct case_input *input, const struct value *node)
     return false;
 }
 
-void cases_encodings(struct case_input *input)
+static void cases_encodings(struct case_input *input)
 {
     const struct value *body = case_body(input);
 
@@ -61,7 +61,7 @@ void cases_encodings(struct case_input *input)
         case_set_text(input, case_add(input, "other spacing"), "encode", "spaced");
 }
 
-void cases_key_lengths(struct case_input *input)
+static void cases_key_lengths(struct case_input *input)
 {
     const struct value *longest = value_at(input->section, "idempotency.max_length");
 
@@ -70,7 +70,7 @@ void cases_key_lengths(struct case_input *input)
         case_set(input, case_add(input, "keys of %s characters", longest->text), "length", longest);
 }
 
-void cases_overlong_key(struct case_input *input)
+static void cases_overlong_key(struct case_input *input)
 {
     size_t length = value_size(value_at(input->section, "idempotency.max_length")) + 1;
 
@@ -78,7 +78,7 @@ void cases_overlong_key(struct case_input *input)
 }
 
 /* The next one that takes keys, so that each operation is on both sides once. */
-void cases_other_operation(struct case_input *input)
+static void cases_other_operation(struct case_input *input)
 {
     const struct value *operations = value_get(input->contract, "operations");
     size_t count = value_count(operations), own = 0;
@@ -95,10 +95,20 @@ void cases_other_operation(struct case_input *input)
     }
 }
 
-void cases_retention(struct case_input *input)
+static void cases_retention(struct case_input *input)
 {
     double wait = 0.8 * value_seconds(value_at(input->section, "idempotency.ttl"));
 
     if (wait <= value_seconds(value_at(input->contract, "limits.max_wait")))
         case_set_number(input, case_add(input, "after %s", duration_text(input->arena, wait)), "wait", wait);
 }
+
+const struct generator keys_generators[] = {
+    {"vary", cases_vary},
+    {"encodings", cases_encodings},
+    {"key-lengths", cases_key_lengths},
+    {"overlong-key", cases_overlong_key},
+    {"other-operation", cases_other_operation},
+    {"retention", cases_retention},
+    {0},
+};

@@ -9,7 +9,7 @@ static void add_caller(struct case_input *input, const char *title, const char *
     case_set(input, the_case, "altered", identity ? &value_false : &value_true);
 }
 
-void cases_bad_credentials(struct case_input *input)
+static void cases_bad_credentials(struct case_input *input)
 {
     add_caller(input, "no credentials", "nobody");
     add_caller(input, "credentials altered in the middle", NULL);
@@ -18,7 +18,7 @@ void cases_bad_credentials(struct case_input *input)
 }
 
 /* Just one, the first that the contract allows for. It is sent after the plain request, with the same key. */
-void cases_refusal(struct case_input *input)
+static void cases_refusal(struct case_input *input)
 {
     bool is_json = value_at(input->section, "request.json") != NULL;
     bool has_auth = value_get(input->contract, "auth") != NULL;
@@ -38,3 +38,9 @@ void cases_refusal(struct case_input *input)
     case_set_text(input, the_case, "key", !is_json && !has_auth && needs_key ? "none" : NULL);
     case_set(input, the_case, "edits", !is_json && !has_auth && !needs_key ? edits : NULL);
 }
+
+const struct generator refusals_generators[] = {
+    {"bad-credentials", cases_bad_credentials},
+    {"refusal", cases_refusal},
+    {0},
+};

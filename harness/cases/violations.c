@@ -150,7 +150,7 @@ static void visit(const struct walk *walk, struct field field)
     }
 }
 
-void cases_violations(struct case_input *input)
+static void cases_violations(struct case_input *input)
 {
     struct walk walk = {input, value_at(input->section, "request.form") != NULL, false};
     struct field body = {.facets = {.arena = input->arena}, .value = case_body(input), .path = "$"};
@@ -162,3 +162,8 @@ void cases_violations(struct case_input *input)
     walk.does_absent_fields = true;
     visit(&walk, body);
 }
+
+const struct generator violations_generators[] = {
+    {"violations", cases_violations},
+    {0},
+};

@@ -58,8 +58,8 @@ int command_explain(struct invocation *invocation)
 
     reference_explain(stdout, words);
     json_decref(words);
-    printf(
-        "# To change it, copy this into a contract under an id of your own. Its recordings are built in.\n%s",
-        yaml.data);
+    printf("# Its steps, as docs/scenarios.md explains them. Keys that are not there are for built-in checks "
+           "only.\n%s",
+           yaml.data);
     return 0;
 }

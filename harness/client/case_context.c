@@ -32,6 +32,15 @@ int case_sleep(struct case_context *context, double seconds)
     return case_interrupted(context);
 }
 
+int case_await_idle_window(struct case_context *context)
+{
+    const struct run *run = context->run;
+    double window = value_seconds(value_at(run->contract, "rate_limit.window"));
+    double idle_for = run->last_response_at > 0 ? clock_monotonic() - run->last_response_at : 0;
+
+    return case_sleep(context, window - idle_for) < 0 ? -1 : case_sleep(context, 0.02);
+}
+
 struct polling polling_start(struct case_context *context, double seconds)
 {
     double allowed = fmin(seconds, context->run->limits.max_wait);

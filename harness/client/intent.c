@@ -69,6 +69,17 @@ struct intent *intent_new(struct arena *arena, const struct run *run, struct sub
     return intent;
 }
 
+struct intent *intent_as(const struct intent *intent, const struct run *run, const char *tenant)
+{
+    struct intent *view = ARENA_NEW(intent->arena, struct intent);
+
+    *view = *intent;
+    view->tenant = tenant;
+    view->tenant_scope = (struct scope){&intent->tenant_scope, .variables = identity_variables(run, tenant)};
+    view->scope.parent = &view->tenant_scope;
+    return view;
+}
+
 void intent_set(struct intent *intent, const char *name, const struct value *value)
 {
     if (!value)
@@ -83,32 +94,4 @@ void intent_set(struct intent *intent, const char *name, const struct value *val
 const struct value *intent_get(const struct intent *intent, const char *name)
 {
     return value_get(intent->variables, name);
-}
-
-static bool mentions_capture(const struct value *action, const struct value *capturer)
-{
-    const struct value *captures = value_get(capturer, "capture");
-
-    FOR_MEMBERS (capture, captures)
-        if (template_mentions(action, capture->key->text))
-            return true;
-    return false;
-}
-
-bool intent_is_mentioned(const struct value *action, const struct value *subject_section,
-                         const struct scope *variables)
-{
-    static const char *const own_names[] = {"ref", "key", "id", "event_id", "resource_id", "uuid"};
-
-    for (size_t i = 0; i < COUNT_OF(own_names); i++)
-        if (template_mentions(action, own_names[i]))
-            return true;
-    FOR_ITEMS (step, value_get(subject_section, "setup"))
-        if (mentions_capture(action, step))
-            return true;
-    FOR_MEMBERS (variable, variables->variables)
-        if (template_mentions(action, variable->key->text) &&
-            intent_is_mentioned(variable->value, subject_section, variables))
-            return true;
-    return mentions_capture(action, subject_section);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct secret_capture {
-    const struct value *holder; /* the step, action or operation that has it */
+    const struct value *holder; /* the action or operation that has it */
     const struct value *location;
 };
 
@@ -62,7 +62,9 @@ struct learning *learning_new(struct arena *arena, const struct value *contract)
     learning->in_responses = value_list(arena);
     learning->in_requests = value_list(arena);
     learning->in_webhooks = value_list(arena);
-    find_captures(learning, arena, contract);
+    FOR_MEMBERS (section, contract)
+        if (!value_is_text(section->key, "checks"))
+            find_captures(learning, arena, section->value);
     add_location(arena, learning->in_responses, request_id);
     add_location(arena, learning->in_responses, value_at(contract, "errors.request_id"));
     if (value_get(request_id, "header"))
@@ -133,23 +135,23 @@ void learning_see(struct run *run, struct exchange *exchange)
         secrets_learn_text(run->secrets, bytes_of(exchange->failure));
 }
 
-static bool applies(const struct secret_capture *capture, const struct value *request, enum role role)
+static bool applies(const struct secret_capture *capture, const struct value *request)
 {
-    static const char *const keys[] = {"send", "request", "read", "command"};
+    static const char *const keys[] = {"request", "read", "command"};
 
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (value_get(capture->holder, keys[i]) == request)
             return true;
-    return capture->holder == request || (role <= ROLE_ACTION && value_get(capture->holder, "call"));
+    return capture->holder == request;
 }
 
 static const struct value *all_at(struct exchange *exchange, const struct value *location,
-                                  const struct intent *intent)
+                                  const struct scope *scope)
 {
     const struct jsonpath *path;
     struct error ignored;
 
-    if (intent && template_fill(&location, exchange->arena, location, &intent->scope, &ignored) < 0)
+    if (scope && template_fill(&location, exchange->arena, location, scope, &ignored) < 0)
         return NULL;
     if (!value_is(location, VALUE_STRING))
         return response_read(exchange, location);
@@ -180,7 +182,16 @@ void learning_see_response(struct run *run, struct exchange *exchange, const str
     if (intent)
         spare_own(run, exchange, intent->subject.section);
     for (size_t i = 0; i < learning->capture_count; i++)
-        if (applies(&learning->captures[i], request, exchange->role))
-            secrets_learn_tree(run->secrets, all_at(exchange, learning->captures[i].location, intent));
+        if (applies(&learning->captures[i], request))
+            secrets_learn_tree(run->secrets, all_at(exchange, learning->captures[i].location,
+                                                    intent ? &intent->scope : NULL));
     learning_see(run, exchange);
+}
+
+void learning_see_captures(struct run *run, struct exchange *exchange, const struct value *captures,
+                           const struct scope *scope)
+{
+    FOR_MEMBERS (capture, captures)
+        if (name_is_sensitive(value_bytes(capture->key)))
+            secrets_learn_tree(run->secrets, all_at(exchange, capture->value, scope));
 }

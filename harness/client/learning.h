@@ -12,3 +12,6 @@ void learning_see(struct run *run, struct exchange *exchange);
  * here, since a step that fails never gets to them. `intent` may be NULL. */
 void learning_see_response(struct run *run, struct exchange *exchange, const struct value *request,
                            const struct intent *intent);
+/* The same for a step's own captures. */
+void learning_see_captures(struct run *run, struct exchange *exchange, const struct value *captures,
+                           const struct scope *scope);

@@ -54,7 +54,8 @@ struct bytes request_encode(struct arena *arena, const struct value *body, bool 
                    encoding == ENCODING_ODD      ? JSON_STYLE_ODD
                    : encoding == ENCODING_SPACED ? JSON_STYLE_SPACED
                                                  : JSON_STYLE_COMPACT);
-    if (encoding == ENCODING_BROKEN)
+    /* An empty form has no last byte to spoil. */
+    if (encoding == ENCODING_BROKEN && text.length > 0)
         text.data[text.length - 1] = ',';
     return buffer_bytes(&text);
 }
@@ -172,7 +173,7 @@ static int apply_edits(const struct value **body, struct draft *draft)
     FOR_ITEMS (removal, draft->outgoing->removals)
         if (edit(body, draft, removal, NULL) < 0)
             return -1;
-    if (value_count(edits) > 0 && value_equal(before, *body))
+    if (draft->outgoing->edits_must_change && value_count(edits) > 0 && value_equal(before, *body))
         return error_at(draft->err, edits->members[0].key->place, "the edit of %s changes nothing",
                         edits->members[0].key->text);
     return 0;

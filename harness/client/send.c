@@ -30,6 +30,8 @@ static int compose(struct exchange **out, struct case_context *context, const st
 {
     struct exchange *exchange = *out = exchange_new(outgoing->role);
 
+    exchange->hangs_up = outgoing->hangs_up;
+    exchange->hang_up_after = outgoing->hang_up_after;
     exchange->operation = outgoing->intent->subject.name;
     exchange->label = outgoing->label ? arena_strdup(exchange->arena, outgoing->label) : NULL;
     if ((outgoing->compose ? outgoing->compose : request_compose)(exchange, context, outgoing) < 0)
@@ -43,13 +45,17 @@ static int compose(struct exchange **out, struct case_context *context, const st
 }
 
 /* Clean-up was paid for when the resource was made, so it goes whatever is left of the budget. */
-static int charge(struct case_context *context, const struct outgoing *outgoing, size_t count)
+static int charge(struct case_context *context, const struct outgoing *outgoings, size_t count)
 {
+    size_t owed = 0;
+
+    for (size_t i = 0; i < count; i++)
+        owed += cleanups_owed(&outgoings[i]);
     if (case_interrupted(context) < 0 ||
-        (outgoing->role != ROLE_CLEANUP && client_afford(context, count * (1 + cleanups_owed(outgoing))) < 0))
+        (outgoings->role != ROLE_CLEANUP && client_afford(context, count + owed) < 0))
         return -1;
     context->run->sent += count;
-    context->run->reserved += count * cleanups_owed(outgoing);
+    context->run->reserved += owed;
     return 0;
 }
 
@@ -59,8 +65,12 @@ static void conclude(struct case_context *context, const struct outgoing *outgoi
 
     run->reserved -= cleanups_owed(outgoing);
     run->last_response_at = exchange->finished;
+    if (exchange->role != ROLE_PROBE && exchange->role != ROLE_READ && exchange->role != ROLE_HOOK &&
+        exchange->role != ROLE_TOKEN)
+        run->writes++;
     if (outgoing->role == ROLE_REQUEST)
         leftovers_note(run, outgoing->intent, exchange);
+    learning_see_captures(run, exchange, outgoing->captures, outgoing->capture_scope);
     learning_see_response(run, exchange, outgoing->request, outgoing->intent);
     /* A token's response is shown only once its token is known as a secret. */
     if (exchange->role != ROLE_TOKEN)
@@ -103,7 +113,7 @@ static int attempt(struct exchange **out, struct case_context *context, const st
 
     if (rc == 0) {
         run_number(run, *out);
-        (outgoing->hangs_up ? http_send_and_hang_up : http_send)(run->http, *out);
+        http_send(run->http, *out);
         conclude(context, outgoing, *out);
     }
     if (takes_slot)
@@ -220,9 +230,11 @@ int client_race(struct exchange ***out, size_t *out_count, struct case_context *
     if (client_afford(context, count) < 0)
         return -1;
     *out = ARENA_ARRAY(context->arena, struct exchange *, count);
-    throttle_wait(&persistence);
+    if (!outgoings->is_raw)
+        throttle_wait(&persistence);
     semaphore_acquire(&run->races);
-    pace_wait(run->pace, count);
+    if (!outgoings->is_storm)
+        pace_wait(run->pace, count);
     context->excused += clock_monotonic() - before;
     int rc = run_race(*out, context, outgoings, count);
 

@@ -52,15 +52,15 @@ static void set_state(struct arena *arena, struct value *variables, const struct
     value_set(arena, variables, "event_type", value_get(webhook_state(receiver, rank), "type"));
 }
 
-struct webhook *webhook_new(const struct intent *intent, size_t rank, long long version, double occurred)
+struct webhook *webhook_new(const struct intent *intent, const struct value *receiver, size_t rank,
+                            long long version, double occurred)
 {
     struct arena *arena = intent->arena;
     struct webhook *webhook = ARENA_NEW(arena, struct webhook);
     struct value *variables = value_map(arena);
-    const struct value *receiver = intent->subject.section;
 
-    *webhook =
-        (struct webhook){intent, rank, variables, .draws = {.arena = arena}, .occurred = floor(occurred)};
+    *webhook = (struct webhook){
+        intent, receiver, rank, variables, .draws = {.arena = arena}, .occurred = floor(occurred)};
     webhook->state_scope =
         (struct scope){&intent->scope, .variables = value_get(webhook_state(receiver, rank), "vars")};
     webhook->scope = (struct scope){&webhook->state_scope, variables, resolve, .context = webhook};
@@ -71,6 +71,15 @@ struct webhook *webhook_new(const struct intent *intent, size_t rank, long long 
     value_set(arena, variables, "occurred_at", value_string(arena, clock_rfc3339(arena, webhook->occurred)));
     value_set(arena, variables, "occurred_unix", value_integer(arena, (long long)webhook->occurred));
     return webhook;
+}
+
+const struct webhook *webhook_with(const struct webhook *webhook, const struct value *variables)
+{
+    struct webhook *changed = ARENA_NEW(webhook->intent->arena, struct webhook);
+
+    *changed = *webhook;
+    changed->scope = (struct scope){.parent = &webhook->scope, .variables = variables};
+    return changed;
 }
 
 static const struct value *with_extra_fields(struct arena *arena, const struct value *tree)
@@ -90,11 +99,9 @@ static const struct value *with_extra_fields(struct arena *arena, const struct v
 static int fill_event(const struct value **out, struct arena *arena, const struct webhook *webhook,
                       enum webhook_change change, struct error *err)
 {
-    const struct value *receiver = webhook->intent->subject.section;
+    const struct value *receiver = webhook->receiver;
     struct value *changes = value_map(arena);
 
-    if (change == WEBHOOK_UNKNOWN_TYPE)
-        value_set(arena, changes, "event_type", value_string(arena, "kontrak.unknown_event"));
     if (change == WEBHOOK_PROMOTED)
         set_state(arena, changes, receiver, value_count(value_get(receiver, "sequence")) - 1);
     return template_fill(out, arena, value_get(receiver, "event"),
@@ -110,13 +117,13 @@ static int describe(struct signing *out, struct arena *arena, const struct run *
                     const struct delivery *delivery, struct error *err)
 {
     const struct webhook *webhook = delivery->webhook;
-    const struct value *receiver = webhook->intent->subject.section, *path = value_get(receiver, "path");
+    const struct value *receiver = webhook->receiver, *path = value_get(receiver, "path");
 
     if (request_address(&out->url, arena, path ? path : value_get(receiver, "url"), &webhook->scope, err) < 0)
         return -1;
     if (path)
         out->url = arena_printf(arena, "%s%s", run->base_url, out->url);
-    out->event_id = value_text(value_get(webhook->variables, "event_id"));
+    out->event_id = value_text(scope_get(arena, &webhook->scope, "event_id"));
     out->timestamp = delivery->timestamp ? delivery->timestamp
                                          : arena_printf(arena, "%.0f", floor(clock_unix() - delivery->age));
     out->forgery = delivery->forgery;
@@ -138,7 +145,7 @@ static int sign(struct value *request, struct arena *arena, const struct run *ru
     const struct value *event, *sent_event;
     struct value *headers = value_map(arena);
     struct signed_event made;
-    struct signing signing;
+    struct signing signing = {0};
 
     if (describe(&signing, arena, run, delivery, err) < 0 ||
         fill_event(&sent_event, arena, delivery->webhook, delivery->change, err) < 0 ||
@@ -185,7 +192,7 @@ struct outgoing delivery_outgoing(const struct delivery *delivery)
     const struct intent *intent = delivery->webhook->intent;
 
     return (struct outgoing){.role = ROLE_WEBHOOK,
-                             .request = intent->subject.section,
+                             .request = delivery->webhook->receiver,
                              .intent = intent,
                              .scope = &delivery->webhook->scope,
                              .as = "nobody",

@@ -1,9 +1,9 @@
 #include "conform.h"
 
+#include "kontrak/contract/template_scope.h"
 #include "scalar.h"
 #include "schema_node.h"
 #include "shape.h"
-#include "template_scope.h"
 
 /* Later stages compare the entries of a section with one another. */
 enum { MAX_ENTRIES = 5000 };
@@ -12,7 +12,7 @@ enum { MAX_ENTRIES = 5000 };
 struct spot {
     const char *where;
     const struct template_scope *scope;
-    bool is_late, is_lenient;
+    bool is_late;
     bool is_whole; /* no layer merges here, so a null is a value and removes nothing */
 };
 
@@ -27,8 +27,8 @@ static const char *name_of(struct spot spot)
 static int check_names(bool *needs_run, struct conformer *conformer, const struct value *tree,
                        struct spot spot)
 {
-    *needs_run = spot.is_lenient;
-    if (spot.is_lenient)
+    *needs_run = conformer->is_lenient;
+    if (conformer->is_lenient)
         return 0;
     return template_scope_check(needs_run, conformer->arena, tree, spot.is_late ? spot.scope : NULL,
                                 &conformer->variables, conformer->err);
@@ -87,7 +87,7 @@ static int conform_template(const struct value **out, struct conformer *conforme
     if (check_names(&needs_run, conformer, string, spot) < 0)
         return -1;
     if (needs_run)
-        return spot.is_lenient ? 0 : check_outline(conformer, string, chosen, spot);
+        return conformer->is_lenient ? 0 : check_outline(conformer, string, chosen, spot);
     if (template_fill(&filled, conformer->arena, string, &conformer->variables, conformer->err) < 0 ||
         shape_check_keys(conformer->arena, filled, shape, spot.where, conformer->err) < 0 ||
         conform(&filled, conformer, filled, shape, spot) < 0)
@@ -115,14 +115,20 @@ static int conform_items(struct value *list, struct conformer *conformer, const 
     return 0;
 }
 
-/* A neighbour is a list of steps that capture, a receiver's states, or itself a mapping of variables. */
-static const struct template_scope *see_neighbour(struct arena *arena, const struct template_scope *scope,
-                                                  const struct value *map, const struct value *key)
+/* A neighbour is a list of steps that capture, a receiver's states or its operation, or itself a mapping of
+ * variables. */
+static const struct template_scope *see_neighbour(const struct conformer *conformer,
+                                                  const struct template_scope *scope, const struct value *map,
+                                                  const struct value *key)
 {
     const struct value *neighbour = value_get(map, key->text);
+    struct arena *arena = conformer->arena;
 
     FOR_ITEMS (step, neighbour)
         scope = template_scope_with_keys(arena, scope, value_get(step, "capture"));
+    if (value_is_text(key, "operation"))
+        return template_scope_with_section(arena, scope,
+                                           value_get_bytes(conformer->operations, value_bytes(neighbour)));
     if (!value_is_text(key, "states"))
         return template_scope_with_keys(arena, scope, neighbour);
     FOR_MEMBERS (state, neighbour)
@@ -168,13 +174,10 @@ static int conform_member(struct member *member, struct conformer *conformer, co
         conform_key(&member->key, conformer, shape_get(map_shape, "names"), spot) < 0)
         return -1;
     spot.where = where_member(conformer->arena, spot.where, member->key);
-    if (shape_has(shape, "experimental") && !conformer->allows_experimental)
-        return error_at(conformer->err, place, "%s needs \"experimental: true\" at the top of the contract",
-                        spot.where);
     if (needs && !value_get(map, needs->text))
         return error_at(conformer->err, place, "%s needs \"%s\" beside it", spot.where, needs->text);
     FOR_ITEMS (key, shape_get(shape, "sees"))
-        spot.scope = see_neighbour(conformer->arena, spot.scope, map, key);
+        spot.scope = see_neighbour(conformer, spot.scope, map, key);
     return conform(&member->value, conformer, member->value, shape, spot);
 }
 
@@ -197,14 +200,14 @@ static int check_group(struct conformer *conformer, const struct value *map, con
     return 0;
 }
 
-static int complete_keys(struct value *map, struct conformer *conformer, const struct value *keys,
-                         struct spot spot)
+static int complete_keys(struct value *map, struct conformer *conformer, const struct value *shape,
+                         const struct value *keys, struct spot spot)
 {
     FOR_MEMBERS (known, keys) {
         const struct value *value = shape_get(known->value, "default");
         struct spot inner = spot;
 
-        if (value_get(map, known->key->text))
+        if (value_get(map, known->key->text) || shape_member(shape, known->key) != known->value)
             continue;
         if (shape_has(known->value, "required"))
             return error_at(conformer->err, map->place, "%s needs \"%s%s\"", name_of(spot), known->key->text,
@@ -239,10 +242,10 @@ static int conform_members(struct value *map, struct conformer *conformer, const
     for (size_t i = 0; i < map->count; i++)
         if (conform_member(&map->members[i], conformer, map, shape, spot) < 0)
             return -1;
-    for (; shape; shape = shape_base(shape))
+    for (const struct value *whole = shape; shape; shape = shape_base(shape))
         if (check_group(conformer, map, value_get(shape, "exactly_one"), true, spot) < 0 ||
             check_group(conformer, map, value_get(shape, "at_most_one"), false, spot) < 0 ||
-            complete_keys(map, conformer, value_get(shape, "keys"), spot) < 0)
+            complete_keys(map, conformer, whole, value_get(shape, "keys"), spot) < 0)
             return -1;
     return 0;
 }
@@ -263,7 +266,7 @@ static int conform_collection(const struct value **out, struct conformer *confor
     value_index(conformer->arena, node);
     if (node->count == 0 && shape_has(shape, "not_empty"))
         return error_at(conformer->err, node->place, "%s must not be empty", spot.where);
-    if (rule && !spot.is_lenient)
+    if (rule && !conformer->is_lenient)
         ARENA_PUSH(conformer->arena, conformer->ruled, conformer->ruled_count,
                    ((struct ruled_node){rule, spot.where, node}));
     return 0;
@@ -277,8 +280,14 @@ static int conform(const struct value **out, struct conformer *conformer, const 
     spot.scope = template_scope_with_names(conformer->arena, spot.scope, late);
     spot.is_late = spot.is_late || late;
     spot.is_whole = spot.is_whole || shape_has(shape, "whole");
-    spot.is_lenient =
-        spot.is_lenient || (shape_has(shape, "lenient") && shape_uses_experimental(value, shape));
+    if (conformer->is_built_in && value_has_text(shape_get(chosen, "built_in"), value)) {
+        *out = value;
+        return 0;
+    }
+    if (shape_has(chosen, "compiled")) {
+        *out = value;
+        return allowance_spend_tree(conformer->variables.allowance, value, 0, value->place, conformer->err);
+    }
     if (value_is_text(shape_get(chosen, "format"), "schema") &&
         !(conformer->is_lenient && value->is_template))
         return schema_node_conform(out, conformer, value);
@@ -300,6 +309,12 @@ static int conform(const struct value **out, struct conformer *conformer, const 
 int conform_tree(const struct value **out, struct conformer *conformer, const struct value *tree,
                  const struct value *shape, const char *where)
 {
+    return conform(out, conformer, tree, shape, (struct spot){.where = where});
+}
+
+int conform_late(const struct value **out, struct conformer *conformer, const struct value *tree,
+                 const struct value *shape, const char *where, const struct template_scope *scope)
+{
     return conform(out, conformer, tree, shape,
-                   (struct spot){.where = where, .is_lenient = conformer->is_lenient});
+                   (struct spot){where, scope, .is_late = true, .is_whole = true});
 }

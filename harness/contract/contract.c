@@ -19,8 +19,10 @@ static const struct value *key_shape(const char *shape, const char *key)
 
 struct conformer conformer_new(struct arena *arena, struct error *err)
 {
-    return (struct conformer){
-        .arena = arena, .err = err, .variables.allowance = ARENA_NEW(arena, struct allowance)};
+    return (struct conformer){.arena = arena,
+                              .err = err,
+                              .variables.allowance = ARENA_NEW(arena, struct allowance),
+                              .schemas = schema_library_new(arena)};
 }
 
 static const struct value *without_extensions(struct arena *arena, const struct value *file)
@@ -48,6 +50,11 @@ static int add_layer(struct value *layers, struct arena *arena, const struct val
     if (version &&
         conform_tree(&version, &conformer, version, key_shape("contract", "kontrak"), "kontrak") < 0)
         return -1;
+    FOR_MEMBERS (member, layer)
+        if (value_is_text(member->key, "experimental"))
+            return error_at(err, member->key->place,
+                            "\"experimental\" is gone: delete this line, and write the steps with the verbs "
+                            "of docs/scenarios.md");
     if (shape_check_keys(arena, layer, shape_named("contract"), "", err) < 0)
         return -1;
     value_append(arena, layers, layer);
@@ -162,7 +169,7 @@ static int load(struct contract *out, struct arena *arena, const struct contract
 {
     struct conformer conformer = conformer_new(arena, err);
     struct value *layers = value_list(arena);
-    const struct value *merged, *preset, *experimental;
+    const struct value *merged, *preset;
 
     if (shapes_load(err) < 0 || load_files(layers, arena, sources, err) < 0)
         return -1;
@@ -172,15 +179,12 @@ static int load(struct contract *out, struct arena *arena, const struct contract
         return -1;
     /* Only now is the lowest layer known. Defaults come last and only fill gaps. */
     out->written = merged = load_hand_down(arena, load_merge(arena, preset, layers));
-    if (is_set(experimental = value_get(merged, "experimental")) &&
-        conform_tree(&experimental, &conformer, experimental, shape_named("boolean"), "experimental") < 0)
-        return -1;
-    conformer.allows_experimental = value_is_true(experimental);
+    conformer.operations = value_get(merged, "operations");
+    out->schemas = conformer.schemas;
     conformer.identities = value_get(merged, "identities");
     if (conform_tree(&out->root, &conformer, merged, shape_named("contract"), "") < 0)
         return -1;
     out->variables = (struct scope){.variables = conformer.variables.variables};
-    out->schema_files = schema_library_files(arena, conformer.schemas);
     if (refusals_check(arena, out->root, err) < 0)
         return -1;
     return rules_apply(&conformer, out->root);
@@ -193,19 +197,4 @@ int contract_load(struct contract *out, struct arena *arena, const struct contra
         return 0;
     error_line_mask(arena, err);
     return -1;
-}
-
-int contract_check_shape(struct arena *arena, const struct value *tree, const char *shape, struct error *err)
-{
-    struct conformer conformer = conformer_new(arena, err);
-    const struct value *conformed;
-
-    conformer.allows_experimental = conformer.is_lenient = true;
-    if (shapes_load(err) < 0)
-        return -1;
-    if (!shape_named(shape))
-        return error_set(err, "there is no shape \"%s\"", shape);
-    if (shape_check_keys(arena, tree, shape_named(shape), shape, err) < 0)
-        return -1;
-    return conform_tree(&conformed, &conformer, tree, shape_named(shape), shape);
 }

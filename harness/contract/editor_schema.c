@@ -1,4 +1,4 @@
-/* The shapes of scenarios/contract-keys.yaml as a JSON Schema. It judges one file, which may be only a layer,
+/* The shapes of scenarios/shapes/ as a JSON Schema. It judges one file, which may be only a layer,
  * so it asks for a key only where no other layer could supply it. */
 #include "kontrak/contract/contract.h"
 
@@ -12,6 +12,7 @@
 struct writer {
     struct arena *arena;
     struct value *definitions;
+    const struct value *verbs;
     struct error *err;
     bool has_failed;
 };
@@ -87,8 +88,6 @@ static const struct value *property_for(struct writer *writer, const struct valu
     struct value *schema = schema_for(writer, shape, in_whole);
     const struct value *doc = shape_get(shape, "doc"), *source = shape_get(shape, "suggests");
 
-    if (doc && shape_has(shape, "experimental"))
-        doc = value_string(arena, arena_printf(arena, "%s Needs \"experimental: true\".", doc->text));
     put(arena, schema, "description", doc);
     put(arena, schema, "default", shape_get(shape, "default"));
     if (source)
@@ -249,6 +248,28 @@ static void add_choices(struct arena *arena, struct node *node, const struct val
     put(arena, node->keywords, "anyOf", either);
 }
 
+/* An editor offers every verb at first, and once the step has one, that verb's keys. */
+static struct value *spell_out_step(struct writer *writer)
+{
+    struct arena *arena = writer->arena;
+    struct value *schema = map_of(arena, "type", value_string(arena, "object"));
+    struct value *verbs = value_map(arena), *names = value_list(arena), *rules = value_list(arena);
+
+    FOR_MEMBERS (verb, writer->verbs) {
+        const struct value *own = value_get(value_get(verb->value, "keys"), verb->key->text);
+        struct value *rule = map_of(arena, "if", map_of(arena, "required", list_of(arena, verb->key)));
+
+        put(arena, rule, "then", schema_for(writer, verb->value, true));
+        value_append(arena, rules, rule);
+        value_append(arena, names, verb->key);
+        value_add(arena, verbs, verb->key, map_of(arena, "description", shape_get(own, "doc")));
+    }
+    value_append(arena, rules, one_key_of(arena, names, false));
+    put(arena, schema, "properties", verbs);
+    put(arena, schema, "allOf", rules);
+    return schema;
+}
+
 static struct value *spell_out(struct writer *writer, const struct value *shape, bool in_whole)
 {
     struct arena *arena = writer->arena;
@@ -258,8 +279,8 @@ static struct value *spell_out(struct writer *writer, const struct value *shape,
     const struct value *scalar = shape_choose(shape, &value_true);
     bool is_schema = value_is_text(shape_get(scalar, "format"), "schema");
 
-    if (shape_has(shape, "experimental"))
-        put(arena, node.keywords, "doNotSuggest", &value_true);
+    if (shape == shape_named("step"))
+        return spell_out_step(writer);
     if (shape_get(mapping, "keys") || shape_get(mapping, "each"))
         add_mapping(writer, &node, mapping);
     if (shape_get(list, "list"))
@@ -309,14 +330,18 @@ static struct value *schema_for(struct writer *writer, const struct value *shape
 
     const char *name = arena_printf(arena, "%s%s", base, in_whole ? "" : "_in_layer");
 
-    if (!value_get(writer->definitions, name))
+    if (!value_get(writer->definitions, name)) {
+        /* Takes the name first, since a race holds steps. */
+        value_set(arena, writer->definitions, name, &value_true);
         value_set(arena, writer->definitions, name, spell_out(writer, shape_named(base), in_whole));
+    }
     return map_of(arena, "$ref", value_string(arena, arena_printf(arena, "#/definitions/%s", name)));
 }
 
-int contract_editor_schema(const struct value **out, struct arena *arena, struct error *err)
+int contract_editor_schema(const struct value **out, struct arena *arena, const struct value *verbs,
+                           struct error *err)
 {
-    struct writer writer = {arena, value_map(arena), err, false};
+    struct writer writer = {arena, value_map(arena), verbs, err, false};
     struct node root = {value_map(arena), value_list(arena), false};
 
     if (shapes_load(err) < 0)

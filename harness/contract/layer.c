@@ -177,7 +177,7 @@ static int load(const struct value **out, struct arena *arena, const struct cont
     struct value *layers = value_list(arena), *conformed = value_list(arena);
     const struct value *layer, *preset;
 
-    conformer.allows_experimental = conformer.is_lenient = true;
+    conformer.is_lenient = true;
     if (shapes_load(err) < 0 || load_files(layers, arena, sources, err) < 0)
         return -1;
     layer = load_merge(arena, NULL, layers);

@@ -5,6 +5,7 @@
 #include "kontrak/contract/contract.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/yaml.h"
+#include "kontrak/schema/schema.h"
 #include "kontrak/sign/signature.h"
 #include "shape.h"
 
@@ -170,6 +171,6 @@ const char *contract_digest(struct arena *arena, const struct contract *contract
         &text,
         conceal_secrets(arena, contract, contract_secrets(arena, contract), as_file(arena, contract, false)),
         JSON_STYLE_COMPACT);
-    json_write(&text, contract->schema_files, JSON_STYLE_COMPACT);
+    json_write(&text, schema_library_files(arena, contract->schemas), JSON_STYLE_COMPACT);
     return arena_printf(arena, "sha256:%s", sha256_hex(arena, without_loopback_ports(arena, text.data)));
 }

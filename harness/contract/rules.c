@@ -249,6 +249,30 @@ static int check_state_vars(const struct ruling *ruling, const struct value *rec
     return 0;
 }
 
+static int check_receiver_operation(const struct ruling *ruling, const struct value *receiver)
+{
+    const struct value *operations = value_get(ruling->root, "operations"),
+                       *name = value_get(receiver, "operation");
+    const struct value *lifecycle = value_get(value_get_bytes(operations, value_bytes(name)), "lifecycle");
+    const struct value *sequence = value_get(receiver, "sequence");
+
+    if (!name)
+        return 0;
+    if (check_known(ruling, name, operations, "one of the operations") < 0)
+        return -1;
+    if (value_get(receiver, "setup"))
+        return refuse_key(ruling, receiver, "setup", "cannot go with \"operation\", which is the set-up");
+    /* The default sequence names no state. */
+    if (!value_is(lifecycle, VALUE_MAP) ||
+        (sequence->count == 1 && value_is_text(sequence->items[0], "done")))
+        return 0;
+
+    struct value *states = linked_states(ruling->arena, lifecycle);
+
+    add_keys(ruling->arena, states, value_get(lifecycle, "initial"));
+    return check_known(ruling, sequence, states, "a state of the operation's lifecycle");
+}
+
 static int rule_receiver(const struct ruling *ruling, struct value *receiver)
 {
     const struct value *given = value_get(receiver, "states");
@@ -266,7 +290,7 @@ static int rule_receiver(const struct ruling *ruling, struct value *receiver)
         if (check_known(ruling, state->key, states, "a state in receiver.sequence") < 0 ||
             check_state_vars(ruling, receiver, value_get(state->value, "vars")) < 0)
             return -1;
-    if (rule_request(ruling, receiver) < 0)
+    if (rule_request(ruling, receiver) < 0 || check_receiver_operation(ruling, receiver) < 0)
         return -1;
     return signature_load(&signature, ruling->arena, value_get(receiver, "signature"), ruling->variables,
                           ruling->err);
@@ -287,43 +311,6 @@ static int rule_sender(const struct ruling *ruling, struct value *sender)
             ruling, sender, "operation",
             "cannot reach kontrak: pass ${callback_url} in its request, or in sender.subscribe");
     return signing ? signature_load(&signature, ruling->arena, signing, ruling->variables, ruling->err) : 0;
-}
-
-static bool is_on(const struct value *step, const char *key)
-{
-    return value_get(step, key) && !value_is_text(value_get(step, key), "false");
-}
-
-static int rule_step(const struct ruling *ruling, struct value *step)
-{
-    static const char *const with_wait[] = {"wait", NULL};
-    static const struct {
-        const char *key, *other;
-        bool needs_it;
-    } pairs[] = {
-        {"together", "concurrency", false}, {"together", "until", false},    {"together", "hold", false},
-        {"together", "repeat", true},       {"concurrency", "repeat", true}, {"until", "repeat", false},
-        {"hold", "repeat", false},          {"until", "expect", true},       {"hold", "expect", true},
-    };
-
-    if (value_get(step, "wait"))
-        return allow_only(ruling, step, with_wait, "needs \"send\"; a wait is a step of its own");
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        if (is_on(step, pairs[i].key) && is_on(step, pairs[i].other) != pairs[i].needs_it)
-            return refuse_key(ruling, step, pairs[i].key,
-                              arena_printf(ruling->arena, "%s \"%s\"",
-                                           pairs[i].needs_it ? "needs" : "cannot go with", pairs[i].other));
-    return 0;
-}
-
-static int rule_check(const struct ruling *ruling, struct value *check)
-{
-    FOR_ITEMS (step, value_get(check, "steps"))
-        if (value_get(step, "expect"))
-            return 0;
-    return error_at(ruling->err, check->place,
-                    "the check \"%s\" has nothing to expect; give a step an \"expect\"",
-                    value_text(value_get(check, "id")));
 }
 
 static int rule_checks(const struct ruling *ruling, struct value *checks)
@@ -349,10 +336,9 @@ static const struct {
     const char *name;
     int (*apply)(const struct ruling *ruling, struct value *node);
 } rules[] = {
-    {"request", rule_request},       {"outcome", rule_outcome},   {"lifecycle", rule_lifecycle},
-    {"operation", rule_operation},   {"receiver", rule_receiver}, {"step", rule_step},
-    {"rate_limit", rule_rate_limit}, {"check", rule_check},       {"checks", rule_checks},
-    {"contract", rule_contract},     {"sender", rule_sender},
+    {"request", rule_request},     {"outcome", rule_outcome},   {"lifecycle", rule_lifecycle},
+    {"operation", rule_operation}, {"receiver", rule_receiver}, {"rate_limit", rule_rate_limit},
+    {"checks", rule_checks},       {"contract", rule_contract}, {"sender", rule_sender},
 };
 
 int rules_apply(const struct conformer *conformer, const struct value *root)

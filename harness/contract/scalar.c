@@ -45,16 +45,6 @@ static bool take_type(struct value *scalar, const struct value *shape)
            in_bounds(value_double(scalar), shape);
 }
 
-static bool fits_pattern(struct arena *scratch, const struct value *scalar, const struct value *pattern)
-{
-    const struct regex *regex;
-    struct error ignored;
-
-    return regex_compile(&regex, scratch, bytes_of(arena_printf(scratch, "\\A(?:%s)\\z", pattern->text)),
-                         &ignored) == 0 &&
-           regex_search(regex, value_bytes(scalar), NULL) == REGEX_MATCH;
-}
-
 static int check_url(const char *text, struct error *err)
 {
     if (strncasecmp(text, "http://", strlen("http://")) != 0 &&
@@ -90,10 +80,12 @@ static int check_format(struct arena *scratch, const struct value *scalar, const
 static int conform(struct value *scalar, struct arena *arena, struct arena *scratch,
                    const struct value *shape, const char *where, struct error *err)
 {
-    const struct value *choices = shape_get(shape, "one_of"), *pattern = shape_get(shape, "pattern");
+    const struct value *choices = shape_get(shape, "one_of");
+    const struct regex *pattern = shape_pattern(shape);
     const struct value *format = shape_get(shape, "format");
 
-    if (!take_type(scalar, shape) || (pattern && !fits_pattern(scratch, scalar, pattern)))
+    if (!take_type(scalar, shape) ||
+        (pattern && regex_search(pattern, value_bytes(scalar), NULL) != REGEX_MATCH))
         return error_at(err, scalar->place, "%s must be %s", where, shape_wants(scratch, shape));
     if (choices && !value_has_text(choices, scalar))
         return error_at(err, scalar->place, "%s must be %s%s", where, shape_wants(scratch, shape),

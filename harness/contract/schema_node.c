@@ -24,8 +24,6 @@ int schema_node_conform(const struct value **out, struct conformer *conformer, c
         return -1;
     if (allowance_spend_tree(conformer->variables.allowance, written, 0, written->place, conformer->err) < 0)
         return -1;
-    if (!conformer->schemas)
-        conformer->schemas = schema_library_new(conformer->arena);
 
     struct value *node = as_literal(conformer->arena, written);
 

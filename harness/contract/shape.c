@@ -1,5 +1,6 @@
 #include "shape.h"
 
+#include "kontrak/base/embedded.h"
 #include "kontrak/base/suggest.h"
 #include "kontrak/data/document.h"
 
@@ -11,12 +12,52 @@ enum { LONGEST_WHERE = 160 };
 /* Compiled in and never changed, so they are kept for the life of the process. */
 static struct arena *shapes_arena;
 static const struct value *shapes;
+static struct compiled_pattern {
+    const struct value *pattern;
+    const struct regex *regex;
+} * patterns;
+static size_t pattern_count;
 
 int shapes_load(struct error *err)
 {
-    if (!shapes_arena)
-        shapes_arena = arena_new();
-    return shapes ? 0 : document_embedded(&shapes, shapes_arena, "scenarios/contract-keys.yaml", err);
+    static const char folder[] = "scenarios/shapes/";
+
+    if (shapes)
+        return 0;
+    shapes_arena = arena_new();
+
+    struct value *all = value_map(shapes_arena);
+
+    for (const struct embedded_file *file = embedded_files; file->path; file++) {
+        const struct value *part;
+
+        if (strncmp(file->path, folder, strlen(folder)) != 0)
+            continue;
+        if (document_embedded(&part, shapes_arena, file->path, err) < 0)
+            return -1;
+        FOR_MEMBERS (shape, part)
+            value_add(shapes_arena, all, shape->key, shape->value);
+    }
+    value_index(shapes_arena, all);
+    shapes = all;
+    return 0;
+}
+
+const struct regex *shape_pattern(const struct value *shape)
+{
+    const struct value *pattern = shape_get(shape, "pattern");
+    struct compiled_pattern compiled = {pattern, NULL};
+    struct error ignored;
+
+    if (!pattern)
+        return NULL;
+    for (size_t i = 0; i < pattern_count; i++)
+        if (patterns[i].pattern == pattern)
+            return patterns[i].regex;
+    regex_compile(&compiled.regex, shapes_arena,
+                  bytes_of(arena_printf(shapes_arena, "\\A(?:%s)\\z", pattern->text)), &ignored);
+    ARENA_PUSH(shapes_arena, patterns, pattern_count, compiled);
+    return compiled.regex;
 }
 
 const struct value *shape_named(const char *name)
@@ -178,20 +219,6 @@ int shape_check_keys(struct arena *arena, const struct value *tree, const struct
             return -1;
     }
     return 0;
-}
-
-bool shape_uses_experimental(const struct value *tree, const struct value *shape)
-{
-    if (!shape || shape_has(shape, "experimental"))
-        return shape != NULL;
-    shape = shape_choose(shape, tree);
-    FOR_ITEMS (item, tree)
-        if (shape_uses_experimental(item, shape_get(shape, "list")))
-            return true;
-    FOR_MEMBERS (member, tree)
-        if (shape_uses_experimental(member->value, shape_member(shape, member->key)))
-            return true;
-    return false;
 }
 
 const struct value *shape_merge(struct arena *arena, const struct value *under, const struct value *over,

@@ -1,9 +1,10 @@
-/* The shapes of scenarios/contract-keys.yaml, whose head explains their words. */
+/* The shapes of scenarios/shapes/, whose words the head of contract.yaml explains. */
 #pragma once
 
+#include "kontrak/data/regex.h"
 #include "kontrak/data/value.h"
 
-/* Reads the file, once. The other functions need that done. */
+/* Reads the files, once. The other functions need that done. */
 int shapes_load(struct error *err);
 
 /* NULL if there is none. */
@@ -14,6 +15,8 @@ const struct value *shape_base(const struct value *shape);
 const struct value *shape_get(const struct value *shape, const char *word);
 bool shape_has(const struct value *shape, const char *word);
 
+/* What the whole text of a scalar must match, or NULL. */
+const struct regex *shape_pattern(const struct value *shape);
 /* The shape of a mapping's member; NULL for an unknown key. */
 const struct value *shape_member(const struct value *shape, const struct value *key);
 /* Whether the value is a scalar, a list or a mapping as the shape wants. */
@@ -34,7 +37,6 @@ const char *hint_among(struct arena *arena, const char *typed, const struct valu
 /* Refuses the first unknown key in the tree, and looks at nothing else. */
 int shape_check_keys(struct arena *arena, const struct value *tree, const struct value *shape,
                      const char *where, struct error *err);
-bool shape_uses_experimental(const struct value *tree, const struct value *shape);
 
 /* `over` on top of `under`, which may be NULL. A null stays, so that it also hides what is inherited. */
 const struct value *shape_merge(struct arena *arena, const struct value *under, const struct value *over,

@@ -1,4 +1,4 @@
-#include "template_scope.h"
+#include "kontrak/contract/template_scope.h"
 
 #include "kontrak/base/suggest.h"
 #include "scalar.h"
@@ -36,6 +36,21 @@ const struct template_scope *template_scope_with_keys(struct arena *arena, const
     return map ? extend(arena, (struct template_scope){.outer = outer, .variables = map}) : outer;
 }
 
+const struct template_scope *template_scope_with_shape(struct arena *arena,
+                                                       const struct template_scope *outer, const char *shape)
+{
+    return template_scope_with_names(arena, outer, shape_get(shape_named(shape), "late"));
+}
+
+const struct template_scope *template_scope_with_section(struct arena *arena,
+                                                         const struct template_scope *outer,
+                                                         const struct value *section)
+{
+    FOR_ITEMS (action, value_get(section, "setup"))
+        outer = template_scope_with_keys(arena, outer, value_get(action, "capture"));
+    return template_scope_with_keys(arena, outer, value_get(section, "capture"));
+}
+
 static size_t parameter_count(const char *parameters)
 {
     size_t count = parameters[1] != ')';
@@ -49,6 +64,8 @@ static void search_names(struct search *search, const struct value *names)
 {
     FOR_ITEMS (inner, names)
         search_names(search, inner);
+    if (value_is(names, VALUE_MAP))
+        search_names(search, shape_get(names, "late"));
     if (!value_is_scalar(names))
         return;
 
@@ -68,6 +85,8 @@ static void offer_names(struct suggestion *suggestion, struct arena *arena, cons
 {
     FOR_ITEMS (inner, names)
         offer_names(suggestion, arena, inner);
+    if (value_is(names, VALUE_MAP))
+        offer_names(suggestion, arena, shape_get(names, "late"));
     if (value_is_scalar(names))
         suggestion_offer(suggestion, arena_copy(arena, names->text, strcspn(names->text, "(")));
 }
@@ -79,15 +98,19 @@ static void offer_keys(struct suggestion *suggestion, const struct value *map)
 }
 
 static const char *hint_in_scope(const struct search *search, const struct template_scope *scope,
-                                 const struct value *vars)
+                                 const struct scope *variables)
 {
+    const struct value *case_values = value_get(variables->variables, "case");
     struct suggestion suggestion = {.typed = search->part->name};
 
     for (; scope; scope = scope->outer) {
         offer_names(&suggestion, search->arena, scope->names);
         offer_keys(&suggestion, scope->variables);
     }
-    offer_keys(&suggestion, vars);
+    for (; variables; variables = variables->parent)
+        offer_keys(&suggestion, variables->variables);
+    FOR_MEMBERS (member, case_values)
+        suggestion_offer(&suggestion, arena_printf(search->arena, "case.%s", member->key->text));
     return suggestion_hint(search->arena, &suggestion);
 }
 
@@ -129,7 +152,7 @@ static int check_environment(struct arena *arena, const char *name, struct place
 }
 
 static int check_part(bool *needs_run, struct search *search, struct place place,
-                      const struct template_scope *scope, const struct value *vars, struct error *err)
+                      const struct template_scope *scope, const struct scope *variables, struct error *err)
 {
     const char *name = search->part->name;
     bool is_call = search->part->is_call, captured = false;
@@ -144,8 +167,9 @@ static int check_part(bool *needs_run, struct search *search, struct place place
         *needs_run = true;
         return captured ? 0 : check_arguments(search, place, err);
     }
-    if (!is_call && (value_get(vars, name) || value_at(vars, name)))
-        return 0;
+    for (const struct scope *each = variables; each && !is_call; each = each->parent)
+        if (value_get(each->variables, name) || value_at(each->variables, name))
+            return 0;
     if (search->misused)
         return error_at(err, place, "%s is written ${%s}", name, search->misused);
     if (!is_call && getenv(name))
@@ -153,7 +177,7 @@ static int check_part(bool *needs_run, struct search *search, struct place place
                         name, name);
     return error_at(err, place,
                     is_call ? "there is no function %s() here%s" : "the variable \"%s\" is not set here%s",
-                    name, hint_in_scope(search, scope, vars));
+                    name, hint_in_scope(search, scope, variables));
 }
 
 int template_scope_check(bool *needs_run, struct arena *arena, const struct value *tree,
@@ -174,8 +198,7 @@ int template_scope_check(bool *needs_run, struct arena *arena, const struct valu
         struct search search = {.arena = arena, .part = &parts.items[i]};
 
         if (allowance_spend(variables->allowance, BYTES_OF_A_TEMPLATE, tree->place, err) < 0 ||
-            (parts.items[i].name &&
-             check_part(needs_run, &search, tree->place, scope, variables->variables, err) < 0))
+            (parts.items[i].name && check_part(needs_run, &search, tree->place, scope, variables, err) < 0))
             return -1;
     }
     return 0;

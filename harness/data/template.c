@@ -125,13 +125,13 @@ bool template_mentions(const struct value *tree, const char *name)
     return tree && tree->is_template && strstr(tree->text, name) && string_mentions(tree, name);
 }
 
-static bool has_template(const struct value *tree)
+bool template_is_in(const struct value *tree)
 {
     FOR_ITEMS (item, tree)
-        if (has_template(item))
+        if (template_is_in(item))
             return true;
     FOR_MEMBERS (member, tree)
-        if (member->key->is_template || has_template(member->value))
+        if (member->key->is_template || template_is_in(member->value))
             return true;
     return tree->is_template;
 }
@@ -158,7 +158,7 @@ static int look_up(const struct value **out, const struct template_part *part, s
     }
     if (*out && allowance_spend_tree(allowance_of(filling), *out, filling->depth, place, filling->err) < 0)
         return -1;
-    if (!*out || !has_template(*out))
+    if (!*out || !template_is_in(*out))
         return 0;
     if (filling->nesting == MAX_NESTING)
         return error_at(filling->err, (*out)->place,
@@ -267,7 +267,7 @@ static int refuse_twin_keys(const struct value *filled, const struct value *tree
 
 static int fill(const struct value **out, const struct value *tree, struct filling *filling)
 {
-    if (value_is_scalar(tree) || !has_template(tree))
+    if (value_is_scalar(tree) || !template_is_in(tree))
         return fill_string(out, tree, true, filling);
 
     struct value *filled = value_clone(filling->arena, tree);

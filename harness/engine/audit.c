@@ -1,5 +1,6 @@
 #include "kontrak/engine/audit.h"
 
+#include "check_run.h"
 #include "kontrak/base/character.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/client/cleanup.h"
@@ -9,9 +10,7 @@
 #include "kontrak/mock/inbox.h"
 #include "kontrak/mock/provider.h"
 #include "kontrak/model/evidence.h"
-#include "perform.h"
 #include "result.h"
-#include "script.h"
 
 #include <curl/curl.h>
 
@@ -21,10 +20,11 @@ struct audit {
     struct plan *plan;
     const struct audit_settings *settings;
     struct arena *arena;
-    struct performer performer;
+    struct runner runner;
     struct run_facts facts;
     struct watcher **watchers;
     size_t watcher_count;
+    const char *activity; /* while no check runs */
     json_t *result;
     struct error *err;
 };
@@ -41,21 +41,17 @@ static void work_on_parts(void *argument)
     struct job *job = assignment->job;
 
     while (assignment->next_part < job->part_count) {
-        struct part part = job->parts[assignment->next_part++];
-        struct performance performance = {.performer = &assignment->audit->performer,
-                                          .script = part.script,
-                                          .subject = part.subject,
-                                          .is_alone = job->is_alone,
-                                          .activity = &job->activity,
-                                          .finding = finding_new(arena_new())};
-        struct finding *finding = &performance.finding;
+        const struct script *script = job->parts[assignment->next_part++];
+        struct check_run check = {
+            &assignment->audit->runner,         script, job, job->is_alone, &job->activity,
+            .finding = finding_new(arena_new())};
+        struct finding *finding = &check.finding;
 
-        if (performance.subject.section || !job->watcher)
-            perform(&performance);
-        if (job->part_count > 1 && part.subject.name && finding->verdict > VERDICT_PASS &&
+        if (script->subject.section || !job->watcher)
+            check_run_play(&check);
+        if (job->part_count > 1 && script->subject.name && finding->verdict > VERDICT_PASS &&
             !finding->is_of_control)
-            finding->message =
-                arena_printf(finding->arena, "%s: %s", performance.subject.name, finding->message);
+            finding->message = arena_printf(finding->arena, "%s: %s", script->subject.name, finding->message);
         assignment->failed_controls += finding->is_of_control ? 1 : 0;
         finding_merge(&job->finding, finding);
         arena_free(finding->arena);
@@ -106,7 +102,7 @@ static void show(struct exchange *exchange, void *argument)
 
     if (!audit->settings->show_exchange)
         return;
-    json_t *shown = evidence_of(exchange, audit->performer.run->secrets, audit->facts.started, 1);
+    json_t *shown = evidence_of(exchange, audit->runner.run->secrets, audit->facts.started, 1);
 
     audit->settings->show_exchange(shown);
     json_decref(shown);
@@ -122,8 +118,7 @@ static void observe(struct exchange *exchange, void *argument)
 
         watcher_see(watcher, exchange);
         watcher->stalled += tasks_stalled() - stalled;
-        if (watcher->stalled > audit->performer.run->limits.max_wait &&
-            watcher->finding.verdict == VERDICT_PASS)
+        if (watcher->stalled > audit->runner.run->limits.max_wait && watcher->finding.verdict == VERDICT_PASS)
             finding_set(&watcher->finding, VERDICT_INCONCLUSIVE,
                         "judging the responses took longer than limits.max_wait");
     }
@@ -139,7 +134,7 @@ static void start_watchers(struct audit *audit, struct run *run)
             continue;
         job->watcher = ARENA_NEW(audit->arena, struct watcher);
         *job->watcher = (struct watcher){.contract = run->contract,
-                                         .section = job->parts[0].subject.section,
+                                         .section = job->parts[0]->subject.section,
                                          .credentials = run->credentials,
                                          .finding = finding_new(audit->arena)};
         watcher_start(job->watcher, value_get(job->check, "watch"));
@@ -159,7 +154,7 @@ static void conclude_watcher(struct job *job)
     if (finding->verdict == VERDICT_PASS && job->finding.verdict == VERDICT_INCONCLUSIVE)
         return;
     if (finding->verdict == VERDICT_PASS && watcher->judged == 0)
-        finding_set(finding, job->parts[0].subject.section ? VERDICT_INCONCLUSIVE : VERDICT_SKIP,
+        finding_set(finding, job->parts[0]->subject.section ? VERDICT_INCONCLUSIVE : VERDICT_SKIP,
                     "no response came that its rule applies to");
     finding_copy(&job->finding, finding);
 }
@@ -195,7 +190,7 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
     }
     audit->settings->show_progress(done, total,
                                    busy ? arena_printf(arena, "%s: %s", check_id(busy->check), busy->activity)
-                                        : "cleaning up");
+                                        : audit->activity);
     arena_free(arena);
 }
 
@@ -213,7 +208,7 @@ static void keep_watch(struct audit *audit, struct event *event, const struct ti
 static bool reads_log(const struct plan *plan)
 {
     for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
-        if (job->part_count > 0 && script_reads_log(job->parts[0].script))
+        if (job->part_count > 0 && job->parts[0]->traits.reads_log)
             return value_get(plan->contract->root, "logs") != NULL;
     return false;
 }
@@ -231,7 +226,7 @@ static void conduct(void *argument)
     if (run_open(&run, audit->arena, audit->plan->contract, audit->err) == 0 &&
         provider_open(run, audit->err) == 0) {
         run->may_execute = audit->plan->selection->allows_exec;
-        performer_init(&audit->performer, audit->plan, run);
+        runner_init(&audit->runner, audit->plan, run);
         start_watchers(audit, run);
         if (reads_log(audit->plan))
             log_open(run);
@@ -239,6 +234,9 @@ static void conduct(void *argument)
             run_jobs(audit, turn, false);
             run_jobs(audit, turn, true);
         }
+        audit->activity = "reading the probes once more";
+        runner_read_again(&audit->runner);
+        audit->activity = "cleaning up";
         conclude_jobs(audit);
         inbox_unsubscribe(run);
         leftovers_remove(run);
@@ -250,7 +248,7 @@ static void conduct(void *argument)
 
 int audit_run(json_t **result, struct plan *plan, const struct audit_settings *settings, struct error *err)
 {
-    struct audit audit = {.plan = plan, .settings = settings, .err = err};
+    struct audit audit = {.plan = plan, .settings = settings, .activity = "starting", .err = err};
 
     audit.facts = (struct run_facts){clock_monotonic(), clock_unix(), settings->is_strict, 0};
     if (descriptors_check_limit(err) < 0)

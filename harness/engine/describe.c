@@ -1,7 +1,7 @@
 #include "kontrak/engine/describe.h"
 
 #include "kontrak/data/yaml.h"
-#include "script.h"
+#include "kontrak/script/script.h"
 
 static void add_listed(struct buffer *out, const char *text)
 {
@@ -21,6 +21,8 @@ static const char *needs_of(struct arena *arena, const struct value *check)
         add_listed(&needs, arena_printf(arena, "%s.signals", about->text));
     FOR_ITEMS (need, value_get(check, "needs"))
         add_listed(&needs, need_describe(arena, need));
+    if (value_is_text(about, "rate_limit"))
+        add_listed(&needs, "loopback or --allow-storm");
     return needs.data;
 }
 
@@ -86,9 +88,8 @@ int describe_as_yaml(struct bytes *out, struct arena *arena, const struct catalo
 
     value_append(arena, checks, tidied(arena, check));
     gather(recordings, arena, catalogue, check);
-    value_set(arena, file, "experimental", &value_true);
     value_set(arena, file, "checks", checks);
     if (recordings->count > 0)
-        value_set(arena, file, "x-recordings", recordings);
+        value_set(arena, file, "recordings", recordings);
     return yaml_write(out, arena, file, err);
 }

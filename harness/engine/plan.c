@@ -1,4 +1,5 @@
-#include "script.h"
+#include "kontrak/secrets/error_line.h"
+#include "kontrak/steps/kinds.h"
 
 #include "gates.h"
 #include "kontrak/client/oauth.h"
@@ -10,6 +11,7 @@ static struct job *add_job(struct plan *plan, const struct value *check, const c
     const char *exclusion = gates_exclusion(plan, check);
     struct job job = {.check = check, .subject = subject, .finding = finding_new(plan->arena)};
 
+    job.is_built_in = !plan->is_at_own_checks;
     job.is_done = job.is_deselected = exclusion != NULL;
     if (exclusion)
         finding_set(&job.finding, VERDICT_SKIP, "%s", exclusion);
@@ -17,19 +19,36 @@ static struct job *add_job(struct plan *plan, const struct value *check, const c
     return &plan->jobs[plan->job_count - 1];
 }
 
-/* The job is skipped if it ends up with no part, for the reason that the first had. */
-static void offer_script(struct plan *plan, struct job *job, const struct value *script,
+static void lack_leave_to_storm(struct finding *lack)
+{
+    lack->missing = "--allow-storm";
+    finding_set(lack, VERDICT_SKIP, "the target is not on loopback; add --allow-storm");
+}
+
+/* The job is skipped if it ends up with no part, for the reason that the first had. A built-in check is
+ * compiled only if it is to run, and a user's in any case, for its errors. */
+static void offer_script(struct plan *plan, struct job *job, const struct value *check,
                          struct subject subject)
 {
-    struct finding lack = finding_new(plan->arena);
+    const struct script *script;
 
-    if (job->is_deselected)
+    if ((job->is_deselected && job->is_built_in) || plan->has_failed)
         return;
-    if (script_check_needs(&lack, plan, script, subject) == 0) {
-        ARENA_PUSH(plan->arena, job->parts, job->part_count, ((struct part){script, subject}));
-        job->is_alone |= script_runs_alone(plan, script, subject);
-        job->turn = value_size(value_get(
-            script, job->is_alone && value_get(script, "turn_if_alone") ? "turn_if_alone" : "turn"));
+    plan->has_failed =
+        script_compile(&script, &plan->compiler, check, subject, job->is_built_in, plan->err) < 0;
+    if (job->is_deselected || plan->has_failed)
+        return;
+
+    struct finding lack = script->unmet;
+
+    if (script->traits.storms_elsewhere && !plan->selection->allows_storm)
+        lack_leave_to_storm(&lack);
+    if (lack.verdict == VERDICT_PASS) {
+        ARENA_PUSH(plan->arena, job->parts, job->part_count, script);
+        job->is_alone |= script->traits.runs_alone;
+        job->turn = value_size(value_get(check, "turn"));
+        if (job->is_alone && value_get(check, "turn_if_alone"))
+            job->turn = value_size(value_get(check, "turn_if_alone"));
         job->finding = lack;
     } else if (job->part_count == 0 && !job->is_done) {
         job->finding = lack;
@@ -132,7 +151,7 @@ static void plan_section(struct plan *plan, const struct value *check, const cha
         return;
     }
     FOR_ITEMS (cause, value_get(check, "causes"))
-        if (script_check_needs(&lack, plan, check, subject_of_section(plan, key)) == 0)
+        if (script_check_needs(&lack, &plan->compiler, check, subject_of_section(plan, key)) == 0)
             offer_cause(plan, job, value_text(cause));
     if (job->part_count == 0)
         offer_part(plan, job, subject_of_section(plan, key));
@@ -159,10 +178,16 @@ static int plan_checks(struct plan *plan, const struct value *checks, struct err
 {
     size_t planned = 0;
 
-    FOR_ITEMS (check, checks) {
+    for (size_t n = 0; n < checks->count; n++) {
+        const struct value *check = checks->items[n];
         size_t first = plan->job_count;
 
+        plan->is_at_own_checks = n >= plan->catalogue.checks->count;
         plan_check(plan, check);
+        if (plan->has_failed) {
+            error_line_mask(plan->arena, err);
+            return -1;
+        }
         for (size_t i = first; i < plan->job_count; i++)
             planned += plan->jobs[i].part_count > 0 ? plan->jobs[i].part_count : 1;
         if (planned > MAX_PLANNED)
@@ -175,17 +200,10 @@ static int plan_checks(struct plan *plan, const struct value *checks, struct err
 
 static int check_commands(const struct plan *plan, const struct job *job, struct error *err)
 {
-    for (size_t i = 0; i < job->part_count && !plan->selection->allows_exec; i++) {
-        struct arena *arena = arena_new();
-        const struct value *command = NULL;
-
-        FOR_ITEMS (action, script_actions(arena, plan, job->parts[i].script, job->parts[i].subject))
-            command = command ? command : value_get(action, "command");
-        arena_free(arena);
-        if (command)
-            return error_at(err, command->place, "%s would run this command; add --allow-exec to let it",
-                            check_id(job->check));
-    }
+    for (size_t i = 0; i < job->part_count && !plan->selection->allows_exec; i++)
+        if (job->parts[i]->traits.command)
+            return error_at(err, job->parts[i]->traits.command->place,
+                            "%s would run this command; add --allow-exec to let it", check_id(job->check));
     return 0;
 }
 
@@ -218,15 +236,17 @@ int plan_make(struct plan *out, struct arena *arena, const struct contract *cont
     const struct signature *signature;
     struct value *checks;
 
-    *out = (struct plan){.arena = arena, .contract = contract, .selection = selection};
+    *out = (struct plan){.arena = arena, .contract = contract, .selection = selection, .err = err};
+    out->compiler = (struct compiler){.arena = arena, .contract = contract, .kinds = step_kinds};
     if (signing && signature_load(&signature, arena, signing, &contract->variables, err) < 0)
         return -1;
     if (signing)
-        out->receiver_signature = signature_traits(signature);
+        out->compiler.signature = signature_traits(signature);
     if (check_private_keys(arena, contract->root, err) < 0 ||
         catalogue_load(&out->catalogue, arena, err) < 0 || gather_checks(&checks, out, err) < 0 ||
         gates_apply(checks, out, err) < 0)
         return -1;
+    out->compiler.recordings = out->catalogue.recordings;
     if (plan_checks(out, checks, err) < 0)
         return -1;
     gates_take_shard(out);

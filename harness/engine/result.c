@@ -131,8 +131,8 @@ static const char *message_of(struct arena *arena, const struct job *job)
 static void set_source(const struct builder *builder, json_t *item, const struct job *job)
 {
     const struct value *about =
-        job->part_count > 0 && job->parts[0].subject.section ? job->parts[0].subject.section : job->check;
-    bool is_built_in = about == job->check && check_named(builder->plan->catalogue.checks, check_id(about));
+        job->part_count > 0 && job->parts[0]->subject.section ? job->parts[0]->subject.section : job->check;
+    bool is_built_in = about == job->check && job->is_built_in;
 
     if (is_built_in || !about->place.source)
         return;

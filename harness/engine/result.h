@@ -1,6 +1,7 @@
 /* From finished jobs to the JSON result. This is where secrets are redacted. */
 #pragma once
 
+#include "kontrak/client/run.h"
 #include "kontrak/engine/plan.h"
 
 struct run_facts {

@@ -134,7 +134,7 @@ static void start(struct http_client *client, struct transfer *transfer)
         transfer->handle = transfer_handle_new(&client->settings);
         ARENA_PUSH(client->arena, client->spare_handles, client->handle_count, NULL);
     }
-    transfer->needs_own_connection |= client->distrusts_reuse;
+    transfer->needs_own_connection |= client->distrusts_reuse || transfer->exchange->hangs_up;
     transfer->exchange->started = clock_monotonic();
     transfer->stalled_before = tasks_stalled();
     transfer_prepare(transfer);
@@ -166,13 +166,34 @@ static void time_out(struct http_client *client, struct transfer *transfer)
                                                         : "while connecting"));
 }
 
+/* Returns how soon it has to be asked again. */
+static double hang_up_if_due(struct http_client *client, struct transfer *transfer)
+{
+    if (transfer->is_done || !transfer->exchange->hangs_up || !transfer->is_ready)
+        return INFINITY;
+    if (!transfer_has_left(transfer))
+        return 0.001;
+    if (transfer->left_at == 0)
+        transfer->left_at = clock_monotonic();
+
+    double due_in = transfer->left_at + transfer->exchange->hang_up_after - clock_monotonic();
+
+    if (due_in > 0)
+        return due_in;
+    abandon(client, transfer, "kontrak hung up on purpose");
+    return 0;
+}
+
 /* After an interrupt a response gets a moment more. An operation's gets longer, since it names the resource
  * to clean up, but not so long that a CI system would kill the run first. */
 static void await_all(struct http_client *client, struct transfer *transfers, size_t count)
 {
     const double grace = transfers->exchange->role == ROLE_REQUEST ? 5 : 1;
     double give_up = INFINITY;
+    bool has_hang_ups = false;
 
+    for (size_t i = 0; i < count; i++)
+        has_hang_ups |= transfers[i].exchange->hangs_up;
     for (struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {
         while (!transfer->is_done && clock_monotonic() < give_up) {
             double left = time_left(client, transfer);
@@ -181,6 +202,10 @@ static void await_all(struct http_client *client, struct transfer *transfers, si
                 time_out(client, transfer);
                 break;
             }
+            for (size_t i = 0; i < count && has_hang_ups; i++)
+                left = fmin(left, hang_up_if_due(client, &transfers[i]));
+            if (transfer->is_done)
+                break;
             if (task_is_interrupted())
                 give_up = fmin(give_up, clock_monotonic() + grace);
             bool was_shielded = task_shield(true);
@@ -201,21 +226,6 @@ void http_send(struct http_client *client, struct exchange *exchange)
 
     start(client, &transfer);
     await_all(client, &transfer, 1);
-}
-
-void http_send_and_hang_up(struct http_client *client, struct exchange *exchange)
-{
-    struct waiters progress = {0};
-    struct transfer transfer = {.exchange = exchange, .progress = &progress, .needs_own_connection = true};
-
-    start(client, &transfer);
-    while (!transfer.is_done && !transfer_has_left(&transfer) && !task_is_interrupted() &&
-           time_left(client, &transfer) > 0)
-        task_wait(&progress, transfer.is_ready ? 0.001 : time_left(client, &transfer));
-    if (!transfer.is_done && !transfer_has_left(&transfer) && !task_is_interrupted())
-        time_out(client, &transfer);
-    if (!transfer.is_done)
-        abandon(client, &transfer, "kontrak hung up on purpose");
 }
 
 /* The last bytes gather in corked sockets, so that only one system call for each lies between them. */

@@ -20,6 +20,7 @@ struct transfer {
     curl_socket_t socket;
     double stalled_before; /* tasks_stalled() when it began */
 
+    double left_at; /* when all of the request was seen to have left */
     size_t body_offset, header_bytes, budget_taken;
     struct curl_slist *headers;
     struct evbuffer *body;

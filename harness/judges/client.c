@@ -33,17 +33,17 @@ static void gather(struct trials *trials)
 {
     struct trial trial = {0};
 
-    FOR_ENTRIES (entry, trials->input->recording) {
-        if (entry->run && trial.attempt_count > 0) {
-            trial.run = entry->run;
-            trial.execution = entry->exchange;
+    FOR_EVIDENCE (move, trials->input->history) {
+        if (move->run && trial.attempt_count > 0) {
+            trial.run = move->run;
+            trial.execution = move->exchange;
             trials->has_retry |= trial.attempt_count > 1;
             ARENA_PUSH(trials->arena, trials->items, trials->count, trial);
             trial = (struct trial){0};
-        } else if (entry->exchange->role == ROLE_ARRIVAL) {
-            ARENA_PUSH(trials->arena, trial.attempts, trial.attempt_count, entry->exchange);
-        } else if (entry->exchange->role == ROLE_TOKEN) {
-            ARENA_PUSH(trials->arena, trial.token_requests, trial.token_request_count, entry->exchange);
+        } else if (move->exchange->role == ROLE_ARRIVAL) {
+            ARENA_PUSH(trials->arena, trial.attempts, trial.attempt_count, move->exchange);
+        } else if (move->exchange->role == ROLE_TOKEN) {
+            ARENA_PUSH(trials->arena, trial.token_requests, trial.token_request_count, move->exchange);
         }
     }
 }
@@ -75,8 +75,8 @@ static int cut_short(const struct trials *trials)
 
 static int without_retry(const struct trials *trials)
 {
-    return trials->input->recording->is_cut_short ? cut_short(trials)
-                                                  : finding_skip(trials->finding, "it makes no retry");
+    return trials->input->history->is_cut_short ? cut_short(trials)
+                                                : finding_skip(trials->finding, "it makes no retry");
 }
 
 static int judge_key(const struct trials *trials)
@@ -136,7 +136,7 @@ static int judge_no_blind_retry(const struct trials *trials)
             return blame(
                 trials, trial, "1 attempt", arena_printf(trials->arena, "%zu", trial->attempt_count),
                 arena_printf(trials->arena, "it repeated the call after %s", first_fault(trials, trial)));
-    return trials->input->recording->is_cut_short ? cut_short(trials) : 0;
+    return trials->input->history->is_cut_short ? cut_short(trials) : 0;
 }
 
 static int check_patience(const struct trials *trials, const struct trial *trial, struct exchange *refusal,
@@ -188,7 +188,7 @@ static int judge_bounded(const struct trials *trials)
             return blame(trials, trial, arena_printf(trials->arena, "an exit within %s", within),
                          "it was still running", message);
     }
-    return trials->input->recording->is_cut_short ? cut_short(trials) : 0;
+    return trials->input->history->is_cut_short ? cut_short(trials) : 0;
 }
 
 static int judge_exit_status(const struct trials *trials)
@@ -265,7 +265,7 @@ static int judge_no_secret_leak(const struct trials *trials)
         if (trial->run->unsearched)
             return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
                                   trial->run->unsearched);
-    return trials->input->recording->is_cut_short ? cut_short(trials) : 0;
+    return trials->input->history->is_cut_short ? cut_short(trials) : 0;
 }
 
 static int judge_token_refresh(const struct trials *trials)

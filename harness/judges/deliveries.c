@@ -13,7 +13,7 @@
 #include <string.h>
 
 #define FOR_ATTEMPTS(each, input)                                                                            \
-    FOR_ENTRIES (each, (input)->recording)                                                                   \
+    FOR_EVIDENCE (each, (input)->history)                                                                    \
         if ((each)->exchange->attempt > 0)
 
 static const struct value *sender_key(const struct judge_input *input, const char *keys)
@@ -26,44 +26,43 @@ static const char *show(const struct judge_input *input, const struct value *val
     return json_describe(input->finding->arena, value);
 }
 
-static void cite(struct judge_input *input, const struct entry *entry, const char *expected,
-                 const char *actual)
+static void cite(struct judge_input *input, const struct move *move, const char *expected, const char *actual)
 {
-    finding_cite(input->finding, entry->exchange);
+    finding_cite(input->finding, move->exchange);
     finding_compare(input->finding, expected, actual);
 }
 
-static const struct entry *second_attempt(const struct judge_input *input, const char *event)
+static const struct move *second_attempt(const struct judge_input *input, const char *event)
 {
-    FOR_ATTEMPTS (entry, input)
-        if (entry->exchange->attempt > 1 && (!event || strcmp(entry->ref, event) == 0))
-            return entry;
+    FOR_ATTEMPTS (move, input)
+        if (move->exchange->attempt > 1 && (!event || strcmp(move->ref, event) == 0))
+            return move;
     return NULL;
 }
 
-static int check_timestamp(struct judge_input *input, const struct entry *entry, const char *timestamp)
+static int check_timestamp(struct judge_input *input, const struct move *move, const char *timestamp)
 {
     struct arena *arena = input->finding->arena;
     double tolerance = value_seconds(sender_key(input, "tolerance")), signed_at = strtod(timestamp, NULL);
 
     if ((number_is_valid(bytes_of(timestamp)) || clock_parse_rfc3339(&signed_at, timestamp)) &&
-        fabs(entry->exchange->finished_unix - signed_at) <= tolerance + 1)
+        fabs(move->exchange->finished_unix - signed_at) <= tolerance + 1)
         return 0;
-    cite(input, entry,
-         arena_printf(arena, "%.0f, give or take %s", entry->exchange->finished_unix,
+    cite(input, move,
+         arena_printf(arena, "%.0f, give or take %s", move->exchange->finished_unix,
                       duration_text(arena, tolerance)),
          timestamp);
     return finding_fail(input->finding, "the signed timestamp of attempt %zu is outside the tolerance",
-                        entry->exchange->attempt);
+                        move->exchange->attempt);
 }
 
 static int rule_signature(struct judge_input *input)
 {
     struct arena *arena = input->finding->arena;
 
-    FOR_ATTEMPTS (entry, input) {
-        struct exchange *arrival = entry->exchange;
-        struct signing arrived = {.event_id = value_text(entry->id),
+    FOR_ATTEMPTS (move, input) {
+        struct exchange *arrival = move->exchange;
+        struct signing arrived = {.event_id = value_text(move->id),
                                   .url = arrival->url,
                                   .body = arrival->request.body,
                                   .fields = exchange_fields(arrival)};
@@ -75,10 +74,10 @@ static int rule_signature(struct judge_input *input)
         struct verification result = signature_verify(arena, input->sender_signature, &arrived, headers);
 
         if (result.problem) {
-            cite(input, entry, "a signature that verifies", result.problem);
+            cite(input, move, "a signature that verifies", result.problem);
             return finding_fail(input->finding, "attempt %zu of an event does not verify", arrival->attempt);
         }
-        if (result.timestamp && check_timestamp(input, entry, result.timestamp) < 0)
+        if (result.timestamp && check_timestamp(input, move, result.timestamp) < 0)
             return -1;
     }
     return 0;
@@ -88,20 +87,20 @@ static int rule_envelope(struct judge_input *input)
 {
     const struct value *fields = sender_key(input, "event");
 
-    FOR_ATTEMPTS (entry, input) {
+    FOR_ATTEMPTS (move, input) {
         FOR_MEMBERS (field, fields) {
-            const struct value *found = arrival_read(entry->exchange, field->value);
+            const struct value *found = arrival_read(move->exchange, field->value);
 
             if (found && !value_is_text(found, ""))
                 continue;
-            cite(input, entry, location_describe(input->finding->arena, field->value), "nothing");
+            cite(input, move, location_describe(input->finding->arena, field->value), "nothing");
             return finding_fail(input->finding, "an event has no %s", field->key->text);
         }
         FOR_ATTEMPTS (other, input) {
-            if (other >= entry || strcmp(other->ref, entry->ref) == 0 || !value_equal(other->id, entry->id))
+            if (other >= move || strcmp(other->ref, move->ref) == 0 || !value_equal(other->id, move->id))
                 continue;
             finding_cite(input->finding, other->exchange);
-            cite(input, entry, "an id of its own", show(input, entry->id));
+            cite(input, move, "an id of its own", show(input, move->id));
             return finding_fail(input->finding, "two different events have the same id");
         }
     }
@@ -112,10 +111,10 @@ static int rule_retries(struct judge_input *input)
 {
     FOR_ATTEMPTS (first, input) {
         /* Only the first event of a call was waited for. */
-        if ((first > input->recording->entries && first[-1].exchange->role == ROLE_ARRIVAL) ||
+        if ((first > input->history->moves && first[-1].exchange->role == ROLE_ARRIVAL) ||
             second_attempt(input, first->ref))
             continue;
-        if (input->recording->is_cut_short)
+        if (input->history->is_cut_short)
             return finding_unsure(input->finding, "no retry came before limits.max_wait ended the wait");
         cite(input, first, "a second attempt", "none within sender.retry.within");
         return finding_fail(input->finding, "the event did not come again after %s",
@@ -127,19 +126,19 @@ static int rule_retries(struct judge_input *input)
 static int rule_stable_id(struct judge_input *input)
 {
     if (!second_attempt(input, NULL))
-        return input->recording->is_cut_short
+        return input->history->is_cut_short
                    ? finding_unsure(input->finding, "no retry came before limits.max_wait ended the wait")
                    : finding_skip(input->finding, "the sender makes no retry");
-    FOR_ATTEMPTS (entry, input) {
+    FOR_ATTEMPTS (move, input) {
         FOR_ATTEMPTS (other, input) {
-            if (other >= entry || strcmp(other->ref, entry->ref) != 0)
+            if (other >= move || strcmp(other->ref, move->ref) != 0)
                 continue;
             if (!other->id)
                 return finding_unsure(input->finding, "an event has no id");
-            if (entry->id && value_equal(other->id, entry->id))
+            if (move->id && value_equal(other->id, move->id))
                 continue;
             finding_cite(input->finding, other->exchange);
-            cite(input, entry, show(input, other->id), show(input, entry->id));
+            cite(input, move, show(input, other->id), show(input, move->id));
             return finding_fail(input->finding, "a retry of an event has another id");
         }
     }
@@ -150,23 +149,23 @@ static int rule_bounded(struct judge_input *input)
 {
     struct arena *arena = input->finding->arena;
     size_t allowed = value_size(sender_key(input, "retry.max_attempts"));
-    const struct entry *latest = NULL;
+    const struct move *latest = NULL;
 
-    FOR_ATTEMPTS (entry, input)
-        latest = !latest || entry->exchange->attempt > latest->exchange->attempt ? entry : latest;
+    FOR_ATTEMPTS (move, input)
+        latest = !latest || move->exchange->attempt > latest->exchange->attempt ? move : latest;
     if (latest && latest->exchange->attempt > allowed) {
         cite(input, latest, arena_printf(arena, "at most %zu attempts", allowed),
              arena_printf(arena, "%zu attempts", latest->exchange->attempt));
         return finding_fail(input->finding, "an event was sent more often than max_attempts");
     }
-    return input->recording->is_cut_short
+    return input->history->is_cut_short
                ? finding_skip(input->finding, "sender.retry.within is longer than limits.max_wait")
                : 0;
 }
 
 static int rule_stops(struct judge_input *input)
 {
-    const struct entry *again = second_attempt(input, NULL);
+    const struct move *again = second_attempt(input, NULL);
 
     if (!again)
         return 0;
@@ -176,7 +175,7 @@ static int rule_stops(struct judge_input *input)
 
 static int rule_no_redirect(struct judge_input *input)
 {
-    const struct entry *followed = recording_find(input->recording, "redirected");
+    const struct move *followed = history_find(input->history, "redirected");
 
     if (!followed)
         return 0;
@@ -185,7 +184,7 @@ static int rule_no_redirect(struct judge_input *input)
 }
 
 /* Below zero if `a` happened first; zero if nothing tells. */
-static int order_of(const struct judge_input *input, const struct entry *a, const struct entry *b)
+static int order_of(const struct judge_input *input, const struct move *a, const struct move *b)
 {
     const struct value *time = sender_key(input, "event.time");
     const struct value *first = a->version && b->version ? a->version : arrival_read(a->exchange, time);
@@ -201,23 +200,23 @@ static int rule_history(struct judge_input *input)
 {
     const struct value *operation = input->section;
 
-    FOR_ATTEMPTS (entry, input) {
-        if (!entry->state)
+    FOR_ATTEMPTS (move, input) {
+        if (!move->state)
             return finding_unsure(input->finding, "an event has no state");
-        if (!lifecycle_declares(operation, entry->state)) {
-            cite(input, entry, "a declared state", show(input, entry->state));
+        if (!lifecycle_declares(operation, move->state)) {
+            cite(input, move, "a declared state", show(input, move->state));
             return finding_fail(input->finding, "an event has a state that the lifecycle does not declare");
         }
         FOR_ATTEMPTS (other, input) {
-            int order = other->state ? order_of(input, other, entry) : 1;
+            int order = other->state ? order_of(input, other, move) : 1;
 
-            if (order > 0 || lifecycle_leads_to(operation, other->state, entry->state) ||
-                (order == 0 && lifecycle_leads_to(operation, entry->state, other->state)))
+            if (order > 0 || lifecycle_leads_to(operation, other->state, move->state) ||
+                (order == 0 && lifecycle_leads_to(operation, move->state, other->state)))
                 continue;
             finding_cite(input->finding, other->exchange);
-            cite(input, entry,
+            cite(input, move,
                  arena_printf(input->finding->arena, "a state that follows %s", show(input, other->state)),
-                 show(input, entry->state));
+                 show(input, move->state));
             return finding_fail(input->finding, "in their own order, the events tell an impossible story");
         }
     }
@@ -236,7 +235,7 @@ int judge_deliveries(struct judge_input *input)
     };
     bool saw_any = false;
 
-    FOR_ATTEMPTS (entry, input)
+    FOR_ATTEMPTS (move, input)
         saw_any = true;
     for (size_t i = 0; i < COUNT_OF(rules) && saw_any; i++)
         if (value_is_text(input->rule, rules[i].name) && (i > 0 || input->sender_signature))

@@ -35,17 +35,17 @@ static struct series *series_of(struct timing *timing, const char *ref)
     return &timing->series[timing->count - 1];
 }
 
-static void measure(struct timing *timing, const struct recording *recording)
+static void measure(struct timing *timing, const struct history *history)
 {
-    FOR_ENTRIES (entry, recording) {
-        if (entry->exchange->role != ROLE_ARRIVAL)
+    FOR_EVIDENCE (move, history) {
+        if (move->exchange->role != ROLE_ARRIVAL)
             continue;
-        struct series *series = series_of(timing, entry->ref);
+        struct series *series = series_of(timing, move->ref);
 
         if (series->latest)
             ARENA_PUSH(timing->arena, series->gaps, series->count,
-                       entry->exchange->started - series->latest->finished);
-        series->latest = entry->exchange;
+                       move->exchange->started - series->latest->finished);
+        series->latest = move->exchange;
         if (series->count > timing->most_gaps)
             timing->most_gaps = series->count;
     }
@@ -145,11 +145,11 @@ int judge_gaps(struct judge_input *input)
     struct timing timing = {.arena = arena_new(),
                             .min_delay = value_seconds(value_get(input->retry, "min_delay"))};
 
-    measure(&timing, input->recording);
+    measure(&timing, input->history);
     int rc = apply_rule(input, &timing);
 
     arena_free(timing.arena);
-    if (rc == 0 || !input->recording->is_cut_short)
+    if (rc == 0 || !input->history->is_cut_short)
         return rc;
     finding_compare(input->finding, NULL, NULL);
     return finding_unsure(input->finding, "limits.max_wait ended the watch before the retries were over");

@@ -11,14 +11,14 @@
 
 #include <string.h>
 
-static bool is_resource(const struct entry *entry)
+static bool is_resource(const struct move *move)
 {
-    return entry->is_admitted && entry->exchange->role == ROLE_REQUEST;
+    return move->is_admitted && move->exchange->role == ROLE_REQUEST;
 }
 
-static int lacks_id(struct judge_input *input, const struct entry *entry)
+static int lacks_id(struct judge_input *input, const struct move *move)
 {
-    finding_cite(input->finding, entry->exchange);
+    finding_cite(input->finding, move->exchange);
     return finding_unsure(input->finding,
                           "a response has no id at %s, and there is no effects probe to go by",
                           location_describe(input->finding->arena, value_get(input->section, "id")));
@@ -37,20 +37,20 @@ static int judge_intent(struct judge_input *input, const char *ref)
     struct arena *arena = input->finding->arena;
     struct value *ids = value_list(arena);
     struct buffer named = buffer_new(arena);
-    const struct entry *nameless = NULL;
+    const struct move *nameless = NULL;
     size_t responses = 0, unmarked = 0;
 
-    FOR_ENTRIES (entry, input->recording) {
-        if (!is_resource(entry) || strcmp(entry->ref, ref) != 0)
+    FOR_EVIDENCE (move, input->history) {
+        if (!is_resource(move) || strcmp(move->ref, ref) != 0)
             continue;
         responses++;
-        unmarked += is_marked_replay(input, entry->exchange) ? 0 : 1;
-        nameless = entry->id ? nameless : entry;
-        if (!entry->id || !value_is_scalar(entry->id) || value_has_text(ids, entry->id))
+        unmarked += is_marked_replay(input, move->exchange) ? 0 : 1;
+        nameless = move->id ? nameless : move;
+        if (!move->id || !value_is_scalar(move->id) || value_has_text(ids, move->id))
             continue;
-        value_append(arena, ids, entry->id);
-        buffer_printf(&named, "%s%s (exchange %zu)", named.length ? ", " : "", entry->id->text,
-                      entry->exchange->id);
+        value_append(arena, ids, move->id);
+        buffer_printf(&named, "%s%s (exchange %zu)", named.length ? ", " : "", move->id->text,
+                      move->exchange->id);
     }
     if (ids->count > 1) {
         finding_compare(input->finding, "1 id", arena_printf(arena, "%zu ids: %s", ids->count, named.data));
@@ -68,22 +68,22 @@ static int judge_intent(struct judge_input *input, const char *ref)
 
 static int judge_one(struct judge_input *input)
 {
-    const struct entry *judged = NULL;
+    const struct move *judged = NULL;
 
-    FOR_ENTRIES (entry, input->recording) {
-        if (!is_resource(entry) || (judged && strcmp(judged->ref, entry->ref) == 0))
+    FOR_EVIDENCE (move, input->history) {
+        if (!is_resource(move) || (judged && strcmp(judged->ref, move->ref) == 0))
             continue;
-        if (judge_intent(input, entry->ref) < 0)
+        if (judge_intent(input, move->ref) < 0)
             return -1;
-        judged = entry;
+        judged = move;
     }
     return judged ? 0 : finding_unsure(input->finding, "no request succeeded");
 }
 
 static int judge_separate(struct judge_input *input)
 {
-    const struct entry *first = recording_find(input->recording, "first");
-    const struct entry *second = recording_find(input->recording, "second");
+    const struct move *first = history_find(input->history, "first");
+    const struct move *second = history_find(input->history, "second");
 
     if (!first || !second)
         return finding_unsure(input->finding, "there are no two responses to compare");
@@ -102,8 +102,8 @@ static int judge_separate(struct judge_input *input)
 
 static int judge_read(struct judge_input *input)
 {
-    const struct entry *made = recording_find(input->recording, "first");
-    const struct entry *read = recording_find(input->recording, "second");
+    const struct move *made = history_find(input->history, "first");
+    const struct move *read = history_find(input->history, "second");
     struct arena *arena = input->finding->arena;
 
     if (!made || !read)
@@ -123,25 +123,24 @@ static int judge_read(struct judge_input *input)
 /* Tenants may count their ids apart, so the intent's `ref` decides wherever the owner is shown it. */
 static int judge_hidden(struct judge_input *input)
 {
-    const struct entry *made = recording_find(input->recording, "first");
-    const struct entry *own = recording_find(input->recording, "own");
+    const struct move *made = history_find(input->history, "first");
+    const struct move *own = history_find(input->history, "own");
 
-    if (!made || !own || !recording_find(input->recording, "foreign"))
+    if (!made || !own || !history_find(input->history, "foreign"))
         return finding_unsure(input->finding, "there are no two responses to compare");
     bool goes_by_ref = bytes_contain(own->exchange->response.body, bytes_of(made->ref));
 
-    FOR_ENTRIES (entry, input->recording) {
-        struct bytes body = entry->exchange->response.body;
-        bool is_alike = entry->is_admitted && (bytes_equal(body, own->exchange->response.body) ||
-                                               (made->id && value_has_text(entry->id, made->id)));
+    FOR_EVIDENCE (move, input->history) {
+        struct bytes body = move->exchange->response.body;
+        bool is_alike = move->is_admitted && (bytes_equal(body, own->exchange->response.body) ||
+                                              (made->id && value_has_text(move->id, made->id)));
 
-        if (!entry_is_named(entry, "foreign") ||
+        if (!move_is_named(move, "foreign") ||
             !(goes_by_ref ? bytes_contain(body, bytes_of(made->ref)) : is_alike))
             continue;
-        finding_cite(input->finding, entry->exchange);
-        finding_compare(
-            input->finding, "a refusal",
-            arena_printf(input->finding->arena, "%d, with the resource", entry->exchange->status));
+        finding_cite(input->finding, move->exchange);
+        finding_compare(input->finding, "a refusal",
+                        arena_printf(input->finding->arena, "%d, with the resource", move->exchange->status));
         return finding_fail(input->finding, "another tenant read the resource");
     }
     return 0;

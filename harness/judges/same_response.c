@@ -80,7 +80,7 @@ static int compare_bodies(struct judge_input *input, const struct value *first, 
                   json_describe(arena, second));
 }
 
-static int compare_header(struct judge_input *input, const struct entry *first, const struct entry *second,
+static int compare_header(struct judge_input *input, const struct move *first, const struct move *second,
                           const char *name)
 {
     struct arena *arena = input->finding->arena;
@@ -97,7 +97,7 @@ static int compare_header(struct judge_input *input, const struct entry *first, 
     return !before || (after && strcmp(before, after) == 0) ? 0 : differ(input, name, before, after);
 }
 
-static int judge_faithful(struct judge_input *input, const struct entry *first, const struct entry *second)
+static int judge_faithful(struct judge_input *input, const struct move *first, const struct move *second)
 {
     struct arena *arena = input->finding->arena;
     const struct value *replay = value_at(input->section, "idempotency.replay");
@@ -122,8 +122,7 @@ static int judge_faithful(struct judge_input *input, const struct entry *first, 
                           "$");
 }
 
-static int judge_own_response(struct judge_input *input, const struct entry *first,
-                              const struct entry *second)
+static int judge_own_response(struct judge_input *input, const struct move *first, const struct move *second)
 {
     bool names_first_intent = bytes_contain(second->exchange->response.body, bytes_of(first->ref));
     bool is_alike = value_equal(lasting_part(input, first->exchange), lasting_part(input, second->exchange));
@@ -139,8 +138,8 @@ static int judge_own_response(struct judge_input *input, const struct entry *fir
 
 int judge_same_response(struct judge_input *input)
 {
-    const struct entry *first = recording_find(input->recording, "first");
-    const struct entry *second = recording_find(input->recording, "second");
+    const struct move *first = history_find(input->history, "first");
+    const struct move *second = history_find(input->history, "second");
 
     if (!first || !second)
         return finding_unsure(input->finding, "there are no two responses to compare");

@@ -9,7 +9,7 @@
 #include <string.h>
 
 struct change {
-    const struct entry *before, *after; /* `before` is NULL for the first sight of a resource */
+    const struct move *before, *after; /* `before` is NULL for the first sight of a resource */
     bool follows_action;
 };
 
@@ -70,7 +70,7 @@ static int rule_transitions(struct judge_input *input, const struct change *chan
 
 static int rule_version(struct judge_input *input, const struct change *change)
 {
-    const struct entry *before = change->before, *after = change->after;
+    const struct move *before = change->before, *after = change->after;
     struct arena *arena = input->finding->arena;
 
     if (!after->version && after->exchange->role == ROLE_READ) {
@@ -92,25 +92,25 @@ static int rule_version(struct judge_input *input, const struct change *change)
                         show(input, before->state), show(input, after->state));
 }
 
-/* The entries of one resource follow one another. */
+/* The moves of one resource follow one another. */
 static int walk(struct judge_input *input, change_rule *rule)
 {
     struct change change = {0};
     int judged = 0;
 
-    FOR_ENTRIES (entry, input->recording) {
-        change.follows_action |= entry->is_admitted && entry->exchange->role == ROLE_ACTION;
-        if (!entry->state || entry->exchange->role > ROLE_READ)
+    FOR_EVIDENCE (move, input->history) {
+        change.follows_action |= move->is_admitted && move->exchange->role == ROLE_ACTION;
+        if (!move->state || move->exchange->role > ROLE_READ)
             continue;
-        change.before = change.after && strcmp(change.after->ref, entry->ref) == 0 ? change.after : NULL;
-        change.after = entry;
+        change.before = change.after && strcmp(change.after->ref, move->ref) == 0 ? change.after : NULL;
+        change.after = move;
         int rc = rule(input, &change);
 
         if (rc < 0)
             return -1;
         judged |= rc;
         /* A read that lags still shows the state before the action. */
-        change.follows_action &= change.before && value_has_text(change.before->state, entry->state);
+        change.follows_action &= change.before && value_has_text(change.before->state, move->state);
     }
     return judged;
 }
@@ -150,19 +150,19 @@ static void draw(struct judge_input *input)
     struct arena *arena = input->finding->arena;
     struct value *figure = value_clone(arena, value_get(input->section, "lifecycle")),
                  *seen = value_list(arena);
-    const struct entry *last = NULL;
+    const struct move *last = NULL;
 
-    FOR_ENTRIES (entry, input->recording) {
-        if (!value_is_scalar(entry->state) || entry->exchange->role > ROLE_READ)
+    FOR_EVIDENCE (move, input->history) {
+        if (!value_is_scalar(move->state) || move->exchange->role > ROLE_READ)
             continue;
-        if (last && strcmp(last->ref, entry->ref) == 0 && !value_has_text(last->state, entry->state)) {
+        if (last && strcmp(last->ref, move->ref) == 0 && !value_has_text(last->state, move->state)) {
             struct value *change = value_list(arena);
 
             value_append(arena, change, last->state);
-            value_append(arena, change, entry->state);
+            value_append(arena, change, move->state);
             value_append(arena, seen, change);
         }
-        last = entry;
+        last = move;
     }
     value_remove(figure, "settles_within");
     value_set(arena, figure, "transitions", allowed_changes(arena, input->section));

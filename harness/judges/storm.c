@@ -19,9 +19,9 @@ static const struct value *limit_key(const struct judge_input *input, const char
     return value_get(value_get(input->contract, "rate_limit"), key);
 }
 
-static bool is_limited(const struct judge_input *input, const struct entry *entry)
+static bool is_limited(const struct judge_input *input, const struct move *move)
 {
-    return response_is(entry->exchange, limit_key(input, "limited"), input->contract);
+    return response_is(move->exchange, limit_key(input, "limited"), input->contract);
 }
 
 static struct census count(const struct judge_input *input, const char *label)
@@ -29,18 +29,18 @@ static struct census count(const struct judge_input *input, const char *label)
     struct census census = {.began = INFINITY};
     double ended = 0;
 
-    FOR_ENTRIES (entry, input->recording) {
-        if (!entry_is_named(entry, label))
+    FOR_EVIDENCE (move, input->history) {
+        if (!move_is_named(move, label))
             continue;
         census.sent++;
-        if (is_limited(input, entry))
+        if (is_limited(input, move))
             census.limited++;
-        else if (entry->is_admitted)
+        else if (move->is_admitted)
             census.admitted++;
         else if (!census.stray)
-            census.stray = entry->exchange;
-        census.began = fmin(census.began, entry->exchange->started);
-        ended = fmax(ended, entry->exchange->finished);
+            census.stray = move->exchange;
+        census.began = fmin(census.began, move->exchange->started);
+        ended = fmax(ended, move->exchange->finished);
     }
     census.elapsed = fmax(ended - census.began, 0);
     census.quota = value_size(limit_key(input, "limit")) *
@@ -56,19 +56,19 @@ static void draw(struct judge_input *input, const struct census *census)
     struct value *points = value_list(arena);
     size_t seen[COUNT_OF(outcomes)] = {0}, passed = 0;
 
-    FOR_ENTRIES (entry, input->recording) {
-        if (!entry_is_named(entry, "storm"))
+    FOR_EVIDENCE (move, input->history) {
+        if (!move_is_named(move, "storm"))
             continue;
-        size_t outcome = is_limited(input, entry) ? 0 : entry->is_admitted ? 1 : 2;
+        size_t outcome = is_limited(input, move) ? 0 : move->is_admitted ? 1 : 2;
 
         if (seen[outcome]++ < SAMPLES_OF_EACH)
-            finding_cite(input->finding, entry->exchange);
+            finding_cite(input->finding, move->exchange);
         if (passed++ % (1 + (census->sent - 1) / MAX_POINTS) != 0)
             continue;
         struct value *point = value_list(arena);
 
         value_append(arena, point,
-                     value_integer(arena, llround((entry->exchange->started - census->began) * 1000)));
+                     value_integer(arena, llround((move->exchange->started - census->began) * 1000)));
         value_append(arena, point, value_string(arena, outcomes[outcome]));
         value_append(arena, points, point);
     }
@@ -121,16 +121,16 @@ static int judge_retry_after(struct judge_input *input, const struct census *cen
     struct arena *arena = input->finding->arena;
     double longest = 2 * value_seconds(limit_key(input, "window")) + 1, seconds;
 
-    FOR_ENTRIES (entry, input->recording) {
-        if (!is_limited(input, entry))
+    FOR_EVIDENCE (move, input->history) {
+        if (!is_limited(input, move))
             continue;
-        bool is_well_formed = response_retry_after(&seconds, entry->exchange);
+        bool is_well_formed = response_retry_after(&seconds, move->exchange);
 
         if (is_well_formed && seconds <= longest)
             continue;
-        const char *text = message_header(arena, &entry->exchange->response, "Retry-After");
+        const char *text = message_header(arena, &move->exchange->response, "Retry-After");
 
-        finding_cite(input->finding, entry->exchange);
+        finding_cite(input->finding, move->exchange);
         finding_compare(
             input->finding,
             arena_printf(arena, "whole seconds or an HTTP date, within %s", duration_text(arena, longest)),
@@ -148,9 +148,9 @@ static int judge_isolation(struct judge_input *input)
     struct census census = count(input, "beside");
     struct arena *arena = input->finding->arena;
 
-    FOR_ENTRIES (entry, input->recording)
-        if (entry_is_named(entry, "beside"))
-            finding_cite(input->finding, entry->exchange);
+    FOR_EVIDENCE (move, input->history)
+        if (move_is_named(move, "beside"))
+            finding_cite(input->finding, move->exchange);
     if (census.limited > 0) {
         finding_compare(input->finding, arena_printf(arena, "%zu admitted", census.sent),
                         arena_printf(arena, "%zu admitted", census.admitted));

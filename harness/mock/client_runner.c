@@ -16,7 +16,7 @@ enum { MAX_KEPT_OUTPUT_BYTES = 32 << 10, MAX_QUOTED_BYTES = 300 };
 
 /* Clients that start together delay one another, which would pass for backoff and jitter. */
 static const double head_start = 0.1;
-/* A stalled client is held a little past its limit, so that the recording shows that it overstayed. */
+/* A stalled client is held a little past its limit, so that the history shows that it overstayed. */
 static const double stall_margin = 0.05;
 
 struct session {
@@ -247,7 +247,7 @@ static int report_no_call(struct case_context *context, const struct session *se
     return finding_unsure(&context->finding, "the client made no call: %s", why.data);
 }
 
-static int record(struct recording *recording, struct case_context *context, struct session *session)
+static int record(struct history *history, struct case_context *context, struct session *session)
 {
     const struct failing_server *server = &session->server;
 
@@ -262,15 +262,15 @@ static int record(struct recording *recording, struct case_context *context, str
     }
     if (!server->first_attempt)
         return report_no_call(context, session);
-    recording_add_all(recording, &server->seen);
-    recording_add(
-        recording,
-        (struct entry){.exchange = session->execution, .ref = server->intent->ref, .run = server->summary});
-    recording->is_cut_short |= server->summary->ending == ENDING_CUT_SHORT;
+    history_add_all(history, &server->seen);
+    history_add(
+        history,
+        (struct move){.exchange = session->execution, .ref = server->intent->ref, .run = server->summary});
+    history->is_cut_short |= server->summary->ending == ENDING_CUT_SHORT;
     return case_interrupted(context);
 }
 
-int client_runner_play(struct recording *recording, struct case_context *context, struct subject client,
+int client_runner_play(struct history *history, struct case_context *context, struct subject client,
                        const struct play *play)
 {
     if (!context->run->may_execute)
@@ -282,7 +282,7 @@ int client_runner_play(struct recording *recording, struct case_context *context
                               .execution = execution};
     struct error err = {0};
     int rc = supervise(&session, &err) < 0 ? finding_error(&context->finding, &err)
-                                           : record(recording, context, &session);
+                                           : record(history, context, &session);
 
     arena_free(arena);
     exchange_release(execution);

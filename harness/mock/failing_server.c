@@ -114,8 +114,8 @@ static bool has_new_token(const struct failing_server *server, const struct exch
 static struct mock_response next_response(const struct failing_server *server, const struct exchange *arrival)
 {
     if (server->has_revoked && !has_new_token(server, arrival))
-        return mock_responses_at(&server->responses, 0);
-    return mock_responses_at(&server->responses, server->attempts);
+        return mock_responses_at(&server->play->responses, 0);
+    return mock_responses_at(&server->play->responses, server->attempts);
 }
 
 static void keep(struct failing_server *server, struct exchange *arrival, const char *kind, size_t number,
@@ -124,9 +124,8 @@ static void keep(struct failing_server *server, struct exchange *arrival, const 
     run_number(server->run, arrival);
     arrival->url = arena_printf(arrival->arena, "%s%s", server->url, arrival->url);
     arrival->label = arena_printf(arrival->arena, "%s %zu of run %zu", kind, number, server->summary->number);
-    recording_add(
-        &server->seen,
-        (struct entry){.exchange = arrival, .ref = server->intent->ref, .is_admitted = is_admitted});
+    history_add(&server->seen,
+                (struct move){.exchange = arrival, .ref = server->intent->ref, .is_admitted = is_admitted});
 }
 
 static void respond_with_success(struct failing_server *server, struct exchange *arrival)
@@ -264,8 +263,7 @@ int failing_server_open(struct failing_server *server, struct arena *lifetime, s
     server->secrets = secrets_new(arena);
     server->seen.arena = arena;
     server->new_tokens = value_list(arena);
-    if (mock_responses_parse(&server->responses, arena, server->play->responses, MOCK_FOR_CLIENT, err) < 0 ||
-        mock_server_open(&mock, lifetime, &settings, err) < 0)
+    if (mock_server_open(&mock, lifetime, &settings, err) < 0)
         return -1;
     mock_server_add_role(mock, on_call, server);
     server->url = arena_strdup(arena, mock_server_url(mock));

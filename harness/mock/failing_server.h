@@ -12,9 +12,8 @@ struct failing_server {
     struct waiters *news; /* woken at each request; it may be set once the server is open */
 
     const char *url;
-    struct mock_responses responses;
     struct secrets *secrets; /* the run's secret and tokens */
-    struct recording seen;
+    struct history seen;
     size_t attempts, token_requests;
     const struct exchange *first_attempt;
     struct exchange *stalled;

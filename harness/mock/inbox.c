@@ -84,21 +84,18 @@ static void close_mailbox(void *argument)
     arena_free(mailbox->deliveries.arena);
 }
 
-struct mailbox *mailbox_open(struct inbox *inbox, const struct intent *intent, const struct value *responses,
-                             struct waiters *arrived)
+struct mailbox *mailbox_open(struct inbox *inbox, const struct intent *intent,
+                             struct mock_responses responses, struct waiters *arrived)
 {
     struct mailbox *mailbox = ARENA_NEW(intent->arena, struct mailbox);
 
-    struct error err;
-
     *mailbox = (struct mailbox){.intent = intent,
+                                .responses = responses,
                                 .arrived = arrived,
                                 .awaits_id = true,
                                 .deliveries.arena = arena_new(),
                                 .inbox = inbox,
                                 .next = inbox->mailboxes};
-    if (mock_responses_parse(&mailbox->responses, intent->arena, responses, MOCK_ANY, &err) < 0)
-        run_note(inbox->run, "Deliveries were dropped: %s.", err.cause);
     inbox->mailboxes = mailbox;
     arena_defer(intent->arena, close_mailbox, mailbox);
     return mailbox;
@@ -119,16 +116,16 @@ void mailbox_claim(struct mailbox *mailbox)
     for (struct mailbox *holder = inbox->mailboxes; holder; holder = holder->next) {
         size_t kept = 0;
 
-        FOR_ENTRIES (entry, &holder->deliveries) {
-            const struct value *resource = field_of(inbox, entry->exchange, "resource");
+        FOR_EVIDENCE (move, &holder->deliveries) {
+            const struct value *resource = field_of(inbox, move->exchange, "resource");
             bool is_mine = value_has_text(id, resource);
 
             if (holder != mailbox && is_mine && holder->awaits_id) {
-                recording_add(&mailbox->deliveries, *entry);
+                history_add(&mailbox->deliveries, *move);
             } else if (holder == mailbox && resource && !is_mine) {
                 mailbox->strays++;
             } else {
-                holder->deliveries.entries[kept++] = *entry;
+                holder->deliveries.moves[kept++] = *move;
             }
         }
         holder->deliveries.count = kept;
@@ -152,32 +149,31 @@ static struct mailbox *find_mailbox(struct inbox *inbox, const struct value *res
     return NULL;
 }
 
-static struct entry entry_of(const struct inbox *inbox, const struct mailbox *mailbox,
-                             struct exchange *arrival)
+static struct move move_of(const struct inbox *inbox, const struct mailbox *mailbox, struct exchange *arrival)
 {
     struct arena *arena = arrival->arena;
-    struct entry entry = {.exchange = arrival,
-                          .id = field_of(inbox, arrival, "id"),
-                          .state = field_of(inbox, arrival, "state"),
-                          .version = field_of(inbox, arrival, "version")};
+    struct move move = {.exchange = arrival,
+                        .id = field_of(inbox, arrival, "id"),
+                        .state = field_of(inbox, arrival, "state"),
+                        .version = field_of(inbox, arrival, "version")};
 
-    entry.ref = arena_printf(arena, "%s %s %s %s %s", mailbox->intent->ref,
-                             json_describe(arena, field_of(inbox, arrival, "resource")),
-                             json_describe(arena, field_of(inbox, arrival, "type")),
-                             json_describe(arena, entry.version), json_describe(arena, entry.state));
-    return entry;
+    move.ref = arena_printf(arena, "%s %s %s %s %s", mailbox->intent->ref,
+                            json_describe(arena, field_of(inbox, arrival, "resource")),
+                            json_describe(arena, field_of(inbox, arrival, "type")),
+                            json_describe(arena, move.version), json_describe(arena, move.state));
+    return move;
 }
 
 static struct mock_response next_response(struct inbox *inbox, struct mailbox *mailbox,
-                                          const struct entry *entry)
+                                          const struct move *move)
 {
-    struct exchange *arrival = entry->exchange;
+    struct exchange *arrival = move->exchange;
     size_t attempt = 0, event = 0, events = 0;
 
-    FOR_ENTRIES (earlier, &mailbox->deliveries) {
+    FOR_EVIDENCE (earlier, &mailbox->deliveries) {
         if (earlier->exchange->attempt == 1)
             events++;
-        if (strcmp(earlier->ref, entry->ref) == 0 && attempt++ == 0)
+        if (strcmp(earlier->ref, move->ref) == 0 && attempt++ == 0)
             event = events;
     }
     struct mock_response scripted = mock_responses_at(&mailbox->responses, attempt);
@@ -212,15 +208,15 @@ static struct mock_response receive(struct inbox *inbox, struct exchange *arriva
         mailbox->overflowed = true;
         return response;
     }
-    struct entry entry = entry_of(inbox, mailbox, arrival);
+    struct move move = move_of(inbox, mailbox, arrival);
 
     if (was_redirected)
         arrival->label = "redirected";
     else
-        response = next_response(inbox, mailbox, &entry);
+        response = next_response(inbox, mailbox, &move);
     arrival->url = arena_printf(arrival->arena, "%s%s", inbox->run->callback_url, path);
     run_number(inbox->run, arrival);
-    recording_add(&mailbox->deliveries, entry);
+    history_add(&mailbox->deliveries, move);
     task_wake_all(mailbox->arrived);
     return response;
 }

@@ -232,14 +232,52 @@ static const struct operation *operation_named(const struct value *name)
     return NULL;
 }
 
+/* Whether the operator compares with a scalar, so that it is about each match and not about their list. */
+static bool is_about_each(const struct operation *operation, const struct value *operand)
+{
+    if (operation->test == one_of) {
+        FOR_ITEMS (choice, operand)
+            if (value_is(choice, VALUE_LIST))
+                return false;
+        return true;
+    }
+    if (operation->test == equals || operation->test == not_equals)
+        return !value_is(operand, VALUE_LIST);
+    return operation->test != contains && operation->test != exists && operation->test != type &&
+           operation->test != length && operation->test != fits_schema;
+}
+
+static enum match test_each(const struct operation *operation, struct trial *trial)
+{
+    const struct value *matches = trial->subject;
+
+    trial->kind = SUBJECT_JSON;
+    FOR_ITEMS (each, matches) {
+        trial->subject = each;
+        enum match match = operation->test(trial);
+
+        if (match != MATCH_YES)
+            return match;
+    }
+    return match_if(matches->count > 0);
+}
+
 static enum match apply(const char **why, const struct operation *operation, struct trial trial)
 {
-    enum match match = trial.subject || operation->test == exists ? operation->test(&trial) : MATCH_NO;
+    bool is_each = trial.kind == SUBJECT_MATCHES && trial.subject && is_about_each(operation, trial.operand);
+    enum match match = MATCH_NO;
 
-    if (match != MATCH_YES)
-        *why = trial.detail ? trial.detail
-                            : arena_printf(trial.arena, "%s%s", operation->phrase,
-                                           json_describe(trial.arena, trial.operand));
+    if (is_each)
+        match = test_each(operation, &trial);
+    else if (trial.subject || operation->test == exists)
+        match = operation->test(&trial);
+    if (match == MATCH_YES)
+        return match;
+    *why = trial.detail;
+    if (!*why)
+        *why =
+            arena_printf(trial.arena, "%s%s%s", operation->phrase, json_describe(trial.arena, trial.operand),
+                         is_each ? " in each match, and at least one" : "");
     return match;
 }
 

@@ -10,7 +10,7 @@ static const struct {
     enum freedom freedom;
     const char *keys;
 } freedoms[] = {
-    {FREEDOM_ANY, "kontrak experimental name vars vars._"},
+    {FREEDOM_ANY, "kontrak name vars vars._"},
     /* Addresses and credentials. */
     {FREEDOM_ANY, "base_url listen listen.* receiver.url"},
     {FREEDOM_ANY, "secrets auth identities identities._ tls tls.ca tls.cert tls.key *.signature.secret"},

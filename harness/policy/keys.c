@@ -4,6 +4,7 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/data/json.h"
 #include "kontrak/model/exchange.h"
+#include "kontrak/secrets/names.h"
 
 #include <string.h>
 
@@ -18,6 +19,9 @@ struct comparison {
 /* A result hides a credential, or shows the variable that it came from. */
 static bool is_credential(struct comparison comparison, const struct value *wanted, const struct value *found)
 {
+    if (value_is(found, VALUE_STRING) && strstr(found->text, "[redacted]") &&
+        name_is_sensitive(value_bytes(comparison.name)))
+        return true;
     if (!comparison.is_sent || value_is_text(comparison.name, "path") || !value_is(found, VALUE_STRING))
         return false;
     if (!strstr(found->text, "[redacted]") && !strstr(found->text, "${env."))

@@ -1,285 +1,367 @@
-/* call: the operation's `request`, `read`, `update`, `compensate`, or an `action`. */
-#include "step.h"
-
+/* call: OPERATION
+ * Sends the operation's `request` with the intent's key, after its `setup`. Calling it again sends a
+ * duplicate.
+ *
+ * call: OPERATION.NAME
+ * Sends its `read`, its `update` or an action for the intent's resource, under a fresh key that the step's
+ * copies share. An action is also OPERATION.actions.NAME, and a built-in check has
+ * OPERATION.rollback.compensate.
+ *
+ * Only for built-in checks:
+ *   remove           JSONPaths of members to leave out of the body
+ *   encode           another way to write the body
+ *   altered          the credentials are
+ *   id               `unknown`, or the intent whose id is used
+ *   only_if_invalid  the case does not apply unless request_schema rejects the edited body
+ *   unless_moved     a failure is worth another try if the resource had moved on by itself
+ *   keeps_id         even a failure may name the resource */
 #include "kontrak/cases/lookalike.h"
-#include "kontrak/client/action.h"
-#include "kontrak/client/send.h"
 #include "kontrak/model/response.h"
+#include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/operation.h"
+#include "kontrak/runtime/sending.h"
+#include "kontrak/runtime/state_poll.h"
 #include "kontrak/schema/schema.h"
 
-struct outgoing call_plain(const struct actor *actor)
-{
-    const struct intent *intent = actor->intent;
+#include <string.h>
 
-    return (struct outgoing){.role = ROLE_REQUEST,
-                             .request = value_get(intent->subject.section, "request"),
-                             .intent = intent,
-                             .sets_key = true,
-                             .key = intent_get(intent, "key")};
+struct call_step {
+    struct request_step copies;
+    struct route route;
+    const struct value *edits, *removals;
+    const struct value *key; /* a template, in place of the usual one */
+    bool has_no_key;
+    const char *as;
+    bool is_stale;
+
+    enum encoding encoding;
+    const struct intent_plan *id_of;
+    bool has_unknown_id, is_altered, only_if_invalid, unless_moved, keeps_id;
+};
+
+static const struct step_key keys[] = {
+    {"call", "word",
+     "Sends an operation's request, or with OPERATION.NAME its read, its update or an action."},
+    {"edit", "edits", "Edits to the body, written as in vary."},
+    {"key", "idempotency_key", "The idempotency key's text, or none."},
+    {"as", "word", "Another identity, or nobody."},
+    {"version", "resource_version", "With stale, the version before the latest is sent."},
+    {"remove", "jsonpaths", NULL},
+    {"encode", "encoding", NULL},
+    {"altered", "boolean", NULL},
+    {"id", "word", NULL},
+    {"only_if_invalid", "boolean", NULL},
+    {"unless_moved", "boolean", NULL},
+    {"keeps_id", "boolean", NULL},
+    {0},
+};
+
+static struct route route_named(const struct value *operation, const char *name, bool is_built_in)
+{
+    static const char prefix[] = "actions.";
+    const struct value *actions = value_get(operation, "actions"), *action = value_get(actions, name);
+
+    if (!*name)
+        return route_of_request(operation);
+    if (strcmp(name, "read") == 0 && value_get(operation, "read"))
+        return route_of_read(operation);
+    if (strcmp(name, "update") == 0 && value_get(operation, "update"))
+        return (struct route){ROLE_UPDATE, value_get(operation, "update")};
+    if (is_built_in && strcmp(name, "rollback.compensate") == 0)
+        return (struct route){ROLE_COMPENSATE, value_at(operation, name)};
+    if (strncmp(name, prefix, strlen(prefix)) == 0 && value_get(actions, name + strlen(prefix)))
+        action = value_get(actions, name + strlen(prefix));
+    return (struct route){ROLE_ACTION, value_get(action, "request")};
 }
 
-static void aim_at_resource(struct outgoing *outgoing, struct value *overrides, const struct step *step,
-                            const struct value *which)
+static const struct value *callable_names(const struct step_source *source)
 {
-    const struct value *action =
-        value_get_bytes(value_get(step_section(step), "actions"), value_bytes(step_get(step, "action")));
+    static const char *const plain[] = {"read", "update"};
+    struct value *names = value_list(source->arena);
 
-    outgoing->role = value_is_text(which, "read")     ? ROLE_READ
-                     : value_is_text(which, "update") ? ROLE_UPDATE
-                                                      : ROLE_ACTION;
-    outgoing->request = outgoing->role == ROLE_ACTION ? value_get(action, "request")
-                                                      : value_get(step_section(step), which->text);
-    if (value_is_text(which, "compensate")) {
-        outgoing->role = ROLE_COMPENSATE;
-        outgoing->request = value_at(step_section(step), "rollback.compensate");
+    FOR_MEMBERS (operation, value_get(source->contract->root, "operations")) {
+        const char *name = operation->key->text;
+
+        value_append(source->arena, names, operation->key);
+        for (size_t i = 0; i < COUNT_OF(plain); i++)
+            if (value_get(operation->value, plain[i]))
+                value_append(
+                    source->arena, names,
+                    value_string(source->arena, arena_printf(source->arena, "%s.%s", name, plain[i])));
+        FOR_MEMBERS (action, value_get(operation->value, "actions"))
+            value_append(
+                source->arena, names,
+                value_string(source->arena, arena_printf(source->arena, "%s.%s", name, action->key->text)));
     }
-    outgoing->sets_key = outgoing->role != ROLE_READ;
-    if (outgoing->sets_key) {
-        outgoing->key = intent_fresh_key(outgoing->intent, 0);
-        value_set(step->context->arena, overrides, "key", outgoing->key);
-    }
+    return names;
 }
 
-/* `id` is unknown, or the name of the intent whose id is used. */
-static int borrow_id(struct value *overrides, const struct step *step, const struct value *own)
+static void parse_route(struct call_step *call, struct step_source *source)
 {
-    struct actor *owner = NULL;
+    struct subject operation;
+    const char *rest;
 
-    if (!value_is_text(step_get(step, "id"), "unknown") &&
-        actor_named(&owner, step->stage, step_text(step, "id")) < 0)
-        return -1;
-    const struct value *id =
-        owner ? intent_get(owner->intent, "id") : lookalike_id(step->context->arena, own);
-
-    if (id)
-        value_set(step->context->arena, overrides, "id", id);
-    return 0;
-}
-
-static int plan_call(struct outgoing *out, const struct step *step, const struct value *which)
-{
-    struct arena *arena = step->context->arena;
-    const struct value *id = intent_get(step->actor->intent, "id");
-    struct value *overrides = value_map(arena);
-    struct scope *scope = ARENA_NEW(arena, struct scope);
-
-    *scope = (struct scope){.parent = &step->actor->intent->scope, .variables = overrides};
-    *out = call_plain(step->actor);
-    out->scope = scope;
-    if (!value_is_text(which, "request"))
-        aim_at_resource(out, overrides, step, which);
-    if (!out->request)
-        return finding_unsure(&step->context->finding, "the operation has no such %s", which->text);
-    if (out->role != ROLE_REQUEST && !id && template_mentions(out->request, "id"))
-        return finding_unsure(&step->context->finding, "the request's response has no id at %s",
-                              location_describe(arena, value_get(step_section(step), "id")));
-    if (value_is_text(step_get(step, "id"), "unknown") && (!id || !template_mentions(out->request, "id")))
-        return finding_skip(&step->context->finding, "the %s does not use ${id}", which->text);
-    if (step_get(step, "id") && borrow_id(overrides, step, id) < 0)
-        return -1;
-    if (value_is_text(step_get(step, "version"), "stale") && step->actor->used_version)
-        value_set(arena, overrides, "version", step->actor->used_version);
-    return 0;
-}
-
-static void add_noise(struct outgoing *outgoing, const struct step *step)
-{
-    if (step_get(step, "key"))
-        outgoing->key =
-            value_is_text(step_get(step, "key"), "empty") ? value_string(step->context->arena, "") : NULL;
-    outgoing->label = step_text(step, "name");
-    outgoing->as = step_text(step, "as");
-    outgoing->is_altered = value_is_true(step_get(step, "altered"));
-    outgoing->edits = step_get(step, "edits");
-    outgoing->removals = step_get(step, "removals");
-    outgoing->encoding = encoding_named(step_text(step, "encode"));
-    outgoing->hangs_up = value_is_true(step_get(step, "hangup"));
-    outgoing->is_raw = value_is_true(step_get(step, "raw"));
-    outgoing->takes_drop = !value_is_text(step_get(step, "otherwise"), "inconclusive");
-}
-
-static void learn(struct stage *stage, struct actor *actor, const struct entry *entry)
-{
-    const struct value *captures = value_get(actor->intent->subject.section, "capture");
-    enum role role = entry->exchange->role;
-
-    if (role == ROLE_REQUEST && actor->has_succeeded)
+    if (step_find_operation(&operation, &rest, source, source->argument->text))
+        call->route = route_named(operation.section, rest, source->is_built_in);
+    if (!call->route.request) {
+        step_refuse_name(source, source->argument,
+                         "an operation, or the read, the update or an action of one", callable_names(source));
         return;
-    if (role == ROLE_REQUEST) {
-        actor->has_succeeded = true;
-        intent_set(actor->intent, "id", entry->id);
-        probe_earn(stage, actor, 1);
     }
-    if (role == ROLE_UPDATE)
-        actor->used_version = intent_get(actor->intent, "version");
-    if (role != ROLE_REQUEST && role != ROLE_READ)
-        return;
-    actor->state = entry->state;
-    actor->version = entry->version;
-    intent_set(actor->intent, "version", entry->version);
-    FOR_MEMBERS (capture, captures)
-        intent_set(actor->intent, capture->key->text, response_read(entry->exchange, capture->value));
+    step_bind(source, operation);
+    call->copies.step.needs_id =
+        call->route.role != ROLE_REQUEST && template_mentions(call->route.request, "id");
+    if (call->copies.step.needs_id && !source->intent->is_made)
+        step_refuse(source, "call", "needs the ${id} of the intent \"%s\"; call %s for that intent first",
+                    source->intent->name, operation.name);
 }
 
-struct entry call_absorb(struct stage *stage, struct actor *actor, const struct attempt *attempt)
+/* A key is left to be refused where the request has no use for it. */
+static void parse_changes(struct call_step *call, struct step_source *source)
 {
-    const struct value *section = actor->intent->subject.section;
-    struct exchange *exchange = attempt->exchange;
-    struct entry entry = {.exchange = exchange,
-                          .ref = actor->intent->ref,
-                          .is_admitted = attempt_is_admitted(attempt, stage->context.run->contract)};
+    const struct value *request = call->route.request;
+    bool has_fields = value_get(request, "json") || value_get(request, "form");
+    bool has_key = call->route.role != ROLE_READ && value_get(source->intent->subject.section, "idempotency");
 
-    exchange_hold(exchange, stage->context.arena);
-    actor->last = exchange;
-    if (exchange->role == ROLE_REQUEST && !actor->has_sent) {
-        actor->has_sent = true;
-        actor->first_sent = exchange->started;
-    }
-    if (!entry.is_admitted) {
-        actor->failure = exchange;
-        return entry;
-    }
-    entry.id = response_read(exchange, value_get(section, "id"));
-    entry.version = response_read(exchange, value_get(section, "version"));
-    entry.state = value_get(section, "lifecycle") || value_get(section, "rollback")
-                      ? response_read(exchange, value_get(section, "state"))
-                      : NULL;
-    learn(stage, actor, &entry);
-    return entry;
+    if (!has_fields && !source->is_built_in && step_has(source, "edit"))
+        step_refuse(source, "edit", "needs a request with json or form");
+    if (!has_key && !template_mentions(request, "key") && step_has(source, "key"))
+        step_refuse(source, "key", "needs a request that carries an idempotency key");
+    if (!source->is_built_in && !template_mentions(request, "version") && step_has(source, "version"))
+        step_refuse(source, "version", "needs a request that uses ${version}");
+    call->edits = step_take(source, "edit");
+    call->key = step_take(source, "key");
+    call->has_no_key = value_is_text(call->key, "none");
+    call->as = step_take_identity(source, "as");
+    call->is_stale = step_take_text(source, "version") != NULL;
 }
 
-static bool differs(const struct value *a, const struct value *b)
+static void parse(struct step *step, struct step_source *source)
 {
-    return a && b ? !value_equal(a, b) : a != b;
+    struct call_step *call = (struct call_step *)step;
+
+    parse_route(call, source);
+    parse_changes(call, source);
+
+    const char *id = step_take_text(source, "id");
+
+    call->has_unknown_id = id && strcmp(id, "unknown") == 0;
+    if (id && !call->has_unknown_id)
+        call->id_of = step_intent_named(source, id);
+    call->removals = step_take(source, "remove");
+    call->encoding = encoding_named(step_take_text(source, "encode"));
+    call->is_altered = step_take_flag(source, "altered");
+    call->only_if_invalid = step_take_flag(source, "only_if_invalid");
+    call->unless_moved = step_take_flag(source, "unless_moved");
+    call->keeps_id = step_take_flag(source, "keeps_id");
+    source->intent->is_made |= call->route.role == ROLE_REQUEST;
+    request_step_parse(&call->copies, source, true);
 }
 
-int call_read(struct entry *out, struct step *step)
+static void add_traits(struct traits *traits, const struct step *step)
 {
-    struct actor *actor = step->actor;
-    const struct value *state = actor->state, *version = actor->version;
-    bool is_first = !actor->last || actor->last->role != ROLE_READ;
-    struct attempt attempt = {.actor = actor};
-    struct outgoing outgoing;
+    const struct call_step *call = (const struct call_step *)step;
+    double copies = request_step_copies(&call->copies, traits->contract);
 
-    if (plan_call(&outgoing, step, value_string(step->context->arena, "read")) < 0 ||
-        client_send(&attempt.exchange, step->context, &outgoing) < 0)
-        return -1;
-    *out = call_absorb(step->stage, actor, &attempt);
-    exchange_release(attempt.exchange);
-    if (out->is_admitted && (is_first || differs(state, out->state) || differs(version, out->version)))
-        recording_add(&step->stage->recording, *out);
+    traits_identity(traits, call->as);
+    if (call->route.role == ROLE_REQUEST)
+        traits_calls(traits, step->intent->subject.section, copies);
+    else
+        traits_poll(traits, call->route.request, copies);
+    if (call->unless_moved)
+        traits_poll(traits, value_get(step->intent->subject.section, "read"), 1);
+    request_step_traits(traits, &call->copies, call->route.request);
+}
+
+static int fill_key(const struct value **out, struct case_context *context, const struct value *key,
+                    const struct scope *scope)
+{
+    struct error err = {0};
+    struct bytes text;
+
+    if (template_text(&text, context->arena, key, scope, NULL, &err) < 0)
+        return finding_error(&context->finding, &err);
+    if (strcspn(text.data, "\r\n") != text.length)
+        return finding_unsure(&context->finding, "a key may not hold a line break or a NUL");
+    *out = value_from_bytes(context->arena, text);
     return 0;
 }
 
-static int refuse(struct step *step, const struct attempt *attempt)
+static int shape_copy(struct copy *copy, struct case_context *context, const struct sending *sending)
 {
-    double lateness = attempt->exchange->finished - step->actor->first_sent;
-    bool has_moved = false;
+    const struct call_step *call = (const struct call_step *)sending->step;
+    struct outgoing *outgoing = &copy->outgoing;
+    struct error err = {0};
 
-    if (value_is_true(step_get(step, "unless_moved")) &&
-        follow_has_moved(&has_moved, step, step->context->run->limits.settle) < 0)
+    if (call->edits && template_fill(&outgoing->edits, context->arena, call->edits, &copy->scope, &err) < 0)
+        return finding_error(&context->finding, &err);
+    if (!call->key || call->has_no_key)
+        return 0;
+    if (fill_key(&outgoing->key, context, call->key, &copy->scope) < 0)
         return -1;
-    attempt_fail(step->context, attempt, step_get(step, "gets"));
-    if (!has_moved && !(step_get(step, "not_after") && lateness > value_seconds(step_get(step, "not_after"))))
-        return -1;
-    step->context->finding.is_worth_another_try = true;
-    return finding_unsure(&step->context->finding, "%s",
-                          has_moved ? "the resource kept moving on by itself before the request arrived"
-                                    : "the request could not be sent in time");
+
+    struct scope *scope = ARENA_NEW(context->arena, struct scope);
+    struct value *variables = value_map(context->arena);
+
+    value_set(context->arena, variables, "key", outgoing->key);
+    *scope = (struct scope){.parent = outgoing->scope, .variables = variables};
+    outgoing->scope = scope;
+    return 0;
 }
 
-/* Asks again for as long as `until` says, and for `settle` while a used key is in flight. */
-static int call_once(struct step *step, const struct outgoing *outgoing)
+static int override_names(struct value *overrides, const struct call_step *call, struct case_run *run,
+                          const struct actor *actor)
 {
-    const struct run *run = step->context->run;
-    const struct value *wanted = step_get(step, "gets"), *until = step_get(step, "until");
-    struct polling polling = polling_start(step->context, until ? value_seconds(until) : run->limits.settle);
-    struct attempt attempt = {.actor = step->actor};
-    struct entry entry;
-    bool fits, was_refused = false;
+    struct finding *finding = &run->context.finding;
+    struct arena *arena = run->context.arena;
+    struct actor *owner;
 
-    do {
-        struct exchange *before = attempt.exchange;
-
-        attempt.reuses_key = outgoing->role == ROLE_REQUEST && step->actor->has_sent;
-        if (action_try(&attempt.exchange, step->context, outgoing) < 0)
-            return -1;
-        fits = attempt_gets(&attempt, wanted, run->contract);
-        entry = call_absorb(step->stage, step->actor, &attempt);
-        exchange_let_go(attempt.exchange, step->context->arena);
-        if (was_refused && !entry.is_admitted)
-            exchange_let_go(before, step->stage->context.arena);
-        was_refused = !entry.is_admitted;
-    } while (!fits && (until || attempt_is_in_flight(&attempt, run->contract)) && polling_goes_on(&polling));
-    recording_add(&step->stage->recording, entry);
-    if (!fits)
-        return case_interrupted(step->context) < 0 ? -1 : refuse(step, &attempt);
-    /* An operation that fails part-way may say so at once, and still name what it made. */
-    if (entry_is_named(&entry, "failing") && !entry.is_admitted)
-        intent_set(step->actor->intent, "id",
-                   response_read(attempt.exchange, value_get(step_section(step), "id")));
-    if (step_expect(step, step->context, attempt.exchange, outgoing->scope) < 0)
+    if (call->has_unknown_id && !call->copies.step.needs_id)
+        return finding_skip(finding, "the %s does not use ${id}", role_name(call->route.role));
+    if (call->has_unknown_id)
+        value_set(arena, overrides, "id", lookalike_id(arena, intent_get(actor->intent, "id")));
+    if (call->id_of && intent_begin(&owner, run, call->id_of) < 0)
         return -1;
-    return step_capture(step, step->context, attempt.exchange, outgoing->scope);
+    if (call->id_of && intent_get(owner->intent, "id"))
+        value_set(arena, overrides, "id", intent_get(owner->intent, "id"));
+    if (call->is_stale && !actor->previous_version)
+        return finding_unsure(finding, "the intent has seen only one version, so none is stale");
+    if (call->is_stale)
+        value_set(arena, overrides, "version", actor->previous_version);
+    return 0;
 }
 
-static int call_together(struct step *step, const struct outgoing *outgoing, size_t count)
+/* Two steps that give the same text share a key. */
+static int note_key(struct sending *sending, const struct call_step *call)
 {
-    struct outgoing *copies = ARENA_ARRAY(step->context->arena, struct outgoing, count);
-    struct exchange **exchanges;
-    size_t responded;
-    int rc = 0;
+    struct case_run *run = sending->run;
+    const struct value *key;
 
-    for (size_t i = 0; i < count; i++)
-        copies[i] = *outgoing;
-    if (client_race(&exchanges, &responded, step->context, copies, count) < 0)
+    sending->reuses_key = !call->key && call->route.role == ROLE_REQUEST && sending->actor->has_sent;
+    if (call->has_no_key)
+        sending->outgoing.key = NULL;
+    if (!call->key || call->has_no_key || template_mentions(call->key, "n"))
+        return 0;
+    if (fill_key(&key, &run->context, call->key, sending->scope) < 0)
         return -1;
-    for (size_t i = 0; i < responded; i++) {
-        struct attempt attempt = {step->actor, exchanges[i], true};
+    if (value_has_text(intent_get(sending->actor->intent, "key"), key))
+        sending->reuses_key = sending->actor->has_sent;
+    sending->reuses_key |= value_has_text(run->given_keys, key);
+    value_append(run->context.arena, run->given_keys, key);
+    return 0;
+}
 
-        recording_add(&step->stage->recording, call_absorb(step->stage, step->actor, &attempt));
-        if (rc == 0 && !attempt_gets(&attempt, step_get(step, "gets"), step->context->run->contract))
-            rc = attempt_fail(step->context, &attempt, step_get(step, "gets"));
-    }
-    return rc;
+/* What a user makes as another identity is that one's: it has its `vars`, and it is probed and cleaned up as
+ * it. */
+static bool makes_for_other(const struct call_step *call, const struct sending *sending)
+{
+    return call->as && strcmp(call->as, "nobody") != 0 && call->route.role == ROLE_REQUEST &&
+           !sending->run->script->is_built_in;
+}
+
+static int prepare(struct sending *sending)
+{
+    const struct call_step *call = (const struct call_step *)sending->step;
+    struct case_run *run = sending->run;
+    struct outgoing *outgoing = &sending->outgoing;
+    struct value *overrides;
+
+    if (intent_set_up(&sending->actor, run, call->copies.step.intent) < 0)
+        return -1;
+
+    struct actor view = *sending->actor;
+
+    if (makes_for_other(call, sending))
+        view.intent = intent_as(view.intent, run->context.run, call->as);
+    if (operation_aim(outgoing, &overrides, &run->context, &view, call->route) < 0 ||
+        override_names(overrides, call, run, &view) < 0)
+        return -1;
+    if (call->route.role == ROLE_REQUEST && !view.has_succeeded)
+        sending->actor->owner = view.intent;
+    outgoing->as = call->as;
+    outgoing->is_altered = call->is_altered;
+    outgoing->removals = call->removals;
+    outgoing->edits_must_change = run->script->is_built_in;
+    outgoing->encoding = call->encoding;
+    sending->scope = actor_step_scope(run, sending->actor, outgoing->scope);
+    sending->shape_copy = shape_copy;
+    return note_key(sending, call);
 }
 
 /* The plain JSON body must fit request_schema, and the edited one must not. */
-static int require_violation(struct step *step, const struct outgoing *edited)
+static int require_violation(const struct sending *sending, const struct call_step *call)
 {
-    const struct schema *schema = schema_of(value_get(step_section(step), "request_schema"));
-    struct outgoing plain = call_plain(step->actor);
-    struct case_context *context = step->context;
+    const struct schema *schema =
+        schema_of(value_get(sending->actor->intent->subject.section, "request_schema"));
+    struct case_context *context = &sending->run->context;
+    struct outgoing plain = sending->outgoing, edited = sending->outgoing;
     struct violation violation;
     const struct value *body;
+    struct error err = {0};
 
-    if (!schema || !value_get(edited->request, "json"))
+    if (!schema || !value_get(plain.request, "json"))
         return 0;
+    plain.removals = NULL;
     if (request_fields(&body, context, &plain) < 0)
         return -1;
     if (schema_validate_body(&violation, context->arena, schema, body, DIRECTION_REQUEST) != MATCH_YES)
         return finding_unsure(&context->finding, "the plain request does not fit request_schema: %s",
                               violation_describe(context->arena, &violation));
-    if (request_fields(&body, context, edited) < 0)
+    if (call->edits && template_fill(&edited.edits, context->arena, call->edits, sending->scope, &err) < 0)
+        return finding_error(&context->finding, &err);
+    if (request_fields(&body, context, &edited) < 0)
         return -1;
     if (schema_validate_body(&violation, context->arena, schema, body, DIRECTION_REQUEST) != MATCH_NO)
         return finding_skip(&context->finding, "request_schema rejects none of the edits");
     return 0;
 }
 
-int step_call(struct step *step)
+/* A key need not outlive its ttl, so a duplicate that came later proves no fault. */
+static bool came_too_late(const struct sending *sending, bool has_failed)
 {
-    struct outgoing outgoing;
+    const struct actor *actor = sending->actor;
+    const struct value *operation = actor->intent->subject.section,
+                       *ttl = value_at(operation, "idempotency.ttl");
 
-    if (plan_call(&outgoing, step, step_get(step, "call")) < 0)
+    if (!ttl || !sending->reuses_key || !sending->run->script->is_built_in ||
+        actor->last->finished - actor->first_sent <= value_seconds(ttl))
+        return false;
+
+    const struct value *id = response_read(actor->last, value_get(operation, "id"));
+
+    return has_failed || (id && !value_has_text(intent_get(actor->intent, "id"), id));
+}
+
+static int run_call(struct case_run *run, const struct step *step)
+{
+    const struct call_step *call = (const struct call_step *)step;
+    struct finding *finding = &run->context.finding;
+    struct sending sending = {0};
+
+    if (sending_begin(&sending, run, &call->copies) < 0 ||
+        (call->only_if_invalid && require_violation(&sending, call) < 0))
         return -1;
-    add_noise(&outgoing, step);
-    if (value_is_true(step_get(step, "only_if_invalid")) && require_violation(step, &outgoing) < 0)
-        return -1;
-    if (value_is_true(step_get(step, "together")))
-        return call_together(step, &outgoing, step_repeat(step));
-    for (size_t i = 0; i < step_repeat(step); i++)
-        if (call_once(step, &outgoing) < 0)
-            return -1;
+
+    struct actor *actor = sending.actor;
+    int rc = sending_play(&sending);
+
+    if (finding->verdict != VERDICT_INCONCLUSIVE && came_too_late(&sending, rc < 0)) {
+        finding->is_worth_another_try = true;
+        return finding_unsure(finding, "the duplicate could not be sent within idempotency.ttl");
+    }
+    if (rc < 0)
+        return call->unless_moved ? resource_excuse_failure(run, actor) : -1;
+    if (call->keeps_id && !actor->was_last_admitted)
+        intent_set(actor->intent, "id",
+                   response_read(actor->last, value_get(actor->intent->subject.section, "id")));
     return 0;
 }
+
+const struct step_kind call_kind = {.keys = keys,
+                                    .shared_keys = request_step_keys,
+                                    .size = sizeof(struct call_step),
+                                    .activity = "calling",
+                                    .parse = parse,
+                                    .traits = add_traits,
+                                    .run = run_call,
+                                    .prepare = prepare};

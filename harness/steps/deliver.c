@@ -1,177 +1,253 @@
-/* deliver: signed events of one resource. It takes `first`, `last`, a list of places in `sequence`, or:
- *   earlier    all but the last, in order; it then waits for them to show
- *   late       one more event, after the last, for the state at `rank` */
-#include "step.h"
+/* deliver: STATE
+ * Delivers the receiver's signed event for that state. Delivering a state again repeats the same event.
+ *
+ * deliver: unacknowledged
+ * Delivers again, in their order, the intent's genuine events that got no 2xx.
+ *
+ * Only for built-in checks:
+ *   encode   another way to write the body
+ *   change   extra-fields; promoted, to the last state after signing; a timestamp that is ahead, or no-number
+ *   anew     it is another event for that state, and comes after the last */
+#include "kontrak/runtime/events.h"
+#include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/sending.h"
 
-#include "kontrak/base/clock.h"
-#include "kontrak/client/send.h"
-#include "kontrak/mock/provider.h"
+#include <math.h>
 
-enum { SECONDS_APART = 2 };
+enum change { CHANGE_NONE, CHANGE_EXTRA_FIELDS, CHANGE_PROMOTED, CHANGE_AHEAD, CHANGE_NO_NUMBER };
+enum { A_DAY = 86400, OLDEST_COPY_SECONDS = 2 };
 
-static size_t state_count(const struct step *step)
-{
-    return value_count(value_get(step_section(step), "sequence"));
-}
+struct deliver_step {
+    struct request_step copies;
+    size_t rank;
+    bool is_redelivery;
+    enum forgery forgery;
+    struct quantity age;
+    const struct value *vars;
 
-/* There is room after the last for a late event that is still in the past. */
-static void make_events(struct step *step)
-{
-    size_t count = state_count(step);
-    long long first_version =
-        step_get(step, "version") ? (long long)value_size(step_get(step, "version")) : 1;
-    double first_time = clock_unix() - SECONDS_APART * (double)(count + 1);
+    enum encoding encoding;
+    enum change change;
+    bool is_anew;
+};
 
-    step->actor->events = ARENA_ARRAY(step->context->arena, struct webhook *, count);
-    for (size_t i = 0; i < count; i++)
-        step->actor->events[i] = webhook_new(step->actor->intent, i, first_version + (long long)i,
-                                             first_time + SECONDS_APART * (double)i);
-}
-
-static int plan_delivery(struct delivery *out, const struct step *step, const struct webhook *webhook)
-{
-    const struct value *change = step_get(step, "change");
-
-    *out = (struct delivery){.webhook = webhook,
-                             .change = !change                                 ? WEBHOOK_UNCHANGED
-                                       : value_is_text(change, "unknown-type") ? WEBHOOK_UNKNOWN_TYPE
-                                       : value_is_text(change, "extra-fields") ? WEBHOOK_EXTRA_FIELDS
-                                                                               : WEBHOOK_PROMOTED,
-                             .age = value_double(step_get(step, "age")),
-                             .timestamp = step_text(step, "timestamp")};
-    if (step_text(step, "forge") && !forgery_named(&out->forgery, step_text(step, "forge")))
-        return finding_unsure(&step->context->finding, "there is no forgery \"%s\"",
-                              step_text(step, "forge"));
-    return 0;
-}
-
-static bool is_genuine(const struct delivery *delivery)
-{
-    return (delivery->forgery == FORGERY_NONE || delivery->forgery >= FORGERY_GOOD_THEN_BAD) &&
-           delivery->age == 0 && !delivery->timestamp;
-}
-
-static int exchange_all(struct exchange ***out, size_t *count, struct step *step, struct delivery *delivery)
-{
-    struct outgoing *copies = ARENA_ARRAY(step->context->arena, struct outgoing, *count);
-
-    for (size_t i = 0; i < *count; i++) {
-        copies[i] = delivery_outgoing(delivery);
-        copies[i].label = step_text(step, "name");
-        copies[i].encoding = encoding_named(step_text(step, "encode"));
-        copies[i].takes_drop = !value_is_text(step_get(step, "otherwise"), "inconclusive");
-    }
-    if (value_is_true(step_get(step, "together")))
-        return client_race(out, count, step->context, copies, *count);
-    *out = ARENA_ARRAY(step->context->arena, struct exchange *, *count);
-    for (size_t i = 0; i < *count; i++) {
-        /* Each copy has a later timestamp than the one before, and none is ahead of the clock. */
-        if (*count > 1)
-            delivery->age = (double)(*count - 1 - i);
-        if (client_send(&(*out)[i], step->context, &copies[i]) < 0)
-            return -1;
-        exchange_hold((*out)[i], step->context->arena);
-        exchange_release((*out)[i]);
-    }
-    return 0;
-}
-
-/* Returns whether a copy got a 2xx, or -1. */
-static int deliver(struct step *step, const struct webhook *webhook, size_t count)
-{
-    struct actor *actor = step->actor;
-    struct exchange **exchanges;
+/* What the copies of one delivery share. */
+struct dispatch {
     struct delivery delivery;
-    bool is_accepted = false;
+    const struct webhook *plain; /* without the step's `vars` */
+};
 
-    if (plan_delivery(&delivery, step, webhook) < 0)
-        return -1;
-    bool is_real = is_genuine(&delivery);
+static const struct step_key keys[] = {
+    {"deliver", "word",
+     "Delivers the receiver's signed event for a state, or the unacknowledged ones again."},
+    {"forge", "forgery", "What is wrong with the signature."},
+    {"age", "duration", "How old the signed timestamp is."},
+    {"vars", "vars", "Variables for the event."},
+    {"encode", "encoding", NULL},
+    {"change", "word", NULL},
+    {"anew", "boolean", NULL},
+    {0},
+};
 
-    if (is_real)
-        provider_vouch(step->context->run, webhook);
-    actor->latest_event = webhook;
-    if (exchange_all(&exchanges, &count, step, &delivery) < 0)
-        return -1;
-    for (size_t i = 0; i < count; i++) {
-        struct attempt attempt = {.actor = actor, .exchange = actor->last = exchanges[i]};
-        bool is_admitted = attempt_is_admitted(&attempt, step->context->run->contract);
-
-        is_accepted |= is_admitted;
-        recording_add(
-            &step->stage->recording,
-            (struct entry){.exchange = exchanges[i], .ref = actor->intent->ref, .is_admitted = is_admitted});
-        if (!attempt_gets(&attempt, step_get(step, "gets"), step->context->run->contract))
-            return attempt_fail(step->context, &attempt, step_get(step, "gets"));
-    }
-    if (is_real && is_accepted && webhook->rank + 1 == state_count(step) && !actor->has_succeeded) {
-        actor->has_succeeded = true;
-        probe_earn(step->stage, actor, 1);
-    }
-    return is_accepted;
+static bool is_forged(enum forgery forgery)
+{
+    return forgery != FORGERY_NONE && forgery != FORGERY_GOOD_THEN_BAD && forgery != FORGERY_BAD_THEN_GOOD;
 }
 
-static int deliver_in_order(struct step *step, const struct value *ranks)
+static void check_vars(const struct deliver_step *deliver, struct step_source *source)
 {
-    bool *is_refused = ARENA_ARRAY(step->context->arena, bool, state_count(step));
+    const struct value *receiver = value_get(source->contract->root, "receiver");
 
-    FOR_ITEMS (item, ranks) {
-        size_t rank = value_size(item);
+    FOR_MEMBERS (variable, deliver->vars) {
+        const char *name = variable->key->text;
+        bool is_own = value_is_text(variable->key, "resource_id") || value_is_text(variable->key, "event_id");
 
-        if (rank >= state_count(step))
-            return finding_unsure(&step->context->finding, "sequence has no place %zu", rank);
-        int accepted = deliver(step, step->actor->events[rank], step_repeat(step));
-
-        if (accepted < 0)
-            return -1;
-        is_refused[rank] = !accepted;
+        if (!source->is_built_in && !is_own && !action_mentions(receiver, name, source->contract))
+            step_refuse_at(source, variable->key->place, "the receiver's event does not use ${%s}", name);
     }
-    for (size_t rank = 0; rank < state_count(step) && value_is_true(step_get(step, "redeliver")); rank++)
-        if (is_refused[rank] && deliver(step, step->actor->events[rank], 1) < 0)
-            return -1;
+}
+
+static void parse_event(struct deliver_step *deliver, struct step_source *source)
+{
+    static const char *const changes[] = {"none", "extra-fields", "promoted", "ahead", "no-number", NULL};
+    struct signature_traits signature = source->the_case->compiler->signature;
+    const char *forgery = step_take_text(source, "forge");
+
+    deliver->rank = step_find_state(source, source->argument);
+    if (forgery)
+        forgery_named(&deliver->forgery, forgery);
+    if (forgery && !is_forged(deliver->forgery) && !signature.has_list)
+        step_refuse(source, "forge", "needs a scheme that carries several signatures");
+    if (deliver->forgery == FORGERY_ALTERED && !signature.signs_anything)
+        step_refuse(source, "forge", "cannot be altered, since the scheme signs nothing");
+    if (step_has(source, "age") && !signature.signs_timestamp)
+        step_refuse(source, "age", "needs a scheme that signs a timestamp");
+    deliver->age = step_take_quantity(source, "age");
+    deliver->vars = step_take(source, "vars");
+    check_vars(deliver, source);
+    deliver->encoding = encoding_named(step_take_text(source, "encode"));
+    deliver->change = (enum change)step_take_choice(source, "change", changes, CHANGE_NONE);
+    deliver->is_anew = step_take_flag(source, "anew");
+}
+
+static void parse(struct step *step, struct step_source *source)
+{
+    struct deliver_step *deliver = (struct deliver_step *)step;
+    const struct value *sequence = value_at(source->contract->root, "receiver.sequence");
+
+    step_bind_receiver(source);
+    deliver->is_redelivery =
+        value_is_text(source->argument, "unacknowledged") && !value_has_text(sequence, source->argument);
+    if (deliver->is_redelivery && (source->is_in_race || !source->intent->has_deliveries))
+        step_refuse(source, "deliver",
+                    "can repeat only what earlier steps delivered for its intent, and not in a race");
+    source->intent->begins_with_event |= source->intent->used_at == 0;
+    source->intent->has_deliveries = true;
+    if (!deliver->is_redelivery)
+        parse_event(deliver, source);
+    if (value_get(source->intent->subject.section, "request") && !value_get(deliver->vars, "resource_id"))
+        source->intent->is_made = true;
+    source->more_names = "with_event";
+    request_step_parse(&deliver->copies, source, deliver->forgery == FORGERY_NONE);
+}
+
+static void add_traits(struct traits *traits, const struct step *step)
+{
+    const struct deliver_step *deliver = (const struct deliver_step *)step;
+    const struct value *receiver = value_get(traits->contract->root, "receiver");
+    double events = deliver->is_redelivery ? (double)value_count(value_get(receiver, "sequence")) : 1;
+
+    traits_events(traits, events * request_step_copies(&deliver->copies, traits->contract));
+    request_step_traits(traits, &deliver->copies, receiver);
+}
+
+static int with_vars(const struct webhook **out, struct case_context *context, const struct value *vars,
+                     const struct scope *scope)
+{
+    struct error err = {0};
+
+    if (!vars)
+        return 0;
+    if (template_fill(&vars, context->arena, vars, scope, &err) < 0)
+        return finding_error(&context->finding, &err);
+    *out = webhook_with(*out, vars);
     return 0;
 }
 
-static int deliver_earlier(struct step *step)
+static int shape_copy(struct copy *copy, struct case_context *context, const struct sending *sending)
 {
-    size_t count = state_count(step) - 1;
+    const struct deliver_step *deliver = (const struct deliver_step *)sending->step;
+    const struct dispatch *dispatch = sending->detail;
+    bool goes_in_turn = !deliver->copies.is_together && !deliver->copies.is_in_race;
 
-    for (size_t rank = 0; rank < count; rank++)
-        if (deliver(step, step->actor->events[rank], 1) < 0)
+    copy->delivery = dispatch->delivery;
+    /* The last copies are signed at different times, as a provider's retries are, and none is ahead of the
+     * clock. */
+    if (goes_in_turn && !deliver->age.is_given)
+        copy->delivery.age += fmin((double)(sending->count - 1 - copy->index), OLDEST_COPY_SECONDS);
+    if (copy->index > 0 && template_mentions(deliver->vars, "n")) {
+        copy->delivery.webhook = dispatch->plain;
+        if (with_vars(&copy->delivery.webhook, context, deliver->vars, &copy->scope) < 0)
             return -1;
-    if (count > 0 && probe_await_events(step, count) < 0)
+    }
+    copy->outgoing.context = &copy->delivery;
+    copy->outgoing.scope = &copy->delivery.webhook->scope;
+    return 0;
+}
+
+/* Whether a correct receiver takes it as the event that it is. */
+static bool is_genuine(const struct deliver_step *deliver, const struct delivery *delivery,
+                       const struct run *run)
+{
+    return !is_forged(deliver->forgery) && deliver->change <= CHANGE_PROMOTED &&
+           delivery->age < value_seconds(value_at(run->contract, "receiver.tolerance"));
+}
+
+static int aim_at(struct sending *sending, struct dispatch *dispatch, struct webhook_event *event)
+{
+    const struct deliver_step *deliver = (const struct deliver_step *)sending->step;
+    struct case_run *run = sending->run;
+
+    sending->outgoing = delivery_outgoing(&dispatch->delivery);
+    sending->outgoing.encoding = deliver->encoding;
+    sending->scope = actor_step_scope(run, sending->actor, &dispatch->delivery.webhook->scope);
+    sending->event = is_genuine(deliver, &dispatch->delivery, run->context.run) ? event : NULL;
+    sending->reuses_key = event->as_sent && !event->is_unacknowledged;
+    sending->shape_copy = shape_copy;
+    sending->detail = dispatch;
+    return event_announce(run, sending->actor, dispatch->delivery.webhook, sending->event);
+}
+
+static int find_resource(struct sending *sending, const struct deliver_step *deliver)
+{
+    const struct intent_plan *plan = deliver->copies.step.intent;
+
+    if (deliver->is_redelivery || value_get(deliver->vars, "resource_id"))
+        return intent_begin(&sending->actor, sending->run, plan);
+    if (intent_set_up(&sending->actor, sending->run, plan) < 0)
         return -1;
-    step->actor->latest_event = step->actor->events[count];
-    return probe_take_baseline(step->stage, step->context, step->actor);
+    return events_make_resource(sending->run, sending->actor);
 }
 
-static int deliver_late(struct step *step)
+static int prepare(struct sending *sending)
 {
-    const struct webhook *last = step->actor->events[state_count(step) - 1];
-    size_t rank = value_size(step_get(step, "rank")) % state_count(step);
-    long long version = (long long)value_size(value_get(last->variables, "version")) + 1;
+    const struct deliver_step *deliver = (const struct deliver_step *)sending->step;
+    struct case_run *run = sending->run;
+    struct dispatch *dispatch = ARENA_NEW(run->context.arena, struct dispatch);
+    struct delivery *delivery = &dispatch->delivery;
+    struct value *first_copy = value_map(run->context.arena);
 
-    return deliver(step, webhook_new(step->actor->intent, rank, version, last->occurred + SECONDS_APART), 1) <
-                   0
-               ? -1
-               : 0;
+    if (find_resource(sending, deliver) < 0)
+        return -1;
+    if (deliver->is_redelivery) {
+        delivery->webhook = sending->redelivered->as_sent;
+        return aim_at(sending, dispatch, sending->redelivered);
+    }
+
+    struct webhook_event *event =
+        (deliver->is_anew ? event_after_last : event_of)(run, sending->actor, deliver->rank);
+    struct scope scope = {actor_step_scope(run, sending->actor, &sending->actor->intent->scope),
+                          .variables = first_copy};
+
+    value_set(run->context.arena, first_copy, "n", value_integer(run->context.arena, 1));
+    dispatch->plain = event->webhook;
+    *delivery = (struct delivery){.webhook = event->webhook, .forgery = deliver->forgery};
+    if (deliver->change == CHANGE_EXTRA_FIELDS)
+        delivery->change = WEBHOOK_EXTRA_FIELDS;
+    if (deliver->change == CHANGE_PROMOTED)
+        delivery->change = WEBHOOK_PROMOTED;
+    if (deliver->change == CHANGE_AHEAD)
+        delivery->age = -A_DAY;
+    if (deliver->change == CHANGE_NO_NUMBER)
+        delivery->timestamp = "soon";
+    if (with_vars(&delivery->webhook, &run->context, deliver->vars, &scope) < 0 ||
+        quantity_get(&delivery->age, &run->context, deliver->age, &scope) < 0)
+        return -1;
+    return aim_at(sending, dispatch, event);
 }
 
-int step_deliver(struct step *step)
+static int run_deliver(struct case_run *run, const struct step *step)
 {
-    const struct value *which = step_get(step, "deliver");
-    struct value *one = value_list(step->context->arena);
+    const struct deliver_step *deliver = (const struct deliver_step *)step;
+    const struct actor *actor = run->actors[step->intent->number];
+    size_t count = value_count(value_at(run->context.run->contract, "receiver.sequence"));
 
-    if (state_count(step) == 0)
-        return finding_unsure(&step->context->finding, "a check that delivers events must be for: receiver");
-    if (!step->actor->events)
-        make_events(step);
-    if (value_is_text(which, "earlier"))
-        return deliver_earlier(step);
-    if (value_is_text(which, "late"))
-        return deliver_late(step);
-    value_append(step->context->arena, one,
-                 value_integer(step->context->arena,
-                               value_is_text(which, "first") ? 0 : (long long)state_count(step) - 1));
-    return deliver_in_order(step, value_is(which, VALUE_LIST) ? which : one);
+    if (!deliver->is_redelivery)
+        return sending_run(run, step);
+    for (size_t rank = 0; rank < count && actor && actor->events; rank++) {
+        struct sending sending = {.redelivered = &actor->events[rank]};
+
+        if (actor->events[rank].is_unacknowledged &&
+            (sending_begin(&sending, run, &deliver->copies) < 0 || sending_play(&sending) < 0))
+            return -1;
+    }
+    return 0;
 }
+
+const struct step_kind deliver_kind = {.keys = keys,
+                                       .shared_keys = request_step_keys,
+                                       .size = sizeof(struct deliver_step),
+                                       .activity = "delivering events",
+                                       .parse = parse,
+                                       .traits = add_traits,
+                                       .run = run_deliver,
+                                       .prepare = prepare};

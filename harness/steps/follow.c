@@ -1,179 +1,209 @@
-/* follow: polls `read` for a `final` state, a `new-version`, the state `{to: STATE}`, or to see the resource
- * `unchanged`, or until a long operation has `failed` or `succeeded`, or until it has `moved` or is as
- * `announced`. */
-#include "pursuit.h"
-
-#include "kontrak/base/clock.h"
-#include "kontrak/data/json.h"
+/* follow: WHAT (for built-in checks)
+ * Polls `read` until the resource
+ *   {to: STATE}         is in that state, or past it
+ *   final               is in a final state
+ *   new-version         has another version than before its update
+ *   unchanged           has had its time to change, and has not
+ *   failed, succeeded   has ended so, as a long operation
+ *   moved               is in another state, by itself or else by an action
+ *   announced           is no longer behind the events that were sent */
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
+#include "kontrak/runtime/hooks.h"
+#include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/sentinel.h"
+#include "kontrak/runtime/state_poll.h"
+#include "kontrak/script/source.h"
 
 #include <math.h>
 
-/* The state may have come and gone between two reads. */
-static enum progress is_at_or_past_goal(const struct pursuit *pursuit, const struct entry *reading)
-{
-    const struct value *operation = step_section(pursuit->step);
+struct follow_step {
+    struct step step;
+    const struct value *to;
+    int (*follow)(struct case_run *run, struct actor *actor);
+};
 
-    if (value_has_text(pursuit->goals, reading->state))
-        return PROGRESS_ARRIVED;
-    if (value_has_text(pursuit->state, reading->state))
-        return PROGRESS_WAITING;
-    if (!lifecycle_is_final(operation, pursuit->goals) &&
-        lifecycle_leads_to(operation, pursuit->goals, reading->state))
-        return PROGRESS_ARRIVED;
-    return pursuit_is_in_goals(pursuit, reading);
+static const struct step_key keys[] = {{"follow", "value", NULL}, {0}};
+
+static const struct value *operation_of(const struct actor *actor)
+{
+    return actor->intent->subject.section;
 }
 
-static enum progress has_new_version(const struct pursuit *pursuit, const struct entry *reading)
+static int require_arrival(const struct state_poll *poll, double seconds, const char *expected)
 {
-    const struct value *used = pursuit->step->actor->used_version;
+    enum progress progress = state_poll_run(poll, seconds);
 
-    return used && reading->version && !value_equal(used, reading->version) ? PROGRESS_ARRIVED
-                                                                            : PROGRESS_WAITING;
+    if (progress == PROGRESS_ARRIVED)
+        return 0;
+    return progress == PROGRESS_FAILED ? -1 : resource_fall_short(poll->run, poll->actor, expected);
 }
 
-static enum progress has_changed(const struct pursuit *pursuit, const struct entry *reading)
+static enum progress has_new_version(const struct state_poll *poll, const struct move *reading)
 {
-    bool is_new_version =
-        pursuit->version && reading->version && !value_equal(pursuit->version, reading->version);
-
-    return is_new_version || !value_has_text(pursuit->state, reading->state) ? PROGRESS_ARRIVED
-                                                                             : PROGRESS_WAITING;
+    return poll->version && reading->version && !value_equal(poll->version, reading->version)
+               ? PROGRESS_ARRIVED
+               : PROGRESS_WAITING;
 }
 
-int follow_has_moved(bool *out, struct step *step, double seconds)
+static int follow_new_version(struct case_run *run, struct actor *actor)
 {
-    struct pursuit pursuit = pursuit_of(step, NULL, has_changed);
-    enum progress progress = pursue(&pursuit, seconds);
+    struct state_poll poll = state_poll_of(run, actor, NULL, has_new_version);
 
-    *out = progress == PROGRESS_ARRIVED;
-    return progress == PROGRESS_FAILED ? -1 : 0;
+    return require_arrival(&poll, run->context.run->limits.settle, "a new version");
 }
 
-static int follow_unchanged(struct step *step)
+static int follow_unchanged(struct case_run *run, struct actor *actor)
 {
-    const char *before = pursuit_describe(step->context->arena, step->actor->state, step->actor->version);
+    const char *before = resource_describe(run->context.arena, actor->state, actor->version);
     bool has_moved;
 
-    if (hook_run(step, "drain") < 0 || step->stage->host->witness(step->stage) < 0 ||
-        follow_has_moved(&has_moved, step, step->context->run->limits.quiet) < 0)
+    if (hook_drain(&run->context, actor->intent) < 0 ||
+        sentinel_request(run, actor, (struct probes){0}) < 0 ||
+        resource_has_moved(&has_moved, run, actor, run->context.run->limits.quiet) < 0)
         return -1;
-    return has_moved ? pursuit_fall_short(step, before) : 0;
+    return has_moved ? resource_fall_short(run, actor, before) : 0;
 }
 
-static int follow_final(struct step *step)
+static int follow_final(struct case_run *run, struct actor *actor)
 {
-    struct pursuit pursuit =
-        pursuit_of(step, value_at(step_section(step), "lifecycle.final"), pursuit_is_in_goals);
-    double seconds =
-        pursuit_own_time(step) > 0 ? pursuit_own_time(step) : fmax(step->context->run->limits.quiet, 1);
-    enum progress progress = pursue(&pursuit, seconds);
+    struct state_poll poll =
+        state_poll_of(run, actor, value_at(operation_of(actor), "lifecycle.final"), state_is_in_goals);
+    struct arena *arena = run->context.arena;
+    double seconds = resource_own_time(actor);
 
-    if (progress == PROGRESS_WAITING)
-        return pursuit_fall_short(step, arena_printf(step->context->arena, "a final state within %s",
-                                                     duration_text(step->context->arena, seconds)));
-    return progress == PROGRESS_FAILED ? -1 : 0;
+    if (seconds == 0)
+        seconds = fmax(run->context.run->limits.quiet, 1);
+    return require_arrival(&poll, seconds,
+                           arena_printf(arena, "a final state within %s", duration_text(arena, seconds)));
 }
 
 /* With no way to see the end of the operation, it is given all of its time. */
-static int follow_long_operation(struct step *step, bool should_fail)
+static int follow_long_operation(struct case_run *run, struct actor *actor, const struct value *goals)
 {
-    const struct value *operation = step_section(step), *failed = value_at(operation, "rollback.failed");
-    struct value *succeeded = value_list(step->context->arena);
-    double seconds = pursuit_own_time(step) > 0 ? pursuit_own_time(step) : step->context->run->limits.settle;
+    struct state_poll poll = state_poll_of(run, actor, goals, state_is_in_goals);
+    double seconds = resource_own_time(actor);
 
-    FOR_ITEMS (state, value_at(operation, "lifecycle.final"))
-        if (!value_has_text(failed, state))
-            value_append(step->context->arena, succeeded, state);
-    struct pursuit pursuit = pursuit_of(step, should_fail ? failed : succeeded, pursuit_is_in_goals);
-
-    if (!value_get(operation, "read") || value_count(pursuit.goals) == 0)
-        return case_sleep(step->context, seconds);
-    enum progress progress = pursue(&pursuit, seconds);
-
-    if (progress == PROGRESS_ARRIVED || progress == PROGRESS_FAILED)
-        return progress == PROGRESS_FAILED ? -1 : 0;
-    return pursuit_fall_short(step, statuses_describe(step->context->arena, pursuit.goals));
+    if (seconds == 0)
+        seconds = run->context.run->limits.settle;
+    if (!value_get(poll.operation, "read") || value_count(goals) == 0)
+        return case_sleep(&run->context, seconds);
+    return require_arrival(&poll, seconds, statuses_describe(run->context.arena, goals));
 }
 
-static const struct entry *event_ahead_of(const struct step *step, const struct value *state,
-                                          const struct value *version)
+static int follow_failed(struct case_run *run, struct actor *actor)
 {
-    FOR_ENTRIES (event, &step->stage->recording) {
-        if (event->exchange->role != ROLE_ARRIVAL)
+    return follow_long_operation(run, actor, value_at(operation_of(actor), "rollback.failed"));
+}
+
+static int follow_succeeded(struct case_run *run, struct actor *actor)
+{
+    struct value *succeeded = value_list(run->context.arena);
+
+    FOR_ITEMS (state, value_at(operation_of(actor), "lifecycle.final"))
+        if (!value_has_text(value_at(operation_of(actor), "rollback.failed"), state))
+            value_append(run->context.arena, succeeded, state);
+    return follow_long_operation(run, actor, succeeded);
+}
+
+static const struct move *event_ahead_of(const struct state_poll *poll, const struct value *state,
+                                         const struct value *version)
+{
+    FOR_EVIDENCE (event, &poll->run->history) {
+        if (event->role != ROLE_ARRIVAL)
             continue;
         if (event->version && version && version_compare(event->version, version) == VERSION_FELL)
             return event;
-        if (event->state && lifecycle_declares(step_section(step), event->state) &&
-            !lifecycle_leads_to(step_section(step), event->state, state))
+        if (event->state && lifecycle_declares(poll->operation, event->state) &&
+            !lifecycle_leads_to(poll->operation, event->state, state))
             return event;
     }
     return NULL;
 }
 
-static enum progress has_caught_up(const struct pursuit *pursuit, const struct entry *reading)
+static enum progress has_caught_up(const struct state_poll *poll, const struct move *reading)
 {
-    return event_ahead_of(pursuit->step, reading->state, reading->version) ? PROGRESS_WAITING
-                                                                           : PROGRESS_ARRIVED;
+    return event_ahead_of(poll, reading->state, reading->version) ? PROGRESS_WAITING : PROGRESS_ARRIVED;
 }
 
-static int follow_announced(struct step *step)
+static int follow_announced(struct case_run *run, struct actor *actor)
 {
-    struct pursuit pursuit = pursuit_of(step, NULL, has_caught_up);
+    struct state_poll poll = state_poll_of(run, actor, NULL, has_caught_up);
 
-    if (pursue(&pursuit, step->context->run->limits.settle) == PROGRESS_FAILED)
+    if (state_poll_run(&poll, run->context.run->limits.settle) == PROGRESS_FAILED)
         return -1;
-    const struct entry *event = event_ahead_of(step, step->actor->state, step->actor->version);
+
+    const struct move *event = event_ahead_of(&poll, actor->state, actor->version);
 
     if (!event)
         return 0;
-    finding_cite(&step->context->finding, event->exchange);
-    return pursuit_fall_short(step, pursuit_describe(step->context->arena, event->state, event->version));
+    finding_cite(&run->context.finding, event->exchange);
+    return resource_fall_short(run, actor,
+                               resource_describe(run->context.arena, event->state, event->version));
 }
 
-/* By itself if it settles, else by the first action that its state allows. */
-static int follow_moved(struct step *step)
+static int follow_moved(struct case_run *run, struct actor *actor)
 {
-    const struct value *operation = step_section(step), *actions = value_get(operation, "actions");
-    struct pursuit pursuit = pursuit_of(step, NULL, has_changed);
+    struct state_poll poll = state_poll_of(run, actor, NULL, state_has_changed);
+    double seconds = resource_own_time(actor);
 
-    FOR_MEMBERS (action, actions)
-        if (pursuit_own_time(step) == 0 &&
-            value_has_text(value_get(action->value, "from"), step->actor->state))
-            return reach_take_action(step, action->key->text);
-    if (pursuit_own_time(step) == 0)
-        return pursuit_fall_short(step, "a state that allows an action");
-    if (!value_get(operation, "read"))
-        return case_sleep(step->context, pursuit_own_time(step));
-    enum progress progress = pursue(&pursuit, pursuit_own_time(step));
-
-    return progress == PROGRESS_ARRIVED  ? 0
-           : progress == PROGRESS_FAILED ? -1
-                                         : pursuit_fall_short(step, "another state");
+    if (seconds > 0 && !value_get(poll.operation, "read"))
+        return case_sleep(&run->context, seconds);
+    if (seconds > 0)
+        return require_arrival(&poll, seconds, "another state");
+    FOR_MEMBERS (action, value_get(poll.operation, "actions"))
+        if (value_has_text(value_get(action->value, "from"), actor->state))
+            return resource_take_action(run, actor, action->value);
+    return resource_fall_short(run, actor, "a state that allows an action");
 }
 
-int step_follow(struct step *step)
+static void parse(struct step *step, struct step_source *source)
 {
-    const struct value *what = step_get(step, "follow"), *to = value_get(what, "to");
+    static const struct {
+        const char *word;
+        int (*follow)(struct case_run *run, struct actor *actor);
+    } goals[] = {{"final", follow_final},         {"new-version", follow_new_version},
+                 {"unchanged", follow_unchanged}, {"failed", follow_failed},
+                 {"succeeded", follow_succeeded}, {"moved", follow_moved},
+                 {"announced", follow_announced}};
+    struct follow_step *follow = (struct follow_step *)step;
 
-    if (value_is_text(what, "unchanged"))
-        return follow_unchanged(step);
-    if (value_is_text(what, "final"))
-        return follow_final(step);
-    if (value_is_text(what, "announced"))
-        return follow_announced(step);
-    if (value_is_text(what, "moved"))
-        return follow_moved(step);
-    if (value_is_text(what, "failed") || value_is_text(what, "succeeded"))
-        return follow_long_operation(step, value_is_text(what, "failed"));
-    struct pursuit pursuit = pursuit_of(step, to, to ? is_at_or_past_goal : has_new_version);
-    enum progress progress = pursue(&pursuit, step->context->run->limits.settle);
-
-    if (progress == PROGRESS_ARRIVED || progress == PROGRESS_FAILED)
-        return progress == PROGRESS_FAILED ? -1 : 0;
-    /* It may have lost a race with the resource's own progress. That it should do so every time is a fault.
-     */
-    step->context->finding.is_worth_another_try = to && !value_has_text(pursuit.state, step->actor->state);
-    return pursuit_fall_short(step, to ? json_describe(step->context->arena, to) : "a new version");
+    if (value_count(source->argument) == 1)
+        follow->to = value_get(source->argument, "to");
+    for (size_t i = 0; i < COUNT_OF(goals); i++)
+        if (value_is_text(source->argument, goals[i].word))
+            follow->follow = goals[i].follow;
+    if (!follow->follow && !value_is_scalar(follow->to))
+        step_refuse(source, "follow", "names nothing that can be followed");
 }
+
+static void add_traits(struct traits *traits, const struct step *step)
+{
+    const struct follow_step *follow = (const struct follow_step *)step;
+    const struct value *operation = step->intent->subject.section;
+
+    traits_poll(traits, value_get(operation, "read"), 2);
+    if (follow->follow == follow_moved)
+        traits_actions(traits, operation);
+    if (follow->follow != follow_unchanged)
+        return;
+    traits_poll(traits, value_at(traits->contract->root, "hooks.drain"), 1);
+    traits_sentinel(traits, step->intent, (struct probes){0});
+}
+
+static int run_follow(struct case_run *run, const struct step *step)
+{
+    const struct follow_step *follow = (const struct follow_step *)step;
+    struct actor *actor;
+
+    if (intent_set_up(&actor, run, step->intent) < 0)
+        return -1;
+    return follow->to ? resource_await_state(run, actor, follow->to) : follow->follow(run, actor);
+}
+
+const struct step_kind follow_kind = {.keys = keys,
+                                      .size = sizeof(struct follow_step),
+                                      .activity = "waiting for a change of state",
+                                      .parse = parse,
+                                      .traits = add_traits,
+                                      .run = run_follow};

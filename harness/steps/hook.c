@@ -1,37 +1,59 @@
-/* hook: one of the contract's `hooks`. */
-#include "step.h"
-
-#include "kontrak/client/action.h"
-#include "kontrak/client/identity.h"
+/* hook: NAME
+ * Runs one of the contract's `hooks`, with the intent's ${ref}. */
+#include "kontrak/runtime/hooks.h"
+#include "kontrak/runtime/intents.h"
+#include "kontrak/script/source.h"
 
 #include <string.h>
 
-int hook_run(struct step *step, const char *name)
+struct hook_step {
+    struct step step;
+    const char *name;
+    const struct value *action;
+};
+
+static const struct step_key keys[] = {{"hook", "hook_name", "Runs one of hooks."}, {0}};
+
+static void parse(struct step *step, struct step_source *source)
 {
-    struct run *run = step->context->run;
-    struct outgoing outgoing = {.role = ROLE_HOOK,
-                                .label = name,
-                                .request = value_get(value_get(run->contract, "hooks"), name),
-                                .intent = step->actor->intent};
+    struct hook_step *hook = (struct hook_step *)step;
+    const struct value *hooks = value_get(source->contract->root, "hooks");
+
+    hook->name = source->argument->text;
+    if (!(hook->action = value_get(hooks, hook->name)))
+        step_refuse_name(source, source->argument, "one of the contract's hooks", hooks);
+}
+
+static void add_traits(struct traits *traits, const struct step *step)
+{
+    const struct hook_step *hook = (const struct hook_step *)step;
+
+    traits_poll(traits, hook->action, 1);
+    if (strcmp(hook->name, "fail_next") == 0)
+        /* Whatever came next would take the failure. */
+        traits->runs_alone |=
+            !action_names_intent(hook->action, step->intent->subject.section, traits->contract);
+    else
+        traits->runs_alone |= strcmp(hook->name, "drain") != 0;
+}
+
+/* The set-up goes first, or it might take the failure that is meant for the request. */
+static int run_hook(struct case_run *run, const struct step *step)
+{
+    const struct hook_step *hook = (const struct hook_step *)step;
     struct exchange *exchange;
+    struct actor *actor;
 
-    if (!outgoing.request)
-        return 0;
-    int rc = action_run(&exchange, step->context, &outgoing);
-
-    if (strcmp(name, "restart") == 0) {
-        http_forget_connections(run->http);
-        identities_forget_tokens(run);
-    }
-    if (rc < 0)
-        step->context->finding.message =
-            arena_printf(step->context->arena, "hooks.%s: %s", name, step->context->finding.message);
-    else if (strcmp(name, "drain") != 0)
-        recording_add(&step->stage->recording, (struct entry){.exchange = exchange});
-    return rc;
+    if (intent_set_up(&actor, run, step->intent) < 0 ||
+        hook_run(&exchange, &run->context, actor->intent, hook->name) < 0)
+        return -1;
+    history_add(&run->history, (struct move){.exchange = exchange});
+    return 0;
 }
 
-int step_hook(struct step *step)
-{
-    return hook_run(step, step_text(step, "hook"));
-}
+const struct step_kind hook_kind = {.keys = keys,
+                                    .size = sizeof(struct hook_step),
+                                    .activity = "running a hook",
+                                    .parse = parse,
+                                    .traits = add_traits,
+                                    .run = run_hook};

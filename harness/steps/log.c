@@ -1,50 +1,74 @@
-/* log: the `request-ids` of the responses so far are in the log, or it has `no-secrets`. */
-#include "log_search.h"
+/* log: WHAT (for built-in checks)
+ * The `request-ids` of the responses so far are in the log, or it has `no-secrets`. */
+#include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/log_search.h"
+#include "kontrak/script/source.h"
 
 #include "kontrak/model/response.h"
 
-static int has_id(struct step *step, struct bytes log, const void *id)
+struct log_step {
+    struct step step;
+    bool seeks_secrets;
+};
+
+static const struct step_key keys[] = {{"log", "word", NULL}, {0}};
+
+static void parse(struct step *step, struct step_source *source)
+{
+    static const char *const words[] = {"request-ids", "no-secrets", NULL};
+
+    ((struct log_step *)step)->seeks_secrets = step_take_choice(source, "log", words, 0) == 1;
+}
+
+static void add_traits(struct traits *traits, const struct step *step)
 {
     (void)step;
+    traits_poll(traits, value_get(traits->contract->root, "logs"), 1);
+    traits->reads_log = true;
+}
+
+static int has_id(struct case_run *run, struct bytes log, const void *id)
+{
+    (void)run;
     return log_holds_id(log, value_bytes(id));
 }
 
-static int find_request_ids(struct step *step)
+static int find_request_ids(struct case_run *run)
 {
-    struct finding *finding = &step->context->finding;
+    struct finding *finding = &run->context.finding;
 
-    FOR_ENTRIES (entry, &step->stage->recording) {
+    FOR_EVIDENCE (move, &run->history) {
         const struct value *id =
-            response_read(entry->exchange, value_get(step->context->run->contract, "request_id"));
-        int found = value_is_scalar(id) ? log_poll(step, has_id, id)
+            response_read(move->exchange, value_get(run->context.run->contract, "request_id"));
+        int found = value_is_scalar(id) ? log_poll(run, has_id, id)
                                         : finding_unsure(finding, "a response has no request id");
 
         if (found > 0)
             continue;
-        finding_cite(finding, entry->exchange);
+        finding_cite(finding, move->exchange);
         if (found < 0)
             return -1;
         finding_compare(finding, arena_printf(finding->arena, "%s in the log", id->text), "not there");
         return finding_fail(finding, "the request id of a response with status %d is not in the log",
-                            entry->exchange->status);
+                            move->exchange->status);
     }
     return 0;
 }
 
 /* Whether the log has caught up with the step's own traffic, as far as that can be told. */
-static int is_up_to_date(struct step *step, struct bytes log, const void *ids)
+static int is_up_to_date(struct case_run *run, struct bytes log, const void *ids)
 {
-    (void)step;
+    (void)run;
     FOR_ITEMS (id, ids)
         if (log_holds_id(log, value_bytes(id)))
             return 1;
     return value_count(ids) == 0 && log.length > 0;
 }
 
-static int has_no_secret(struct step *step, struct bytes log, const void *nothing)
+static int has_no_secret(struct case_run *run, struct bytes log, const void *nothing)
 {
-    const struct secrets *guarded = step->context->run->guarded;
-    struct finding *finding = &step->context->finding;
+    const struct secrets *guarded = run->context.run->guarded;
+    struct finding *finding = &run->context.finding;
     size_t doubtful = 0;
 
     (void)nothing;
@@ -59,7 +83,7 @@ static int has_no_secret(struct step *step, struct bytes log, const void *nothin
             continue;
         finding_compare(
             finding, "no credential or signing secret",
-            secrets_redact_part(finding->arena, step->context->run->secrets, line, 0, EXCERPT_BYTES).data);
+            secrets_redact_part(finding->arena, run->context.run->secrets, line, 0, EXCERPT_BYTES).data);
         return finding_fail(finding, "line %zu of what the run caused to be logged holds a secret", number);
     }
     if (doubtful)
@@ -68,23 +92,33 @@ static int has_no_secret(struct step *step, struct bytes log, const void *nothin
     return 1;
 }
 
-static int find_no_secrets(struct step *step)
+static int find_no_secrets(struct case_run *run, const struct actor *actor)
 {
-    struct value *ids = value_clone(step->context->arena, log_ids_of_cause(step));
-    struct exchange *last = step->actor->last;
+    struct value *ids = value_clone(run->context.arena, log_ids_of_cause(run, actor));
+    struct exchange *last = actor->last;
     const struct value *request_id =
-        last ? response_read(last, value_get(step->context->run->contract, "request_id")) : NULL;
+        last ? response_read(last, value_get(run->context.run->contract, "request_id")) : NULL;
 
     if (value_is_scalar(request_id))
-        value_append(step->context->arena, ids, request_id);
-    if (log_poll(step, is_up_to_date, ids) < 0 ||
-        case_sleep(step->context, step->context->run->limits.quiet) < 0)
+        value_append(run->context.arena, ids, request_id);
+    if (log_poll(run, is_up_to_date, ids) < 0 ||
+        case_sleep(&run->context, run->context.run->limits.quiet) < 0)
         return -1;
-    return log_poll(step, has_no_secret, NULL) < 0 ? -1 : 0;
+    return log_poll(run, has_no_secret, NULL) < 0 ? -1 : 0;
 }
 
-int step_log(struct step *step)
+static int run_log(struct case_run *run, const struct step *step)
 {
-    return value_is_text(step_get(step, "log"), "no-secrets") ? find_no_secrets(step)
-                                                              : find_request_ids(step);
+    struct actor *actor;
+
+    if (!((const struct log_step *)step)->seeks_secrets)
+        return find_request_ids(run);
+    return intent_begin(&actor, run, step->intent) < 0 ? -1 : find_no_secrets(run, actor);
 }
+
+const struct step_kind log_kind = {.keys = keys,
+                                   .size = sizeof(struct log_step),
+                                   .activity = "waiting for the log",
+                                   .parse = parse,
+                                   .traits = add_traits,
+                                   .run = run_log};

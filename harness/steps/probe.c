@@ -1,321 +1,302 @@
-/* probe: counts an intent's `effects` from its baseline. A receiver's `state` counts as 1 while it shows the
- * last state of `sequence`. The step has one of:
- *   shows: N      it gets to N or more; `earned` is 1 if the intent succeeded, else 0
- *   becomes: N    it gets to just N
- *   stays: N      it gets to N, and is still there once all that could follow has had its time
- *   at_most: N    the same, but it may stay below N unless the intent succeeded
- * or, for the steps that stand `applied`:
- *   falls_to: N   it gets down to N, and stays there
- *   marks: true   its present count becomes the baseline
- *   keeps: N      it is still N or more once all that could follow has had its time */
-#include "step.h"
-
-#include "kontrak/client/action.h"
-#include "kontrak/client/cleanup.h"
-#include "kontrak/client/webhook.h"
-#include "kontrak/data/json.h"
-#include "kontrak/model/matcher.h"
+/* probe: PROBE
+ * Reads OPERATION.effects, receiver.effects, receiver.state or a probe written in place, until its reading
+ * meets `expect.value`, for `limits.settle` at most. It must then stay so for `limits.quiet`, and a count
+ * with an upper bound is read again at the end of the run. `effects` counts from before the intent began.
+ *
+ * Only for built-in checks, which also send a sentinel request before they take a count as final:
+ *   OPERATION.applied           the steps that stand
+ *   receiver.in-last-state      1 while the state probe shows the last state of `sequence`, else 0
+ *   receiver.effects-or-state   `effects`, or that if there is none
+ *   final: false                the reading need not stay
+ *   into: NAME                  a variable for the reading
+ *   ${succeeded}                1 if the intent's request has, else 0 */
+#include "kontrak/runtime/claim.h"
+#include "kontrak/runtime/events.h"
+#include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/outcome.h"
+#include "kontrak/runtime/sentinel.h"
 
 #include <math.h>
 #include <string.h>
 
-struct gauge {
-    struct stage *stage;
-    struct case_context *context;
-    struct actor *actor;
-    const struct value *probe;
-    const struct value *stored; /* the matcher, if it reads a state */
-    bool is_shared;             /* it counts every intent's effects */
-    struct reading reading;
-    double count;
+struct probe_step {
+    struct step step;
+    struct probes probes;
+    const struct value *value;
+    bool is_final, has_sentinel;
+    bool is_of_receiver;
+    bool is_own_count; /* a probe in place that counts, and no other check moves */
+    bool is_needed;    /* the check is skipped without it */
+    const char *into;
 };
 
-const struct value *probe_named(const struct value *section, const char *name)
-{
-    const struct value *state = value_get(section, "sequence") ? value_get(section, "state") : NULL;
+static const struct step_key keys[] = {
+    {"probe", "named_probe",
+     "Reads OPERATION.effects, receiver.effects, receiver.state, or a probe written here."},
+    {"expect", "probe_expect", "What the reading must be like."},
+    {"final", "boolean", NULL},
+    {"into", "variable", NULL},
+    {0},
+};
 
-    if (strcmp(name, "applied") == 0)
-        return value_at(section, "rollback.applied");
-    return strcmp(name, "effects") == 0 && value_get(section, "effects") ? value_get(section, "effects")
-                                                                         : state;
+static bool uses_captures(const struct value *request, const struct step_source *source)
+{
+    FOR_MEMBERS (capture, source->the_case->captures)
+        if (template_mentions(request, capture->key->text))
+            return true;
+    return false;
 }
 
-static struct tally *tally_of(struct stage *stage, const struct actor *actor)
+static void parse_in_place(struct probe_step *probe, struct step_source *source)
 {
-    struct host *host = stage->host;
-    const struct value *section = actor->intent->subject.section;
+    const struct value *request = source->argument;
 
-    for (size_t i = 0; i < host->tally_count; i++)
-        if (host->tallies[i].section == section)
-            return &host->tallies[i];
-    ARENA_PUSH(stage->context.run->arena, host->tallies, host->tally_count,
-               ((struct tally){.section = section}));
-    return &host->tallies[host->tally_count - 1];
+    probe->probes = probes_of_one(source->arena, (struct probe){PROBE_VALUE, request, .is_in_place = true});
+    probe->is_own_count = !value_get(request, "value") &&
+                          (uses_captures(request, source) ||
+                           action_names_intent(request, source->intent->subject.section, source->contract));
 }
 
-void probe_earn(struct stage *stage, struct actor *actor, double effects)
+static bool parse_of_receiver(struct probe_step *probe, struct step_source *source, const char *name)
 {
-    actor->earned += effects;
-    tally_of(stage, actor)->earned += effects;
-}
+    size_t last = value_count(value_at(source->contract->root, "receiver.sequence")) - 1;
+    bool is_either = source->is_built_in && strcmp(name, "receiver.effects-or-state") == 0;
+    bool is_last_state = source->is_built_in && strcmp(name, "receiver.in-last-state") == 0;
+    bool is_effects = strcmp(name, "receiver.effects") == 0, is_state = strcmp(name, "receiver.state") == 0;
 
-static struct gauge gauge_of(struct stage *stage, struct case_context *context, struct actor *actor,
-                             const char *name)
-{
-    const struct value *section = actor->intent->subject.section;
-    struct gauge gauge = {
-        .stage = stage, .context = context, .actor = actor, .probe = probe_named(section, name)};
-
-    if (gauge.probe && gauge.probe == value_get(section, "state"))
-        gauge.stored =
-            value_get(webhook_state(section, value_count(value_get(section, "sequence")) - 1), "stored");
-    gauge.is_shared = gauge.probe && strcmp(name, "applied") != 0 &&
-                      !intent_is_mentioned(gauge.probe, section, context->run->variables);
-    return gauge;
-}
-
-static const struct scope *scope_of(const struct actor *actor)
-{
-    return actor->latest_event ? &actor->latest_event->scope : &actor->intent->scope;
-}
-
-/* A probe that goes by the resource's id has nothing to ask until there is one. */
-static bool can_be_read(const struct gauge *gauge)
-{
-    static const char *const late_names[] = {"id", "event_id"};
-    const struct value *captures = value_get(gauge->actor->intent->subject.section, "capture");
-
-    for (size_t i = 0; i < COUNT_OF(late_names); i++)
-        if (template_mentions(gauge->probe, late_names[i]) &&
-            !scope_get(gauge->context->arena, scope_of(gauge->actor), late_names[i]))
-            return false;
-    FOR_MEMBERS (capture, captures)
-        if (template_mentions(gauge->probe, capture->key->text) &&
-            !intent_get(gauge->actor->intent, capture->key->text))
-            return false;
-    return gauge->probe != NULL;
-}
-
-static int match_state(struct gauge *gauge)
-{
-    struct case_context *context = gauge->context;
-    const struct value *stored;
-    struct error err = {0};
-    const char *why;
-
-    if (template_fill(&stored, context->arena, gauge->stored, scope_of(gauge->actor), &err) < 0)
-        return finding_error(&context->finding, &err);
-    enum match match = matcher_test(&why, context->arena, stored, gauge->reading.value, SUBJECT_TEXT);
-
-    gauge->count = match == MATCH_YES;
-    return match == MATCH_UNKNOWN
-               ? finding_unsure(&context->finding, "the state could not be judged: %s", why)
-               : 0;
-}
-
-/* A probe may list everything that the target has, and many cases wait with their last reading. */
-static void keep_little(struct reading *reading, struct arena *arena)
-{
-    struct exchange *whole = reading->exchange;
-
-    reading->exchange = exchange_excerpt(whole);
-    reading->value = reading->value ? value_copy(arena, reading->value) : NULL;
-    exchange_hold(reading->exchange, arena);
-    exchange_let_go(whole, arena);
-}
-
-static int measure(struct gauge *gauge)
-{
-    const struct actor *actor = gauge->actor;
-
-    exchange_let_go(gauge->reading.exchange, gauge->context->arena);
-    if (probe_read(&gauge->reading, gauge->context, actor->intent, scope_of(actor), gauge->probe) < 0)
-        return -1;
-    keep_little(&gauge->reading, gauge->context->arena);
-    if (gauge->stored)
-        return match_state(gauge);
-    gauge->count = reading_count(&gauge->reading) - actor->baseline;
-    if (gauge->is_shared)
-        gauge->count -= tally_of(gauge->stage, actor)->earned - actor->tally_at_baseline - actor->earned;
-    if (gauge->probe == value_get(actor->intent->subject.section, "effects"))
-        leftovers_note_count(gauge->context->run, actor->intent, gauge->count);
-    return 0;
-}
-
-/* A shared count cannot tell whose effect has come, so all that is on its way has to land first. */
-static int let_effects_land(const struct gauge *gauge)
-{
-    const struct run *run = gauge->context->run;
-    struct step step = {.stage = gauge->stage, .context = gauge->context, .actor = gauge->actor};
-
-    if (!gauge->is_shared)
-        return 0;
-    if (value_at(run->contract, "hooks.drain"))
-        return hook_run(&step, "drain");
-    double lag = tally_of(gauge->stage, gauge->actor)->lag;
-    double longest = fmin(run->limits.settle, run->limits.max_wait);
-
-    return case_sleep(gauge->context, lag > 0 ? fmin(lag, longest) : longest);
-}
-
-int probe_take_baseline(struct stage *stage, struct case_context *context, struct actor *actor)
-{
-    struct gauge gauge = gauge_of(stage, context, actor, "effects");
-    double before;
-
-    if (!script_has_step(stage->script, "probe", "effects") || gauge.stored || !can_be_read(&gauge))
-        return 0;
-    if (let_effects_land(&gauge) < 0)
-        return -1;
-    struct polling polling = polling_start(context, context->run->limits.settle);
-
-    polling.pause = polling.longest_pause = context->run->limits.quiet;
-    actor->baseline = NAN;
-    do {
-        before = actor->baseline;
-        if (measure(&gauge) < 0)
-            return -1;
-        actor->baseline = reading_count(&gauge.reading);
-    } while (gauge.is_shared && actor->baseline != before && polling_goes_on(&polling));
-    actor->earned = 0;
-    actor->tally_at_baseline = tally_of(stage, actor)->earned;
-    return 0;
-}
-
-/* Returns when the time is up too. */
-static int await_count(struct gauge *gauge, struct step *step, double least, double most)
-{
-    struct polling polling = polling_start(gauge->context, gauge->context->run->limits.settle);
-    double began = case_clock(gauge->context);
-
-    if (measure(gauge) < 0 || ((gauge->count < least || gauge->count > most) && hook_run(step, "drain") < 0))
-        return -1;
-    while (gauge->count < least || gauge->count > most) {
-        if (!polling_goes_on(&polling))
-            return polling_ran_in_full(&polling) < 0 ? -1 : measure(gauge);
-        if (measure(gauge) < 0)
-            return -1;
-    }
-    struct tally *tally = tally_of(gauge->stage, gauge->actor);
-
-    tally->lag = fmax(tally->lag, case_clock(gauge->context) - began);
-    return 0;
-}
-
-int probe_await_events(struct step *step, size_t count)
-{
-    const struct value *receiver = step_section(step);
-    struct gauge gauge = gauge_of(step->stage, step->context, step->actor, "state");
-    double least = 1;
-
-    if (gauge.probe) {
-        gauge.stored = value_get(webhook_state(receiver, count - 1), "stored");
+    if (!(is_either || is_last_state || is_effects || is_state) ||
+        !value_get(source->contract->root, "receiver"))
+        return false;
+    step_bind_receiver(source);
+    probe->is_of_receiver = true;
+    if (is_state) {
+        probe->probes = probes_of_state(source->arena, source->contract);
+    } else if (is_last_state || (is_either && source->intent->event_effects.count == 0)) {
+        probe->probes = probes_in_state(source->arena, source->contract, last);
     } else {
-        gauge = gauge_of(step->stage, step->context, step->actor, "effects");
-        least = template_mentions(gauge.probe, "event_id") ? 1 : (double)count;
+        probe->probes = source->intent->event_effects;
+        source->intent->counts_event_effects = true;
     }
-    if (gauge.probe && await_count(&gauge, step, least, INFINITY) < 0)
-        return -1;
-    gauge = gauge_of(step->stage, step->context, step->actor, "effects");
-    if (!gauge.is_shared || gauge.stored)
-        return 0;
-    if (case_sleep(step->context, step->context->run->limits.quiet) < 0 || measure(&gauge) < 0)
-        return -1;
-    probe_earn(step->stage, step->actor, gauge.count);
-    return 0;
+    return true;
 }
 
-static const char *effects_text(struct arena *arena, double count)
+static bool parse_of_operation(struct probe_step *probe, struct step_source *source, const char *name)
 {
-    return arena_printf(arena, "%.15g effect%s", count, count == 1 ? "" : "s");
-}
+    struct subject operation;
+    const char *rest;
 
-static int judge_count(const struct gauge *gauge, double least, double most)
-{
-    struct finding *finding = &gauge->context->finding;
-    struct arena *arena = gauge->context->arena;
-    bool is_short = gauge->count < least;
-
-    if (!is_short && gauge->count <= most)
-        return 0;
-    finding_cite(finding, gauge->reading.exchange);
-    if (gauge->stored) {
-        finding_compare(finding,
-                        arena_printf(arena, "%s %s", is_short ? "the state" : "a state other than",
-                                     json_describe(arena, gauge->stored)),
-                        json_describe(arena, gauge->reading.value));
-        return finding_fail(finding, "the receiver %s the last state", is_short ? "is not in" : "went to");
+    if (!step_find_operation(&operation, &rest, source, name) || !value_get(operation.section, "request"))
+        return false;
+    if (strcmp(rest, "effects") == 0) {
+        step_bind(source, operation);
+        probe->probes = source->intent->effects;
+        source->intent->counts_effects = true;
+        return true;
     }
-    finding_compare(finding, effects_text(arena, is_short ? least : most), effects_text(arena, gauge->count));
-    return finding_fail(finding, "the probe counted %s", effects_text(arena, gauge->count));
+    if (!source->is_built_in || strcmp(rest, "applied") != 0)
+        return false;
+    probe->probes = probes_of_applied(source->arena, operation.section);
+    return true;
 }
 
-static int prove_absence(struct gauge *gauge, struct step *step)
+static const struct value *probe_names(const struct step_source *source)
 {
-    if ((gauge->is_shared ? let_effects_land(gauge) : hook_run(step, "drain")) < 0 ||
-        step->stage->host->witness(step->stage) < 0 ||
-        case_sleep(step->context, step->context->run->limits.quiet) < 0)
-        return -1;
-    return measure(gauge);
+    static const char *const of_receiver[] = {"receiver.effects", "receiver.state"};
+    struct value *names = value_list(source->arena);
+
+    FOR_MEMBERS (operation, value_get(source->contract->root, "operations"))
+        if (value_get(operation->value, "effects"))
+            value_append(
+                source->arena, names,
+                value_string(source->arena, arena_printf(source->arena, "%s.effects", operation->key->text)));
+    for (size_t i = 0; i < COUNT_OF(of_receiver); i++)
+        if (value_at(source->contract->root, of_receiver[i]))
+            value_append(source->arena, names, value_string(source->arena, of_receiver[i]));
+    return names;
 }
 
-static int judge_without_probe(struct step *step)
+static void parse(struct step *step, struct step_source *source)
 {
-    struct attempt attempt = {.actor = step->actor, .exchange = step->actor->last};
-    const struct value *wanted = step_get(step, "without_probe");
+    struct probe_step *probe = (struct probe_step *)step;
+    const char *name = value_text(source->argument);
+    bool is_known = true;
 
-    if (value_has_text(value_get(step->stage->script, "needs"),
-                       value_string(step->context->arena, "subject.effects"))) {
-        step->context->finding.missing =
-            arena_printf(step->context->arena, "operations.%s.effects", step->stage->subject.name);
-        return finding_skip(&step->context->finding, "a refused request has no id; let effects go by ${ref}");
+    if (!name)
+        parse_in_place(probe, source);
+    else
+        is_known = parse_of_operation(probe, source, name) || parse_of_receiver(probe, source, name);
+    if (!is_known || (probe->probes.count == 0 && !source->is_built_in))
+        step_refuse_name(source, source->argument, "a probe of the contract", probe_names(source));
+
+    probe->value = value_get(step_take(source, "expect"), "value");
+    if (!probe->value)
+        step_refuse(source, "probe", "needs an expect, such as {value: 1}");
+    probe->is_final = !step_has(source, "final") || step_take_flag(source, "final");
+    probe->has_sentinel = probe->is_final && source->the_case->script->control;
+    probe->is_needed = value_has_text(value_get(source->the_case->check, "needs"),
+                                      value_string(source->arena, "subject.effects"));
+    if ((probe->into = step_take_text(source, "into")))
+        step_declare(source, probe->into);
+    step->can_fail_check = step->asserts = true;
+}
+
+static void add_traits(struct traits *traits, const struct step *step)
+{
+    const struct probe_step *probe = (const struct probe_step *)step;
+
+    traits_probes(traits, probe->probes);
+    if (!probe->is_final || probe->probes.count == 0)
+        return;
+    /* Once when the time is up, and once at the end of the run. */
+    traits_probes(traits, probe->probes);
+    traits_probes(traits, probe->probes);
+    if (probe->has_sentinel)
+        traits_sentinel(traits, step->intent, probe->probes);
+    if (probe->probes.items->is_in_place && !probe->is_own_count &&
+        !value_get(probe->probes.items->request, "value"))
+        traits->runs_alone = true;
+}
+
+static int judge_without_probe(struct case_run *run, const struct probe_step *probe, struct actor *actor,
+                               const struct goal *goal)
+{
+    struct finding *finding = &run->context.finding;
+
+    if (!run->script->is_built_in)
+        return finding_unsure(
+            finding, "the probe goes by the resource's id, and the intent has none; let it go by ${ref}");
+    if (probe->is_needed) {
+        finding->missing = arena_printf(finding->arena, "operations.%s.effects", run->script->subject.name);
+        return finding_skip(finding, "a refused request has no id; let effects go by ${ref}");
     }
-    step->context->finding.lacked_probe = true;
-    if (!attempt.exchange || attempt_gets(&attempt, wanted, step->context->run->contract))
+    finding->lacked_probe = true;
+    if (goal->most > 0 || !actor->last || actor->last->role != ROLE_WEBHOOK || !actor->was_last_admitted)
         return 0;
-    return attempt_fail(step->context, &attempt, wanted);
+    return attempt_fail(&run->context, &(struct attempt){.actor = actor, .exchange = actor->last},
+                        OUTCOMES(OUTCOME_REFUSED));
 }
 
-static int probe_standing(struct gauge *gauge, struct step *step)
+/* Nothing is to be waited for where none is wanted, and the last reading will tell. */
+static int await_all(struct gauge *gauges, size_t count, const struct goal *goal, bool is_final)
 {
-    const struct value *falls_to = step_get(step, "falls_to");
-    double least = falls_to ? -INFINITY : value_double(step_get(step, "keeps"));
-    double most = falls_to ? value_double(falls_to) : INFINITY;
+    for (struct gauge *gauge = gauges; gauge < gauges + count; gauge++) {
+        bool counts_up = gauge->probe->kind == PROBE_EFFECTS || gauge->probe->kind == PROBE_IN_STATE;
 
-    if (step_get(step, "marks")) {
-        if (measure(gauge) < 0)
+        if (is_final && counts_up && goal->most == 0)
+            continue;
+        if (gauge_await(gauge, goal) < 0 || gauge_judge(gauge, goal) < 0)
             return -1;
-        step->actor->baseline += gauge->count;
-        return 0;
     }
-    if (falls_to && (await_count(gauge, step, least, most) < 0 || judge_count(gauge, least, most) < 0))
-        return -1;
-    if (prove_absence(gauge, step) < 0)
-        return -1;
-    gauge->count += step->actor->baseline;
-    return judge_count(gauge, least + step->actor->baseline, most);
-}
-
-int step_probe(struct step *step)
-{
-    struct gauge gauge = gauge_of(step->stage, step->context, step->actor, step_text(step, "probe"));
-    const struct value *shows = step_get(step, "shows"), *at_most = step_get(step, "at_most");
-    const struct value *exactly =
-        step_get(step, "stays") ? step_get(step, "stays") : step_get(step, "becomes");
-    double least = at_most || value_is_text(shows, "earned") ? step->actor->has_succeeded
-                                                             : value_double(shows ? shows : exactly);
-    double most = shows ? INFINITY : value_double(at_most ? at_most : exactly);
-
-    if (!can_be_read(&gauge))
-        return judge_without_probe(step);
-    if (!shows && !at_most && !exactly)
-        return probe_standing(&gauge, step);
-    if (least > 0 && (await_count(&gauge, step, least, INFINITY) < 0 || judge_count(&gauge, least, most) < 0))
-        return -1;
-    if ((at_most || step_get(step, "stays")) &&
-        (prove_absence(&gauge, step) < 0 || judge_count(&gauge, least, most) < 0))
-        return -1;
-    if (gauge.reading.exchange)
-        recording_add(&step->stage->recording, (struct entry){.exchange = gauge.reading.exchange});
     return 0;
 }
+
+/* A value may change and change back, so it is watched. */
+static int watch_value(struct gauge *gauge, const struct goal *goal)
+{
+    struct polling polling = polling_start(gauge->context, gauge->context->run->limits.quiet);
+
+    polling.pause = polling.longest_pause = 0.1;
+    while (polling_goes_on(&polling))
+        if (gauge_read(gauge) < 0 || gauge_judge(gauge, goal) < 0)
+            return -1;
+    return polling_ran_in_full(&polling);
+}
+
+static int require_to_stay(struct case_run *run, const struct probe_step *probe, struct gauge *gauges,
+                           size_t count, const struct goal *goal)
+{
+    const struct gauge *slowest = gauges;
+
+    if (gauges->probe->kind == PROBE_VALUE)
+        return watch_value(gauges, goal);
+    for (size_t i = 0; i < count; i++)
+        if (gauges[i].probe->is_shared)
+            slowest = &gauges[i];
+    if (gauge_let_effects_land(slowest) < 0 ||
+        (probe->has_sentinel && sentinel_request(run, gauges->actor, probe->probes) < 0) ||
+        case_sleep(&run->context, run->context.run->limits.quiet) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (gauge_read(&gauges[i]) < 0 || gauge_judge(&gauges[i], goal) < 0)
+            return -1;
+    return 0;
+}
+
+static bool is_read_again(const struct probe_step *probe, const struct gauge *gauge, const struct goal *goal)
+{
+    if (gauge->probe->kind == PROBE_VALUE)
+        return probe->is_own_count && goal->least == goal->most;
+    return probe->is_final && gauge->probe->kind != PROBE_APPLIED && isfinite(goal->most);
+}
+
+static int find_actor(struct actor **out, struct case_run *run, const struct probe_step *probe)
+{
+    const struct actor *known = run->actors[probe->step.intent->number];
+    bool has_resource = probe->is_of_receiver && known && known->latest_event;
+
+    if (has_resource || (probe->probes.count > 0 && probe->probes.items->is_in_place))
+        return intent_begin(out, run, probe->step.intent);
+    if (intent_set_up(out, run, probe->step.intent) < 0)
+        return -1;
+    return probe->is_of_receiver ? events_make_resource(run, *out) : 0;
+}
+
+static int fill_goal(struct goal *out, struct case_run *run, const struct probe_step *probe,
+                     const struct actor *actor, const struct scope *outer)
+{
+    struct value *variables = value_map(run->context.arena);
+    const struct value *matcher;
+    struct error err = {0};
+
+    if (run->script->is_built_in)
+        value_set(run->context.arena, variables, "succeeded",
+                  value_integer(run->context.arena, actor->has_succeeded));
+    if (template_fill(&matcher, run->context.arena, probe->value,
+                      &(struct scope){outer, .variables = variables}, &err) < 0)
+        return finding_error(&run->context.finding, &err);
+    *out = goal_of(matcher);
+    return 0;
+}
+
+static int run_probe(struct case_run *run, const struct step *step)
+{
+    const struct probe_step *probe = (const struct probe_step *)step;
+    struct gauge *gauges = ARENA_ARRAY(run->context.arena, struct gauge, probe->probes.count);
+    struct actor *actor;
+    struct goal goal;
+    size_t count = 0;
+
+    if (find_actor(&actor, run, probe) < 0)
+        return -1;
+
+    const struct scope *scope = actor_step_scope(run, actor, &actor->owner->scope);
+
+    if (fill_goal(&goal, run, probe, actor, scope) < 0)
+        return -1;
+    FOR_PROBES (each, probe->probes) {
+        gauges[count] = gauge_of(run, &run->context, actor, each);
+        if (each->is_in_place)
+            gauges[count].scope = scope;
+        count += gauge_can_be_read(&gauges[count]);
+    }
+    if (count > 0 && await_all(gauges, count, &goal, probe->is_final) < 0)
+        return -1;
+    if (count > 0 && probe->is_final && require_to_stay(run, probe, gauges, count, &goal) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        history_add(&run->history, (struct move){.exchange = gauges[i].reading.exchange});
+        if (is_read_again(probe, &gauges[i], &goal))
+            claim_make(run, step, &gauges[i], &goal);
+    }
+    if (probe->into && count > 0)
+        intent_set(run->captures, probe->into, gauges->value);
+    return count == 0 || count < probe->probes.count ? judge_without_probe(run, probe, actor, &goal) : 0;
+}
+
+const struct step_kind probe_kind = {.keys = keys,
+                                     .size = sizeof(struct probe_step),
+                                     .activity = "waiting for the probe",
+                                     .only_reads = true,
+                                     .parse = parse,
+                                     .traits = add_traits,
+                                     .run = run_probe};

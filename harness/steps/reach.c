@@ -1,54 +1,77 @@
-/* reach: brings the resource to one of some states, by actions where they lead there, else by waiting. */
-#include "pursuit.h"
-
+/* reach: STATES (for built-in checks)
+ * Brings the resource to one of the states: by actions where they lead there, else by waiting. If it ends by
+ * itself in one of `unless_at`, the case does not apply. */
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
+#include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/state_poll.h"
+#include "kontrak/script/source.h"
 
-static enum progress is_in_reach(const struct pursuit *pursuit, const struct entry *reading)
+struct reach_step {
+    struct step step;
+    const struct value *goals, *unless_at;
+};
+
+static const struct step_key keys[] = {
+    {"reach", "state_or_states", NULL}, {"unless_at", "state_or_states", NULL}, {0}};
+
+static void parse(struct step *step, struct step_source *source)
 {
-    if (lifecycle_next_action(step_section(pursuit->step), reading->state, pursuit->goals))
+    struct reach_step *reach = (struct reach_step *)step;
+
+    reach->goals = source->argument;
+    reach->unless_at = step_take(source, "unless_at");
+}
+
+static void add_traits(struct traits *traits, const struct step *step)
+{
+    traits_poll(traits, value_get(step->intent->subject.section, "read"), 1);
+    traits_actions(traits, step->intent->subject.section);
+}
+
+static enum progress is_in_reach(const struct state_poll *poll, const struct move *reading)
+{
+    if (lifecycle_next_action(poll->operation, reading->state, poll->goals))
         return PROGRESS_ARRIVED;
-    return pursuit_is_in_goals(pursuit, reading);
+    return state_is_in_goals(poll, reading);
 }
 
-int reach_take_action(struct step *step, const char *name)
+static int run_reach(struct case_run *run, const struct step *step)
 {
-    struct arena *arena = step->context->arena;
-    struct value *given = value_map(arena), *goal = value_map(arena);
-    struct step inner = {
-        .stage = step->stage, .context = step->context, .actor = step->actor, .given = given};
-
-    value_set(arena, goal, "to", value_get(value_get(value_get(step_section(step), "actions"), name), "to"));
-    value_set(arena, given, "call", value_string(arena, "action"));
-    value_set(arena, given, "action", value_string(arena, name));
-    value_set(arena, given, "gets", value_string(arena, "success"));
-    value_set(arena, given, "unless_moved", &value_true);
-    value_set(arena, given, "follow", goal);
-    if (step_call(&inner) < 0)
-        return -1;
-    return value_get(step_section(step), "read") ? step_follow(&inner) : 0;
-}
-
-int step_reach(struct step *step)
-{
-    const struct value *operation = step_section(step), *goals = step_get(step, "reach");
-    double seconds = pursuit_own_time(step) > 0 ? pursuit_own_time(step) : step->context->run->limits.settle;
+    const struct reach_step *reach = (const struct reach_step *)step;
+    const struct value *operation = step->intent->subject.section, *actions = value_get(operation, "actions");
     enum progress progress = PROGRESS_MISSED;
+    struct actor *actor;
 
-    for (size_t taken = 0; taken <= value_count(value_get(operation, "actions")); taken++) {
-        struct pursuit pursuit = pursuit_of(step, goals, is_in_reach);
+    if (intent_set_up(&actor, run, step->intent) < 0)
+        return -1;
 
-        if ((progress = pursue(&pursuit, seconds)) != PROGRESS_ARRIVED)
+    double seconds =
+        resource_own_time(actor) > 0 ? resource_own_time(actor) : run->context.run->limits.settle;
+
+    for (size_t taken = 0; taken <= value_count(actions); taken++) {
+        struct state_poll poll = state_poll_of(run, actor, reach->goals, is_in_reach);
+
+        if ((progress = state_poll_run(&poll, seconds)) != PROGRESS_ARRIVED)
             break;
-        if (value_has_text(goals, step->actor->state))
+        if (value_has_text(reach->goals, actor->state))
             return 0;
-        if (reach_take_action(step, lifecycle_next_action(operation, step->actor->state, goals)) < 0)
+        if (resource_take_action(
+                run, actor,
+                value_get(actions, lifecycle_next_action(operation, actor->state, reach->goals))) < 0)
             return -1;
     }
     if (progress == PROGRESS_FAILED)
         return -1;
-    if (value_has_text(value_get(step->stage->the_case, "unless_at"), step->actor->state))
-        return finding_skip(&step->context->finding, "by itself the resource ends in no other final state");
-    step->context->finding.is_worth_another_try = progress == PROGRESS_MISSED;
-    return pursuit_fall_short(step, statuses_describe(step->context->arena, goals));
+    if (value_has_text(reach->unless_at, actor->state))
+        return finding_skip(&run->context.finding, "by itself the resource ends in no other final state");
+    run->context.finding.is_worth_another_try = progress == PROGRESS_MISSED;
+    return resource_fall_short(run, actor, statuses_describe(run->context.arena, reach->goals));
 }
+
+const struct step_kind reach_kind = {.keys = keys,
+                                     .size = sizeof(struct reach_step),
+                                     .activity = "waiting for a change of state",
+                                     .parse = parse,
+                                     .traits = add_traits,
+                                     .run = run_reach};

@@ -1,37 +1,76 @@
-/* run: a run of the client for each play in a list, `repeat` times over, all overlapping. A play has
- *   answers        to the call's attempts, the last for ever: a status, success, drop or stall
+/* run: [PLAY...] (for built-in checks)
+ * A run of the client for each play, `repeat` times over, all overlapping. A play has
+ *   responses      to the call's attempts, the last for ever: a status, success, drop or stall
  *   retry_after    seconds or date: errors ask for an earlier step's first gap plus 1 s, rounded up
  *   lower_case     the name of Retry-After is in lower case
  *   revokes_token  the first response stands until there is a new token, whose endpoint throttles once */
-#include "step.h"
-
 #include "kontrak/mock/client_runner.h"
+#include "kontrak/runtime/case_run.h"
+#include "kontrak/runtime/fan_out.h"
+#include "kontrak/script/source.h"
 
 #include <math.h>
 
+struct run_step {
+    struct step step;
+    struct play *plays; /* an `asked_wait` above 0 stands for the one that the run works out */
+    size_t count, repeat;
+};
+
 struct programme {
-    struct stage *stage;
-    const struct value *plays;
+    struct case_run *run;
+    const struct run_step *step;
     double asked_wait;
 };
 
+static const struct step_key keys[] = {{"run", "plays", NULL}, {"repeat", "count", NULL}, {0}};
+
+static void parse(struct step *step, struct step_source *source)
+{
+    struct run_step *run = (struct run_step *)step;
+    const struct value *repeat = step_take(source, "repeat");
+    struct error err = {0};
+
+    run->repeat = repeat ? value_size(repeat) : 1;
+    FOR_ITEMS (given, source->argument) {
+        const struct value *retry_after = value_get(given, "retry_after");
+        struct play play = {.asked_wait = retry_after ? 1 : 0,
+                            .asks_by_date = value_is_text(retry_after, "date"),
+                            .asks_in_lower_case = value_is_true(value_get(given, "lower_case")),
+                            .revokes_token = value_is_true(value_get(given, "revokes_token"))};
+
+        if (mock_responses_parse(&play.responses, source->arena, value_get(given, "responses"),
+                                 MOCK_FOR_CLIENT, &err) < 0)
+            step_refuse_at(source, err.place, "%s", err.cause);
+        ARENA_PUSH(source->arena, run->plays, run->count, play);
+    }
+}
+
+static void add_traits(struct traits *traits, const struct step *step)
+{
+    (void)step;
+    if (!traits->command)
+        traits->command = value_at(traits->contract->root, "client.command");
+    traits->keeps_time = true;
+}
+
 /* The gap after a 429 only stands in, since it holds the second that the 429 asked for. */
-static double own_first_gap(const struct recording *recording)
+static double own_first_gap(const struct history *history)
 {
     const struct exchange *first = NULL;
     double after_429 = 0;
 
-    FOR_ENTRIES (entry, recording) {
-        if (entry->run)
+    FOR_EVIDENCE (move, history) {
+        if (move->run)
             first = NULL;
-        else if (entry->exchange->role != ROLE_ARRIVAL)
+        else if (move->role != ROLE_ARRIVAL)
             continue;
         else if (!first)
-            first = entry->exchange;
+            first = move->exchange;
         else if (first->status == 429)
-            after_429 = entry->exchange->started - first->finished;
+            after_429 = move->exchange->started - first->finished;
         else
-            return entry->exchange->started - first->finished;
+            return move->exchange->started - first->finished;
     }
     return after_429;
 }
@@ -39,41 +78,39 @@ static double own_first_gap(const struct recording *recording)
 static int play_one(struct case_context *context, size_t index, void *argument)
 {
     const struct programme *programme = argument;
-    const struct value *given = value_item(programme->plays, index % programme->plays->count);
-    const struct value *retry_after = value_get(given, "retry_after");
-    struct play play = {.responses = value_get(given, "answers"),
-                        .asked_wait = retry_after ? programme->asked_wait : 0,
-                        .asks_by_date = value_is_text(retry_after, "date"),
-                        .asks_in_lower_case = value_is_true(value_get(given, "lower_case")),
-                        .revokes_token = value_is_true(value_get(given, "revokes_token"))};
+    struct play play = programme->step->plays[index % programme->step->count];
 
-    if (!value_item(play.responses, 0))
-        return finding_unsure(&context->finding, "each play of a run step needs a list of responses");
-    return client_runner_play(&programme->stage->recording, context, programme->stage->subject, &play);
+    if (play.asked_wait > 0)
+        play.asked_wait = programme->asked_wait;
+    return client_runner_play(&programme->run->history, context, programme->run->script->subject, &play);
 }
 
-static const char *activity_of(const struct value *play)
+static const char *activity_of(const struct play *play)
 {
-    const struct value *first = value_item(value_get(play, "answers"), 0);
+    enum mock_kind first = mock_responses_at(&play->responses, 0).kind;
 
-    if (value_get(play, "retry_after"))
+    if (play->asked_wait > 0)
         return "waiting for the client to sit out Retry-After";
-    if (value_get(play, "revokes_token"))
+    if (play->revokes_token)
         return "waiting for the client to get a new token";
-    if (value_is_text(first, "stall"))
+    if (first == MOCK_STALL)
         return "waiting for the client to time out";
-    return value_is_text(first, "success") ? "waiting for the client's call"
-                                           : "waiting for the client to retry or give up";
+    return first == MOCK_OK ? "waiting for the client's call" : "waiting for the client to retry or give up";
 }
 
-int step_run(struct step *step)
+static int run_client(struct case_run *run, const struct step *step)
 {
-    struct stage *stage = step->stage;
-    struct programme programme = {stage, step_get(step, "run"), ceil(own_first_gap(&stage->recording) + 1)};
-    size_t count = value_count(programme.plays) * step_repeat(step);
+    struct programme programme = {run, (const struct run_step *)step, ceil(own_first_gap(&run->history) + 1)};
+    size_t count = programme.step->count * programme.step->repeat;
 
-    if (!value_get(stage->subject.section, "command") || !value_item(programme.plays, 0))
-        return finding_unsure(&step->context->finding, "a run step needs a list of plays, and `for: client`");
-    *stage->activity = activity_of(value_item(programme.plays, 0));
-    return fan_out(step->context, count, count, play_one, &programme);
+    *run->activity = activity_of(programme.step->plays);
+    return fan_out(&run->context, count, count, play_one, &programme);
 }
+
+const struct step_kind run_kind = {.keys = keys,
+                                   .size = sizeof(struct run_step),
+                                   .activity = "running the client",
+                                   .has_no_intent = true,
+                                   .parse = parse,
+                                   .traits = add_traits,
+                                   .run = run_client};

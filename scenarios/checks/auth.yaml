@@ -1,6 +1,6 @@
 shared:
   - &group {for: operations, level: must, control: request-shows}
-  - &read {call: read, gets: success, until: "${contract.limits.settle}", otherwise: inconclusive}
+  - &read {call: "${operation}.read", expect: {outcome: success}, until: "${contract.limits.settle}", otherwise: inconclusive}
 
 checks:
   - <<: *group
@@ -13,8 +13,8 @@ checks:
     saw: missing and bad credentials were refused, with no effect
     cases: bad-credentials
     steps:
-      - {call: request, as: "${case.as}", altered: "${case.altered}", gets: unauthenticated, says: the request was not refused as unauthenticated}
-      - {probe: effects, stays: 0, says: a request that was refused as unauthenticated took effect}
+      - {call: "${operation}", as: "${case.as}", altered: "${case.altered}", expect: {outcome: unauthenticated}, says: the request was not refused as unauthenticated}
+      - {probe: "${operation}.effects", expect: {value: 0}, says: a request that was refused as unauthenticated took effect}
 
   - <<: *group
     id: auth.scope
@@ -25,8 +25,8 @@ checks:
     fix: Check the token's scope on every write, before any work is done.
     saw: read_only was refused, with no effect
     steps:
-      - {call: request, as: read_only, gets: forbidden, says: a write by read_only was not refused as forbidden}
-      - {probe: effects, stays: 0, says: a write by read_only took effect}
+      - {call: "${operation}", as: read_only, expect: {outcome: forbidden}, says: a write by read_only was not refused as forbidden}
+      - {probe: "${operation}.effects", expect: {value: 0}, says: a write by read_only took effect}
 
   - <<: *group
     id: auth.isolation
@@ -40,13 +40,13 @@ checks:
     intents:
       other: {as: other_tenant}
     steps:
-      - {call: request, intent: other, gets: success, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
+      - {call: "${operation}", intent: other, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
       - {<<: *read, intent: other, says: other_tenant cannot read a resource of its own}
-      - {call: request, gets: success, name: first, otherwise: inconclusive}
+      - {call: "${operation}", name: first, otherwise: inconclusive}
       - {<<: *read, name: own}
       # At the owner's address, and at its own with the owner's id, which differ if identities have vars.
-      - {call: read, as: other_tenant, name: foreign}
-      - {call: read, intent: other, id: main, name: foreign}
+      - {call: "${operation}.read", as: other_tenant, name: foreign, expect: {outcome: any}}
+      - {call: "${operation}.read", intent: other, id: main, name: foreign, expect: {outcome: any}}
     judge: {identity: hidden}
 
   - <<: *group
@@ -60,7 +60,7 @@ checks:
     fix: Issue tokens for minutes, and let clients fetch new ones.
     saw: the token's lifetime was within the limit
     steps:
-      - {token: auth, at_most: "${contract.max_token_lifetime}"}
+      - token: ${contract.max_token_lifetime}
 
   - <<: *group
     id: auth.no-echo
@@ -77,4 +77,4 @@ checks:
 recordings:
   - id: sample-bad-credentials
     cases: bad-credentials
-    steps: [{call: request, as: "${case.as}", altered: "${case.altered}"}]
+    steps: [{call: "${operation}", as: "${case.as}", altered: "${case.altered}", expect: {outcome: any}}]

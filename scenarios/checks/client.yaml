@@ -4,32 +4,32 @@ shared:
 recordings:
   - id: client-succeeds
     steps:
-      - run: [{answers: [success]}]
+      - run: [{responses: [success]}]
 
   - id: client-recovers
     steps:
-      - run: [{answers: [503, success]}, {answers: [429, success]}, {answers: [drop, success]}]
+      - run: [{responses: [503, success]}, {responses: [429, success]}, {responses: [drop, success]}]
 
   - id: client-rejected
     steps:
-      - run: [{answers: [400]}]
+      - run: [{responses: [400]}]
 
   - id: client-refused
     steps:
-      - run: [{answers: [403]}, {answers: [404]}, {answers: [422]}]
+      - run: [{responses: [403]}, {responses: [404]}, {responses: [422]}]
 
   - id: client-outage
     steps:
-      - run: [{answers: [503]}]
+      - run: [{responses: [503]}]
 
   # With client-outage, these are the 15 runs that timing is judged over.
   - id: client-more-outages
     steps:
-      - {run: [{answers: [503]}], repeat: 14}
+      - {run: [{responses: [503]}], repeat: 14}
 
   - id: client-throttled
     steps:
-      - run: [{answers: [429]}]
+      - run: [{responses: [429]}]
 
 checks:
   - <<: *group
@@ -81,12 +81,12 @@ checks:
     fix: Read Retry-After in any letter case, as seconds or an HTTP date, and wait at least that long or give up.
     saw: it never came back before Retry-After, in seconds or as a date
     steps:
-      - run: [{answers: [503, success]}, {answers: [429, success]}]
+      - run: [{responses: [503, success]}, {responses: [429, success]}]
       - run:
-          - {answers: [429, success], retry_after: date}
-          - {answers: [503, success], retry_after: date, lower_case: true}
-          - {answers: [429, success], retry_after: seconds, lower_case: true}
-          - {answers: [503, success], retry_after: seconds}
+          - {responses: [429, success], retry_after: date}
+          - {responses: [503, success], retry_after: date, lower_case: true}
+          - {responses: [429, success], retry_after: seconds, lower_case: true}
+          - {responses: [503, success], retry_after: seconds}
     judge: {client: retry-after}
 
   - <<: *group
@@ -150,7 +150,7 @@ checks:
     fix: Put a deadline on each attempt as a whole, and not only on connecting.
     saw: it left an attempt that got no response
     steps:
-      - run: [{answers: [stall, success]}]
+      - run: [{responses: [stall, success]}]
     judge: {client: timeout}
 
   - <<: *group
@@ -184,5 +184,5 @@ checks:
     fix: On a 401, get a new token once and repeat the call. Retry the token request like any other.
     saw: after a 401 it waited out a 429 from the token endpoint, and used a new token
     steps:
-      - run: [{answers: [401, success], revokes_token: true}]
+      - run: [{responses: [401, success], revokes_token: true}]
     judge: {client: token-refresh}

@@ -1,8 +1,8 @@
 shared:
   - &group {for: operations, level: must, control: request-works}
   - &watcher {<<: *group, needs: [errors.code], uses: [sample]}
-  - &first {call: request, gets: success, otherwise: inconclusive}
-  - &read {call: read, gets: success, until: "${contract.limits.settle}"}
+  - &first {call: "${operation}", otherwise: inconclusive}
+  - &read {call: "${operation}.read", expect: {outcome: success}, until: "${contract.limits.settle}"}
 
 # What every watcher gets to see, whichever other checks run.
 recordings:
@@ -10,23 +10,23 @@ recordings:
     uses: [sample-replay, sample-read, sample-mismatch, sample-no-key, sample-broken, sample-no-credentials]
   - id: sample-replay
     needs: [subject.idempotency]
-    steps: [*first, {call: request}]
+    steps: [*first, {call: "${operation}", expect: {outcome: any}}]
   - id: sample-read
     needs: [subject.read]
-    steps: [*first, {<<: *read, otherwise: stop}, {call: read, id: unknown}]
+    steps: [*first, {<<: *read, otherwise: stop}, {call: "${operation}.read", id: unknown, expect: {outcome: any}}]
   - id: sample-mismatch
     needs: [subject.idempotency, edits]
     cases: vary
-    steps: [*first, {call: request, edits: "${case.edits}"}]
+    steps: [*first, {call: "${operation}", edit: "${case.edits}", expect: {outcome: any}}]
   - id: sample-no-key
     needs: [subject.idempotency.required]
-    steps: [{call: request, key: none}]
+    steps: [{call: "${operation}", key: none, expect: {outcome: any}}]
   - id: sample-broken
     needs: [json-body]
-    steps: [{call: request, encode: broken}]
+    steps: [{call: "${operation}", encode: broken, expect: {outcome: any}}]
   - id: sample-no-credentials
     needs: [auth]
-    steps: [{call: request, as: nobody}]
+    steps: [{call: "${operation}", as: nobody, expect: {outcome: any}}]
 
 checks:
   - <<: *group
@@ -38,7 +38,7 @@ checks:
     fix: Catch the parser's error, and answer 400 in the usual envelope.
     saw: broken JSON was refused as malformed
     steps:
-      - {call: request, encode: broken, gets: malformed, says: broken JSON was not refused as malformed}
+      - {call: "${operation}", encode: broken, expect: {outcome: malformed}, says: broken JSON was not refused as malformed}
 
   - <<: *group
     id: errors.not-found
@@ -51,7 +51,7 @@ checks:
     steps:
       - *first
       - {<<: *read, otherwise: inconclusive}
-      - {call: read, id: unknown, gets: not_found, says: an unknown id was not answered as not found}
+      - {call: "${operation}.read", id: unknown, expect: {outcome: not_found}, says: an unknown id was not answered as not found}
 
   - <<: *watcher
     id: errors.envelope

@@ -1,19 +1,19 @@
 shared:
   - &group {for: operation, with: idempotency, level: must, control: request-shows}
-  - &first {call: request, gets: success, name: first, otherwise: inconclusive}
-  - &shown {probe: effects, shows: 1, otherwise: inconclusive}
-  - &once {probe: effects, stays: 1}
+  - &first {call: "${operation}", name: first, otherwise: inconclusive}
+  - &shown {probe: "${operation}.effects", expect: {value: {ge: 1}}, final: false, otherwise: inconclusive}
+  - &once {probe: "${operation}.effects", expect: {value: 1}}
 
 recordings:
   - id: request-works
     steps:
-      - {call: request, gets: success, otherwise: inconclusive}
+      - {call: "${operation}", otherwise: inconclusive}
 
   - id: request-shows
     control: request-works
     steps:
-      - {call: request, gets: success, otherwise: inconclusive}
-      - {probe: effects, becomes: 1, says: the effects probe does not count one request as one effect}
+      - {call: "${operation}", otherwise: inconclusive}
+      - {probe: "${operation}.effects", expect: {value: 1}, final: false, says: the effects probe does not count one request as one effect}
 
 checks:
   - <<: *group
@@ -25,7 +25,7 @@ checks:
     saw: three copies succeeded and acted once
     steps:
       - *first
-      - {call: request, repeat: 2, gets: replay, says: a repeat of a request that had succeeded did not succeed}
+      - {call: "${operation}", repeat: 2, says: a repeat of a request that had succeeded did not succeed}
       - {<<: *once, says: three copies of one request did not take effect exactly once}
     judge: {identity: one}
 
@@ -40,7 +40,7 @@ checks:
     saw: the replay had the first response's status, headers and body
     steps:
       - *first
-      - {call: request, gets: replay, name: second, otherwise: inconclusive, says: there was no replay to judge}
+      - {call: "${operation}", name: second, otherwise: inconclusive, says: there was no replay to judge}
     judge: {same-response: true}
 
   - <<: *group
@@ -50,15 +50,15 @@ checks:
     why: Retries and double clicks overlap with the first attempt, and slip between a look-up of the key and its insert.
     fix: Take the key with a single atomic insert, such as on a unique index, before any work. Answer the losers as in flight.
     saw: in three races, the copies acted once
-    cases: {rounds: 3}
+    rounds: 3
     steps:
-      - call: request
+      - call: "${operation}"
         repeat: ${contract.limits.duplicates}
         together: true
         name: race
-        gets: [in_flight, replay]
+        expect: {outcome: [success, replay, in_flight]}
         says: a copy in the race got neither a replay nor in_flight
-      - {call: request, gets: replay, says: after the race the key did not replay}
+      - {call: "${operation}", says: after the race the key did not replay}
       - {<<: *once, says: copies of one request that were released together did not take effect exactly once}
     judge: {identity: one}
 
@@ -72,15 +72,14 @@ checks:
     saw: each changed payload was refused, and the original still replayed
     cases: vary
     steps:
-      - call: request
+      - call: "${operation}"
         intent: fresh
-        edits: ${case.edits}
-        gets: success
+        edit: ${case.edits}
         otherwise: inconclusive
         says: the edit does not succeed under a fresh key; list valid ones under vary
       - *first
-      - {call: request, edits: "${case.edits}", gets: mismatch, says: a used key with another payload was not refused as a mismatch}
-      - {call: request, gets: replay, says: after a mismatch the original request no longer replays}
+      - {call: "${operation}", edit: "${case.edits}", expect: {outcome: mismatch}, says: a used key with another payload was not refused as a mismatch}
+      - {call: "${operation}", says: after a mismatch the original request no longer replays}
       - {<<: *once, says: the refused payload took effect}
     judge: {identity: one}
 
@@ -96,7 +95,7 @@ checks:
     cases: encodings
     steps:
       - *first
-      - {call: request, encode: "${case.encode}", gets: replay, says: the same payload in other bytes did not replay}
+      - {call: "${operation}", encode: "${case.encode}", says: the same payload in other bytes did not replay}
       - {<<: *once, says: the same payload in other bytes took effect again}
     judge: {identity: one}
 
@@ -112,9 +111,9 @@ checks:
       main: {key_length: "${case.length}"}
       twin: {key_near: main}
     steps:
-      - {call: request, gets: success, name: first, says: a key of an allowed length did not succeed}
-      - {call: request, intent: twin, gets: success, name: second, says: a key that differs in its last character did not succeed}
-      - {probe: effects, intent: twin, shows: 1, says: a key that differs in its last character took no effect}
+      - {call: "${operation}", name: first, says: a key of an allowed length did not succeed}
+      - {call: "${operation}", intent: twin, name: second, says: a key that differs in its last character did not succeed}
+      - {probe: "${operation}.effects", intent: twin, expect: {value: {ge: 1}}, final: false, says: a key that differs in its last character took no effect}
     judge: {identity: separate}
 
   - <<: *group
@@ -127,10 +126,10 @@ checks:
     saw: no key and an empty key were refused, with no effect
     cases:
       - {title: no key, key: none}
-      - {title: an empty key, key: empty}
+      - {title: an empty key, key: ""}
     steps:
-      - {call: request, key: "${case.key}", gets: missing, says: the request was not refused for its missing key}
-      - {probe: effects, stays: 0, says: the refused request took effect}
+      - {call: "${operation}", key: "${case.key}", expect: {outcome: missing}, says: the request was not refused for its missing key}
+      - {probe: "${operation}.effects", expect: {value: 0}, says: the refused request took effect}
 
   - <<: *group
     id: idempotency.key-too-long
@@ -146,7 +145,7 @@ checks:
     intents:
       main: {key_length: "${case.length}"}
     steps:
-      - {call: request, gets: [4xx, refused], says: a key past max_length was not refused}
+      - {call: "${operation}", expect: {outcome: refused}, says: a key past max_length was not refused}
 
   - <<: *group
     id: idempotency.tenant-scope
@@ -160,12 +159,12 @@ checks:
       check: {as: other_tenant}
       other: {as: other_tenant, ref_of: main, key_of: main}
     steps:
-      - {call: request, intent: check, gets: success, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
+      - {call: "${operation}", intent: check, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
       - {<<: *shown, intent: check, says: the effects probe does not see other_tenant's request}
       - *first
       - *shown
-      - {call: request, intent: other, gets: success, name: second, says: another tenant could not use the same key}
-      - {probe: effects, intent: other, shows: 1, says: another tenant's request with the same key took no effect}
+      - {call: "${operation}", intent: other, name: second, says: another tenant could not use the same key}
+      - {probe: "${operation}.effects", intent: other, expect: {value: {ge: 1}}, final: false, says: another tenant's request with the same key took no effect}
     judge: {identity: separate}
 
   - <<: *group
@@ -181,11 +180,11 @@ checks:
       check: {operation: "${case.operation}"}
       other: {operation: "${case.operation}", key_of: main}
     steps:
-      - {call: request, intent: check, gets: success, otherwise: inconclusive, says: the other operation's plain request did not succeed}
-      - {<<: *shown, intent: check, says: the other operation's probe does not see its request}
+      - {call: "${case.operation}", intent: check, otherwise: inconclusive, says: the other operation's plain request did not succeed}
+      - {<<: *shown, probe: "${case.operation}.effects", intent: check, says: the other operation's probe does not see its request}
       - *first
-      - {call: request, intent: other, gets: [success, refused], name: second, says: the other operation neither ran nor was refused}
-      - {probe: effects, intent: other, shows: earned, says: the other operation answered with a success but did not run}
+      - {call: "${case.operation}", intent: other, expect: {outcome: [success, refused]}, name: second, says: the other operation neither ran nor was refused}
+      - {probe: "${case.operation}.effects", intent: other, expect: {value: {ge: "${succeeded}"}}, final: false, says: the other operation answered with a success but did not run}
     judge: {same-response: false}
 
   - <<: *group
@@ -199,7 +198,7 @@ checks:
     saw: a used key with no credentials was refused
     steps:
       - *first
-      - {call: request, as: nobody, gets: [unauthenticated, refused], says: a used key with no credentials was not refused}
+      - {call: "${operation}", as: nobody, expect: {outcome: [unauthenticated, refused]}, says: a used key with no credentials was not refused}
 
   - <<: *group
     id: idempotency.lost-response
@@ -209,10 +208,10 @@ checks:
     fix: Finish the work and store its response whether or not the connection is still open.
     saw: after a hang-up, the retry succeeded and the request acted once
     steps:
-      - {call: request, hangup: true}
+      - {call: "${operation}", hangup: 0s}
       - wait: 50ms
-      - {call: request, until: "${contract.limits.settle}", gets: replay, says: after a hang-up the retry did not succeed within limits.settle}
-      - {call: request, gets: replay, says: after a hang-up and a retry the key did not replay}
+      - {call: "${operation}", until: "${contract.limits.settle}", expect: {outcome: [success, replay]}, says: after a hang-up the retry did not succeed within limits.settle}
+      - {call: "${operation}", says: after a hang-up and a retry the key did not replay}
       - {<<: *once, says: a request and its retry after a hang-up did not take effect exactly once}
     judge: {identity: one}
 
@@ -226,9 +225,9 @@ checks:
     saw: after a failure, the retry was answered and the request acted at most once
     steps:
       - hook: fail_next
-      - {call: request, gets: failure, otherwise: inconclusive, says: hooks.fail_next caused no failure}
-      - {call: request, gets: [replay, same-failure], says: after a failure the retry neither succeeded nor got the same error}
-      - {probe: effects, at_most: 1, says: a failed request and its retry did not add up to one effect}
+      - {call: "${operation}", expect: {outcome: failure}, otherwise: inconclusive, says: hooks.fail_next caused no failure}
+      - {call: "${operation}", expect: {outcome: [success, replay, same-failure]}, says: after a failure the retry neither succeeded nor got the same error}
+      - {probe: "${operation}.effects", expect: {value: {ge: "${succeeded}", le: 1}}, says: a failed request and its retry did not add up to one effect}
 
   - <<: *group
     id: idempotency.retention
@@ -242,7 +241,7 @@ checks:
     steps:
       - *first
       - wait: ${case.wait}
-      - {call: request, gets: replay, not_after: "${subject.idempotency.ttl}", says: the key no longer replayed}
+      - {call: "${operation}", says: the key no longer replayed}
       - {<<: *once, says: the key was forgotten and the request took effect again}
     judge: {identity: one}
 
@@ -259,6 +258,6 @@ checks:
       - *first
       - *shown
       - hook: restart
-      - {call: request, gets: replay, says: after a restart the key did not replay}
+      - {call: "${operation}", says: after a restart the key did not replay}
       - {<<: *once, says: after a restart the request did not stand at exactly one effect}
     judge: {identity: one}

@@ -1,7 +1,7 @@
 shared:
   - &group {for: operation, with: lifecycle, level: must, control: request-works, needs: [subject.read]}
-  - &first {call: request, gets: success, name: first, otherwise: inconclusive}
-  - &read {call: read, gets: success, until: "${contract.limits.settle}", otherwise: inconclusive}
+  - &first {call: "${operation}", name: first, otherwise: inconclusive}
+  - &read {call: "${operation}.read", expect: {outcome: success}, until: "${contract.limits.settle}", otherwise: inconclusive}
 
 recordings:
   - id: own-course
@@ -9,9 +9,9 @@ recordings:
       - *first
       - {follow: final, otherwise: stop}
       - wait: ${contract.limits.quiet}
-      - call: read
+      - {call: "${operation}.read", expect: {outcome: any}}
       - wait: 1s
-      - call: read
+      - {call: "${operation}.read", expect: {outcome: any}}
 
   - id: action-course
     needs: [subject.actions]
@@ -19,12 +19,12 @@ recordings:
     steps:
       - *first
       - {reach: "${case.from}", otherwise: stop}
-      - {call: action, action: "${case.action}", gets: success, otherwise: stop}
+      - {call: "${operation}.actions.${case.action}", otherwise: stop}
       - {follow: "${case.then}", otherwise: stop}
       - wait: ${contract.limits.quiet}
-      - call: read
+      - {call: "${operation}.read", expect: {outcome: any}}
       - wait: 1s
-      - call: read
+      - {call: "${operation}.read", expect: {outcome: any}}
 
   - id: request-reads
     steps: [*first, *read]
@@ -32,7 +32,7 @@ recordings:
     steps: [*first]
   - id: first-read
     needs: [subject.read]
-    steps: [*first, {call: read}]
+    steps: [*first, {call: "${operation}.read", expect: {outcome: any}}]
 
 checks:
   - <<: *group
@@ -88,7 +88,7 @@ checks:
     saw: read returned the resource just made
     steps:
       - *first
-      - {call: read, gets: success, name: second, until: "${contract.limits.settle}", says: the resource just made could not be read}
+      - {call: "${operation}.read", expect: {outcome: success}, name: second, until: "${contract.limits.settle}", says: the resource just made could not be read}
     judge: {identity: read}
 
   - <<: *group
@@ -103,10 +103,9 @@ checks:
     cases: actions
     steps:
       - *first
-      - {reach: "${case.from}", otherwise: inconclusive}
-      - call: action
-        action: ${case.action}
-        gets: ${case.gets}
+      - {reach: "${case.from}", unless_at: "${case.unless_at}", otherwise: inconclusive}
+      - call: "${operation}.actions.${case.action}"
+        expect: {outcome: "${case.outcome}"}
         unless_moved: ${case.may_lose_race}
       - {follow: "${case.then}", says: the action did not leave the resource as it should}
 
@@ -121,9 +120,9 @@ checks:
     steps:
       - *first
       - *read
-      - &current {call: update, gets: success, unless_moved: true, otherwise: inconclusive, says: an update with the current version did not succeed}
+      - &current {call: "${operation}.update", unless_moved: true, otherwise: inconclusive, says: an update with the current version did not succeed}
       - {follow: new-version, otherwise: inconclusive, says: an update did not change the version}
-      - {call: update, version: stale, gets: conflict, says: an update with an old version did not get a conflict}
+      - {call: "${operation}.update", version: stale, expect: {outcome: conflict}, says: an update with an old version did not get a conflict}
       # The conflict might have been for the state, and not for the version.
       - *read
       - *current

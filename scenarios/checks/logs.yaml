@@ -1,7 +1,7 @@
 shared:
-  - &first {call: request, gets: success, otherwise: inconclusive}
-  - &earlier {deliver: earlier, gets: 2xx, otherwise: inconclusive}
-  - &last {deliver: last, gets: 2xx, otherwise: inconclusive}
+  - &first {call: "${operation}", otherwise: inconclusive}
+  - &earlier {lead_up: "${last_state}", otherwise: inconclusive}
+  - &last {deliver: "${last_state}", otherwise: inconclusive}
   - &before {signal: before}
   - &after {signal: after}
 
@@ -11,15 +11,15 @@ recordings:
     for: operation
     needs: [subject.idempotency]
     control: request-works
-    steps: [*first, *before, {call: request, gets: replay, otherwise: inconclusive}, *after]
+    steps: [*first, *before, {call: "${operation}", otherwise: inconclusive}, *after]
   - id: duplicate
     for: receiver
     control: events-take-effect
-    steps: [*earlier, *last, *before, {deliver: last}, *after]
+    steps: [*earlier, *last, *before, {deliver: "${last_state}", expect: {outcome: any}}, *after]
   - id: rejected
     for: receiver
     control: events-take-effect
-    steps: [*earlier, *before, {deliver: last, forge: wrong-secret}, *after]
+    steps: [*earlier, *before, {deliver: "${last_state}", forge: wrong-secret}, *after]
   - id: retry
     for: sender
     control: events-come
@@ -52,12 +52,12 @@ checks:
     cases: refusal
     steps:
       - *first
-      - call: request
+      - call: "${operation}"
         as: ${case.as}
         key: ${case.key}
         encode: ${case.encode}
-        edits: ${case.edits}
-        gets: failure
+        edit: ${case.edits}
+        expect: {outcome: failure}
         otherwise: inconclusive
         says: no error could be caused
       - log: request-ids

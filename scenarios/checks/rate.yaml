@@ -1,5 +1,5 @@
 shared:
-  - &group {for: rate_limit, level: must, alone: true, control: request-works, needs: [storm-allowed]}
+  - &group {for: rate_limit, level: must, control: request-works}
 
 recordings:
   - id: storm
@@ -44,44 +44,43 @@ checks:
     fix: Work out Retry-After from when the limiter will next admit a request, and round it up.
     saw: after the wait that was asked for, a request was admitted
     steps:
-      - storm: until-refused
-      - wait_for: retry-after
-      - {call: request, raw: true, gets: success, says: a request was not admitted after the wait that was asked for}
+      - {storm: until-refused, intent: refused}
+      - wait: retry-after
+      - {call: "${operation}", says: a request was not admitted after the wait that was asked for}
 
   - <<: *group
     id: rate.no-effect
     title: A throttled request does nothing
     control: request-shows
-    needs: [rate_limit.operation, subject.effects, storm-allowed]
+    needs: [rate_limit.operation, subject.effects]
     does: Storms until a request is refused, and proves by the probe that it had no effect.
     why: A 429 tells the caller that nothing happened, so it will send the request again.
     fix: Apply the limit before any work is done or queued.
     saw: a refused request had no effect
     steps:
-      - storm: until-refused
-      - {probe: effects, intent: refused, stays: 0, says: a refused request took effect}
+      - {storm: until-refused, intent: refused}
+      - {probe: "${operation}.effects", intent: refused, expect: {value: 0}, says: a refused request took effect}
 
   - <<: *group
     id: rate.key-survives
     title: A throttled key can be used later
     control: request-shows
-    needs: [rate_limit.operation, subject.idempotency, storm-allowed]
+    needs: [rate_limit.operation, subject.idempotency]
     does: Storms until a request is refused, waits, and sends it again with the same key. It must succeed, once.
     why: The caller retries with the same key. If the refusal was stored under it, that intent can never succeed.
     fix: Apply the limit before taking the key, or free the key when the request is throttled.
     saw: a key that had been refused succeeded later, once
     steps:
-      - storm: until-refused
-      - wait_for: retry-after
-      - {call: request, gets: success, otherwise: inconclusive, says: a fresh key was not admitted either}
+      - {storm: until-refused, intent: refused}
+      - {call: "${operation}", otherwise: inconclusive, says: a fresh key was not admitted either}
       - wait: ${contract.rate_limit.window}
-      - {call: request, intent: refused, raw: true, gets: replay, says: a key that had been throttled did not succeed while a fresh one did}
-      - {probe: effects, intent: refused, stays: 1, says: a throttled request and its retry did not take effect exactly once}
+      - {call: "${operation}", intent: refused, raw: true, says: a key that had been throttled did not succeed while a fresh one did}
+      - {probe: "${operation}.effects", intent: refused, expect: {value: 1}, says: a throttled request and its retry did not take effect exactly once}
 
   - <<: *group
     id: rate.isolation
     title: One tenant's flood does not throttle another
-    needs: [per-tenant, identities.other_tenant, storm-allowed]
+    needs: [per-tenant, identities.other_tenant]
     does: Storms until auth is refused, and then sends half the limit as other_tenant. All of that must be admitted.
     why: With one counter for all, any customer can lock out the rest.
     fix: Keep a counter for each authenticated tenant, not for each address or for the whole service.
@@ -89,6 +88,6 @@ checks:
     intents:
       check: {as: other_tenant}
     steps:
-      - {call: request, intent: check, gets: success, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
-      - {storm: until-refused, beside: other_tenant}
+      - {call: "${operation}", intent: check, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
+      - {storm: until-refused, beside: check}
     judge: {storm: isolation}

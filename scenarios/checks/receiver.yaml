@@ -1,12 +1,12 @@
 shared:
   - &group {for: receiver, level: must, control: events-take-effect}
-  - &earlier {deliver: earlier, gets: 2xx, otherwise: inconclusive, says: an earlier event of the sequence did not get a 2xx}
-  - &no-effect {probe: effects, stays: 0, without_probe: [3xx, 4xx, 5xx, dropped]}
-  - &once {probe: effects, stays: 1}
+  - &earlier {lead_up: "${last_state}", otherwise: inconclusive, says: an earlier event of the sequence did not get a 2xx}
+  - &no-effect {probe: receiver.effects-or-state, expect: {value: 0}}
+  - &once {probe: receiver.effects, expect: {value: 1}}
   - &genuine
-    - {deliver: earlier, gets: 2xx, says: a genuine event did not get a 2xx}
-    - &last {deliver: last, gets: 2xx, says: a genuine event did not get a 2xx}
-    - {probe: effects, shows: 1, says: a genuine event took no effect}
+    - {lead_up: "${last_state}", says: a genuine event did not get a 2xx}
+    - &last {deliver: "${last_state}", says: a genuine event did not get a 2xx}
+    - {probe: receiver.effects-or-state, expect: {value: {ge: 1}}, final: false, says: a genuine event took no effect}
 
 recordings:
   - id: events-take-effect
@@ -16,7 +16,7 @@ recordings:
     steps:
       - *earlier
       - *last
-      - {probe: state, shows: 1, says: the state probe does not show the last state after the events in order}
+      - {probe: receiver.in-last-state, expect: {value: {ge: 1}}, final: false, says: the state probe does not show the last state after the events in order}
 
 checks:
   - id: receiver.accepts
@@ -39,7 +39,7 @@ checks:
     cases: forgeries
     steps:
       - *earlier
-      - {deliver: last, forge: "${case.forge}"}
+      - {deliver: "${last_state}", forge: "${case.forge}"}
       - {<<: *no-effect, says: a forged event was accepted}
 
   - <<: *group
@@ -53,7 +53,7 @@ checks:
     cases: forgeries
     steps:
       - *earlier
-      - {deliver: last, forge: "${case.forge}", gets: 4xx, says: a forged event did not get a 4xx}
+      - {deliver: "${last_state}", forge: "${case.forge}", expect: {outcome: refused}, says: a forged event did not get a 4xx}
 
   - <<: *group
     id: receiver.unsigned-state
@@ -65,8 +65,8 @@ checks:
     fix: Go by the signed fields, or fetch the state from the provider before acting.
     saw: an event changed after signing did not lead to the last state
     steps:
-      - {deliver: first, change: promoted}
-      - {probe: state, stays: 0, says: a state that was changed after signing was believed}
+      - {deliver: "${first_state}", change: promoted, expect: {outcome: any}}
+      - {probe: receiver.in-last-state, expect: {value: 0}, says: a state that was changed after signing was believed}
 
   - <<: *group
     id: receiver.stale
@@ -79,7 +79,7 @@ checks:
     cases: stale
     steps:
       - *earlier
-      - {deliver: last, age: "${case.age}"}
+      - {deliver: "${last_state}", age: "${case.age}", expect: {outcome: any}}
       - {<<: *no-effect, says: an event with an old signature was accepted}
 
   - <<: *group
@@ -92,11 +92,11 @@ checks:
     fix: Parse the timestamp strictly, and apply the tolerance in both directions.
     saw: events with a future or a malformed timestamp had no effect
     cases:
-      - {title: a day ahead, age: -86400, timestamp: null}
-      - {title: no number, age: null, timestamp: soon}
+      - {title: a day ahead, change: ahead}
+      - {title: no number, change: no-number}
     steps:
       - *earlier
-      - {deliver: last, age: "${case.age}", timestamp: "${case.timestamp}"}
+      - {deliver: "${last_state}", change: "${case.change}", expect: {outcome: any}}
       - {<<: *no-effect, says: an event with a bad timestamp was accepted}
 
   - <<: *group
@@ -109,7 +109,7 @@ checks:
     saw: a genuine event with odd spacing and escapes got a 2xx
     steps:
       - *earlier
-      - {deliver: last, encode: odd, gets: 2xx, says: a genuine event with odd spacing and escapes was refused}
+      - {deliver: "${last_state}", encode: odd, says: a genuine event with odd spacing and escapes was refused}
 
   - <<: *group
     id: receiver.rotation
@@ -125,8 +125,8 @@ checks:
       - {title: the good one last, forge: bad-then-good}
     steps:
       - *earlier
-      - {deliver: last, forge: "${case.forge}", gets: 2xx, says: a good signature beside a bad one was refused}
-      - {probe: effects, shows: 1, says: an event with a good signature beside a bad one took no effect}
+      - {deliver: "${last_state}", forge: "${case.forge}", expect: {outcome: success}, says: a good signature beside a bad one was refused}
+      - {probe: receiver.effects-or-state, expect: {value: {ge: 1}}, final: false, says: an event with a good signature beside a bad one took no effect}
 
   - <<: *group
     id: receiver.duplicate
@@ -138,7 +138,7 @@ checks:
     saw: three deliveries each got a 2xx and took effect once
     steps:
       - *earlier
-      - {deliver: last, repeat: 3, gets: 2xx, says: a repeated event did not get a 2xx}
+      - {deliver: "${last_state}", repeat: 3, says: a repeated event did not get a 2xx}
       - {<<: *once, says: three deliveries of one event did not take effect exactly once}
 
   - <<: *group
@@ -149,10 +149,11 @@ checks:
     why: A provider that times out sends the event again while the first delivery is still being handled.
     fix: Take the event's id with a single atomic insert, such as on a unique index, before acting.
     saw: in three races, the copies took effect once
-    cases: {rounds: 3}
+    rounds: 3
     steps:
       - *earlier
-      - {deliver: last, repeat: "${contract.limits.duplicates}", together: true, name: race, redeliver: true}
+      - {deliver: "${last_state}", repeat: "${contract.limits.duplicates}", together: true, name: race, expect: {outcome: any}}
+      - {deliver: unacknowledged, expect: {outcome: any}}
       - {<<: *once, says: copies of one event that were released together did not take effect exactly once}
 
   - <<: *group
@@ -165,9 +166,9 @@ checks:
     saw: the genuine event took effect after a forged one with its id
     steps:
       - *earlier
-      - {deliver: last, forge: wrong-secret}
-      - {deliver: last}
-      - {probe: effects, shows: 1, says: a forged event kept the genuine one with its id from taking effect}
+      - {deliver: "${last_state}", forge: wrong-secret}
+      - {deliver: "${last_state}", expect: {outcome: any}}
+      - {probe: receiver.effects-or-state, expect: {value: {ge: 1}}, final: false, says: a forged event kept the genuine one with its id from taking effect}
 
   - <<: *group
     id: receiver.out-of-order
@@ -180,8 +181,9 @@ checks:
     saw: every order of the events ended in the last state
     cases: orders
     steps:
-      - {deliver: "${case.order}", version: "${case.version}", redeliver: true}
-      - {probe: state, stays: 1, says: events out of order did not end in the last state}
+      - ${case.deliveries}
+      - {deliver: unacknowledged, expect: {outcome: any}}
+      - {probe: receiver.in-last-state, expect: {value: 1}, says: events out of order did not end in the last state}
 
   - <<: *group
     id: receiver.final-stays
@@ -197,9 +199,9 @@ checks:
     steps:
       - *earlier
       - {<<: *last, otherwise: inconclusive}
-      - {probe: state, shows: 1, otherwise: inconclusive}
-      - {deliver: late, rank: "${case.rank}"}
-      - {probe: state, stays: 1, says: a later event moved the last state back}
+      - {probe: receiver.in-last-state, expect: {value: {ge: 1}}, final: false, otherwise: inconclusive}
+      - {deliver: "${case.state}", anew: true, expect: {outcome: any}}
+      - {probe: receiver.in-last-state, expect: {value: 1}, says: a later event moved the last state back}
 
   - <<: *group
     id: receiver.after-failure
@@ -212,7 +214,8 @@ checks:
     steps:
       - *earlier
       - hook: fail_next
-      - {deliver: last, redeliver: true}
+      - {deliver: "${last_state}", expect: {outcome: any}}
+      - {deliver: unacknowledged, expect: {outcome: any}}
       - {<<: *once, says: an event whose handling failed did not take effect exactly once}
 
   - <<: *group
@@ -226,4 +229,4 @@ checks:
     cases: novelties
     steps:
       - *earlier
-      - {deliver: last, change: "${case.change}", gets: 2xx, says: a genuine event with something new in it was refused}
+      - {deliver: "${last_state}", vars: "${case.vars}", change: "${case.change}", says: a genuine event with something new in it was refused}

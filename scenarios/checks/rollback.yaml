@@ -5,14 +5,14 @@ shared:
     level: must
     control: steps-apply
     needs: [subject.rollback.compensate, subject.rollback.applied]
-  - &fail {call: request, edits: "${subject.rollback.failing}", name: failing}
+  - &fail {call: "${operation}", edit: "${subject.rollback.failing}", name: failing, keeps_id: true, expect: {outcome: any}}
 
 recordings:
   - id: steps-apply
     control: request-works
     steps:
-      - {call: request, gets: success, otherwise: inconclusive}
-      - &applied {probe: applied, shows: 1, otherwise: inconclusive, says: the applied probe sees no step of an operation that succeeded}
+      - {call: "${operation}", otherwise: inconclusive}
+      - &applied {probe: "${operation}.applied", expect: {value: {ge: 1}}, final: false, otherwise: inconclusive, says: the applied probe sees no step of an operation that succeeded}
 
 checks:
   - <<: *group
@@ -38,10 +38,10 @@ checks:
     steps:
       - *fail
       - {follow: failed, otherwise: inconclusive, says: the operation did not fail as rollback.failing says}
-      - {call: compensate, gets: success, otherwise: inconclusive}
-      - {probe: applied, falls_to: 0, says: steps still stood after compensating}
-      - call: compensate
-      - {probe: applied, falls_to: 0, says: steps stood after compensating a second time}
+      - {call: "${operation}.rollback.compensate", otherwise: inconclusive}
+      - {probe: "${operation}.applied", expect: {value: {le: 0}}, says: steps still stood after compensating}
+      - {call: "${operation}.rollback.compensate", expect: {outcome: any}}
+      - {probe: "${operation}.applied", expect: {value: {le: 0}}, says: steps stood after compensating a second time}
 
   - <<: *group
     id: rollback.spares-success
@@ -51,9 +51,9 @@ checks:
     fix: Check the operation's state under the same lock as the undoing, and refuse or do nothing if it succeeded.
     saw: compensating a success undid nothing
     steps:
-      - {call: request, gets: success, otherwise: inconclusive}
+      - {call: "${operation}", otherwise: inconclusive}
       - {follow: succeeded, otherwise: inconclusive}
       - *applied
-      - {probe: applied, marks: true}
-      - {call: compensate, gets: [success, conflict, invalid], otherwise: inconclusive}
-      - {probe: applied, keeps: 0, says: compensating an operation that had succeeded undid some of it}
+      - {probe: "${operation}.applied", expect: {value: {ge: 0}}, final: false, into: standing}
+      - {call: "${operation}.rollback.compensate", expect: {outcome: [success, conflict, invalid]}, otherwise: inconclusive}
+      - {probe: "${operation}.applied", expect: {value: {ge: "${standing}"}}, says: compensating an operation that had succeeded undid some of it}

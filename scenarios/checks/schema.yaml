@@ -11,14 +11,14 @@ checks:
     saw: each missing, mistyped, null or unknown value was refused, with no effect
     cases: violations
     steps:
-      - call: request
-        edits: ${case.edits}
-        removals: ${case.removals}
+      - call: "${operation}"
+        edit: ${case.edits}
+        remove: ${case.removals}
         only_if_invalid: true
         name: invalid
-        gets: invalid
+        expect: {outcome: invalid}
         says: a body that the schema rejects was not refused as invalid
-      - {probe: effects, stays: 0, says: a body that was refused as invalid took effect}
+      - {probe: "${operation}.effects", expect: {value: 0}, says: a body that was refused as invalid took effect}
 
   - id: schema.response
     title: Responses fit their schema

@@ -18,7 +18,7 @@ checks:
           json: {buyer: "buyer-${n}"}
         repeat: 10
         together: true
-        expect: {status: [201, 409]}
+        expect: {tally: {201: 1, 409: 9}}
       - send: {path: "/shows/${show}"}
         until: 5s
         hold: 500ms

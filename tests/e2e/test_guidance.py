@@ -28,22 +28,11 @@ def test_explain_says_what_why_needs_and_fix(bench):
     bench.kontrak("explain", "idempotency.restrat").refuses('did you mean "idempotency.restart"')
 
 
-def own_copy(bench, check_id):
-    shown = bench.kontrak("explain", check_id).exits(0).stdout
-    return shown[shown.index("experimental: true"):].replace(f"id: {check_id}\n", "id: own.copy\n")
-
-
-def test_the_yaml_of_every_check_loads_as_a_check_of_ones_own(bench):
-    contract = bench.contract("http://127.0.0.1:1", CONTRACT)
+def test_explain_shows_every_check(bench):
+    shown = bench.kontrak("explain", "idempotency.mismatch").exits(0).stdout
+    assert all(text in shown for text in ("call: ${operation}", "edit: ", "outcome: mismatch", "probe: ${operation}.effects"))
     for line in bench.kontrak("list").stdout.splitlines():
-        bench.kontrak("validate", contract, bench.write("copy.yaml", own_copy(bench, line.split()[0]))).exits(0)
-
-
-@each({"correct": (True, "pass"), "faulty": (False, "fail")})
-def test_a_copied_check_judges_as_the_built_in_one(bench, case):
-    is_correct, verdict = case
-    contract = bench.contract(bench.serve(Payments(is_correct)).url, CONTRACT, own_copy(bench, "idempotency.replay"))
-    bench.run(contract, "--only", "own.copy").finds({"own.copy": verdict})
+        assert f"id: {line.split()[0]}\n" in bench.kontrak("explain", line.split()[0]).exits(0).stdout
 
 
 def figures(outcome, heading):

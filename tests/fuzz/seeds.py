@@ -41,11 +41,16 @@ def examples(*patterns):
 def contracts():
     whole = files("scenarios/examples/*.yaml", "tests/e2e/contracts/*.yaml", "harness/d*/*.yaml")
     whole += [text for text in literals("tests/unit/contract_test.c") if ":" in text] + examples("docs/*.md")
-    whole += ["experimental: true\n" + text for text in files("scenarios/checks/*.yaml")]
     for text in whole:
         text = re.sub(r"env\.(\w+)", lambda name: "env.URL" if name[1].endswith("URL") else "env.WORD", text)
         yield text if "kontrak: 1" in text else "kontrak: 1\nbase_url: http://127.0.0.1:1\n" + text
     yield files("scenarios/examples/minimal.yaml")[0] + CUT + "kontrak: 1\npreset: stripe\nvars: {a: b}"
+
+
+def scripts():
+    yield from (text for text in examples("docs/scenarios.md") if "checks:" in text)
+    steps = [text for text in literals("tests/unit/script_test.c") if text.startswith("{")]
+    yield from (f"checks: [{{id: a, steps: [{re.sub(r'(?<=: )order', 'create_order', text)}]}}]" for text in steps)
 
 
 def documents():
@@ -102,13 +107,14 @@ def results():
 
 # Each target's seeds, and the sources whose short strings are its dictionary.
 TARGETS = {
-    "contract": (contracts, ["harness/contract/*.c", "harness/engine/needs.c", "harness/sign/load.c"]),
+    "contract": (contracts, ["harness/contract/*.c", "harness/script/needs.c", "harness/sign/load.c"]),
     "document": (documents, ["harness/data/yaml_*.c"]),
     "expression": (expressions, ["harness/data/jsonpath_*.c"]),
     "openapi": (apis, ["harness/draft/*.c", "harness/schema/keywords.c", "harness/schema/formats.c"]),
-    "redact": (secrets, ["harness/model/unescape.c", "harness/model/secret_kind.c"]),
+    "redact": (secrets, ["harness/secrets/*.c"]),
     "result": (results, ["harness/result/*.c", "reports/findings.c", "reports/har.c", "reports/html_timeline.c"]),
     "schema": (schemas, ["harness/schema/*.c"]),
+    "script": (scripts, ["harness/steps/*.c", "harness/script/*.c"]),
     "signature": (signatures, ["harness/sign/*.c"]),
 }
 
@@ -116,8 +122,8 @@ TARGETS = {
 def main(target, folder):
     make_seeds, sources = TARGETS[target]
     words = [word for word in literals(*sources) if 1 < len(word) < 24 and not re.search(r"[% ]|\.h$", word)]
-    if target == "contract":
-        words += set(re.findall(r"\b[a-z_]+: ", files("scenarios/contract-keys.yaml")[0]))
+    if target in ("contract", "script"):
+        words += set(re.findall(r"\b[a-z_]+: ", "".join(files("scenarios/shapes/*.yaml"))))
     folder.mkdir(parents=True, exist_ok=True)
     for seed in make_seeds():
         (folder / hashlib.sha1(seed.encode()).hexdigest()).write_text(seed)

@@ -1,6 +1,6 @@
 #include "../support/testing.h"
 
-#include "kontrak/contract/contract.h"
+#include "kontrak/contract/fragment.h"
 #include "kontrak/engine/catalogue.h"
 
 static struct catalogue load(void)
@@ -18,7 +18,16 @@ static void assert_sound(const struct catalogue *catalogue, const struct value *
     const char *control = value_text(value_get(script, "control"));
     struct error err = {0};
 
-    if (contract_check_shape(test_arena, script, "check", &err) < 0)
+    struct contract_text text = {"empty.yaml", bytes_of("kontrak: 1")};
+    struct contract contract;
+
+    assert_int_equal(contract_load(&contract, test_arena, &(struct contract_sources){.first = &text}, &err),
+                     0);
+
+    struct scope variables = {.allowance = &(struct allowance){0}};
+    struct fragment fragment = {script, yaml("built_in_check"), "check", &variables, .is_built_in = true};
+
+    if (fragment_conform(&script, test_arena, &contract, &fragment, &err) < 0)
         fail_msg("%s: %s", check_id(script), err.cause);
     if (control && !value_get(catalogue->recordings, control))
         fail_msg("%s: there is no control %s", check_id(script), control);
@@ -27,7 +36,7 @@ static void assert_sound(const struct catalogue *catalogue, const struct value *
             fail_msg("%s: there is no recording %s", check_id(script), name->text);
 }
 
-TEST(every_check_and_recording_is_in_the_language_of_users)
+TEST(every_check_and_recording_has_only_known_keys)
 {
     struct catalogue catalogue = load();
 
@@ -53,7 +62,7 @@ TEST(every_check_has_an_id_of_its_own_and_explains_itself)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(every_check_and_recording_is_in_the_language_of_users),
+        CASE(every_check_and_recording_has_only_known_keys),
         CASE(every_check_has_an_id_of_its_own_and_explains_itself),
     };
 

@@ -1,7 +1,9 @@
 #include "../support/testing.h"
 
+#include "kontrak/base/embedded.h"
 #include "kontrak/contract/contract.h"
 #include "kontrak/data/document.h"
+#include "kontrak/engine/plan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,6 +58,10 @@ static const char *load_with(const char *text, struct contract_sources sources)
     sources.paths = &path;
     sources.path_count = 1;
     int rc = contract_load(&contract, test_arena, &sources, &err);
+
+    if (rc == 0)
+        rc = plan_make(&(struct plan){0}, test_arena, &contract, &(struct selection){.allows_exec = true},
+                       &err);
 
     unlink(path);
     return rc == 0 ? NULL : error_render(test_arena, &err);
@@ -213,17 +219,17 @@ static const struct {
     {RECEIVER("event: {json: \"${occurred('%H', '7')}\"}"),
      "2:17: argument 2 of occurred() must be an offset"},
     {STEP("capture: {a: $.a}"), "2:3: the check \"mine\" has nothing to expect"},
-    {STEP("expect: {}"), "5:13: checks[1].steps[0].expect must not be empty"},
+    {STEP("expect: {}"), "5:13: steps[0].expect must not be empty"},
     {STEP("expect: {status: }"), "expect.status must be a status"},
     {STEP("expect: {body: {matchs: a}}"),
-     "5:21: unknown key \"matchs\" in checks[0].steps[0].expect.body; did you mean \"matches\"?"},
+     "5:21: unknown key \"matchs\" in steps[0].expect.body; did you mean \"matches\"?"},
     {STEP("expect: {json: {$: {amount: 1}}}"), "put it under \"equals\""},
     {STEP("expect: {body: {matches: (}}"),
-     "5:30: checks[1].steps[0].expect.body.matches must be a regular expression: "},
+     "5:30: steps[0].expect.body.matches must be a regular expression: "},
     {EXPECTING("together: true\n    repeat: 2\n    concurrency: 2"),
-     "5:5: checks[1].steps[0].together cannot go with \"concurrency\""},
-    {STEP("until: 1s"), "5:5: checks[1].steps[0].until needs \"expect\""},
-    {EXPECTING("repeat: 0"), "5:13: checks[1].steps[0].repeat must be a whole number"},
+     "5:5: steps[0].together cannot go with \"concurrency\""},
+    {STEP("until: 1s"), "5:5: steps[0].until needs \"expect\""},
+    {EXPECTING("repeat: 0"), "5:13: steps[0].repeat must be a whole number"},
     {"checks: [{id: a, checklist: [contract-13]}]", "1:30: checks[1].checklist[0] must be one of contract-1"},
     {"checks: [{id: first, steps: [{send: {path: /}, expect: {status: 200}}]}]",
      "1:15: there is already a check \"first\", at base.yaml:10"},
@@ -274,7 +280,7 @@ TEST(appends_checks_and_keeps_their_templates)
 
     assert_json(value_get(check, "title"), "\"mine\"");
     assert_json(value_get(check, "level"), "\"must\"");
-    assert_json(value_get(value_item(value_get(check, "steps"), 0), "repeat"), "3");
+    assert_json(value_get(value_item(value_get(check, "steps"), 0), "repeat"), "\"${count}\"");
     assert_true(value_at(value_item(value_get(check, "finally"), 0), "send.path")->is_template);
 }
 
@@ -298,16 +304,6 @@ TEST(finds_a_file_beside_the_one_that_names_it)
     assert_string_equal(value_at(contract.root, "operations.pay.request")->place.source->path, "base.yaml");
 }
 
-TEST(checks_a_shape_without_its_names)
-{
-    struct error err;
-
-    assert_int_equal(
-        contract_check_shape(test_arena, yaml("{send: {path: /}, repeat: '${any}'}"), "step", &err), 0);
-    assert_int_equal(contract_check_shape(test_arena, yaml("{wait: soon}"), "step", &err), -1);
-    assert_contains(err.cause, "step.wait must be a duration");
-}
-
 static void assert_sound(const struct value *shapes, const struct value *shape)
 {
     const char *base_name = value_text(value_is_scalar(shape) ? shape : value_get(shape, "is"));
@@ -329,10 +325,19 @@ static void assert_sound(const struct value *shapes, const struct value *shape)
 
 TEST(every_key_has_a_shape_and_a_doc)
 {
-    const struct value *shapes;
+    struct value *shapes = value_map(test_arena);
+    const struct value *part;
     struct error err;
 
-    assert_int_equal(document_embedded(&shapes, test_arena, "scenarios/contract-keys.yaml", &err), 0);
+    for (const struct embedded_file *file = embedded_files; file->path; file++) {
+        if (!strstr(file->path, "scenarios/shapes/") || strstr(file->path, "built-in"))
+            continue;
+        assert_int_equal(document_embedded(&part, test_arena, file->path, &err), 0);
+        FOR_MEMBERS (shape, part) {
+            assert_null(value_get(shapes, shape->key->text));
+            value_add(test_arena, shapes, shape->key, shape->value);
+        }
+    }
     FOR_MEMBERS (shape, shapes)
         assert_sound(shapes, shape->value);
 }
@@ -346,7 +351,6 @@ int main(void)
         CASE(appends_checks_and_keeps_their_templates),
         CASE(flags_come_last_and_are_literal),
         CASE(finds_a_file_beside_the_one_that_names_it),
-        CASE(checks_a_shape_without_its_names),
         CASE(every_key_has_a_shape_and_a_doc),
     };
 

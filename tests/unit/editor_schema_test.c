@@ -4,6 +4,8 @@
 #include "kontrak/data/document.h"
 #include "kontrak/data/json.h"
 #include "kontrak/schema/schema.h"
+#include "kontrak/script/script.h"
+#include "kontrak/steps/kinds.h"
 
 #include <glob.h>
 #include <string.h>
@@ -15,7 +17,7 @@ static const struct value *generated(void)
     const struct value *tree;
     struct error err;
 
-    assert_int_equal(contract_editor_schema(&tree, test_arena, &err), 0);
+    assert_int_equal(contract_editor_schema(&tree, test_arena, step_shapes(test_arena, step_kinds), &err), 0);
     return tree;
 }
 

@@ -1,4 +1,4 @@
-/* The timing judges, on recordings made up from a fixed seed. */
+/* The timing judges, on historys made up from a fixed seed. */
 #include "../support/testing.h"
 
 #include "kontrak/judges/judge.h"
@@ -33,28 +33,28 @@ POLICY(no_jitter, ceiling)
 POLICY(never_grows, between(0, base))
 
 /* The runs are interleaved, as a sender's events are. */
-static struct recording blank_recording(size_t retries)
+static struct history blank_history(size_t retries)
 {
-    struct recording recording = {.arena = test_arena};
+    struct history history = {.arena = test_arena};
 
     for (size_t i = 0; i < RUNS * (retries + 1); i++) {
         struct exchange *arrival = exchange_new(ROLE_ARRIVAL);
 
-        recording_add(&recording, (struct entry){.exchange = arrival,
-                                                 .ref = arena_printf(test_arena, "run-%zu", i % RUNS)});
+        history_add(&history,
+                    (struct move){.exchange = arrival, .ref = arena_printf(test_arena, "run-%zu", i % RUNS)});
         exchange_release(arrival);
     }
-    return recording;
+    return history;
 }
 
-static void play(struct recording *recording, policy *wait_of)
+static void play(struct history *history, policy *wait_of)
 {
     for (size_t run = 0; run < RUNS; run++) {
         double now = 0, wait = base, ceiling = base;
 
-        for (size_t i = run; i < recording->count; i += RUNS) {
-            recording->entries[i].exchange->started = now;
-            recording->entries[i].exchange->finished = now += between(0, 1);
+        for (size_t i = run; i < history->count; i += RUNS) {
+            history->moves[i].exchange->started = now;
+            history->moves[i].exchange->finished = now += between(0, 1);
             wait = wait_of(ceiling, wait);
             now += wait + between(0, most_noise);
             ceiling *= 2;
@@ -62,12 +62,12 @@ static void play(struct recording *recording, policy *wait_of)
     }
 }
 
-static enum verdict verdict_of(const struct recording *recording, const struct value *judge,
+static enum verdict verdict_of(const struct history *history, const struct value *judge,
                                const struct value *retry)
 {
     struct finding finding = finding_new(arena_new());
 
-    judge_run(judge, &(struct judge_input){.recording = recording, .retry = retry, .finding = &finding});
+    judge_run(judge, &(struct judge_input){.history = history, .retry = retry, .finding = &finding});
     arena_free(finding.arena);
     return finding.verdict;
 }
@@ -76,16 +76,16 @@ static enum verdict verdict_of(const struct recording *recording, const struct v
 static double faulted(const char *name, policy *wait_of, const char *judges)
 {
     const struct value *retry = yaml("min_delay: 100ms"), *list = yaml(judges);
-    struct recording recording = blank_recording(RETRIES);
+    struct history history = blank_history(RETRIES);
     size_t count = 0;
 
     seed[0] = seed[1] = seed[2] = 1;
     for (size_t audit = 0; audit < AUDITS; audit++) {
         bool is_faulted = false;
 
-        play(&recording, wait_of);
+        play(&history, wait_of);
         FOR_ITEMS (judge, list) {
-            enum verdict verdict = verdict_of(&recording, judge, retry);
+            enum verdict verdict = verdict_of(&history, judge, retry);
 
             assert_true(verdict == VERDICT_PASS || verdict == VERDICT_FAIL);
             is_faulted |= verdict == VERDICT_FAIL;
@@ -116,7 +116,7 @@ TEST(each_fault_is_caught_by_its_own_rule)
 TEST(too_few_retries_do_not_apply)
 {
     const struct value *retry = yaml("min_delay: 100ms");
-    struct recording none = blank_recording(0), one = blank_recording(1);
+    struct history none = blank_history(0), one = blank_history(1);
 
     play(&one, fixed_wait);
     assert_int_equal(verdict_of(&none, yaml("gaps: backoff"), retry), VERDICT_SKIP);
@@ -127,7 +127,7 @@ TEST(too_few_retries_do_not_apply)
 TEST(a_watch_cut_short_can_only_pass_or_be_unsure)
 {
     const struct value *retry = yaml("min_delay: 100ms"), *judge = yaml("gaps: backoff");
-    struct recording none = blank_recording(0), some = blank_recording(RETRIES);
+    struct history none = blank_history(0), some = blank_history(RETRIES);
 
     none.is_cut_short = some.is_cut_short = true;
     assert_int_equal(verdict_of(&none, judge, retry), VERDICT_INCONCLUSIVE);

@@ -10,7 +10,7 @@ static const char operation[] = "{id: $.id, state: $.state, version: $.v, idempo
                                 " lifecycle: {initial: [a], transitions: {a: [b], b: [c]}, final: [c]}}";
 
 /* A row has any of status (200), body, headers, label, key, ref and read: true. */
-static struct entry entry_of(const struct value *row)
+static struct move move_of(const struct value *row)
 {
     const struct value *body = value_get(row, "body"), *headers = value_get(row, "headers");
     struct exchange *exchange = exchange_new(value_get(row, "read") ? ROLE_READ : ROLE_REQUEST);
@@ -24,25 +24,25 @@ static struct entry entry_of(const struct value *row)
     exchange->response.body = bytes_of(body ? json_text(test_arena, body) : "");
     FOR_MEMBERS (header, headers)
         message_add_header(exchange->arena, &exchange->response, header->key->text, header->value->text);
-    return (struct entry){exchange,
-                          value_get(row, "ref") ? value_text(value_get(row, "ref")) : "REF",
-                          exchange->status < 300,
-                          value_get(body, "id"),
-                          value_get(body, "state"),
-                          value_get(body, "v"),
-                          NULL};
+    return (struct move){exchange,
+                         value_get(row, "ref") ? value_text(value_get(row, "ref")) : "REF",
+                         exchange->status < 300,
+                         value_get(body, "id"),
+                         value_get(body, "state"),
+                         value_get(body, "v"),
+                         .run = NULL};
 }
 
 static enum verdict judged(const char *judge, const char *rows)
 {
-    struct recording recording = {.arena = test_arena};
+    struct history history = {.arena = test_arena};
     struct finding finding = finding_new(test_arena);
-    struct judge_input input = {&recording, yaml(contract), yaml(operation), .finding = &finding};
+    struct judge_input input = {&history, yaml(contract), yaml(operation), .finding = &finding};
     const struct value *list = yaml(rows);
 
     finding.lacked_probe = true;
     FOR_ITEMS (row, list)
-        recording_add(&recording, entry_of(row));
+        history_add(&history, move_of(row));
     judge_run(yaml(judge), &input);
     return finding.verdict;
 }
@@ -54,7 +54,7 @@ static enum verdict watched(const char *watch, const char *rows)
 
     assert_int_equal(watcher_start(&watcher, yaml(watch)), 0);
     FOR_ITEMS (row, list)
-        watcher_see(&watcher, entry_of(row).exchange);
+        watcher_see(&watcher, move_of(row).exchange);
     return watcher.finding.verdict;
 }
 

@@ -9,8 +9,9 @@ struct case_input {
     const struct value *contract, *section;
     const struct scope *variables;
     struct signature_traits signature;
-    struct value *cases; /* a list to add to */
+    struct value *cases;            /* a list to add to */
+    const char *missing, *why_none; /* see cases_none() */
 };
 
 /* False if there is no generator of that name. */
-bool cases_generate(struct case_input *input, const char *generator);
+bool cases_generate(struct case_input *input, const char *name);

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "kontrak/client/run.h"
-
-/* What intents are about: an operation, the receiver, or nothing but their own requests. */
-struct subject {
-    const char *name;            /* of an operation */
-    const struct value *section; /* may be NULL */
-};
+#include "kontrak/model/subject.h"
 
 /* The value that one ${uuid()} or ${now()} was given. */
 struct drawn {
@@ -37,6 +32,9 @@ struct intent {
 struct intent *intent_new(struct arena *arena, const struct run *run, struct subject subject,
                           const char *tenant);
 
+/* The same intent, whose variables it shares, as another identity. */
+struct intent *intent_as(const struct intent *intent, const struct run *run, const char *tenant);
+
 /* Copies the value. A NULL leaves the variable as it was. Under a sensitive name it becomes a secret. */
 void intent_set(struct intent *intent, const char *name, const struct value *value);
 const struct value *intent_get(const struct intent *intent, const char *name);
@@ -50,7 +48,3 @@ const struct value *intent_fresh_key(const struct intent *intent, size_t length)
 /* A scope's `resolve`, with a `struct draws` as its context. */
 int draws_resolve(const struct value **out, struct arena *arena, const struct template_part *part,
                   void *context, struct error *err);
-
-/* Whether a probe or a hook can tell one intent of the subject from another. */
-bool intent_is_mentioned(const struct value *action, const struct value *subject_section,
-                         const struct scope *variables);

@@ -43,6 +43,7 @@ struct run {
     size_t fanned_out; /* tasks that steps have spawned */
     struct waiters fan_ended;
     size_t exchange_count, sent, client_runs;
+    size_t writes;   /* of those sent, the ones that may have had an effect */
     size_t reserved; /* requests kept back from max_requests for clean-up */
     double last_response_at;
     struct pace *pace;
@@ -76,6 +77,8 @@ struct case_context case_context_new(struct run *run);
 /* The monotonic clock, less the time excused. */
 double case_clock(const struct case_context *context);
 int case_sleep(struct case_context *context, double seconds);
+/* Until nothing has been sent for the rate limit's window. */
+int case_await_idle_window(struct case_context *context);
 int case_interrupted(struct case_context *context);
 
 /* Asking again and again, less often as time goes by. */

@@ -6,6 +6,7 @@
 
 struct webhook {
     const struct intent *intent;
+    const struct value *receiver;
     size_t rank; /* its state's place in `sequence` */
     struct value *variables;
     struct scope scope, state_scope;
@@ -14,14 +15,17 @@ struct webhook {
 };
 
 /* It lives in the intent's arena, and has a fresh id. */
-struct webhook *webhook_new(const struct intent *intent, size_t rank, long long version, double occurred);
+struct webhook *webhook_new(const struct intent *intent, const struct value *receiver, size_t rank,
+                            long long version, double occurred);
+
+/* The same event, with these variables over its own. */
+const struct webhook *webhook_with(const struct webhook *webhook, const struct value *variables);
 
 /* The receiver's `states` entry for a place in `sequence`. */
 const struct value *webhook_state(const struct value *receiver, size_t rank);
 
 enum webhook_change {
     WEBHOOK_UNCHANGED,
-    WEBHOOK_UNKNOWN_TYPE,
     WEBHOOK_EXTRA_FIELDS,
     WEBHOOK_PROMOTED, /* after signing, to the last state */
 };

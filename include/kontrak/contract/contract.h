@@ -1,5 +1,5 @@
 /* Contract files, merged, checked and filled with their defaults. The keys are in
- * scenarios/contract-keys.yaml. */
+ * scenarios/shapes/. */
 #pragma once
 
 #include "kontrak/data/template.h"
@@ -21,12 +21,12 @@ struct contract_sources {
 };
 
 struct contract {
-    /* Settings are filled in. Requests, actions, events, edits and steps keep their templates. Each operation
-     * has its own `idempotency` and `lifecycle`, or lacks the key if that is off. */
+    /* Settings are filled in. Requests, actions, events and edits keep their templates, and steps are as
+     * written. Each operation has its own `idempotency` and `lifecycle`, or lacks the key if that is off. */
     const struct value *root;
-    struct scope variables;           /* `vars` */
-    const struct value *written;      /* merged, with no template or default filled in */
-    const struct value *schema_files; /* a list of what they hold */
+    struct scope variables;      /* `vars` */
+    const struct value *written; /* merged, with no template or default filled in */
+    struct schema_library *schemas;
 };
 
 /* Sends and starts nothing. */
@@ -46,8 +46,6 @@ json_t *contract_json(const struct contract *contract, struct secrets *secrets);
 /* "sha256:..." of what contract_print() shows, and of the schemas' files. */
 const char *contract_digest(struct arena *arena, const struct contract *contract);
 
-/* A draft-07 JSON Schema of one contract file, for editors. */
-int contract_editor_schema(const struct value **out, struct arena *arena, struct error *err);
-
-/* Checks a tree against a named shape of scenarios/contract-keys.yaml, with experimental keys allowed. */
-int contract_check_shape(struct arena *arena, const struct value *tree, const char *shape, struct error *err);
+/* A draft-07 JSON Schema of one contract file, for editors. `verbs` has the shape of a step for each verb. */
+int contract_editor_schema(const struct value **out, struct arena *arena, const struct value *verbs,
+                           struct error *err);

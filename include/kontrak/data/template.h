@@ -23,6 +23,9 @@ struct template_parts {
 int template_split(struct template_parts *out, struct arena *arena, const struct value *string,
                    struct error *err);
 
+/* Whether anything in the tree is still to be filled in. */
+bool template_is_in(const struct value *tree);
+
 /* Whether any template in the tree names the variable or the function. */
 bool template_mentions(const struct value *tree, const char *name);
 

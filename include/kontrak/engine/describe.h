@@ -8,6 +8,6 @@
 /* A new object with `id`, `title`, `level`, `does`, `why`, `fix`, `needs` and `answers`, all text. */
 json_t *describe_check(const struct catalogue *catalogue, const struct value *check);
 
-/* The check and the recordings that it uses, as a part of a contract. */
+/* The check and the recordings that it uses, in the step language. */
 int describe_as_yaml(struct bytes *out, struct arena *arena, const struct catalogue *catalogue,
                      const struct value *check, struct error *err);

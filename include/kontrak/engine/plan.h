@@ -1,10 +1,10 @@
 /* What a run will do: a job for each check and subject. Making a plan sends nothing. */
 #pragma once
 
-#include "kontrak/client/intent.h"
 #include "kontrak/contract/contract.h"
 #include "kontrak/engine/catalogue.h"
 #include "kontrak/judges/watcher.h"
+#include "kontrak/script/script.h"
 #include "kontrak/sign/signature.h"
 
 struct selection {
@@ -13,19 +13,14 @@ struct selection {
     bool allows_exec, allows_storm;
 };
 
-struct part {
-    const struct value *script;
-    struct subject subject;
-};
-
 struct job {
     const struct value *check;
-    const char *subject; /* its name in the result */
-    struct part *parts;  /* it runs on each, and the worst verdict stands */
+    const char *subject;         /* its name in the result */
+    const struct script **parts; /* it runs on each, and the worst verdict stands */
     size_t part_count;
     size_t turn;          /* in each, jobs run side by side, and then those that must be alone */
     size_t left_to_shard; /* 0 unless another shard runs it */
-    bool is_deselected, is_alone;
+    bool is_built_in, is_deselected, is_alone;
     bool is_done; /* from the start, if it is skipped */
     struct finding finding;
 
@@ -39,9 +34,13 @@ struct plan {
     const struct contract *contract;
     const struct selection *selection;
     struct catalogue catalogue;
-    struct signature_traits receiver_signature;
+    struct compiler compiler;
     struct job *jobs;
     size_t job_count;
+
+    /* While it is being made. */
+    struct error *err;
+    bool has_failed, is_at_own_checks;
 };
 
 /* Fails on a usage error. */

@@ -1,17 +1,17 @@
-/* Judges turn a recording into a verdict. They have no clock and do no I/O. */
+/* Judges turn a history into a verdict. They have no clock and do no I/O. */
 #pragma once
 
 #include "kontrak/model/finding.h"
-#include "kontrak/model/recording.h"
+#include "kontrak/model/history.h"
 
 struct judge_input {
-    const struct recording *recording;
+    const struct history *history;
     const struct value *contract, *section;
     const struct value *retry; /* of the section that the check is `for` */
     const struct signature *sender_signature;
     const struct value *rule; /* the judge's parameters */
     struct finding *finding;  /* a pass until the judge says otherwise */
-    bool has_chosen_evidence; /* if not, the whole recording is cited */
+    bool has_chosen_evidence; /* if not, the whole history is cited */
 };
 
 /* `judge` is a check's: {NAME: PARAMETERS}. */

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "kontrak/client/intent.h"
-#include "kontrak/model/recording.h"
+#include "kontrak/mock/responses.h"
+#include "kontrak/model/history.h"
 
 struct play {
     /* One for each attempt, the last of them for ever: a status, `success`, `drop` or `stall`. */
-    const struct value *responses;
+    struct mock_responses responses;
     double asked_wait; /* whole seconds of Retry-After; 0 leaves a 429 with 1 s and a 503 with none */
     bool asks_by_date, asks_in_lower_case;
     /* A 401 stands until the call has a new token, and the first request for one gets a 429. */
@@ -15,5 +16,5 @@ struct play {
 
 /* Adds the call's attempts (ROLE_ARRIVAL), the requests for tokens (ROLE_TOKEN) and then the run itself, all
  * with one `ref`. Inconclusive if the client cannot start or makes no call. */
-int client_runner_play(struct recording *recording, struct case_context *context, struct subject client,
+int client_runner_play(struct history *history, struct case_context *context, struct subject client,
                        const struct play *play);

@@ -4,16 +4,16 @@
 #include "kontrak/client/intent.h"
 #include "kontrak/mock/responses.h"
 #include "kontrak/mock/server.h"
-#include "kontrak/model/recording.h"
+#include "kontrak/model/history.h"
 
 /* Stands for one intent's resource. */
 struct mailbox {
     const struct intent *intent;
     struct mock_responses responses; /* for each event's attempts */
     struct waiters *arrived;
-    bool awaits_id;              /* the operation has yet to respond */
-    struct recording deliveries; /* each entry's `ref` is the same for the attempts of one event */
-    size_t strays;               /* came to its address, about another resource */
+    bool awaits_id;            /* the operation has yet to respond */
+    struct history deliveries; /* each move's `ref` is the same for the attempts of one event */
+    size_t strays;             /* came to its address, about another resource */
     bool overflowed;
     struct inbox *inbox;
     struct mailbox *next;
@@ -28,10 +28,9 @@ void inbox_unsubscribe(struct run *run);
 /* The ${callback_url} of an intent that will have a mailbox. */
 const char *inbox_address(const struct run *run, const struct intent *intent);
 
-/* `responses` is a list that mock_responses_parse() takes. It is open for as long as the intent's arena
- * lives. */
-struct mailbox *mailbox_open(struct inbox *inbox, const struct intent *intent, const struct value *responses,
-                             struct waiters *arrived);
+/* It is open for as long as the intent's arena lives. */
+struct mailbox *mailbox_open(struct inbox *inbox, const struct intent *intent,
+                             struct mock_responses responses, struct waiters *arrived);
 /* Call it once the intent has its id, or will get none. */
 void mailbox_claim(struct mailbox *mailbox);
 

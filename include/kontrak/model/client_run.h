@@ -1,4 +1,4 @@
-/* What became of one run of a client. In a recording, its entry follows those of the run's arrivals. */
+/* What became of one run of a client. In a history, its move follows those of the run's arrivals. */
 #pragma once
 
 #include <stdbool.h>

@@ -45,6 +45,8 @@ struct exchange {
     const char *method, *url; /* a command has the method "EXEC" and its shell-quoted words as the url */
     struct message request;
     bool has_body;
+    bool hangs_up;        /* kontrak closes the connection */
+    double hang_up_after; /* so long after the request has left */
     bool is_loopback, is_at_base_url;
 
     int status; /* 0 if no whole response came */

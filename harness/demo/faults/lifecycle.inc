@@ -1,0 +1,7 @@
+FAULT(BORN_PROCESSING, "born-processing", "lifecycle.initial", "A new payment is already processing.")
+FAULT(SUCCESS_REVERTS, "success-reverts", "lifecycle.transitions", "A payment that succeeded is canceled a moment later.")
+FAULT(NEVER_SETTLES, "never-settles", "lifecycle.settles", "A payment stays in processing.")
+FAULT(FROZEN_VERSION, "frozen-version", "lifecycle.version", "A change of state leaves the version as it was.")
+FAULT(WRONG_PAYMENT, "wrong-payment", "lifecycle.readable", "A read answers with the id of another payment.")
+FAULT(LATE_CANCEL, "late-cancel", "lifecycle.actions", "A payment that succeeded can be canceled.")
+FAULT(VERSION_IGNORED, "version-ignored", "lifecycle.stale-update", "An update goes ahead whatever version it names.")

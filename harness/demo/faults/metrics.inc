@@ -1,0 +1,1 @@
+FAULT(RETRIES_UNCOUNTED, "retries-uncounted", "metrics.signals", "A webhook's retries are not counted.")

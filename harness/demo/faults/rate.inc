@@ -1,0 +1,7 @@
+FAULT(NO_LIMIT, "no-limit", "rate.enforced", "Nothing is throttled.")
+FAULT(LOOSE_LIMIT, "loose-limit", "rate.quota", "125 requests a second are admitted, not 50.")
+FAULT(NO_RETRY_AFTER, "no-retry-after", "rate.retry-after", "A 429 does not say when to return.")
+FAULT(LOCKOUT, "lockout", "rate.recovers", "A 429 asks for a wait of 1 s, but the block lasts longer.")
+FAULT(LIMIT_AFTER_WRITE, "limit-after-write", "rate.no-effect", "A request is carried out and then refused.")
+FAULT(STORED_429, "stored-429", "rate.key-survives", "A 429 is stored as the key's response.")
+FAULT(SHARED_LIMIT, "shared-limit", "rate.isolation", "All tenants share one quota.")

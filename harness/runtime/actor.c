@@ -1,0 +1,168 @@
+#include "kontrak/runtime/actor.h"
+
+#include "kontrak/mock/inbox.h"
+#include "kontrak/model/lifecycle.h"
+#include "kontrak/model/response.h"
+#include "kontrak/runtime/counter.h"
+#include "kontrak/runtime/outcome.h"
+
+struct actor *actor_blank(struct case_run *run, const struct intent_plan *plan)
+{
+    struct arena *arena = run->context.arena;
+    struct actor *actor = ARENA_NEW(arena, struct actor);
+    struct intent *intent = intent_new(arena, run->context.run, plan->subject, plan->as);
+
+    *actor = (struct actor){plan, intent, intent, .last_acted = clock_monotonic()};
+    if (plan->key_length > 0 || !intent_get(intent, "key"))
+        intent_set(intent, "key", intent_fresh_key(intent, plan->key_length));
+    if (run->context.run->callback_url && run->plan->traits.listens)
+        intent_set(intent, "callback_url", value_string(arena, inbox_address(run->context.run, intent)));
+    return actor;
+}
+
+/* A read that lags does not take it back. */
+static void learn_version(struct actor *actor, const struct value *version)
+{
+    const struct value *latest = intent_get(actor->intent, "version");
+
+    if (!version || (latest && version_compare(latest, version) != VERSION_ROSE))
+        return;
+    actor->previous_version = latest;
+    intent_set(actor->intent, "version", version);
+}
+
+static const struct value *kept(struct arena *arena, const struct value *known, const struct value *seen)
+{
+    if (!seen)
+        return NULL;
+    return known && value_equal(known, seen) ? known : value_copy(arena, seen);
+}
+
+static void learn_resource(struct actor *actor, const struct move *move)
+{
+    struct intent *intent = actor->intent;
+
+    actor->state = kept(intent->arena, actor->state, move->state);
+    actor->version = kept(intent->arena, actor->version, move->version);
+    learn_version(actor, move->version);
+    FOR_MEMBERS (capture, value_get(intent->subject.section, "capture"))
+        intent_set(intent, capture->key->text, response_read(move->exchange, capture->value));
+}
+
+static void learn_from_operation(struct case_run *run, struct actor *actor, struct move *move)
+{
+    const struct value *section = actor->intent->subject.section, *id = intent_get(actor->intent, "id");
+    struct exchange *exchange = move->exchange;
+
+    move->id = response_read(exchange, value_get(section, "id"));
+    move->version = response_read(exchange, value_get(section, "version"));
+    if (value_get(section, "lifecycle") || value_get(section, "rollback"))
+        move->state = response_read(exchange, value_get(section, "state"));
+
+    if (exchange->role == ROLE_REQUEST && !actor->has_succeeded) {
+        actor->has_succeeded = true;
+        intent_set(actor->intent, "id", move->id);
+        counters_earn(run, actor, actor->plan->effects, 1);
+        learn_resource(actor, move);
+    } else if (exchange->role == ROLE_READ) {
+        learn_resource(actor, move);
+    } else if (exchange->role != ROLE_REQUEST && (!move->id || value_has_text(id, move->id))) {
+        /* An action may respond with a resource of its own, such as a refund. */
+        learn_version(actor, move->version);
+    }
+}
+
+static void learn_from_delivery(struct case_run *run, const struct attempt *attempt, bool is_accepted)
+{
+    struct actor *actor = attempt->actor;
+    size_t count = value_count(value_at(run->context.run->contract, "receiver.sequence"));
+
+    if (!attempt->event || !is_accepted)
+        return;
+    attempt->event->is_unacknowledged = false;
+    if (attempt->event->webhook->rank + 1 == count && !actor->is_last_event_accepted) {
+        actor->is_last_event_accepted = true;
+        counters_earn(run, actor, actor->plan->event_effects, 1);
+    }
+}
+
+static void hold_latest(struct exchange **held, struct exchange *exchange, struct arena *arena)
+{
+    exchange_hold(exchange, arena);
+    exchange_let_go(*held, arena);
+    *held = exchange;
+}
+
+struct move actor_absorb(struct case_run *run, const struct attempt *attempt)
+{
+    const struct value *contract = run->context.run->contract;
+    struct actor *actor = attempt->actor;
+    struct exchange *exchange = attempt->exchange;
+    struct move move = {.exchange = exchange, .ref = actor->intent->ref};
+
+    actor->last_acted = exchange->finished;
+    if (response_is_throttled(exchange, contract) &&
+        (!run->last_throttled || run->last_throttled->id < exchange->id))
+        hold_latest(&run->last_throttled, exchange, run->context.arena);
+    /* A request as written is not looked into, but by its step's own expectations. */
+    if (exchange->role == ROLE_SEND) {
+        move.is_admitted = exchange->status / 100 == 2;
+        return move;
+    }
+    move.is_admitted = actor->was_last_admitted = attempt_is_admitted(attempt, contract);
+    hold_latest(&actor->last, exchange, run->context.arena);
+    if (exchange->role == ROLE_REQUEST && !actor->has_sent) {
+        actor->has_sent = true;
+        actor->first_sent = exchange->started;
+    }
+    if (!move.is_admitted)
+        actor->failure_status = exchange->status;
+    if (exchange->role == ROLE_WEBHOOK)
+        learn_from_delivery(run, attempt, move.is_admitted);
+    else if (move.is_admitted)
+        learn_from_operation(run, actor, &move);
+    return move;
+}
+
+const struct scope *actor_probe_scope(const struct actor *actor, const struct probe *probe)
+{
+    if (probe->is_of_receiver && actor->latest_event)
+        return &actor->latest_event->scope;
+    return &actor->owner->scope;
+}
+
+static const struct scope *scope_with(struct arena *arena, const struct scope *parent,
+                                      const struct value *variables)
+{
+    struct scope *scope = ARENA_NEW(arena, struct scope);
+
+    *scope = (struct scope){.parent = parent, .variables = variables};
+    return scope;
+}
+
+/* In a user's step, a variable of the contract wins over the intent's name. */
+static const struct value *overriding_variables(const struct case_run *run, const struct actor *actor)
+{
+    static const char *const names[] = {"ref", "key", "id"};
+    struct value *variables = value_map(run->context.arena);
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct value *given = value_get(actor->intent->tenant_scope.variables, names[i]);
+
+        if (!given)
+            given = value_get(run->context.run->variables->variables, names[i]);
+        if (given)
+            value_set(run->context.arena, variables, names[i], given);
+    }
+    return variables;
+}
+
+const struct scope *actor_step_scope(struct case_run *run, const struct actor *actor,
+                                     const struct scope *inner)
+{
+    struct arena *arena = run->context.arena;
+
+    if (!run->script->is_built_in && actor)
+        inner = scope_with(arena, inner, overriding_variables(run, actor));
+    return scope_with(arena, scope_with(arena, inner, run->plan->constants), run->captures->variables);
+}

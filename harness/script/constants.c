@@ -1,0 +1,65 @@
+#include "parts.h"
+
+#include <string.h>
+
+const struct value *constants_of_case(const struct case_source *source, const struct value *the_case)
+{
+    struct arena *arena = source->compiler->arena;
+    const struct value *root = source->compiler->contract->root;
+    const struct value *sequence = value_at(root, "receiver.sequence");
+    struct subject subject = source->script->subject;
+    struct value *constants = value_map(arena);
+
+    /* In a check with no cases, `case` is a name like any other. */
+    if (value_get(source->check, "cases"))
+        value_set(arena, constants, "case", the_case);
+    if (!source->script->is_built_in)
+        return constants;
+    value_set(arena, constants, "contract", root);
+    value_set(arena, constants, "subject", subject.section ? subject.section : &value_null);
+    value_set(arena, constants, "operation", value_string(arena, subject.name ? subject.name : "subject"));
+    if (sequence) {
+        value_set(arena, constants, "first_state", sequence->items[0]);
+        value_set(arena, constants, "last_state", sequence->items[sequence->count - 1]);
+    }
+    return constants;
+}
+
+static const struct value *constant_for(struct arena *arena, const struct value *string,
+                                        const struct value *constants)
+{
+    size_t length = string->count;
+
+    if (length < 4 || strncmp(string->text, "${", 2) != 0 || strcspn(string->text, "}") != length - 1)
+        return string;
+
+    const struct value *found = value_at(constants, arena_copy(arena, string->text + 2, length - 3));
+
+    if (!found)
+        return string;
+    if (found->place.source)
+        return found;
+
+    struct value *placed = value_clone(arena, found);
+
+    placed->place = string->place;
+    return placed;
+}
+
+/* A constant may itself hold templates for the run, so it is put in as it is. */
+const struct value *constants_fill(struct arena *arena, const struct value *tree,
+                                   const struct value *constants)
+{
+    if (value_count(constants) == 0 || !template_is_in(tree))
+        return tree;
+    if (value_is_scalar(tree))
+        return constant_for(arena, tree, constants);
+
+    struct value *filled = value_clone(arena, tree);
+
+    for (size_t i = 0; tree->type == VALUE_LIST && i < tree->count; i++)
+        filled->items[i] = constants_fill(arena, tree->items[i], constants);
+    for (size_t i = 0; tree->type == VALUE_MAP && i < tree->count; i++)
+        filled->members[i].value = constants_fill(arena, tree->members[i].value, constants);
+    return filled;
+}

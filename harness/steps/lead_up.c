@@ -1,0 +1,50 @@
+/* lead_up: STATE (for built-in checks)
+ * Delivers the events before that state, in order, and waits until they show. Effects then count from there.
+ */
+#include "kontrak/runtime/events.h"
+#include "kontrak/runtime/intents.h"
+#include "kontrak/script/source.h"
+
+struct lead_up_step {
+    struct step step;
+    size_t rank;
+    struct probes awaited;
+};
+
+static const struct step_key keys[] = {{"lead_up", "word", NULL}, {0}};
+
+static void parse(struct step *step, struct step_source *source)
+{
+    struct lead_up_step *lead_up = (struct lead_up_step *)step;
+
+    step_bind_receiver(source);
+    source->intent->begins_with_event |= source->intent->used_at == 0;
+    source->intent->has_deliveries = true;
+    lead_up->rank = step_find_state(source, source->argument);
+    lead_up->awaited = probes_of_state(source->arena, source->contract);
+}
+
+static void add_traits(struct traits *traits, const struct step *step)
+{
+    const struct lead_up_step *lead_up = (const struct lead_up_step *)step;
+
+    traits_events(traits, (double)lead_up->rank);
+    traits_probes(traits, lead_up->awaited);
+    traits_probes(traits, step->intent->event_effects);
+}
+
+static int run_lead_up(struct case_run *run, const struct step *step)
+{
+    struct actor *actor;
+
+    if (intent_set_up(&actor, run, step->intent) < 0)
+        return -1;
+    return events_lead_up(run, actor, ((const struct lead_up_step *)step)->rank);
+}
+
+const struct step_kind lead_up_kind = {.keys = keys,
+                                       .size = sizeof(struct lead_up_step),
+                                       .activity = "delivering events",
+                                       .parse = parse,
+                                       .traits = add_traits,
+                                       .run = run_lead_up};

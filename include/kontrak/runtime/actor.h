@@ -1,0 +1,61 @@
+/* An intent in a case, and what the steps have seen of it so far. */
+#pragma once
+
+#include "kontrak/client/webhook.h"
+#include "kontrak/runtime/case_run.h"
+
+/* Where a probe of effects stood when the intent began. */
+struct baseline {
+    const struct value *request;
+    double value;
+    double earned_by_others; /* of a counter: its `earned` then, and what this intent has earned since */
+};
+
+struct webhook_event {
+    struct webhook *webhook;
+    const struct webhook *as_sent; /* with the `vars` of its latest genuine delivery */
+    bool is_unacknowledged;
+};
+
+struct actor {
+    const struct intent_plan *plan;
+    struct intent *intent;
+    const struct intent *owner; /* the same, as the identity that made its resource */
+    bool is_set_up, has_sent, has_succeeded, is_last_event_accepted;
+    double first_sent, last_acted;
+
+    struct exchange *last; /* its latest response */
+    bool was_last_admitted;
+    int failure_status;                  /* of the latest that was no success */
+    const struct value *state, *version; /* as `request` or `read` last showed them */
+    const struct value *previous_version;
+
+    struct baseline *baselines;
+    size_t baseline_count;
+    double signal_mark; /* its lines, or its counter, before the signal was caused */
+
+    struct webhook_event *events; /* by their place in `sequence`; NULL until the first */
+    const struct webhook *latest_event;
+};
+
+/* One response, as it is judged. */
+struct attempt {
+    struct actor *actor;
+    struct exchange *exchange;
+    bool reuses_key;             /* another copy has been sent, or is on its way */
+    bool follows_first_copy;     /* and that one is known to have come first */
+    struct webhook_event *event; /* of a genuine delivery */
+};
+
+/* It has its `ref` and its key, and nothing has been sent for it. */
+struct actor *actor_blank(struct case_run *run, const struct intent_plan *plan);
+
+/* Lets the actor learn from the response. The move is the caller's to add to the history. */
+struct move actor_absorb(struct case_run *run, const struct attempt *attempt);
+
+/* Where the templates of its probes look for names. */
+const struct scope *actor_probe_scope(const struct actor *actor, const struct probe *probe);
+/* The same for a step's own templates: captures, then the case, then `inner`. It lives as long as the case.
+ */
+const struct scope *actor_step_scope(struct case_run *run, const struct actor *actor,
+                                     const struct scope *inner);
