@@ -1,0 +1,54 @@
+"""The example contracts of the signature schemes, against receivers built on the vendors' own libraries."""
+
+import subprocess
+from pathlib import Path
+
+from support import ROOT, each
+
+HERE = Path(__file__).resolve().parent
+EXAMPLES = ROOT / "scenarios/examples/signatures"
+SHARED_SECRET = "interop-auth-token-8c1f"
+KEY_OPTIONS = {
+    "rsa-sha256": ["RSA"],
+    "ecdsa-p256-sha256": ["EC", "-pkeyopt", "ec_paramgen_curve:P-256"],
+    "ed25519": ["ed25519"],
+}
+SOUND = {"receiver.accepts": "pass", "receiver.forged": "pass", "receiver.duplicate": "pass"}
+
+
+def new_key(bench, algorithm):
+    """What kontrak signs with, and what the receiver verifies with."""
+    if algorithm not in KEY_OPTIONS:
+        return SHARED_SECRET, SHARED_SECRET
+    private = subprocess.check_output(["openssl", "genpkey", "-quiet", "-algorithm", *KEY_OPTIONS[algorithm]], text=True)
+    public = subprocess.check_output(["openssl", "pkey", "-pubout"], input=private, text=True)
+    return str(bench.folder / bench.write("key.pem", private)), public
+
+
+def audit(bench, scheme, keys, *layers, options=()):
+    receiver = bench.start("node", HERE / "signed_receiver.js", scheme, *options, env={"RECEIVER_KEY": keys[1]})
+    return bench.run(EXAMPLES / f"{scheme}.yaml", *layers, "--base-url", receiver.output_through("\n").strip(),
+                     env={"WEBHOOK_KEY": keys[0], "WEBHOOK_SECRET": keys[0]})
+
+
+def test_twilio_draws_no_warning(bench):
+    run = audit(bench, "twilio", new_key(bench, "hmac-sha1")).finds(SOUND).exits(0)
+    assert [check["id"] for check in run.result["checks"] if check["verdict"] not in ("pass", "skip")] == []
+
+
+def test_sendgrid(bench):
+    # Its library does not look at the timestamp's age.
+    audit(bench, "sendgrid", new_key(bench, "ecdsa-p256-sha256")).finds({**SOUND, "receiver.stale": "fail"}).exits(1)
+
+
+@each({name: name for name in ["hmac-sha256", *KEY_OPTIONS]})
+def test_http_message_signatures(bench, algorithm):
+    layer = bench.write("algorithm.yaml", f"receiver: {{signature: {{algorithm: {algorithm}}}}}")
+    options = [algorithm.replace("rsa-", "rsa-v1_5-")]
+    audit(bench, "rfc9421", new_key(bench, algorithm), layer, options=options).finds({**SOUND, "receiver.stale": "pass"})
+
+
+@each({"standard-webhooks-ed25519": ("standard-webhooks-ed25519", "ed25519"), "snap-bi-rsa": ("snap-bi-rsa", "rsa-sha256")})
+def test_example_with_no_library_is_valid(bench, example):
+    scheme, algorithm = example
+    bench.kontrak("validate", EXAMPLES / f"{scheme}.yaml", env={"WEBHOOK_KEY": new_key(bench, algorithm)[0]}).exits(0)
