@@ -124,6 +124,7 @@ static int describe(struct signing *out, struct arena *arena, const struct run *
     if (path)
         out->url = arena_printf(arena, "%s%s", run->base_url, out->url);
     out->event_id = value_text(scope_get(arena, &webhook->scope, "event_id"));
+    out->event_type = value_text(scope_get(arena, &webhook->scope, "event_type"));
     out->timestamp = delivery->timestamp ? delivery->timestamp
                                          : arena_printf(arena, "%.0f", floor(clock_unix() - delivery->age));
     out->forgery = delivery->forgery;
@@ -157,6 +158,7 @@ static int sign(struct value *request, struct arena *arena, const struct run *ru
     signing.fields = delivery->change == WEBHOOK_EXTRA_FIELDS ? with_extra_fields(arena, fields_of(event))
                                                               : fields_of(event);
     signing.body = request_encode(arena, signing.fields, is_form, outgoing->encoding);
+    signing.headers = value_get(event, "headers");
     if (signature_sign(&made, arena, signature, &signing, err) < 0)
         return -1;
     const struct value *fields = made.fields ? made.fields : signing.fields;

@@ -63,6 +63,7 @@ static int rule_signature(struct judge_input *input)
     FOR_ATTEMPTS (move, input) {
         struct exchange *arrival = move->exchange;
         struct signing arrived = {.event_id = value_text(move->id),
+                                  .method = arrival->method,
                                   .url = arrival->url,
                                   .body = arrival->request.body,
                                   .fields = exchange_fields(arrival)};

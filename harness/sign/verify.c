@@ -154,30 +154,43 @@ static struct verification verify_one(struct arena *arena, const struct signatur
     return result;
 }
 
+/* Only the outcome is kept: the work takes memory by the body's size, which is the sender's to choose. `item`
+ * may be NULL. */
+static struct verification verify_apart(struct arena *arena, const struct signature *signature,
+                                        struct signing message, const struct value *item)
+{
+    struct arena *scratch = arena_new();
+    struct verification result;
+
+    if (item)
+        message.fields = batch_of_one(scratch, signature, message.fields, item);
+    if (signature->format == FORMAT_RFC9421)
+        result = rfc9421_verify(scratch, signature, &message);
+    else
+        result = verify_one(scratch, signature, &message);
+    if (result.problem)
+        result.problem = arena_strdup(arena, result.problem);
+    if (result.timestamp)
+        result.timestamp = arena_strdup(arena, result.timestamp);
+    arena_free(scratch);
+    return result;
+}
+
 struct verification signature_verify(struct arena *arena, const struct signature *signature,
                                      const struct signing *arrived, const struct value *headers)
 {
     const struct value *items = batch_items(arena, signature, arrived->fields);
     struct signing message = *arrived;
+    struct verification result = {0};
 
     message.headers = headers;
     message.timestamp = NULL;
-    if (signature->format == FORMAT_RFC9421)
-        return rfc9421_verify(arena, signature, &message);
-    for (size_t i = 0; i < value_count(items); i++) {
-        /* Each item copies a part of the body, whose size is the sender's to choose. */
-        struct arena *scratch = arena_new();
-        struct signing one = message;
-
-        one.fields = batch_of_one(scratch, signature, arrived->fields, value_item(items, i));
-
-        const char *problem = verify_one(scratch, signature, &one).problem;
-
-        if (problem)
-            problem = arena_printf(arena, "%s (item %zu of %zu)", problem, i + 1, value_count(items));
-        arena_free(scratch);
-        if (problem)
-            return (struct verification){.problem = problem};
+    if (!items)
+        return verify_apart(arena, signature, message, NULL);
+    for (size_t i = 0; !result.problem && i < items->count; i++) {
+        result = verify_apart(arena, signature, message, items->items[i]);
+        if (result.problem)
+            result.problem = arena_printf(arena, "%s (item %zu of %zu)", result.problem, i + 1, items->count);
     }
-    return verify_one(arena, signature, &message);
+    return result;
 }

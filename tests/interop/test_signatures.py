@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from support import ROOT, each
+from support import ROOT, Answer, each
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = ROOT / "scenarios/examples/signatures"
@@ -48,7 +48,12 @@ def test_http_message_signatures(bench, algorithm):
     audit(bench, "rfc9421", new_key(bench, algorithm), layer, options=options).finds({**SOUND, "receiver.stale": "pass"})
 
 
-@each({"standard-webhooks-ed25519": ("standard-webhooks-ed25519", "ed25519"), "snap-bi-rsa": ("snap-bi-rsa", "rsa-sha256")})
-def test_example_with_no_library_is_valid(bench, example):
-    scheme, algorithm = example
-    bench.kontrak("validate", EXAMPLES / f"{scheme}.yaml", env={"WEBHOOK_KEY": new_key(bench, algorithm)[0]}).exits(0)
+@each({"standard-webhooks-ed25519": ("standard-webhooks-ed25519", "ed25519", "webhook-signature"),
+       "snap-bi-rsa": ("snap-bi-rsa", "rsa-sha256", "X-SIGNATURE"), "snap-bi": ("snap-bi", "hmac-sha512", "X-SIGNATURE")})
+def test_example_with_no_library_sends_a_signature(bench, example):
+    scheme, algorithm, header = example
+    server, secret = bench.serve(Answer(body=b'{"times_applied": 0}')), new_key(bench, algorithm)[0]
+    env = {"WEBHOOK_KEY": secret, "CLIENT_SECRET": secret, "ACCESS_TOKEN": "interop-access-token"}
+    brief = bench.write("brief.yaml", "limits: {settle: 200ms}")
+    bench.run(EXAMPLES / f"{scheme}.yaml", "--base-url", server.url, "--only", "receiver.accepts", brief, env=env)
+    assert len(next(request for request in server.requests if request.method == "POST").headers[header]) >= 88
