@@ -6,7 +6,7 @@ static void add_caller(struct case_input *input, const char *title, const char *
     struct value *the_case = case_add(input, "%s", title);
 
     case_set_text(input, the_case, "as", identity);
-    case_set(input, the_case, "altered", identity ? &value_false : &value_true);
+    case_set_text(input, the_case, "altered", identity ? NULL : "middle");
 }
 
 static void cases_bad_credentials(struct case_input *input)

@@ -204,7 +204,7 @@ static int keep_fresh(struct identity *identity, struct case_context *context)
 }
 
 int identity_authorize(struct exchange *exchange, struct case_context *context, const char *name,
-                       bool is_altered)
+                       const char *alteration)
 {
     struct identity *identity = find(context->run, name);
 
@@ -214,7 +214,7 @@ int identity_authorize(struct exchange *exchange, struct case_context *context, 
         return 0;
     if (keep_fresh(identity, context) < 0)
         return -1;
-    const struct value *headers = is_altered ? identity->altered_headers : identity->headers;
+    const struct value *headers = alteration ? identity->altered_headers : identity->headers;
 
     FOR_MEMBERS (header, headers)
         message_set_header(exchange->arena, &exchange->request, header->key->text, header->value->text);

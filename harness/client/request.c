@@ -282,7 +282,7 @@ int request_compose(struct exchange *exchange, struct case_context *context, con
         (exchange->is_at_base_url && set_headers(&draft, value_get(run->contract, "headers")) < 0))
         return finding_error(&context->finding, &err);
     if (exchange->is_at_base_url &&
-        identity_authorize(exchange, context, sender_of(outgoing), outgoing->is_altered) < 0)
+        identity_authorize(exchange, context, sender_of(outgoing), outgoing->alteration) < 0)
         return -1;
     if (set_headers(&draft, value_get(outgoing->request, "headers")) < 0)
         return finding_error(&context->finding, &err);

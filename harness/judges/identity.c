@@ -1,8 +1,7 @@
 /* identity: how many resources the responses name.
  *   one        the requests of an intent all name the same
  *   separate   each intent has its own; a probe, where there is one, has already said so
- *   read       `read` names the one that the request made
- *   hidden     no response labelled "foreign" shows what the owner's, labelled "own", does */
+ *   read       `read` names the one that the request made */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
@@ -120,36 +119,8 @@ static int judge_read(struct judge_input *input)
     return finding_unsure(input->finding, "read's response holds neither the resource's id nor its ${ref}");
 }
 
-/* Tenants may count their ids apart, so the intent's `ref` decides wherever the owner is shown it. */
-static int judge_hidden(struct judge_input *input)
-{
-    const struct move *made = history_find(input->history, "first");
-    const struct move *own = history_find(input->history, "own");
-
-    if (!made || !own || !history_find(input->history, "foreign"))
-        return finding_unsure(input->finding, "there are no two responses to compare");
-    bool goes_by_ref = bytes_contain(own->exchange->response.body, bytes_of(made->ref));
-
-    FOR_EVIDENCE (move, input->history) {
-        struct bytes body = move->exchange->response.body;
-        bool is_alike = move->is_admitted && (bytes_equal(body, own->exchange->response.body) ||
-                                              (made->id && value_has_text(move->id, made->id)));
-
-        if (!move_is_named(move, "foreign") ||
-            !(goes_by_ref ? bytes_contain(body, bytes_of(made->ref)) : is_alike))
-            continue;
-        finding_cite(input->finding, move->exchange);
-        finding_compare(input->finding, "a refusal",
-                        arena_printf(input->finding->arena, "%d, with the resource", move->exchange->status));
-        return finding_fail(input->finding, "another tenant read the resource");
-    }
-    return 0;
-}
-
 int judge_identity(struct judge_input *input)
 {
-    if (value_is_text(input->rule, "hidden"))
-        return judge_hidden(input);
     if (value_is_text(input->rule, "separate"))
         return judge_separate(input);
     return value_is_text(input->rule, "read") ? judge_read(input) : judge_one(input);

@@ -10,7 +10,7 @@
  * Only for built-in checks:
  *   remove           JSONPaths of members to leave out of the body
  *   encode           another way to write the body
- *   altered          the credentials are
+ *   altered          how the credentials are: see identity_authorize()
  *   id               `unknown`, or the intent whose id is used
  *   only_if_invalid  the case does not apply unless request_schema rejects the edited body
  *   unless_moved     a failure is worth another try if the resource had moved on by itself
@@ -35,8 +35,9 @@ struct call_step {
     bool is_stale;
 
     enum encoding encoding;
+    const char *alteration;
     const struct intent_plan *id_of;
-    bool has_unknown_id, is_altered, only_if_invalid, unless_moved, keeps_id;
+    bool has_unknown_id, only_if_invalid, unless_moved, keeps_id;
 };
 
 static const struct step_key keys[] = {
@@ -48,7 +49,7 @@ static const struct step_key keys[] = {
     {"version", "resource_version", "With stale, the version before the latest is sent."},
     {"remove", "jsonpaths", NULL},
     {"encode", "encoding", NULL},
-    {"altered", "boolean", NULL},
+    {"altered", "word", NULL},
     {"id", "word", NULL},
     {"only_if_invalid", "boolean", NULL},
     {"unless_moved", "boolean", NULL},
@@ -150,7 +151,7 @@ static void parse(struct step *step, struct step_source *source)
         call->id_of = step_intent_named(source, id);
     call->removals = step_take(source, "remove");
     call->encoding = encoding_named(step_take_text(source, "encode"));
-    call->is_altered = step_take_flag(source, "altered");
+    call->alteration = step_take_text(source, "altered");
     call->only_if_invalid = step_take_flag(source, "only_if_invalid");
     call->unless_moved = step_take_flag(source, "unless_moved");
     call->keeps_id = step_take_flag(source, "keeps_id");
@@ -279,7 +280,7 @@ static int prepare(struct sending *sending)
     if (call->route.role == ROLE_REQUEST && !view.has_succeeded)
         sending->actor->owner = view.intent;
     outgoing->as = call->as;
-    outgoing->is_altered = call->is_altered;
+    outgoing->alteration = call->alteration;
     outgoing->removals = call->removals;
     outgoing->edits_must_change = run->script->is_built_in;
     outgoing->encoding = call->encoding;

@@ -47,7 +47,7 @@ checks:
       # At the owner's address, and at its own with the owner's id, which differ if identities have vars.
       - {call: "${operation}.read", as: other_tenant, name: foreign, expect: {outcome: any}}
       - {call: "${operation}.read", intent: other, id: main, name: foreign, expect: {outcome: any}}
-    judge: {identity: hidden}
+    judge: {tenants: hidden}
 
   - <<: *group
     id: auth.short-lived

@@ -6,10 +6,10 @@
 /* Adds the credentials that the contract spells out to the target's secrets. */
 int identities_open(struct run *run, struct error *err);
 
-/* Adds the identity's headers, with one character changed in the middle if `is_altered`. It may first have to
- * get a token. */
+/* Adds the identity's headers, with one character changed in the middle given an `alteration`. It may first
+ * have to get a token. */
 int identity_authorize(struct exchange *exchange, struct case_context *context, const char *name,
-                       bool is_altered);
+                       const char *alteration);
 
 /* The token that `auth` goes by. Its lifetime is the longer of what its issuer and it itself say. */
 int identity_token(struct token *out, struct case_context *context);

@@ -19,7 +19,7 @@ struct outgoing {
     const struct scope *scope; /* inside the intent's; NULL for the intent's own */
     const char *as;            /* other credentials, for the same intent */
 
-    bool is_altered; /* its credentials are */
+    const char *alteration; /* of its credentials, as for identity_authorize() */
 
     bool sets_key;           /* at the operation's location for it */
     const struct value *key; /* NULL leaves it out */
