@@ -27,6 +27,8 @@ enum flag {
     FLAG_MAX_AGE,
     FLAG_OPENAPI,
     FLAG_OPERATION,
+    FLAG_CURL,
+    FLAG_TRY,
     FLAG_MARKDOWN,
     FLAG_HELP,
     FLAG_COUNT,

@@ -32,6 +32,9 @@ static const struct flag_row flags[FLAG_COUNT] = {
     [FLAG_OPENAPI] = {"--openapi", NULL, "FILE", "draft it from this OpenAPI 3 or Swagger 2.0 document"},
     [FLAG_OPERATION] = {"--operation", NULL, "NAME",
                         "enable this operation, in place of the best few; repeatable"},
+    [FLAG_CURL] = {"--curl", NULL, "FILE",
+                   "draft it from the curl command in this file; - is standard input"},
+    [FLAG_TRY] = {"--try", NULL, NULL, "also send that request, and fill in what the responses prove"},
     [FLAG_HELP] = {"--help", "-h", NULL, "show this help"},
 };
 

@@ -207,7 +207,7 @@ static const struct value *replace_in_scalar(const struct replacer *replacer, co
 {
     if (value->type == VALUE_NUMBER)
         return replace_phones(replacer, at, value);
-    if (value->type != VALUE_STRING)
+    if (value->type != VALUE_STRING || value->is_template)
         return value;
     if (is_callback(replacer, at, value->text))
         return template_of(at->facets.arena, "${callback_url}");

@@ -1,17 +1,10 @@
-/* The draft as a whole: its head, its sections and their order. */
+/* The draft of an OpenAPI document: its head, its sections and their order. */
 #include "kontrak/draft/draft.h"
 
-#include "kontrak/base/embedded.h"
 #include "kontrak/data/document.h"
-#include "kontrak/data/template.h"
 #include "parts.h"
 
 #include <string.h>
-
-const char *draft_starter(void)
-{
-    return embedded_find("harness/draft/starter.yaml")->text;
-}
 
 static void write_target(struct draft *draft)
 {
@@ -25,8 +18,7 @@ static void write_target(struct draft *draft)
     if (draft->preset)
         yaml_writer_entry(&draft->writer, "preset", value_string(arena, draft->preset));
     write_auth(draft);
-    yaml_writer_stub(&draft->writer, "The credentials of a second customer turn on the checks of isolation.",
-                     "identities", tree_of(arena, "{other_tenant: {bearer: '${env.API_OTHER_TOKEN}'}}"));
+    write_identities_stub(&draft->writer);
 }
 
 /* The `idempotency` of all the operations that take a key, or NULL if they differ. */
@@ -59,34 +51,12 @@ static void write_operations(struct draft *draft)
     yaml_writer_close(&draft->writer);
 }
 
-/* An operation that was given up, or a stub, may have asked for a variable that the draft does not need. */
-static bool is_needed(const struct draft *draft, const char *variable)
-{
-    return template_mentions(draft->writer.entries, arena_printf(draft->arena, "env.%s", variable));
-}
-
-static void write_secrets(struct draft *draft)
-{
-    struct value *needed = value_list(draft->arena);
-
-    FOR_MEMBERS (variable, draft->environment) {
-        const struct value *secret = template_of(draft->arena, "${env.%s}", variable->key->text);
-
-        if (value_has_text(draft->secrets, secret) && is_needed(draft, variable->key->text))
-            value_append(draft->arena, needed, secret);
-    }
-    if (needed->count > 0)
-        yaml_writer_entry(&draft->writer, "secrets", needed);
-}
-
-static const char *head_of(const struct draft *draft, const struct error *unread)
+static struct yaml_writer head_of(const struct draft *draft, const struct error *unread)
 {
     const struct value *servers = server_urls(&draft->api, draft->operations[0].endpoint);
-    const char *file = draft->api.root.file, *starter = draft_starter();
-    struct yaml_writer head = yaml_writer_new(draft->arena);
+    const char *file = draft->api.root.file;
+    struct yaml_writer head = draft_head(draft->arena);
 
-    /* The starter's lines for editors. */
-    buffer_add(&head.text, starter, (size_t)(strstr(starter, "\n#\n") - starter) + strlen("\n#\n"));
     yaml_writer_comment(&head,
                         *file == '/'
                             ? "Drafted from %s, whose schemas it refers to."
@@ -95,19 +65,14 @@ static const char *head_of(const struct draft *draft, const struct error *unread
                         file);
     if (unread)
         yaml_writer_comment(&head, "Some paths were left out: %s", unread->cause);
-    yaml_writer_comment(&head, "A line with no space after its # is a stub: fill it in and take the # away.");
-    yaml_writer_comment(
-        &head, "An audit makes real resources, so aim it at a test system. Set these in the environment:");
-    FOR_MEMBERS (variable, draft->environment)
-        if (is_needed(draft, variable->key->text))
-            yaml_writer_comment(&head, "  %-18s %s", variable->key->text, variable->value->text);
+    write_environment(&head, draft);
     if (servers->count > 0)
         yaml_writer_comment(&head, *draft->base_path
                                        ? "The document's servers, whose path base_url already has:"
                                        : "The document's servers:");
     FOR_ITEMS (server, servers)
         yaml_writer_comment(&head, "  - %s", server->text);
-    return head.text.data;
+    return head;
 }
 
 /* Puts a deeper cause in the error's place, if there is one. */
@@ -123,40 +88,36 @@ static int refuse(const struct draft *draft, const struct error *unread, struct 
 int draft_from_openapi(const char **out, struct arena *arena, const char *path, const struct value *names,
                        struct error *err)
 {
-    struct draft draft = {.arena = arena,
-                          .writer = yaml_writer_new(arena),
-                          .environment = value_map(arena),
-                          .secrets = value_list(arena),
-                          .left_out = value_map(arena)};
+    struct draft *draft = draft_new(arena);
 
-    draft_env(&draft, "API_URL", "your test system's scheme, host and port, as in http://127.0.0.1:8080");
-    if (openapi_open(&draft.api, arena, path, err) < 0)
+    draft_env(draft, "API_URL", MEANING_OF_API_URL);
+    if (openapi_open(&draft->api, arena, path, err) < 0)
         return -1;
-    endpoints_read(&draft.api);
+    endpoints_read(&draft->api);
 
-    const struct error *unread = openapi_take_fault(&draft.api);
+    const struct error *unread = openapi_take_fault(&draft->api);
 
-    rank_endpoints(&draft.api);
-    if (choose_operations(&draft, names, err) < 0)
-        return refuse(&draft, unread, err);
-    draft.preset = preset_of(&draft);
-    if (draft.preset &&
-        document_embedded(&draft.preset_keys, arena,
-                          arena_printf(arena, "scenarios/presets/%s.yaml", draft.preset), err) < 0)
+    rank_endpoints(&draft->api);
+    if (choose_operations(draft, names, err) < 0)
+        return refuse(draft, unread, err);
+    draft->preset = preset_of(draft);
+    if (draft->preset &&
+        document_embedded(&draft->preset_keys, arena,
+                          arena_printf(arena, "scenarios/presets/%s.yaml", draft->preset), err) < 0)
         return -1;
-    write_target(&draft);
-    yaml_writer_gap(&draft.writer);
-    write_ids(&draft);
-    write_errors(&draft);
-    yaml_writer_gap(&draft.writer);
-    write_operations(&draft);
-    write_secrets(&draft);
-    write_other_operations(&draft);
-    if (draft.api.exhaustion)
-        return refuse(&draft, unread, err);
+    write_target(draft);
+    yaml_writer_gap(&draft->writer);
+    write_ids(draft);
+    write_errors(draft);
+    yaml_writer_gap(&draft->writer);
+    write_operations(draft);
+    write_secrets(draft);
+    write_other_operations(draft);
+    if (draft->api.exhaustion)
+        return refuse(draft, unread, err);
 
-    size_t length = draft.writer.text.length - (text_ends_with(draft.writer.text.data, "\n\n") ? 1 : 0);
+    struct yaml_writer head = head_of(draft, unread);
 
-    *out = arena_printf(arena, "%s%.*s", head_of(&draft, unread), (int)length, draft.writer.text.data);
+    *out = draft_text(draft, &head);
     return 0;
 }

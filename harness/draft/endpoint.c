@@ -1,25 +1,10 @@
 /* A document's endpoints, and what each takes and answers. */
-#include "kontrak/draft/names.h"
 #include "kontrak/draft/words.h"
 #include "openapi.h"
 
 #include <string.h>
 
 enum { STEPS_OF_A_COMPARISON = 16 };
-
-static const char *noun_of(struct arena *arena, const char *shape)
-{
-    const char *noun = "resource";
-    char *rest = arena_strdup(arena, shape);
-
-    for (const char *segment; (segment = strsep(&rest, "/"));) {
-        const char *snake = words_snake(arena, arena_copy(arena, segment, strcspn(segment, ".")));
-
-        if (*snake && !words_have(NAMES_OF_CREATING, snake))
-            noun = snake;
-    }
-    return words_singular(arena, noun);
-}
 
 void endpoints_read(struct openapi *api)
 {
@@ -35,7 +20,7 @@ void endpoints_read(struct openapi *api)
                                     .item = node_get(api, paths, member->key->text)};
 
         endpoint.shape = path_shape(api->arena, bytes_of(endpoint.path));
-        endpoint.noun = noun_of(api->arena, endpoint.shape);
+        endpoint.noun = path_noun(api->arena, endpoint.shape);
         for (size_t i = 0; i < COUNT_OF(methods); i++) {
             endpoint.method = methods[i][1];
             endpoint.node = node_get(api, endpoint.item, methods[i][0]);

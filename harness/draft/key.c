@@ -7,7 +7,7 @@
 
 enum { UUID_LENGTH = 36, MAX_KEY_LENGTH = 65536 };
 
-static bool is_key(struct arena *arena, const char *name, const char *description)
+bool key_is_name(struct arena *arena, const char *name, const char *description)
 {
     const char *folded = words_folded(arena, name);
     bool is_request_id = text_ends_with(folded, "requestid") ||
@@ -40,7 +40,7 @@ static struct key key_in_body(struct openapi *api, const struct endpoint *endpoi
         struct facets member = facets_of_member(&body, value_bytes(name));
         const char *description = value_text(facets_keyword(&member, "description"));
 
-        if (is_key(api->arena, name->text, description) && text_is_header_name(name->text) &&
+        if (key_is_name(api->arena, name->text, description) && text_is_header_name(name->text) &&
             !value_is_true(facets_keyword(&member, "readOnly")))
             return (struct key){value_string(api->arena, jsonpath_member(api->arena, "$", value_bytes(name))),
                                 value_has_text(facets_names(&body, "required"), name), max_length_of(&member),
@@ -59,7 +59,7 @@ struct key key_of(struct openapi *api, const struct endpoint *endpoint)
         struct facets facets = {.arena = api->arena};
 
         if (!words_have("header query", in) || !text_is_header_name(name) ||
-            !is_key(api->arena, name, node_text(parameter, "description")))
+            !key_is_name(api->arena, name, node_text(parameter, "description")))
             continue;
         facets_add(&facets, content_of_parameter(api, parameter).schema);
         return (struct key){pair_of(api->arena, in, value_string(api->arena, name)),

@@ -63,7 +63,17 @@ struct draft {
     const struct regex **address_patterns; /* compiled on first use */
 };
 
-/* environment.c. ${env.NAME}, which the head of the draft then explains. */
+#define MEANING_OF_API_URL "your test system's scheme, host and port, as in http://127.0.0.1:8080"
+
+/* frame.c */
+struct draft *draft_new(struct arena *arena);
+/* Begins with the starter's lines for editors. */
+struct yaml_writer draft_head(struct arena *arena);
+void write_environment(struct yaml_writer *head, const struct draft *draft);
+void write_identities_stub(struct yaml_writer *writer);
+void write_secrets(struct draft *draft);
+const char *draft_text(const struct draft *draft, const struct yaml_writer *head);
+/* ${env.NAME}, which the head of the draft then explains. */
 const char *draft_env(struct draft *draft, const char *name, const char *meaning);
 const struct value *draft_secret(struct draft *draft, const char *name, const char *meaning);
 
@@ -75,6 +85,8 @@ int choose_operations(struct draft *draft, const struct value *names, struct err
 void write_other_operations(struct draft *draft);
 
 /* key.c */
+/* `description` may be NULL. */
+bool key_is_name(struct arena *arena, const char *name, const char *description);
 struct key key_of(struct openapi *api, const struct endpoint *endpoint);
 const struct value *key_section(struct draft *draft, const struct operation *operation);
 

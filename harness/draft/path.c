@@ -4,6 +4,7 @@
 #include "kontrak/draft/names.h"
 #include "kontrak/draft/words.h"
 
+#include <ctype.h>
 #include <string.h>
 
 const char *path_shape(struct arena *arena, struct bytes path)
@@ -73,4 +74,18 @@ const char *path_fill(struct arena *arena, const char *path, const struct value 
         }
     }
     return filled.data;
+}
+
+const char *path_noun(struct arena *arena, const char *shape)
+{
+    const char *noun = "resource";
+    char *rest = arena_strdup(arena, shape);
+
+    for (const char *segment; (segment = strsep(&rest, "/"));) {
+        const char *snake = words_snake(arena, arena_copy(arena, segment, strcspn(segment, ".")));
+
+        if (isalpha((unsigned char)*snake) && !words_have(NAMES_OF_CREATING, snake))
+            noun = snake;
+    }
+    return words_singular(arena, noun);
 }

@@ -95,6 +95,12 @@ def apis():
         yield "openapi: 3.1.0\npaths: {/a: {post: {%s, responses: {'201': {$ref: other.yaml}}}}}%s{}" % (body, CUT)
 
 
+def commands():
+    yield from files("tests/fixtures/curl/*.txt")
+    yield from re.findall(r'"""\s*(curl .*?)"""', files("tests/e2e/test_init_curl.py")[0], re.DOTALL)
+    yield "curl a.test/refunds -u k: --json @other.yaml" + CUT + '{"amount": 5, "to": "+12025550123"}'
+
+
 def results():
     for text in files("tests/unit/golden/*.json", "tests/fixtures/result-v1.json"):
         result = json.loads(text)
@@ -108,6 +114,7 @@ def results():
 # Each target's seeds, and the sources whose short strings are its dictionary.
 TARGETS = {
     "contract": (contracts, ["harness/contract/*.c", "harness/script/needs.c", "harness/sign/load.c"]),
+    "curl": (commands, ["harness/draft/shell.c", "harness/draft/curl_*.c", "harness/draft/body_roles.c"]),
     "document": (documents, ["harness/data/yaml_*.c"]),
     "expression": (expressions, ["harness/data/jsonpath_*.c"]),
     "openapi": (apis, ["harness/draft/*.c", "harness/schema/keywords.c", "harness/schema/formats.c"]),

@@ -41,7 +41,7 @@ class Draft:
     @property
     def variables(self) -> list[str]:
         """Those that its head names."""
-        return re.findall(r"^#   (API_\w+) ", self.text, re.MULTILINE)
+        return re.findall(r"^#   ([A-Z][A-Z_0-9]+)  *(?!/)\S", self.text, re.MULTILINE)
 
     @property
     def operations(self) -> list[str]:
@@ -65,10 +65,18 @@ class Draft:
 
 
 def draft(bench: Bench, spec: Any, *flags: str, name: str = "spec.json") -> Draft:
-    """Also asserts that it loads with the variables that it names, and with its stubs uncommented."""
     if spec is not None:
         bench.write(name, spec if isinstance(spec, (str, bytes)) else json.dumps(spec))
-    made = Draft(bench, bench.kontrak("init", "--openapi", name, *flags).exits(0).stdout)
+    return loaded(bench, bench.kontrak("init", "--openapi", name, *flags).exits(0).stdout)
+
+
+def draft_of_curl(bench: Bench, command: str | bytes) -> Draft:
+    return loaded(bench, bench.kontrak("init", "--curl", bench.write("request.txt", command)).exits(0).stdout)
+
+
+def loaded(bench: Bench, text: str) -> Draft:
+    """Asserts that it loads with the variables that it names, and with its stubs uncommented."""
+    made = Draft(bench, text)
     assert made.text.startswith(EDITOR_LINE)
     bench.kontrak("validate", bench.write("api.yaml", made.text), env=environment(made.variables)).exits(0)
     check_stubs(bench, made.text)

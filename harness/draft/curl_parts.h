@@ -1,0 +1,26 @@
+/* What the files that draft from a curl command share. */
+#pragma once
+
+#include "curl_command.h"
+#include "kontrak/draft/curl.h"
+#include "parts.h"
+
+/* curl_secrets.c. Each puts the marks of variables in the place of credentials, and keeps those in
+ * `settings`. */
+
+/* `text` is NULL if the command does not give it. One that is a variable of the user's own stays. */
+const char *curl_variable(struct curl_draft *curl, const char *name, const char *meaning, const char *text);
+const char *curl_secret(struct curl_draft *curl, const char *name, const char *meaning, const char *text);
+/* Whether it has the look of a token or a key. */
+bool text_looks_secret(const char *text);
+/* Whether a header or a query parameter of that name is a credential. */
+bool name_is_credential(struct arena *arena, const char *name);
+/* By the names of its members. `where` is "query" or "body". */
+const struct value *curl_hide_named(struct curl_draft *curl, const struct value *tree, const char *where);
+/* Any text that holds a credential which was found elsewhere, or names one itself. */
+const struct value *curl_hide_known(struct curl_draft *curl, const struct value *tree, const char *where);
+
+/* curl_headers.c. Sets auth, headers and a key's header, and returns those that only the write has. */
+const struct value *curl_read_headers(struct curl_draft *curl, const struct curl_command *command);
+/* The `idempotency` for a key at that location, which had that value. */
+void curl_set_key(struct curl_draft *curl, const struct value *location, const char *example);

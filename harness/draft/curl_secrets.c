@@ -1,0 +1,149 @@
+/* A copied command is full of live credentials, and a draft is committed and passed around. */
+#include "curl_parts.h"
+
+#include "kontrak/secrets/learn.h"
+#include "kontrak/secrets/names.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { RANDOM_LENGTH = 24, HEX_LENGTH = 32 };
+
+const char *curl_variable(struct curl_draft *curl, const char *name, const char *meaning, const char *text)
+{
+    struct draft *draft = curl->draft;
+    const char *free_name = name;
+
+    if (text && mark_name(draft->arena, text))
+        return text;
+    FOR_MEMBERS (setting, curl->settings)
+        if (text && secret_is_distinctive(bytes_of(text)) && value_is_text(setting->value, text))
+            return mark_of(draft->arena, setting->key->text);
+    if (value_get(draft->environment, name))
+        free_name = arena_printf(draft->arena, "%s_%zu", name, draft->environment->count);
+    draft_env(draft, free_name, meaning);
+    if (text)
+        value_set(draft->arena, curl->settings, free_name, value_string(draft->arena, text));
+    return mark_of(draft->arena, free_name);
+}
+
+const char *curl_secret(struct curl_draft *curl, const char *name, const char *meaning, const char *text)
+{
+    const char *mark = curl_variable(curl, name, meaning, text);
+
+    if (text && mark != text)
+        secrets_learn(curl->secrets, bytes_of(text));
+    draft_secret(curl->draft, mark_name(curl->draft->arena, mark), meaning);
+    return mark;
+}
+
+/* A JWT, or a key with a prefix that says so. */
+static bool is_plainly_secret(const char *text)
+{
+    const char *jwt = strstr(text, "eyJ");
+
+    return (jwt && strstr(jwt, ".eyJ")) || strstr(text, "k_live_") || strstr(text, "sk_test_") ||
+           strstr(text, "PRIVATE KEY-----");
+}
+
+bool text_looks_secret(const char *text)
+{
+    bool has_upper = false, has_lower = false, has_digit = false;
+
+    if (is_plainly_secret(text))
+        return true;
+    if (strlen(text) < RANDOM_LENGTH || strstr(text, "://"))
+        return false;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (!isalnum(*at) && !strchr("_-.:+/=", *at))
+            return false;
+        has_upper = has_upper || isupper(*at);
+        has_lower = has_lower || islower(*at);
+        has_digit = has_digit || isdigit(*at);
+    }
+    return has_digit && !text_is_uuid(text) && ((has_upper && has_lower) || strlen(text) >= HEX_LENGTH);
+}
+
+bool name_is_credential(struct arena *arena, const char *name)
+{
+    return name_is_sensitive(bytes_of(name)) || words_have("key signature sig hmac", words_last(arena, name));
+}
+
+static const struct value *hidden(struct curl_draft *curl, const struct value *scalar, const char *where,
+                                  const char *name)
+{
+    struct arena *arena = curl->draft->arena;
+    const char *variable =
+        words_upper(arena, arena_printf(arena, "api %s %s", where, words_snake(arena, name)));
+
+    const char *mark =
+        curl_secret(curl, variable, arena_printf(arena, "%s in the %s", name, where), scalar->text);
+
+    if (scalar->is_template)
+        value_set(arena, curl->settings, mark_name(arena, mark), scalar);
+    return value_string(arena, mark);
+}
+
+struct position {
+    const char *where, *name;
+    bool is_sensitive;
+};
+
+typedef bool secret_test(const struct curl_draft *curl, const struct position *at,
+                         const struct value *scalar);
+
+static const struct value *hide(struct curl_draft *curl, const struct position *at, const struct value *tree,
+                                secret_test *is_secret)
+{
+    if (value_is_scalar(tree)) {
+        bool has_text = (tree->type == VALUE_STRING || tree->type == VALUE_NUMBER) && tree->count > 0;
+
+        return has_text && is_secret(curl, at, tree) ? hidden(curl, tree, at->where, at->name) : tree;
+    }
+    if (!tree)
+        return NULL;
+    struct value *twin = value_clone(curl->draft->arena, tree);
+
+    for (size_t i = 0; i < twin->count; i++) {
+        if (twin->type == VALUE_LIST) {
+            twin->items[i] = hide(curl, at, twin->items[i], is_secret);
+            continue;
+        }
+        struct bytes name = value_bytes(twin->members[i].key);
+        struct position inner = {at->where, name.data,
+                                 name_is_sensitive(name) || (at->is_sensitive && !name_is_descriptive(name))};
+
+        twin->members[i].value = hide(curl, &inner, twin->members[i].value, is_secret);
+    }
+    return twin;
+}
+
+/* A body is full of ids that look random, so there the look must be plain. */
+static bool is_named_secret(const struct curl_draft *curl, const struct position *at,
+                            const struct value *scalar)
+{
+    if (scalar->is_template)
+        return false;
+    if (at->is_sensitive || is_plainly_secret(scalar->text))
+        return true;
+    return strcmp(at->where, "query") == 0 &&
+           (name_is_credential(curl->draft->arena, at->name) || text_looks_secret(scalar->text));
+}
+
+static bool holds_secret(const struct curl_draft *curl, const struct position *at, const struct value *scalar)
+{
+    struct bytes text = value_bytes(scalar);
+
+    (void)at;
+    return !bytes_equal(text, secrets_redact(curl->draft->arena, curl->secrets, text));
+}
+
+const struct value *curl_hide_named(struct curl_draft *curl, const struct value *tree, const char *where)
+{
+    return hide(curl, &(struct position){where, "a value", false}, tree, is_named_secret);
+}
+
+const struct value *curl_hide_known(struct curl_draft *curl, const struct value *tree, const char *where)
+{
+    return hide(curl, &(struct position){where, "a value", false}, tree, holds_secret);
+}
