@@ -64,7 +64,7 @@ static void learn_items(struct search *search, struct exchange *page, const char
 {
     struct found list = page_list(search->trial, page);
 
-    if (search->items || !list.path || !bytes_contain(page->response.body, bytes_of(ref)))
+    if (search->items || !page || !list.path || !bytes_contain(page->response.body, bytes_of(ref)))
         return;
     for (size_t i = 0; i < value_count(list.value); i++) {
         const struct value *item = value_item(list.value, i);
