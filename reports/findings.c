@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_DETAILS = 9, MOST_SHARDS_NAMED = 20 };
+enum { MOST_DETAILS = 11, MOST_CASES_NAMED = 10, MOST_SHARDS_NAMED = 20 };
 
 /* In the order of the findings and of the summary's counts. */
 static const struct kind {
@@ -134,11 +134,30 @@ const char *finding_name(struct arena *arena, const json_t *finding)
                                         : count_text(arena, (double)json_array_size(finding), "check");
 }
 
+/* The broken cases beside the one that the message tells of. */
+static const char *other_cases(struct arena *arena, const json_t *check)
+{
+    const json_t *findings = json_object_get(check, "findings"), *each;
+    struct buffer text = buffer_new(arena);
+    size_t i;
+
+    if (json_array_size(findings) < 2)
+        return "";
+    json_array_foreach (findings, i, each)
+        if (i < MOST_CASES_NAMED)
+            add_clause(&text, "; ", field_text(each, "case"));
+    return arena_printf(arena, "%zu cases broke: %s%s", json_array_size(findings), text.data,
+                        json_array_size(findings) > MOST_CASES_NAMED ? "; and more" : "");
+}
+
 const struct detail *finding_details(struct arena *arena, const json_t *result, const json_t *finding)
 {
     const json_t *check = json_array_get(finding, 0);
     const char *message = field_text(check, "message");
     bool is_one = is_one_check(arena, finding), is_skip = check_is_required_skip(check);
+    /* A check's advice is about its own rule, which a check that is blocked or in doubt never came to. */
+    bool gives_advice = *field_text(check, "probe") || (is_one && !check_is_of_control(check) &&
+                                                        !field_is(check, "verdict", "inconclusive"));
     const struct detail all[MOST_DETAILS] = {
         {"",
          is_skip ? arena_printf(arena, "required, but skipped%s", prefixed(arena, ": ", message)) : message,
@@ -146,12 +165,9 @@ const struct detail *finding_details(struct arena *arena, const json_t *result, 
         {"waiver", waiver_text(arena, check), false},
         {"expected", field_text(check, "expected"), false},
         {"actual", field_text(check, "actual"), false},
-        /* A check's advice is about its own rule, which a check that is blocked or in doubt never came to. */
-        {"fix",
-         is_one && !check_is_of_control(check) && !field_is(check, "verdict", "inconclusive")
-             ? field_text(check, "fix")
-             : "",
-         false},
+        {"cases", other_cases(arena, check), false},
+        {"fix", gives_advice ? field_text(check, "fix") : "", false},
+        {"add", field_text(check, "probe"), true},
         {"exchange", exchange_summary(arena, check_exchange(result, check)), true},
         {"contract", is_one ? check_source(arena, check) : "", true},
         {is_skip ? "checks" : "blocked", is_one ? "" : checks_joined(arena, finding, "id"), false},

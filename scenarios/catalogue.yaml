@@ -12,7 +12,7 @@ checklist:
              idempotency.operation-scope, idempotency.retention]
   - id: contract-2
     title: Is a key reused with another payload refused?
-    checks: [idempotency.mismatch, idempotency.canonical]
+    checks: [idempotency.mismatch, idempotency.canonical, idempotency.query-scope]
   - id: contract-3
     title: Are fields, types and enums strict?
     checks: [schema.request, schema.response, schema.explicit]

@@ -23,10 +23,14 @@ struct generator {
 
 /* A table for each file, whose last row has no name. */
 extern const struct generator keys_generators[];
+extern const struct generator edits_generators[];
 extern const struct generator refusals_generators[];
 extern const struct generator violations_generators[];
 extern const struct generator actions_generators[];
 extern const struct generator events_generators[];
 
-/* keys.c: a case for each edit of the body. */
+/* edits.c: the strings of the body that may be changed, as a map from the JSONPath of each to its present
+ * value. */
+const struct value *cases_free_strings(struct case_input *input);
+/* edits.c: a case for each edit of the body. */
 void cases_vary(struct case_input *input);

@@ -1,42 +1,39 @@
 /* Cases about idempotency keys and the bodies that they guard. */
 #include "generators.h"
 
+#include "kontrak/model/idempotency.h"
+
 #include "kontrak/base/clock.h"
-#include "kontrak/data/jsonpath.h"
-#include "kontrak/data/number.h"
 
-enum { MAX_DEFAULT_EDITS = 25 };
-
-static void add_edit(struct case_input *input, const struct value *path, const struct value *value)
+static void cases_keyed(struct case_input *input)
 {
-    struct value *edits = value_map(input->arena);
-
-    value_add(input->arena, edits, path, value);
-    case_set(input, case_add(input, "another %s", path->text), "edits", edits);
+    cases_none(input, NULL, "the operation takes no key");
+    if (operation_has_key(input->section))
+        case_add(input, "a key");
 }
 
-static void raise_numbers(struct case_input *input, const struct value *node, const char *path)
+static void cases_replays(struct case_input *input)
 {
-    struct arena *arena = input->arena;
-
-    node = case_known_value(input, node);
-    if (node->type == VALUE_NUMBER && input->cases->count < MAX_DEFAULT_EDITS)
-        add_edit(input, value_string(arena, path), value_number(arena, number_plus_one(arena, node->text)));
-    for (size_t i = 0; node->type == VALUE_LIST && i < node->count; i++)
-        raise_numbers(input, node->items[i], arena_printf(arena, "%s[%zu]", path, i));
-    FOR_MEMBERS (member, node)
-        if (!member->key->is_template)
-            raise_numbers(input, member->value, jsonpath_member(arena, path, value_bytes(member->key)));
+    if (operation_refuses_duplicates(input->section))
+        cases_none(input, NULL, "a duplicate is refused, and not replayed");
+    else
+        cases_keyed(input);
 }
 
-void cases_vary(struct case_input *input)
+static void cases_failures(struct case_input *input)
 {
-    const struct value *vary = value_get(input->section, "vary");
+    bool is_released = value_is_text(value_at(input->section, "idempotency.failures"), "released");
+    struct value *the_case = value_map(input->arena), *outcomes = value_list(input->arena);
 
-    FOR_MEMBERS (edit, vary)
-        add_edit(input, edit->key, edit->value);
-    if (!vary && case_body(input))
-        raise_numbers(input, case_body(input), "$");
+    value_append(input->arena, outcomes, value_string(input->arena, "success"));
+    value_append(input->arena, outcomes, value_string(input->arena, "replay"));
+    if (!is_released)
+        value_append(input->arena, outcomes, value_string(input->arena, "same-failure"));
+    case_set(input, the_case, "outcomes", outcomes);
+    case_set_text(input, the_case, "says",
+                  is_released ? "after a failure the key was not released"
+                              : "after a failure the retry neither succeeded nor got the same error");
+    value_append(input->arena, input->cases, the_case);
 }
 
 static bool can_be_reordered(struct case_input *input, const struct value *node)
@@ -88,7 +85,7 @@ static void cases_other_operation(struct case_input *input)
     for (size_t i = 1; i < count; i++) {
         const struct member *other = &operations->members[(own + i) % count];
 
-        if (value_get(other->value, "idempotency")) {
+        if (operation_has_key(other->value)) {
             case_set(input, case_add(input, "then %s", other->key->text), "operation", other->key);
             return;
         }
@@ -104,7 +101,9 @@ static void cases_retention(struct case_input *input)
 }
 
 const struct generator keys_generators[] = {
-    {"vary", cases_vary},
+    {"keyed", cases_keyed},
+    {"replays", cases_replays},
+    {"failures", cases_failures},
     {"encodings", cases_encodings},
     {"key-lengths", cases_key_lengths},
     {"overlong-key", cases_overlong_key},

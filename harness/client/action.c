@@ -2,10 +2,7 @@
 
 #include "kontrak/client/send.h"
 #include "kontrak/data/jsonpath.h"
-#include "kontrak/data/number.h"
 #include "kontrak/model/response.h"
-
-#include <stdlib.h>
 
 int action_try(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
 {
@@ -20,7 +17,7 @@ int action_try(struct exchange **out, struct case_context *context, const struct
     return 0;
 }
 
-static int require_success(struct case_context *context, struct exchange *exchange)
+int action_require_success(struct case_context *context, struct exchange *exchange)
 {
     if (exchange->status / 100 == 2)
         return 0;
@@ -33,10 +30,10 @@ static int require_success(struct case_context *context, struct exchange *exchan
 
 int action_run(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
 {
-    return action_try(out, context, outgoing) < 0 ? -1 : require_success(context, *out);
+    return action_try(out, context, outgoing) < 0 ? -1 : action_require_success(context, *out);
 }
 
-static int found_nothing(struct case_context *context, struct exchange *exchange, const char *what,
+int action_found_nothing(struct case_context *context, struct exchange *exchange, const char *what,
                          const struct value *location)
 {
     if (exchange->unread)
@@ -59,69 +56,9 @@ int actions_run(struct case_context *context, struct intent *intent, const struc
             const struct value *found = response_read(exchange, capture->value);
 
             if (!found)
-                return found_nothing(context, exchange, "value", capture->value);
+                return action_found_nothing(context, exchange, "value", capture->value);
             intent_set(intent, capture->key->text, found);
         }
     }
     return 0;
-}
-
-static int count_items(struct reading *out, struct case_context *context, const struct value *items,
-                       const struct scope *scope)
-{
-    const struct value *found;
-    const struct jsonpath *path;
-    struct error err = {0};
-
-    if (template_fill(&items, context->arena, items, scope, &err) < 0 ||
-        jsonpath_parse(&path, context->arena, value_bytes(items), &err) < 0)
-        return finding_error(&context->finding, &err);
-    if (!(found = response_select(out->exchange, path)))
-        return found_nothing(context, out->exchange, "JSON that can be counted", items);
-    /* Where an API leaves out an empty list, the list itself would count as one effect, however long. */
-    if (jsonpath_is_singular(path) && value_is(value_item(found, 0), VALUE_LIST)) {
-        finding_cite(&context->finding, out->exchange);
-        return finding_unsure(&context->finding, "the probe's items match a list as a whole; write %s[*]",
-                              items->text);
-    }
-    out->value = value_integer(context->arena, (long long)found->count);
-    return 0;
-}
-
-static bool is_count(const struct value *value)
-{
-    return value_is_scalar(value) && number_is_valid(value_bytes(value));
-}
-
-int probe_read(struct reading *out, struct case_context *context, const struct intent *intent,
-               const struct scope *scope, const struct value *probe)
-{
-    const struct value *count = value_get(probe, "count"), *items = value_get(probe, "items");
-    const struct value *location = count ? count : value_get(probe, "value");
-    struct outgoing outgoing = {.role = ROLE_PROBE, .request = probe, .intent = intent, .scope = scope};
-    struct error err = {0};
-
-    *out = (struct reading){NULL, count || items ? value_integer(context->arena, 0) : NULL};
-    if (action_try(&out->exchange, context, &outgoing) < 0)
-        return -1;
-    if (out->exchange->status == 404)
-        return 0;
-    if (require_success(context, out->exchange) < 0)
-        return -1;
-    if (out->exchange->response.body.length == 0 && !value_is(location, VALUE_MAP))
-        return 0;
-    if (items)
-        return count_items(out, context, items, scope);
-    if (template_fill(&location, context->arena, location, scope, &err) < 0)
-        return finding_error(&context->finding, &err);
-    out->value = response_read(out->exchange, location);
-    if (!out->value && !value_is(location, VALUE_MAP) &&
-        (!exchange_json(out->exchange) || out->exchange->unread))
-        return found_nothing(context, out->exchange, "JSON to read", location);
-    return count && !is_count(out->value) ? found_nothing(context, out->exchange, "number", location) : 0;
-}
-
-double reading_count(const struct reading *reading)
-{
-    return is_count(reading->value) ? strtod(reading->value->text, NULL) : reading->value != NULL;
 }

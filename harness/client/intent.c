@@ -8,7 +8,9 @@
 
 #include <string.h>
 
-enum { REF_LENGTH = 20, UUID_LENGTH = 36 };
+enum { REF_LENGTH = 20, UUID_LENGTH = 36, ALPHANUMERIC_LENGTH = 32 };
+/* They fit a 64-bit integer. */
+enum { DIGITS_LENGTH = 18 };
 
 int draws_resolve(const struct value **out, struct arena *arena, const struct template_part *part,
                   void *context, struct error *err)
@@ -32,12 +34,24 @@ int draws_resolve(const struct value **out, struct arena *arena, const struct te
 
 const struct value *intent_fresh_key(const struct intent *intent, size_t length)
 {
-    size_t longest = value_size(value_at(intent->subject.section, "idempotency.max_length"));
+    const struct value *rules = value_get(intent->subject.section, "idempotency"),
+                       *format = value_get(rules, "format");
+    size_t longest = value_size(value_get(rules, "max_length")), usual = UUID_LENGTH;
+    struct arena *arena = intent->arena;
 
+    if (value_is_text(format, "digits"))
+        usual = DIGITS_LENGTH;
+    else if (value_is_text(format, "alphanumeric"))
+        usual = ALPHANUMERIC_LENGTH;
     if (length == 0)
-        length = longest > 0 && longest < UUID_LENGTH ? longest : UUID_LENGTH;
-    return value_string(intent->arena, length == UUID_LENGTH ? random_uuid(intent->arena)
-                                                             : random_alphanumeric(intent->arena, length));
+        length = longest > 0 && longest < usual ? longest : usual;
+    /* With no leading zero, which a store of numbers would drop. */
+    if (value_is_text(format, "digits"))
+        return value_string(arena, arena_printf(arena, "%s%s", random_from(arena, "123456789", 1),
+                                                random_from(arena, "0123456789", length - 1)));
+    if (usual == UUID_LENGTH && length == UUID_LENGTH)
+        return value_string(arena, random_uuid(arena));
+    return value_string(arena, random_alphanumeric(arena, length));
 }
 
 const char *intent_identity(const struct intent *intent)

@@ -5,6 +5,7 @@
 #include "kontrak/data/form.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
+#include "kontrak/model/idempotency.h"
 
 #include <string.h>
 
@@ -110,9 +111,12 @@ static int add_query(struct buffer *url, struct draft *draft)
 
     if (query && template_fill(&query, draft->arena, query, &draft->scope, draft->err) < 0)
         return -1;
-    FOR_MEMBERS (parameter, query)
+    FOR_MEMBERS (parameter, query) {
+        const struct value *other = value_get(draft->outgoing->query_edits, parameter->key->text);
+
         if (!value_has_text(key_name, parameter->key))
-            add_parameter(url, parameter->key, parameter->value);
+            add_parameter(url, parameter->key, other ? other : parameter->value);
+    }
     if (key_name && draft->key)
         add_parameter(url, key_name, draft->key);
     return 0;
@@ -224,7 +228,7 @@ static void choose_key(struct draft *draft)
     const struct outgoing *outgoing = draft->outgoing;
     const struct value *rules = value_get(outgoing->intent->subject.section, "idempotency");
 
-    if (!outgoing->sets_key || !rules)
+    if (!outgoing->sets_key || !operation_has_key(outgoing->intent->subject.section))
         return;
     draft->key_location = value_get(rules, "key");
     draft->key = outgoing->key;

@@ -30,6 +30,9 @@ static int compose(struct exchange **out, struct case_context *context, const st
 {
     struct exchange *exchange = *out = exchange_new(outgoing->role);
 
+    exchange->is_unwatched = outgoing->is_unwatched;
+    exchange->needs_own_connection = outgoing->needs_own_connection;
+    exchange->is_held_whole = outgoing->is_held_whole;
     exchange->hangs_up = outgoing->hangs_up;
     exchange->hang_up_after = outgoing->hang_up_after;
     exchange->operation = outgoing->intent->subject.name;

@@ -280,7 +280,8 @@ static int conform(const struct value **out, struct conformer *conformer, const 
     spot.scope = template_scope_with_names(conformer->arena, spot.scope, late);
     spot.is_late = spot.is_late || late;
     spot.is_whole = spot.is_whole || shape_has(shape, "whole");
-    if (conformer->is_built_in && value_has_text(shape_get(chosen, "built_in"), value)) {
+    if (value_has_text(shape_get(shape, "also"), value) ||
+        (conformer->is_built_in && value_has_text(shape_get(chosen, "built_in"), value))) {
         *out = value;
         return 0;
     }

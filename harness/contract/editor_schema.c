@@ -298,6 +298,10 @@ static struct value *spell_out(struct writer *writer, const struct value *shape,
     allow_type(arena, node.types, "string");
     if (!in_whole)
         allow_type(arena, node.types, "null");
+    FOR_ITEMS (word, shape_get(shape, "also"))
+        put(arena, node.keywords, "pattern",
+            value_string(arena, arena_printf(arena, "^%s$|%s", word->text,
+                                             value_text(value_get(node.keywords, "pattern")))));
     if (shape_get(scalar, "one_of"))
         add_choices(arena, &node, shape_get(scalar, "one_of"));
     put(arena, node.keywords, "type", node.types);

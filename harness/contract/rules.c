@@ -147,7 +147,7 @@ static int check_body_edits(const struct ruling *ruling, const struct value *ope
 
     if (!has_fields && value_get(operation, "vary"))
         return refuse_key(ruling, operation, "vary", "needs a request with json or form");
-    if (!value_is_scalar(key))
+    if (!value_is_scalar(key) || value_is_text(key, "none"))
         return 0;
     if (!has_fields)
         return refuse_key(ruling, operation, "request",
@@ -292,8 +292,13 @@ static int rule_receiver(const struct ruling *ruling, struct value *receiver)
             return -1;
     if (rule_request(ruling, receiver) < 0 || check_receiver_operation(ruling, receiver) < 0)
         return -1;
-    return signature_load(&signature, ruling->arena, value_get(receiver, "signature"), ruling->variables,
-                          ruling->err);
+    if (signature_load(&signature, ruling->arena, value_get(receiver, "signature"), ruling->variables,
+                       ruling->err) < 0)
+        return -1;
+    if (!signature_traits(signature).can_sign)
+        return refuse_key(ruling, receiver, "signature",
+                          "needs a secret to sign events with; a public key can only verify");
+    return 0;
 }
 
 static int rule_sender(const struct ruling *ruling, struct value *sender)

@@ -144,6 +144,7 @@ operations:
         capture: {payment: $.id}
     request:
       path: /v1/refunds
+      query: {reason: returned}
       json:
         reference: ${ref}
         payment: ${payment}

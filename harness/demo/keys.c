@@ -40,7 +40,9 @@ static const char *fingerprint_of(const struct call *call)
                             : demo_encode(call->arena, call->json, JSON_SORT_KEYS);
     unsigned char digest[SHA256_DIGEST_LENGTH];
 
-    buffer_printf(&asked, "%s ", call->path);
+    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(call->request));
+
+    buffer_printf(&asked, "%s?%s ", call->path, query && !faulty(call, FAULT_QUERY_IGNORED) ? query : "");
     buffer_add(&asked, body.data, body.length);
     SHA256((const unsigned char *)asked.data, asked.length, digest);
     return hex_encode(call->arena, (struct bytes){(const char *)digest, sizeof digest});

@@ -49,9 +49,8 @@ static void work_on_parts(void *argument)
 
         if (script->subject.section || !job->watcher)
             check_run_play(&check);
-        if (job->part_count > 1 && script->subject.name && finding->verdict > VERDICT_PASS &&
-            !finding->is_of_control)
-            finding->message = arena_printf(finding->arena, "%s: %s", script->subject.name, finding->message);
+        if (job->part_count > 1 && script->subject.name)
+            finding_name_subject(finding, script->subject.name);
         assignment->failed_controls += finding->is_of_control ? 1 : 0;
         finding_merge(&job->finding, finding);
         arena_free(finding->arena);

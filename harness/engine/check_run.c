@@ -1,7 +1,10 @@
 #include "check_run.h"
+#include "no_probe.h"
 
 #include "kontrak/judges/judge.h"
 #include "kontrak/runtime/claim.h"
+
+#include <string.h>
 
 enum { CASES_AT_ONCE = 8, MAX_HELPING_TASKS = 256, MAX_EVIDENCE = 200 };
 
@@ -18,13 +21,33 @@ struct casework {
     size_t next;
 };
 
+static int gravity(const struct finding *finding)
+{
+    return 2 * (int)finding->verdict - (finding->is_only_warning ? 1 : 0);
+}
+
 void finding_merge(struct finding *into, const struct finding *other)
 {
-    bool lacked_probe = into->lacked_probe || other->lacked_probe;
+    struct finding before = *into;
 
-    if (other->verdict > into->verdict || (into->verdict == VERDICT_SKIP && !into->message))
+    if (gravity(other) > gravity(into) || (into->verdict == VERDICT_SKIP && !into->message))
         finding_copy(into, other);
-    into->lacked_probe = lacked_probe;
+    else if (other->verdict == VERDICT_FAIL && other->evidence_count > 0 &&
+             into->evidence_count < MAX_EVIDENCE)
+        finding_cite(into, other->evidence[0]);
+    for (size_t i = 0; i < before.broken_count; i++)
+        finding_add_broken(into, before.broken[i].name, before.broken[i].message);
+    for (size_t i = 0; i < other->broken_count; i++)
+        finding_add_broken(into, other->broken[i].name, other->broken[i].message);
+    into->rests_on_responses = before.rests_on_responses || other->rests_on_responses;
+}
+
+void finding_name_subject(struct finding *finding, const char *subject)
+{
+    for (struct broken_case *each = finding->broken; each < finding->broken + finding->broken_count; each++)
+        each->name = *each->name ? arena_printf(finding->arena, "%s: %s", subject, each->name) : subject;
+    if (finding->verdict > VERDICT_PASS && !finding->is_of_control && !finding->probe_to_add)
+        finding->message = arena_printf(finding->arena, "%s: %s", subject, finding->message);
 }
 
 void runner_init(struct runner *runner, const struct plan *plan, struct run *run)
@@ -65,7 +88,9 @@ static int inherit_trouble(struct finding *finding, const struct recording *reco
     if (recording->finding.verdict <= VERDICT_PASS)
         return 0;
     finding_copy(finding, &recording->finding);
-    finding->is_worth_another_try = false;
+    finding->is_worth_another_try = finding->is_only_warning = false;
+    finding->broken_count = 0;
+    finding->fix = NULL;
     if (is_control && !finding->is_of_control)
         finding->message = arena_printf(finding->arena, "the control failed: %s", recording->finding.message);
     finding->verdict = VERDICT_INCONCLUSIVE;
@@ -95,32 +120,77 @@ static void judge(const struct check_run *check, const struct history *history, 
 
 static void name_case(struct finding *finding, const struct script_case *the_case)
 {
-    if (the_case->title && finding->verdict > VERDICT_PASS)
-        finding->message = arena_printf(finding->arena, "%s (%s)", finding->message, the_case->title);
+    const char *title = the_case ? the_case->title : NULL;
+
+    if (finding->verdict == VERDICT_FAIL && finding->broken_count == 0)
+        finding_add_broken(finding, title ? title : "", finding->message);
+    if (title && finding->verdict > VERDICT_PASS && !finding->probe_to_add)
+        finding->message = arena_printf(finding->arena, "%s (%s)", finding->message, title);
+}
+
+static void doubt_loose_race(struct case_run *run)
+{
+    struct finding *finding = &run->context.finding;
+
+    if (run->loose_race == 0 || finding->verdict != VERDICT_PASS)
+        return;
+    finding_set(finding, VERDICT_INCONCLUSIVE, "the copies of the race left %s apart, so it was no race",
+                duration_text(finding->arena, run->loose_race));
+    finding->is_worth_another_try = true;
+}
+
+/* What a user asked to be sent is sent again only to make a race one. */
+static bool deserves_another_try(const struct case_run *run, size_t try)
+{
+    const struct finding *finding = &run->context.finding;
+
+    if (try == MAX_TRIES || finding->verdict == VERDICT_PASS || !finding->is_worth_another_try)
+        return false;
+    return run->script->is_built_in || (run->loose_race > 0 && finding->verdict == VERDICT_INCONCLUSIVE);
 }
 
 /* Whether it came to a verdict that stands. */
-static bool try_case(struct check_run *check, const struct script_case *the_case, bool is_last_try)
+static bool try_case(struct check_run *check, const struct script_case *the_case, size_t round, size_t try)
 {
-    struct case_run run = {case_context_new(check->runner->run), &check->runner->common, check->script,
-                           the_case, .activity = check->activity};
+    const struct script *script = check->script;
+    struct case_run run = {case_context_new(check->runner->run),
+                           &check->runner->common,
+                           script,
+                           the_case,
+                           check->activity,
+                           .round = round};
     struct finding *finding = &run.context.finding;
 
     case_run_play(&run);
-
-    bool stands = is_last_try || finding->verdict == VERDICT_PASS || !finding->is_worth_another_try;
-
-    if (stands) {
+    if (!deserves_another_try(&run, try)) {
         judge(check, &run.history, finding);
-        name_case(finding, the_case);
-        finding_merge(&check->finding, finding);
-        if (check->history)
-            history_add_all(check->history, &run.history);
-        else if (finding->verdict == VERDICT_PASS)
-            claims_keep(&run, check->job);
+        doubt_loose_race(&run);
     }
+    if (deserves_another_try(&run, try)) {
+        arena_free(run.context.arena);
+        return false;
+    }
+    if (try > 1 && !script->is_built_in && script->rounds == 1 && finding->verdict == VERDICT_FAIL)
+        finding_set(finding, VERDICT_INCONCLUSIVE, "its race was too loose to count, and played again, %s",
+                    finding->message);
+    if (check->history)
+        history_add_all(check->history, &run.history);
+    else if (finding->verdict == VERDICT_PASS || finding->is_only_warning)
+        claims_keep(&run, check->job);
+    no_probe_conclude(finding, check->runner->run->contract, script->subject);
+    name_case(finding, the_case);
+    finding_merge(&check->finding, finding);
     arena_free(run.context.arena);
-    return stands;
+    return true;
+}
+
+/* Every case is played, but one that has failed needs no more rounds. */
+static bool has_failed(const struct check_run *check, const struct script_case *the_case)
+{
+    for (size_t i = 0; i < check->finding.broken_count; i++)
+        if (strcmp(check->finding.broken[i].name, the_case->title ? the_case->title : "") == 0)
+            return true;
+    return false;
 }
 
 static void work_on_cases(void *argument)
@@ -128,13 +198,12 @@ static void work_on_cases(void *argument)
     struct casework *work = argument;
     struct check_run *check = work->check;
     const struct script *script = check->script;
-    size_t tries = script_tries(script);
 
-    while (work->next < script->case_count * script->rounds && check->finding.verdict != VERDICT_FAIL &&
-           !task_is_interrupted()) {
+    while (work->next < script->case_count * script->rounds && !task_is_interrupted()) {
+        size_t round = work->next / script->case_count;
         const struct script_case *the_case = &script->cases[work->next++ % script->case_count];
 
-        for (size_t try = 1; !try_case(check, the_case, try == tries); try++)
+        for (size_t try = 1; !has_failed(check, the_case) && !try_case(check, the_case, round, try); try++)
             continue;
     }
 }
@@ -213,6 +282,7 @@ static void judge_recordings(struct check_run *check)
             history_add_all(&all, &recording->history);
     }
     judge(check, &all, &check->finding);
+    name_case(&check->finding, NULL);
     /* A fault that showed stands, but a recording that was cut short clears nothing. */
     if (trouble.verdict != VERDICT_PASS && check->finding.verdict != VERDICT_FAIL)
         finding_copy(&check->finding, &trouble);
@@ -244,8 +314,7 @@ void runner_read_again(struct runner *runner)
             continue;
         name_case(finding, claim->the_case);
         if (job->part_count > 1 && claim->actor->plan->subject.name)
-            finding->message =
-                arena_printf(finding->arena, "%s: %s", claim->actor->plan->subject.name, finding->message);
+            finding_name_subject(finding, claim->actor->plan->subject.name);
         if (finding->evidence_count > 0)
             finding->decisive = finding->evidence[finding->evidence_count - 1]->id;
         /* What led to it. */

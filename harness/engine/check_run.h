@@ -30,3 +30,5 @@ void runner_read_again(struct runner *runner);
 
 /* Keeps the worse of the two in `into`, whose verdict starts as a skip with no message. */
 void finding_merge(struct finding *into, const struct finding *other);
+/* For a job that has several. */
+void finding_name_subject(struct finding *finding, const char *subject);

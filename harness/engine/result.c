@@ -12,6 +12,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_TEXT_BYTES = 2000 };
 
@@ -112,19 +113,44 @@ static const char *verdict_name(const struct job *job)
 {
     static const char *const names[] = {"skip", "pass", "inconclusive", "fail"};
 
-    if (job->finding.verdict == VERDICT_FAIL && value_is_text(value_get(job->check, "level"), "should"))
+    if (job->finding.verdict == VERDICT_FAIL &&
+        (job->finding.is_only_warning || value_is_text(value_get(job->check, "level"), "should")))
         return "warn";
     return names[job->finding.verdict];
 }
 
-static const char *message_of(struct arena *arena, const struct job *job)
+static const char *message_of(const struct job *job)
 {
     const char *saw = value_text(value_get(job->check, "saw"));
-    const char *message = job->finding.message ? job->finding.message : saw ? saw : "every expectation held";
 
-    if (!job->finding.lacked_probe || job->finding.verdict != VERDICT_PASS)
-        return message;
-    return arena_printf(arena, "%s; with no probe for effects, ids and statuses decided", message);
+    if (job->finding.verdict == VERDICT_PASS && job->finding.rests_on_responses)
+        return "the ids and statuses were right; no probe counted effects";
+    if (job->finding.message)
+        return job->finding.message;
+    return saw ? saw : "every expectation held";
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct broken_case *)a)->name, ((const struct broken_case *)b)->name);
+}
+
+/* A case's name is the contract's or kontrak's, and has to be the same in every run. */
+static json_t *broken_cases(const struct builder *builder, const struct finding *finding)
+{
+    json_t *list = json_array();
+
+    if (finding->verdict != VERDICT_FAIL || finding->broken_count == 0)
+        return list;
+    qsort(finding->broken, finding->broken_count, sizeof *finding->broken, by_name);
+    for (size_t i = 0; i < finding->broken_count; i++) {
+        json_t *item = json_object();
+
+        set_text(builder, item, "case", finding->broken[i].name);
+        set_text(builder, item, "message", finding->broken[i].message);
+        json_array_append_new(list, item);
+    }
+    return list;
 }
 
 /* The operation or the section that it is about, or a user's own check. */
@@ -157,13 +183,18 @@ static json_t *check_item(struct builder *builder, const struct job *job)
                                         : finding->missing ? "missing"
                                                            : "not-applicable"));
     set_text(builder, item, "missing", finding->missing);
-    set_text(builder, item, "message", message_of(builder->arena, job));
+    set_text(builder, item, "message", message_of(job));
     set_compared(builder, item, "expected", finding, finding->expected);
     set_compared(builder, item, "actual", finding, finding->actual);
     if (finding->verdict != VERDICT_SKIP) {
         set_text(builder, item, "why", value_text(value_get(job->check, "why")));
-        set_text(builder, item, "fix", value_text(value_get(job->check, "fix")));
+        set_text(builder, item, "fix",
+                 finding->fix ? finding->fix : value_text(value_get(job->check, "fix")));
+        set_text(builder, item, "probe", finding->probe_to_add);
+        json_object_set_new(item, "findings", broken_cases(builder, finding));
     }
+    if (finding->verdict == VERDICT_PASS && finding->rests_on_responses)
+        json_object_set_new(item, "basis", json_string("responses"));
     if (finding->is_of_control)
         json_object_set_new(item, "control", json_true());
     if (globs_match(value_get(builder->plan->contract->root, "require"), check_id(job->check)))
@@ -235,19 +266,6 @@ static json_t *exchanges(struct builder *builder, double run_started)
     return list;
 }
 
-/* A passing check's own message says so too, but is easily overlooked. */
-static void note_lacking_probes(const struct builder *builder, json_t *notes)
-{
-    const struct plan *plan = builder->plan;
-    bool lacked_probe = false;
-
-    for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
-        lacked_probe |= job->finding.lacked_probe && job->finding.verdict == VERDICT_PASS;
-    if (lacked_probe)
-        json_array_append_new(notes, json_string("Some checks passed on ids and statuses alone. Add an "
-                                                 "effects probe to count what really happened."));
-}
-
 static const char *target_name(struct arena *arena, const struct run *run)
 {
     const char *url = run->base_url ? run->base_url : value_text(value_at(run->contract, "receiver.url"));
@@ -287,7 +305,6 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
     FOR_ITEMS (note, run->notes)
         json_array_append_new(notes,
                               secrets_json_string(builder->secrets, value_bytes(note), MAX_TEXT_BYTES));
-    note_lacking_probes(builder, notes);
     json_object_set_new(result, "notes", notes);
 }
 

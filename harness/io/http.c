@@ -1,13 +1,10 @@
-#include "transfer.h"
+#include "http_parts.h"
 
 #include "kontrak/base/clock.h"
 
 #include <math.h>
 
 enum { MAX_IDLE_CONNECTIONS = 128 };
-
-/* A server that takes one connection at a time would never let a whole race get ready. */
-static const double LONGEST_HOLD = 2;
 
 struct http_client {
     struct arena *arena;
@@ -126,7 +123,7 @@ void http_forget_connections(struct http_client *client)
     open_multi(client);
 }
 
-static void start(struct http_client *client, struct transfer *transfer)
+void http_start(struct http_client *client, struct transfer *transfer)
 {
     if (client->spare_count > 0) {
         transfer->handle = client->spare_handles[--client->spare_count];
@@ -134,14 +131,16 @@ static void start(struct http_client *client, struct transfer *transfer)
         transfer->handle = transfer_handle_new(&client->settings);
         ARENA_PUSH(client->arena, client->spare_handles, client->handle_count, NULL);
     }
-    transfer->needs_own_connection |= client->distrusts_reuse || transfer->exchange->hangs_up;
+    transfer->needs_own_connection |= client->distrusts_reuse || transfer->exchange->hangs_up ||
+                                      transfer->exchange->needs_own_connection ||
+                                      transfer->exchange->split_at > 0;
     transfer->exchange->started = clock_monotonic();
     transfer->stalled_before = tasks_stalled();
     transfer_prepare(transfer);
     curl_multi_add_handle(client->multi, transfer->handle);
 }
 
-static void abandon(struct http_client *client, struct transfer *transfer, const char *why)
+void http_abandon(struct http_client *client, struct transfer *transfer, const char *why)
 {
     transfer->exchange->failure = why;
     finish(client, transfer, CURLE_ABORTED_BY_CALLBACK);
@@ -158,12 +157,12 @@ static void time_out(struct http_client *client, struct transfer *transfer)
 {
     struct arena *arena = transfer->exchange->arena;
 
-    abandon(client, transfer,
-            arena_printf(arena, "it timed out after %s (limits.timeout), %s",
-                         duration_text(arena, client->settings.timeout),
-                         transfer->header_bytes > 0     ? "with the response unfinished"
-                         : transfer->exchange->sent > 0 ? "with no status line"
-                                                        : "while connecting"));
+    http_abandon(client, transfer,
+                 arena_printf(arena, "it timed out after %s (limits.timeout), %s",
+                              duration_text(arena, client->settings.timeout),
+                              transfer->header_bytes > 0     ? "with the response unfinished"
+                              : transfer->exchange->sent > 0 ? "with no status line"
+                                                             : "while connecting"));
 }
 
 /* Returns how soon it has to be asked again. */
@@ -180,13 +179,27 @@ static double hang_up_if_due(struct http_client *client, struct transfer *transf
 
     if (due_in > 0)
         return due_in;
-    abandon(client, transfer, "kontrak hung up on purpose");
+    http_abandon(client, transfer, "kontrak hung up on purpose");
     return 0;
+}
+
+/* The same for the second piece of a body. */
+static double resume_if_due(struct transfer *transfer)
+{
+    double due_in = transfer->resumes_at - clock_monotonic();
+
+    if (transfer->is_done || transfer->resumes_at <= 0)
+        return INFINITY;
+    if (due_in > 0)
+        return due_in;
+    transfer->resumes_at = -1;
+    curl_easy_pause(transfer->handle, CURLPAUSE_CONT);
+    return INFINITY;
 }
 
 /* After an interrupt a response gets a moment more. An operation's gets longer, since it names the resource
  * to clean up, but not so long that a CI system would kill the run first. */
-static void await_all(struct http_client *client, struct transfer *transfers, size_t count)
+void http_await_all(struct http_client *client, struct transfer *transfers, size_t count)
 {
     const double grace = transfers->exchange->role == ROLE_REQUEST ? 5 : 1;
     double give_up = INFINITY;
@@ -204,6 +217,7 @@ static void await_all(struct http_client *client, struct transfer *transfers, si
             }
             for (size_t i = 0; i < count && has_hang_ups; i++)
                 left = fmin(left, hang_up_if_due(client, &transfers[i]));
+            left = fmin(left, resume_if_due(transfer));
             if (transfer->is_done)
                 break;
             if (task_is_interrupted())
@@ -215,7 +229,7 @@ static void await_all(struct http_client *client, struct transfer *transfers, si
             task_shield(was_shielded);
         }
         if (!transfer->is_done)
-            abandon(client, transfer, "the run was interrupted");
+            http_abandon(client, transfer, "the run was interrupted");
     }
 }
 
@@ -224,47 +238,16 @@ void http_send(struct http_client *client, struct exchange *exchange)
     struct waiters progress = {0};
     struct transfer transfer = {.exchange = exchange, .progress = &progress};
 
-    start(client, &transfer);
-    await_all(client, &transfer, 1);
+    http_start(client, &transfer);
+    http_await_all(client, &transfer, 1);
 }
 
-/* The last bytes gather in corked sockets, so that only one system call for each lies between them. */
-static void release_all(struct http_client *client, struct transfer *transfers, size_t count)
+void http_drive_now(struct http_client *client)
 {
-    for (size_t i = 0; i < count; i++) {
-        transfers[i].is_held = false;
-        if (transfers[i].is_ready && !transfers[i].is_done) {
-            transfer_cork(&transfers[i], true);
-            curl_easy_pause(transfers[i].handle, CURLPAUSE_CONT);
-        }
-    }
     drive(client, CURL_SOCKET_TIMEOUT, 0);
-    for (size_t i = 0; i < count; i++) {
-        transfer_cork(&transfers[i], false);
-        if (transfers[i].is_ready && !transfers[i].is_done)
-            transfers[i].exchange->sent = clock_monotonic();
-    }
 }
 
-void http_race(struct http_client *client, struct exchange *const *exchanges, size_t count)
+double http_timeout(const struct http_client *client)
 {
-    struct arena *arena = arena_new();
-    struct transfer *transfers = ARENA_ARRAY(arena, struct transfer, count);
-    struct waiters progress = {0};
-    double deadline = clock_monotonic() + fmin(LONGEST_HOLD, client->settings.timeout / 2);
-
-    for (size_t i = 0; i < count; i++) {
-        transfers[i] = (struct transfer){
-            .exchange = exchanges[i], .progress = &progress, .needs_own_connection = true, .is_held = true};
-        start(client, &transfers[i]);
-    }
-    for (size_t i = 0; i < count; i++)
-        while (!transfers[i].is_ready && !transfers[i].is_done &&
-               task_wait(&progress, deadline - clock_monotonic()))
-            continue;
-    /* Lets the server take in what it has so far, or it would meet the copies one by one. */
-    task_sleep(0.02);
-    release_all(client, transfers, count);
-    await_all(client, transfers, count);
-    arena_free(arena);
+    return client->settings.timeout;
 }

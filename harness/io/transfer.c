@@ -5,20 +5,14 @@
 #include "kontrak/model/memory_budget.h"
 
 #include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Each long string in a token endpoint's response becomes a secret, which every text is then searched for. */
 enum { MAX_TOKEN_BODY_BYTES = 64 << 10, BYTES_PER_HEADER = 96 };
 
-void transfer_cork(const struct transfer *transfer, bool corked)
-{
-    int on = corked;
-
-    if (!transfer->is_done && transfer->socket != CURL_SOCKET_BAD)
-        setsockopt(transfer->socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
-}
+static const double PAUSE_IN_BODY = 0.1;
 
 static void become_ready(struct transfer *transfer)
 {
@@ -32,9 +26,21 @@ static curl_socket_t on_socket_wanted(void *argument, curlsocktype purpose, stru
     struct transfer *transfer = argument;
 
     (void)purpose;
+    if (transfer->has_connection)
+        return transfer->socket;
     transfer->socket = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
     transfer->exchange->lacked_socket = transfer->socket < 0 && descriptors_ran_out(errno);
     return transfer->socket;
+}
+
+static int on_socket_made(void *argument, curl_socket_t socket, curlsocktype purpose)
+{
+    struct transfer *transfer = argument;
+    bool is_connected = transfer->has_connection;
+
+    (void)socket, (void)purpose;
+    transfer->has_connection = false;
+    return is_connected ? CURL_SOCKOPT_ALREADY_CONNECTED : CURL_SOCKOPT_OK;
 }
 
 /* A second call means that libcurl is about to send the request again, unasked. */
@@ -44,15 +50,20 @@ static int on_connected(void *argument, char *peer, char *local, int peer_port, 
     struct exchange *exchange = transfer->exchange;
 
     (void)peer, (void)local, (void)peer_port, (void)local_port;
+    if (transfer->connects_for) {
+        transfer->connects_for->socket = fcntl(transfer->socket, F_DUPFD_CLOEXEC, 0);
+        transfer->connects_for->has_connection = transfer->connects_for->socket >= 0;
+        return CURL_PREREQFUNC_ABORT;
+    }
     if (exchange->sent > 0) {
         exchange->lost_to_reuse = true;
         return CURL_PREREQFUNC_ABORT;
     }
     exchange->sent = clock_monotonic();
-    if (transfer->is_held && exchange->request.body.length > 0)
+    if (transfer->hold == HOLD_LAST_BYTE)
         return CURL_PREREQFUNC_OK;
-    if (transfer->is_held)
-        transfer_cork(transfer, true);
+    if (transfer->hold == HOLD_WHOLE)
+        transfer_hold_whole(transfer);
     become_ready(transfer);
     return CURL_PREREQFUNC_OK;
 }
@@ -61,9 +72,18 @@ static size_t on_body_wanted(char *into, size_t size, size_t count, void *argume
 {
     struct transfer *transfer = argument;
     struct bytes body = transfer->exchange->request.body;
-    size_t length = body.length - transfer->body_offset - (transfer->is_held ? 1 : 0);
+    size_t end = body.length, split_at = transfer->exchange->split_at;
 
-    if (length == 0 && transfer->is_held) {
+    if (transfer->hold == HOLD_LAST_BYTE)
+        end--;
+    else if (split_at > 0 && split_at < end && transfer->resumes_at >= 0)
+        end = split_at;
+
+    size_t length = end - transfer->body_offset;
+
+    if (length == 0 && end < body.length) {
+        if (transfer->hold == HOLD_NOTHING)
+            transfer->resumes_at = clock_monotonic() + PAUSE_IN_BODY;
         become_ready(transfer);
         return CURL_READFUNC_PAUSE;
     }
@@ -197,7 +217,7 @@ static void set_method_and_body(struct transfer *transfer)
         curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
     } else if (exchange->has_body || !strcmp(method, "POST") || !strcmp(method, "PUT") ||
                !strcmp(method, "PATCH")) {
-        bool is_held_back = transfer->is_held && exchange->request.body.length > 0;
+        bool is_held_back = transfer->hold == HOLD_LAST_BYTE || exchange->split_at > 0;
 
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)exchange->request.body.length);
         /* With no fields, libcurl asks on_body_wanted. */
@@ -236,6 +256,7 @@ CURL *transfer_handle_new(const struct http_settings *settings)
     /* A server is most likely to close a connection under us when it has long been idle. */
     curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, 1L);
     curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, on_socket_wanted);
+    curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, on_socket_made);
     curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
     curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_body_wanted);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
@@ -247,11 +268,13 @@ CURL *transfer_handle_new(const struct http_settings *settings)
 /* The handle is not reset, so whatever one request sets here, every request must. */
 void transfer_prepare(struct transfer *transfer)
 {
-    static const CURLoption contexts[] = {CURLOPT_PRIVATE,  CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA,
-                                          CURLOPT_READDATA, CURLOPT_HEADERDATA,     CURLOPT_WRITEDATA};
+    static const CURLoption contexts[] = {CURLOPT_PRIVATE,     CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA,
+                                          CURLOPT_SOCKOPTDATA, CURLOPT_READDATA,       CURLOPT_HEADERDATA,
+                                          CURLOPT_WRITEDATA};
     CURL *handle = transfer->handle;
 
-    transfer->socket = CURL_SOCKET_BAD;
+    if (!transfer->has_connection)
+        transfer->socket = CURL_SOCKET_BAD;
     transfer->body = must_have(evbuffer_new());
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
         curl_easy_setopt(handle, contexts[i], transfer);
@@ -311,6 +334,9 @@ void transfer_finish(struct transfer *transfer, CURLcode code)
         exchange->failure =
             arena_strdup(exchange->arena, *transfer->problem ? transfer->problem : curl_easy_strerror(code));
     transfer->is_done = true;
+    transfer_drop_hold(transfer);
+    if (transfer->has_connection)
+        close(transfer->socket);
     curl_easy_setopt(transfer->handle, CURLOPT_ERRORBUFFER, NULL);
     evbuffer_free(transfer->body);
     memory_budget_give_back(transfer->budget_taken);

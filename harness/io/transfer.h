@@ -9,13 +9,22 @@
 
 enum { ORDINARY_HEADER_BYTES = 8 << 10 };
 
+/* What is kept back until its race is released. */
+enum hold { HOLD_NOTHING, HOLD_LAST_BYTE, HOLD_WHOLE };
+
 struct transfer {
     struct exchange *exchange;
     CURL *handle;
     struct waiters *progress; /* woken when it is ready or done */
     bool needs_own_connection;
-    bool is_held;  /* in a race that has not been released */
-    bool is_ready; /* all that may leave has been handed over */
+    enum hold hold;
+    bool was_held;
+    double corked_at;
+    struct bio_st *wire;           /* of its TLS session, while the records are kept in memory */
+    struct transfer *connects_for; /* it sends nothing, and leaves its connection to that one */
+    bool has_connection;           /* in `socket`, from such a one */
+    double resumes_at;             /* the second piece of its body */
+    bool is_ready;                 /* all that may leave has been handed over */
     bool is_done;
     curl_socket_t socket;
     double stalled_before; /* tasks_stalled() when it began */
@@ -31,7 +40,13 @@ struct transfer {
 CURL *transfer_handle_new(const struct http_settings *settings);
 void transfer_prepare(struct transfer *transfer);
 bool transfer_has_left(const struct transfer *transfer);
-/* While corked, the kernel keeps what is written to the socket, for up to 200 ms. */
-void transfer_cork(const struct transfer *transfer, bool corked);
+
+/* hold.c: for one that has connected and written nothing. */
+void transfer_hold_whole(struct transfer *transfer);
+/* hold.c: lets what was held into a corked socket, and then out of that. */
+void transfer_unhold(struct transfer *transfer);
+void transfer_uncork(struct transfer *transfer);
+void transfer_drop_hold(struct transfer *transfer);
+
 /* Writes the outcome into the exchange. The caller still owns the handle. */
 void transfer_finish(struct transfer *transfer, CURLcode code);

@@ -38,3 +38,18 @@ bool url_origin(struct origin *out, struct arena *arena, const char *url)
     curl_url_cleanup(parts);
     return is_http;
 }
+
+const char *url_resolve(struct arena *arena, const char *base, const char *link)
+{
+    CURLU *parts = must_have(curl_url());
+    char *whole = NULL;
+
+    if (!curl_url_set(parts, CURLUPART_URL, base, 0) && !curl_url_set(parts, CURLUPART_URL, link, 0))
+        curl_url_get(parts, CURLUPART_URL, &whole, 0);
+
+    const char *resolved = whole ? arena_strdup(arena, whole) : NULL;
+
+    curl_free(whole);
+    curl_url_cleanup(parts);
+    return resolved;
+}

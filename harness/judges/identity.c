@@ -1,12 +1,16 @@
 /* identity: how many resources the responses name.
  *   one        the requests of an intent all name the same
+ *   unchanged  the same, with a warning if the one labelled "changed" was replayed
  *   separate   each intent has its own; a probe, where there is one, has already said so
  *   read       `read` names the one that the request made */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
 #include "kontrak/data/template.h"
+#include "kontrak/model/idempotency.h"
 #include "kontrak/model/response.h"
+
+#include "kontrak/model/subject.h"
 
 #include <string.h>
 
@@ -53,16 +57,41 @@ static int judge_intent(struct judge_input *input, const char *ref)
     }
     if (ids->count > 1) {
         finding_compare(input->finding, "1 id", arena_printf(arena, "%zu ids: %s", ids->count, named.data));
-        return finding_fail(input->finding, "%zu answers to one request named %zu resources", responses,
+        return finding_fail(input->finding, "%zu responses to one request named %zu resources", responses,
                             ids->count);
     }
     if (!nameless || unmarked < 2)
+        return 0;
+    /* The engine asks for a probe, unless responses are trusted, and these say nothing. */
+    if (input->finding->needs_probe && !section_is_trusted(input->contract, input->section))
         return 0;
     if (input->finding->lacked_probe)
         return lacks_id(input, nameless);
     finding_set(input->finding, VERDICT_PASS, "it took effect once; with no id at %s, ids were not compared",
                 location_describe(arena, value_get(input->section, "id")));
     return 0;
+}
+
+/* Where duplicates are refused, a second success is a second resource, whatever its id. */
+static int require_one_success(struct judge_input *input, const char *ref)
+{
+    size_t successes = 0, unanswered = 0;
+
+    FOR_EVIDENCE (move, input->history) {
+        if (move->role != ROLE_REQUEST || strcmp(move->ref, ref) != 0)
+            continue;
+        successes += move->is_admitted && move->status < 400;
+        unanswered += move->status == 0;
+    }
+    if (successes == 1 || (successes == 0 && unanswered > 0))
+        return 0;
+    finding_compare(input->finding, "1 success, and the others refused as duplicates",
+                    arena_printf(input->finding->arena, "%zu successes", successes));
+    if (successes > 1 && !input->finding->lacked_probe)
+        input->finding->fix = "Refuse a duplicate as idempotency.replay says, or take that key out of the "
+                              "contract if duplicates are replayed.";
+    return finding_fail(input->finding,
+                        "%zu copies of one request succeeded, where duplicates are to be refused", successes);
 }
 
 static int judge_one(struct judge_input *input)
@@ -74,9 +103,25 @@ static int judge_one(struct judge_input *input)
             continue;
         if (judge_intent(input, move->ref) < 0)
             return -1;
+        if (operation_refuses_duplicates(input->section) && require_one_success(input, move->ref) < 0)
+            return -1;
         judged = move;
     }
     return judged ? 0 : finding_unsure(input->finding, "no request succeeded");
+}
+
+static int judge_unchanged(struct judge_input *input)
+{
+    const struct move *changed = history_find(input->history, "changed");
+
+    if (judge_one(input) < 0)
+        return -1;
+    if (!changed || !changed->is_admitted ||
+        response_is(changed->exchange, value_at(input->section, "idempotency.mismatch"), input->contract))
+        return 0;
+    finding_cite(input->finding, changed->exchange);
+    input->finding->is_only_warning = true;
+    return finding_fail(input->finding, "a used key with another payload was replayed, and not refused");
 }
 
 static int judge_separate(struct judge_input *input)
@@ -121,6 +166,8 @@ static int judge_read(struct judge_input *input)
 
 int judge_identity(struct judge_input *input)
 {
+    if (value_is_text(input->rule, "unchanged"))
+        return judge_unchanged(input);
     if (value_is_text(input->rule, "separate"))
         return judge_separate(input);
     return value_is_text(input->rule, "read") ? judge_read(input) : judge_one(input);

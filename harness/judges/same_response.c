@@ -1,6 +1,7 @@
 /* same-response: compares the responses labelled "first" and "second".
  *   true    the second is a faithful replay
- *   false   the second, if it succeeded, is a response of its own */
+ *   false   the second, if it succeeded, is a response of its own
+ *   query   the same, for a second that differed only in its query */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
@@ -100,6 +101,7 @@ static int compare_header(struct judge_input *input, const struct move *first, c
 static int judge_faithful(struct judge_input *input, const struct move *first, const struct move *second)
 {
     struct arena *arena = input->finding->arena;
+    static const char *const if_present[] = {"Content-Disposition", "Content-Location", "Link"};
     const struct value *replay = value_at(input->section, "idempotency.replay");
     const struct value *marker = value_at(input->section, "idempotency.marker");
 
@@ -118,6 +120,10 @@ static int judge_faithful(struct judge_input *input, const struct move *first, c
     if (compare_header(input, first, second, "Content-Type") < 0 ||
         compare_header(input, first, second, "Location") < 0)
         return -1;
+    for (size_t i = 0; i < COUNT_OF(if_present); i++)
+        if (message_header(arena, &second->exchange->response, if_present[i]) &&
+            compare_header(input, first, second, if_present[i]) < 0)
+            return -1;
     return compare_bodies(input, lasting_part(input, first->exchange), lasting_part(input, second->exchange),
                           "$");
 }
@@ -131,9 +137,28 @@ static int judge_own_response(struct judge_input *input, const struct move *firs
         return 0;
     if (!names_first_intent && !first->id)
         return finding_unsure(input->finding,
-                              "the two operations answer alike, and there is no effects probe to go by");
+                              "the two operations respond alike, and there is no effects probe to go by");
     finding_compare(input->finding, "a response of its own, or a refusal", "the first operation's response");
     return finding_fail(input->finding, "the key brought back another operation's response");
+}
+
+static int judge_other_query(struct judge_input *input, const struct move *first, const struct move *second)
+{
+    bool is_marked = response_read(second->exchange, value_at(input->section, "idempotency.marker")) != NULL;
+    bool has_ids = first->id && second->id;
+
+    if (!second->is_admitted || second->status >= 400 ||
+        (!is_marked && has_ids && !value_equal(first->id, second->id)))
+        return 0;
+    if (!is_marked && !has_ids) {
+        if (!value_equal(lasting_part(input, first->exchange), lasting_part(input, second->exchange)))
+            return 0;
+        return finding_unsure(input->finding,
+                              "the two responses are alike, and have no id or marker that tells a replay");
+    }
+    finding_cite(input->finding, second->exchange);
+    finding_compare(input->finding, "a response of its own, or a refusal", "the first response");
+    return finding_fail(input->finding, "a used key with another value in the query was replayed");
 }
 
 int judge_same_response(struct judge_input *input)
@@ -143,5 +168,7 @@ int judge_same_response(struct judge_input *input)
 
     if (!first || !second)
         return finding_unsure(input->finding, "there are no two responses to compare");
+    if (value_is_text(input->rule, "query"))
+        return judge_other_query(input, first, second);
     return (value_is_true(input->rule) ? judge_faithful : judge_own_response)(input, first, second);
 }

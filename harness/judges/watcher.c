@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { SAMPLES_KEPT = 2, LONGEST_KEY = 128 };
+enum { SAMPLES_KEPT = 2, LONGEST_KEY = 128, MAX_LISTED = 100 };
 
 static const struct {
     const char *name;
@@ -54,21 +54,54 @@ const char *watcher_key(struct arena *arena, struct bytes name)
                                                                              : name.data;
 }
 
+/* The same in every run: what was sent, and how it was refused. */
+static const char *case_of(const struct exchange *exchange)
+{
+    return arena_printf(exchange->arena, "%s%s%s, status %d", exchange->operation ? exchange->operation : "",
+                        exchange->operation ? " " : "", role_name(exchange->role), exchange->status);
+}
+
+/* The first failure keeps its place, and later ones are only listed. */
+static void see_after_failure(struct watcher *watcher, struct exchange *exchange)
+{
+    struct finding first = watcher->finding;
+
+    for (size_t i = 0; i < first.broken_count; i++)
+        if (strcmp(first.broken[i].name, case_of(exchange)) == 0)
+            return;
+    watcher->finding = finding_new(first.arena);
+    if (watcher->fold(watcher, exchange) < 0 && watcher->finding.verdict == VERDICT_FAIL) {
+        finding_add_broken(&first, case_of(exchange), watcher->finding.message);
+        finding_cite(&first, exchange);
+    }
+    watcher->finding = first;
+}
+
 void watcher_see(struct watcher *watcher, struct exchange *exchange)
 {
-    if (watcher->finding.verdict != VERDICT_PASS || exchange->status == 0 || exchange->role > ROLE_SEND ||
+    struct finding *finding = &watcher->finding;
+
+    if (exchange->status == 0 || exchange->is_unwatched || exchange->role > ROLE_SEND ||
         (exchange->role == ROLE_SEND && !exchange->is_at_base_url))
         return;
+    if (finding->verdict == VERDICT_FAIL && finding->broken_count < MAX_LISTED)
+        see_after_failure(watcher, exchange);
+    if (finding->verdict != VERDICT_PASS)
+        return;
+
     size_t blind_reads = exchange->blind_reads;
     int applied = watcher->fold(watcher, exchange);
 
     if (exchange->blind_reads > blind_reads)
-        applied = finding_unread(&watcher->finding, exchange);
+        applied = finding_unread(finding, exchange);
     /* Once it has failed, the responses that passed are no evidence. */
     if (applied < 0) {
-        watcher->finding.evidence_count = 0;
-        finding_cite(&watcher->finding, watcher->earlier);
+        finding->evidence_count = 0;
+        finding_cite(finding, watcher->earlier);
+        finding->decisive = exchange->id;
     }
+    if (finding->verdict == VERDICT_FAIL)
+        finding_add_broken(finding, case_of(exchange), finding->message);
     if (applied < 0 || (applied > 0 && watcher->judged++ < SAMPLES_KEPT))
-        finding_cite(&watcher->finding, exchange);
+        finding_cite(finding, exchange);
 }

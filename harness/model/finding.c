@@ -68,6 +68,17 @@ int finding_unread(struct finding *finding, struct exchange *exchange)
                           exchange->unread);
 }
 
+void finding_add_broken(struct finding *finding, const char *name, const char *message)
+{
+    struct broken_case broken = {copy_of(finding->arena, name), NULL};
+
+    for (size_t i = 0; i < finding->broken_count; i++)
+        if (strcmp(finding->broken[i].name, name) == 0)
+            return;
+    broken.message = copy_of(finding->arena, message);
+    ARENA_PUSH(finding->arena, finding->broken, finding->broken_count, broken);
+}
+
 void finding_copy(struct finding *into, const struct finding *from)
 {
     struct arena *arena = into->arena;
@@ -77,6 +88,12 @@ void finding_copy(struct finding *into, const struct finding *from)
     into->message = copy_of(arena, from->message);
     into->missing = copy_of(arena, from->missing);
     into->figures = from->figures ? value_copy(arena, from->figures) : NULL;
+    into->fix = copy_of(arena, from->fix);
+    into->probe_to_add = copy_of(arena, from->probe_to_add);
+    into->broken = NULL;
+    into->broken_count = 0;
+    for (size_t i = 0; i < from->broken_count; i++)
+        finding_add_broken(into, from->broken[i].name, from->broken[i].message);
     into->evidence = NULL;
     into->evidence_count = 0;
     finding_compare(into, from->expected, from->actual);

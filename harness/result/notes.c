@@ -46,6 +46,26 @@ static void note_left_behind(json_t *notes, const json_t *result)
     arena_free(arena);
 }
 
+static void note_trusted(json_t *notes, const json_t *result)
+{
+    struct arena *arena = arena_new();
+    struct buffer ids = buffer_new(arena);
+    const char *last = "";
+    const json_t *check;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "checks"), i, check) {
+        if (!field_is(check, "basis", "responses") || field_is(check, "id", last))
+            continue;
+        last = field_text(check, "id");
+        buffer_printf(&ids, "%s%s", ids.length ? ", " : "", last);
+    }
+    if (ids.length > 0)
+        json_array_append_new(
+            notes, json_sprintf("Judged on responses alone, under trust_responses: %s.", ids.data));
+    arena_free(arena);
+}
+
 static json_t *derived_notes(const json_t *result)
 {
     json_t *notes = json_array();
@@ -62,6 +82,7 @@ static json_t *derived_notes(const json_t *result)
                                                       field_text(each, "subject")));
     json_array_foreach (json_object_get(result, "waivers"), i, each)
         note_waiver(notes, each, json_object_get(result, "shard"));
+    note_trusted(notes, result);
     note_left_behind(notes, result);
     return notes;
 }

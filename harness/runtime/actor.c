@@ -6,13 +6,19 @@
 #include "kontrak/runtime/counter.h"
 #include "kontrak/runtime/outcome.h"
 
+struct timing {
+    const struct value *operation;
+    double shortest;
+};
+
 struct actor *actor_blank(struct case_run *run, const struct intent_plan *plan)
 {
     struct arena *arena = run->context.arena;
     struct actor *actor = ARENA_NEW(arena, struct actor);
     struct intent *intent = intent_new(arena, run->context.run, plan->subject, plan->as);
 
-    *actor = (struct actor){plan, intent, intent, .last_acted = clock_monotonic()};
+    *actor = (struct actor){plan, intent, intent, .began = clock_monotonic()};
+    actor->last_acted = actor->began;
     if (plan->key_length > 0 || !intent_get(intent, "key"))
         intent_set(intent, "key", intent_fresh_key(intent, plan->key_length));
     if (run->context.run->callback_url && run->plan->traits.listens)
@@ -49,24 +55,103 @@ static void learn_resource(struct actor *actor, const struct move *move)
         intent_set(intent, capture->key->text, response_read(move->exchange, capture->value));
 }
 
-static void learn_from_operation(struct case_run *run, struct actor *actor, struct move *move)
+static struct timing *timing_of(const struct case_run *run, const struct value *operation)
 {
+    for (size_t i = 0; i < run->common->timing_count; i++)
+        if (run->common->timings[i].operation == operation)
+            return &run->common->timings[i];
+    return NULL;
+}
+
+double operation_usual_time(const struct case_run *run, const struct value *operation)
+{
+    return timing_of(run, operation) ? timing_of(run, operation)->shortest : 0;
+}
+
+static void note_time(struct case_run *run, const struct value *operation, const struct exchange *exchange)
+{
+    struct timing *known = timing_of(run, operation),
+                  timing = {operation, exchange->finished - exchange->sent};
+
+    if (!known)
+        ARENA_PUSH(run->context.run->arena, run->common->timings, run->common->timing_count, timing);
+    else if (timing.shortest < known->shortest)
+        *known = timing;
+}
+
+static const struct value *name_of_resource(struct arena *arena, const struct move *move)
+{
+    const char *location = message_header(arena, &move->exchange->response, "Location");
+
+    if (move->id)
+        return value_copy(arena, move->id);
+    return location ? value_string(arena, location) : NULL;
+}
+
+static void learn_from_request(struct case_run *run, const struct attempt *attempt, const struct move *move)
+{
+    struct actor *actor = attempt->actor;
+    bool is_refused = move->exchange->status >= 400;
+
+    if (!actor->has_succeeded) {
+        actor->has_succeeded = true;
+        actor->resources = 1;
+        counters_earn(run, actor, actor->plan->effects, 1);
+    }
+    if (!attempt->reuses_key)
+        note_time(run, actor->intent->subject.section, move->exchange);
+    if (!is_refused && !actor->has_resource) {
+        actor->has_resource = true;
+        actor->first_name = name_of_resource(actor->intent->arena, move);
+        intent_set(actor->intent, "id", move->id);
+        learn_resource(actor, move);
+    } else if (!is_refused && !attempt->reuses_key && actor->first_name) {
+        const struct value *name = name_of_resource(actor->intent->arena, move);
+
+        if (name && !value_equal(name, actor->first_name)) {
+            actor->resources++;
+            counters_earn(run, actor, actor->plan->effects, 1);
+        }
+    }
+}
+
+/* A probe that goes by ${id} is blind to what these requests may have made. */
+static void note_unseen(const struct attempt *attempt, bool is_admitted, const struct value *contract)
+{
+    struct actor *actor = attempt->actor;
+    struct exchange *exchange = attempt->exchange;
+    const struct value *marker = value_at(actor->intent->subject.section, "idempotency.marker");
+
+    if (exchange->status == 0)
+        actor->is_unanswered = true;
+    else if (attempt_is(attempt, OUTCOMES(OUTCOME_IN_FLIGHT), contract) ||
+             (is_admitted && response_read(exchange, marker)))
+        actor->is_unanswered = false;
+    else if (!is_admitted || exchange->status >= 400)
+        actor->was_refused = true;
+}
+
+static void learn_from_operation(struct case_run *run, const struct attempt *attempt, struct move *move)
+{
+    struct actor *actor = attempt->actor;
     const struct value *section = actor->intent->subject.section, *id = intent_get(actor->intent, "id");
     struct exchange *exchange = move->exchange;
 
+    /* What a refused duplicate has in those places is the error's. */
+    if (exchange->status >= 400 && exchange->role == ROLE_REQUEST) {
+        learn_from_request(run, attempt, move);
+        return;
+    }
     move->id = response_read(exchange, value_get(section, "id"));
     move->version = response_read(exchange, value_get(section, "version"));
     if (value_get(section, "lifecycle") || value_get(section, "rollback"))
         move->state = response_read(exchange, value_get(section, "state"));
 
-    if (exchange->role == ROLE_REQUEST && !actor->has_succeeded) {
-        actor->has_succeeded = true;
-        intent_set(actor->intent, "id", move->id);
-        counters_earn(run, actor, actor->plan->effects, 1);
-        learn_resource(actor, move);
+    if (exchange->role == ROLE_REQUEST) {
+        learn_from_request(run, attempt, move);
     } else if (exchange->role == ROLE_READ) {
         learn_resource(actor, move);
-    } else if (exchange->role != ROLE_REQUEST && (!move->id || value_has_text(id, move->id))) {
+    } else if (!move->id || value_has_text(id, move->id)) {
         /* An action may respond with a resource of its own, such as a refund. */
         learn_version(actor, move->version);
     }
@@ -79,6 +164,7 @@ static void learn_from_delivery(struct case_run *run, const struct attempt *atte
 
     if (!attempt->event || !is_accepted)
         return;
+    actor->accepted_events += attempt->event->is_unacknowledged;
     attempt->event->is_unacknowledged = false;
     if (attempt->event->webhook->rank + 1 == count && !actor->is_last_event_accepted) {
         actor->is_last_event_accepted = true;
@@ -115,12 +201,14 @@ struct move actor_absorb(struct case_run *run, const struct attempt *attempt)
         actor->has_sent = true;
         actor->first_sent = exchange->started;
     }
+    if (exchange->role == ROLE_REQUEST)
+        note_unseen(attempt, move.is_admitted, contract);
     if (!move.is_admitted)
         actor->failure_status = exchange->status;
     if (exchange->role == ROLE_WEBHOOK)
         learn_from_delivery(run, attempt, move.is_admitted);
     else if (move.is_admitted)
-        learn_from_operation(run, actor, &move);
+        learn_from_operation(run, attempt, &move);
     return move;
 }
 

@@ -9,10 +9,15 @@ static void interpret_failure(struct finding *finding, const struct step *step)
 {
     if (finding->verdict == VERDICT_FAIL && step->says)
         finding->message = step->says;
-    if (finding->verdict == VERDICT_FAIL && step->otherwise == OTHERWISE_INCONCLUSIVE)
+    if (finding->verdict == VERDICT_FAIL && !finding->fix)
+        finding->fix = step->fix;
+    if (finding->verdict == VERDICT_FAIL && step->otherwise == OTHERWISE_INCONCLUSIVE) {
         finding->verdict = VERDICT_INCONCLUSIVE;
-    else if (finding->verdict != VERDICT_INCONCLUSIVE && step->otherwise == OTHERWISE_STOP)
+    } else if (finding->verdict == VERDICT_FAIL && step->otherwise == OTHERWISE_SKIP) {
+        *finding = (struct finding){finding->arena, VERDICT_SKIP, finding->message, .missing = step->lacks};
+    } else if (finding->verdict != VERDICT_INCONCLUSIVE && step->otherwise == OTHERWISE_STOP) {
         *finding = finding_new(finding->arena);
+    }
 }
 
 static int play_step(struct case_run *run, const struct step *step)

@@ -3,6 +3,7 @@
 #include "kontrak/runtime/counter.h"
 #include "kontrak/runtime/fan_out.h"
 #include "kontrak/runtime/hooks.h"
+#include "kontrak/runtime/landmark.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,34 +39,6 @@ void claims_withdraw(struct case_run *run, const struct step *step)
     run->claim_count = kept;
 }
 
-/* The outer ones first, so that the inner win. What the run's own scope has needs no copy. */
-static void flatten(struct intent *into, const struct scope *scope, const struct claim *claim,
-                    const struct case_run *run)
-{
-    if (!scope || scope == run->context.run->variables)
-        return;
-    flatten(into, scope->parent, claim, run);
-    FOR_MEMBERS (variable, scope->variables) {
-        if (scope->variables == run->plan->constants)
-            value_set(into->arena, into->variables, variable->key->text, variable->value);
-        else
-            intent_set(into, variable->key->text, variable->value);
-    }
-}
-
-static struct actor *lasting_actor(const struct claim *claim, const struct case_run *run)
-{
-    struct run *whole = run->context.run;
-    const struct intent *owner = claim->actor->owner;
-    struct actor *actor = ARENA_NEW(whole->arena, struct actor);
-    struct intent *intent = intent_new(whole->arena, whole, owner->subject, owner->tenant);
-
-    *actor = (struct actor){claim->actor->plan, intent, intent, .last_acted = claim->actor->last_acted};
-    flatten(intent, claim->gauge.scope, claim, run);
-    *baseline_of(actor, claim->gauge.probe) = *baseline_of(claim->actor, claim->gauge.probe);
-    return actor;
-}
-
 void claims_keep(struct case_run *run, void *owner)
 {
     struct run *whole = run->context.run;
@@ -73,17 +46,17 @@ void claims_keep(struct case_run *run, void *owner)
     for (size_t i = 0; i < run->claim_count; i++) {
         const struct claim *made = run->claims[i];
         struct claim *claim = ARENA_NEW(whole->arena, struct claim);
-        struct actor *actor = lasting_actor(made, run);
+        struct gauge gauge = gauge_lasting(&made->gauge);
 
-        *claim = (struct claim){
-            .step = made->step,
-            .actor = actor,
-            .gauge = {.actor = actor, .probe = made->gauge.probe, .scope = &actor->intent->scope},
-            .goal = {NULL, made->goal.least, made->goal.most},
-            .owner = owner,
-            .the_case = run->plan,
-            .writes = whole->writes,
-            .finding = finding_new(whole->arena)};
+        *claim = (struct claim){.step = made->step,
+                                .actor = gauge.actor,
+                                .gauge = gauge,
+                                .goal = {NULL, made->goal.least, made->goal.most},
+                                .owner = owner,
+                                .script = run->script,
+                                .the_case = run->plan,
+                                .writes = whole->writes,
+                                .finding = finding_new(whole->arena)};
         claim->evidence = finding_new(whole->arena);
         for (size_t j = 0; j < run->context.finding.evidence_count && j < KEPT_EVIDENCE; j++)
             finding_cite(&claim->evidence, run->context.finding.evidence[j]);
@@ -102,6 +75,8 @@ static void explain(struct finding *finding, const struct claim *claim, const st
                     "the counter ended at another total than the run had earned; let effects go by ${ref} to "
                     "tell whose they are");
     } else {
+        if (!finding->fix)
+            finding->fix = claim->step->fix;
         finding->message = arena_printf(finding->arena, "%s, as the final reading showed",
                                         claim->step->says ? claim->step->says : finding->message);
     }
@@ -118,16 +93,17 @@ static int read_again(struct case_run *run, struct claim *claim)
         return 0;
     if (template_mentions(drain, "ref") && hook_drain(&run->context, claim->actor->intent) < 0)
         return -1;
-    if (gauge_await(gauge, &claim->goal) < 0)
+    if (gauge_await(gauge, &claim->goal) < 0 || gauge_judge(gauge, &claim->goal) < 0)
         return -1;
-    return gauge_judge(gauge, &claim->goal);
+    return gauge->count == 0 ? landmarks_confirm_zero(gauge) : 0;
 }
 
 static int read_one(struct case_context *context, size_t index, void *argument)
 {
     struct common_ground *common = argument;
     struct claim *claim = common->claims[index];
-    struct case_run run = {.context = case_context_new(context->run), .common = common};
+    struct case_run run = {
+        .context = case_context_new(context->run), .common = common, .script = claim->script};
 
     run.history.arena = run.context.arena;
     if (read_again(&run, claim) < 0) {

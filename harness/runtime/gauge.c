@@ -89,11 +89,13 @@ static int match_state(struct gauge *gauge)
 
 static void count_from_baseline(struct gauge *gauge)
 {
-    const struct baseline *baseline = baseline_of(gauge->actor, gauge->probe);
+    struct baseline *baseline = baseline_of(gauge->actor, gauge->probe);
 
     gauge->count -= baseline->value;
     if (gauge->probe->is_shared)
         gauge->count -= counter_of(gauge->run, gauge->probe)->earned - baseline->earned_by_others;
+    else
+        baseline->highest = fmax(baseline->highest, gauge->count);
 }
 
 static int fetch(struct gauge *gauge)
@@ -171,6 +173,26 @@ int gauge_await(struct gauge *gauge, const struct goal *goal)
     return 0;
 }
 
+int gauge_read_past_lag(struct gauge *gauge)
+{
+    struct goal shown = goal_at_least(baseline_of(gauge->actor, gauge->probe)->highest);
+
+    return gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_shared ? gauge_await(gauge, &shown)
+                                                                           : gauge_read(gauge);
+}
+
+int gauge_blame_probe(const struct gauge *gauge, const char *what)
+{
+    struct finding *finding = &gauge->context->finding;
+
+    finding_cite(finding, gauge->reading.exchange);
+    finding_compare(finding, NULL, NULL);
+    return finding_unsure(finding,
+                          "the probe%s%s %s: it may show only one page, or read from a replica that lags; "
+                          "let it filter by ${ref}, or give it next",
+                          gauge->probe->name ? " " : "", gauge->probe->name ? gauge->probe->name : "", what);
+}
+
 static const char *effects_text(struct arena *arena, double count)
 {
     return arena_printf(arena, "%.15g effect%s", count, count == 1 ? "" : "s");
@@ -198,6 +220,11 @@ int gauge_judge(const struct gauge *gauge, const struct goal *goal)
     const char *expected = NULL;
     enum match match = meets(&expected, gauge, goal);
 
+    bool has_fallen = gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_shared &&
+                      gauge->count < baseline_of(gauge->actor, gauge->probe)->highest;
+
+    if (has_fallen && gauge->count <= goal->most)
+        return gauge_blame_probe(gauge, "stopped showing an effect that it had shown");
     if (match == MATCH_YES)
         return 0;
     finding_cite(finding, gauge->reading.exchange);
@@ -215,6 +242,10 @@ int gauge_judge(const struct gauge *gauge, const struct goal *goal)
         expected = effects_text(arena, gauge->count < goal->least ? goal->least : goal->most);
 
     const char *actual = effects_text(arena, gauge->count);
+
+    if (gauge->count < goal->least && gauge->probe->kind == PROBE_EFFECTS && gauge->run->script->is_built_in)
+        finding->fix = "An effect is missing. Commit the work, or queue it durably, before you acknowledge "
+                       "it or record its key. If it is only slow to show, raise limits.settle.";
 
     finding_compare(finding, expected,
                     gauge->probe->name ? arena_printf(arena, "%s at %s", actual, gauge->probe->name)
@@ -251,22 +282,72 @@ static int read_until_still(struct gauge *gauge)
     return 0;
 }
 
+/* What earlier events cause may come after their state has shown. */
+static int read_after_earlier_events(struct gauge *gauge)
+{
+    const struct actor *actor = gauge->actor;
+    bool may_be_due = gauge->probe->is_of_receiver && actor->accepted_events > 0 &&
+                      !template_mentions(gauge->probe->request, "event_id");
+    double due = actor->last_acted + gauge->context->run->limits.settle,
+           before = baseline_of(gauge->actor, gauge->probe)->value;
+
+    if (may_be_due && hook_can_drain(gauge->context->run))
+        return hook_drain(gauge->context, actor->intent) < 0 ? -1 : fetch(gauge);
+
+    struct polling polling = polling_start(gauge->context, may_be_due ? due - clock_monotonic() : 0);
+
+    do {
+        if (fetch(gauge) < 0)
+            return -1;
+    } while (may_be_due && gauge->count - before < (double)actor->accepted_events &&
+             polling_goes_on(&polling));
+    return 0;
+}
+
+/* Once in a run. What moves in the first wait may be the last of kontrak's own effects. */
+static int require_still(struct gauge *gauge, struct counter *counter)
+{
+    const struct limits *limits = &gauge->context->run->limits;
+
+    if (!counter->is_known_still && !counter->moves_by_itself &&
+        (hook_drain(gauge->context, gauge->actor->intent) < 0 || fetch(gauge) < 0))
+        return -1;
+    for (size_t wait = 0; !counter->is_known_still && !counter->moves_by_itself; wait++) {
+        double before = gauge->count;
+
+        if (case_sleep(gauge->context, fmin(limits->settle, limits->max_wait)) < 0 || fetch(gauge) < 0)
+            return -1;
+        counter->is_known_still = gauge->count == before;
+        counter->moves_by_itself = !counter->is_known_still && wait > 0;
+    }
+    if (counter->is_known_still)
+        return 0;
+    finding_cite(&gauge->context->finding, gauge->reading.exchange);
+    return finding_unsure(
+        &gauge->context->finding,
+        "the effects probe is a counter that moves while kontrak is idle; let it go by ${ref}");
+}
+
 static int take_baseline(struct gauge *gauge)
 {
     const struct probe *probe = gauge->probe;
 
     if (!probe->is_shared) {
-        if (fetch(gauge) < 0)
+        if (read_after_earlier_events(gauge) < 0)
             return -1;
-        baseline_of(gauge->actor, probe)->value = gauge->count;
+        *baseline_of(gauge->actor, probe) =
+            (struct baseline){.request = probe->request, .value = gauge->count};
         return 0;
     }
-    if (gauge_let_effects_land(gauge) < 0 || read_until_still(gauge) < 0)
-        return -1;
 
     struct counter *counter = counter_of(gauge->run, probe);
+    bool was_known_still = counter->is_known_still;
 
-    *baseline_of(gauge->actor, probe) = (struct baseline){probe->request, gauge->count, counter->earned};
+    if (require_still(gauge, counter) < 0 ||
+        (was_known_still && (gauge_let_effects_land(gauge) < 0 || read_until_still(gauge) < 0)))
+        return -1;
+    *baseline_of(gauge->actor, probe) = (struct baseline){
+        .request = probe->request, .value = gauge->count, .earned_by_others = counter->earned};
     counter->claim = NULL;
     return 0;
 }
@@ -281,4 +362,32 @@ int gauges_take_baselines(struct case_run *run, struct case_context *context, st
             return -1;
     }
     return 0;
+}
+
+/* The outer ones first, so that the inner win. What the run's own scope has needs no copy. */
+static void flatten(struct intent *into, const struct scope *scope, const struct case_run *run)
+{
+    if (!scope || scope == run->context.run->variables)
+        return;
+    flatten(into, scope->parent, run);
+    FOR_MEMBERS (variable, scope->variables) {
+        if (scope->variables == run->plan->constants)
+            value_set(into->arena, into->variables, variable->key->text, variable->value);
+        else
+            intent_set(into, variable->key->text, variable->value);
+    }
+}
+
+struct gauge gauge_lasting(const struct gauge *gauge)
+{
+    struct run *whole = gauge->context->run;
+    const struct intent *owner = gauge->actor->owner;
+    struct actor *actor = ARENA_NEW(whole->arena, struct actor);
+    struct intent *intent = intent_new(whole->arena, whole, owner->subject, owner->tenant);
+
+    *actor = (struct actor){gauge->actor->plan, intent, intent, .began = gauge->actor->began,
+                            .last_acted = gauge->actor->last_acted};
+    flatten(intent, gauge->scope, gauge->run);
+    *baseline_of(actor, gauge->probe) = *baseline_of(gauge->actor, gauge->probe);
+    return (struct gauge){.actor = actor, .probe = gauge->probe, .scope = &intent->scope};
 }

@@ -36,9 +36,17 @@ static bool may_reuse_key(const struct attempt *attempt)
     return attempt->reuses_key || attempt->exchange->role == ROLE_SEND;
 }
 
+/* A bare status says less than another outcome that the contract declares with it. */
 static bool is_in_flight(const struct attempt *attempt, const struct value *contract)
 {
-    return attempt->reuses_key && is_as_declared(attempt, OUTCOME_IN_FLIGHT, contract);
+    if (!attempt->reuses_key || !is_as_declared(attempt, OUTCOME_IN_FLIGHT, contract))
+        return false;
+    if (value_is(declared(attempt, OUTCOME_IN_FLIGHT, contract), VALUE_MAP))
+        return true;
+    if (attempt->exchange->status >= 400 && is_as_declared(attempt, OUTCOME_REPLAY, contract))
+        return false;
+    return !value_is(declared(attempt, OUTCOME_MISMATCH, contract), VALUE_MAP) ||
+           !is_as_declared(attempt, OUTCOME_MISMATCH, contract);
 }
 
 static bool is_declared_replay(const struct attempt *attempt, const struct value *contract)
@@ -125,7 +133,9 @@ static bool is_outcome(const struct attempt *attempt, enum outcome outcome, cons
     case OUTCOME_REPLAY:
         return is_replay(attempt, contract);
     case OUTCOME_IN_FLIGHT:
-        return may_reuse_key(attempt) && is_as_declared(attempt, outcome, contract);
+        return is_in_flight(
+            &(struct attempt){attempt->actor, attempt->exchange, .reuses_key = may_reuse_key(attempt)},
+            contract);
     case OUTCOME_REFUSED:
         return is_refused(attempt, contract);
     case OUTCOME_FAILURE:

@@ -4,10 +4,14 @@
 #include "kontrak/client/send.h"
 #include "kontrak/runtime/fan_out.h"
 
+#include <math.h>
 #include <stdio.h>
 
 /* Of a step's copies that go in turn, how many are kept as evidence. */
 enum { KEPT_COPIES = 20 };
+
+/* Seconds between the first copy and the last, beyond which it was no race. */
+static const double WIDEST_RACE = 0.02, TIME_TO_RELEASE_ONE = 0.0001;
 
 /* What a race wants of every response, beside what each member does. */
 struct race_rule {
@@ -232,14 +236,24 @@ static int release(struct racer *racers, size_t count, struct case_context *cont
 {
     struct outgoing *outgoings = ARENA_ARRAY(context->arena, struct outgoing, count);
     struct exchange **exchanges;
+    struct case_run *run = racers->sending->run;
+    double first = INFINITY, last = 0;
     size_t got_through;
 
-    for (size_t i = 0; i < count; i++)
+    /* A server may act on the headers, or only once it has the whole body. */
+    for (size_t i = 0; i < count; i++) {
         outgoings[i] = racers[i].copy.outgoing;
+        outgoings[i].is_held_whole = run->round % 2 == 1;
+    }
     if (client_race(&exchanges, &got_through, context, outgoings, count) < 0)
         return -1;
-    for (size_t i = 0; i < got_through; i++)
+    for (size_t i = 0; i < got_through; i++) {
         racers[exchanges[i]->place_in_race].exchange = exchanges[i];
+        first = fmin(first, exchanges[i]->sent);
+        last = fmax(last, exchanges[i]->sent);
+    }
+    if (last - first > fmax(WIDEST_RACE, (double)count * TIME_TO_RELEASE_ONE))
+        run->loose_race = fmax(run->loose_race, last - first);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "kontrak/runtime/events.h"
 #include "kontrak/runtime/gauge.h"
 #include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/landmark.h"
 #include "kontrak/runtime/operation.h"
 #include "kontrak/runtime/state_poll.h"
 
@@ -54,7 +55,7 @@ static int cause_effect(struct case_run *run, struct actor *actor, bool by_event
 
 static int send_and_await(struct case_run *run, const struct intent_plan *like, struct probes probes)
 {
-    struct intent_plan *plan = ARENA_NEW(run->context.arena, struct intent_plan);
+    struct intent_plan *plan = ARENA_NEW(run->context.run->arena, struct intent_plan);
     bool by_events = probes.count > 0 && probes.items[0].is_of_receiver;
     bool counts = probes.count > 0 && probes.items[0].kind == PROBE_EFFECTS;
     struct goal goal = goal_at_least(1);
@@ -73,6 +74,7 @@ static int send_and_await(struct case_run *run, const struct intent_plan *like, 
 
         if (gauge_can_be_read(&gauge) && (gauge_await(&gauge, &goal) < 0 || gauge_judge(&gauge, &goal) < 0))
             return -1;
+        landmark_note(&gauge);
     }
     if (probes.count > 0)
         return 0;
@@ -116,5 +118,6 @@ int sentinel_request(struct case_run *run, const struct actor *like, struct prob
         return 0;
     finding_copy(finding, &sentinel->finding);
     finding->is_worth_another_try = false;
+    finding->fix = NULL;
     return finding_unsure(finding, "the sentinel request failed: %s", sentinel->finding.message);
 }

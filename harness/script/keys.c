@@ -7,6 +7,8 @@ const struct step_key common_keys[] = {
     {"intent", "word", "The intent that it acts on; main unless given."},
     {"name", "word", NULL},
     {"says", "word", NULL},
+    {"fix", "text", NULL},
+    {"lacks", "word", NULL},
     {"otherwise", "otherwise", NULL},
     {0},
 };

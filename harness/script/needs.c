@@ -67,12 +67,12 @@ static bool signs_timestamp(const struct inquiry *inquiry)
 
 static bool signs_body(const struct inquiry *inquiry)
 {
-    return inquiry->compiler->signature.signs_body;
+    return inquiry->compiler->signature.signs_raw_body;
 }
 
 static bool signs_some_fields(const struct inquiry *inquiry)
 {
-    return inquiry->compiler->signature.signs_fields && !signs_body(inquiry);
+    return inquiry->compiler->signature.signs_fields && !inquiry->compiler->signature.signs_body;
 }
 
 static bool lists_signatures(const struct inquiry *inquiry)
@@ -87,7 +87,7 @@ static const struct condition {
     const char *message;
     const char *wants; /* for explain */
 } conditions[] = {
-    {"edits", has_cases, "subject.vary", NULL, "vary or a number in the body"},
+    {"edits", has_cases, "subject.vary", NULL, "vary, or a value in the body that can be changed"},
     {"other-operation", has_cases, "operations.ANOTHER",
      "add a second operation that takes keys to operations", "a second operation that takes keys"},
     {"short-ttl", has_cases, NULL, "80% of idempotency.ttl is longer than limits.max_wait",

@@ -68,6 +68,9 @@ static struct probe probe_of(enum probe_kind kind, const struct value *request, 
     return (struct probe){.kind = kind,
                           .request = request,
                           .is_shared = request && !action_names_intent(request, section, contract),
+                          .goes_by_id =
+                              value_get(section, "request") && (action_mentions(request, "id", contract) ||
+                                                                mentions_capture(request, section, contract)),
                           .is_of_receiver = section == value_get(contract->root, "receiver")};
 }
 

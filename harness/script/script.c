@@ -168,8 +168,13 @@ static int compile_recordings(struct script *script, struct compiler *compiler, 
 {
     const struct value *control = value_get(check, "control"), *uses = value_get(check, "uses");
 
-    if (control && compile_recording(&script->control, script, compiler, control, err) < 0)
-        return -1;
+    /* A control that the contract gives no way to play leaves it to its own. */
+    for (; control; control = value_get(value_get(compiler->recordings, control->text), "control")) {
+        if (compile_recording(&script->control, script, compiler, control, err) < 0)
+            return -1;
+        if (script->control->unmet.verdict == VERDICT_PASS)
+            break;
+    }
     script->use_count = value_count(uses);
     script->uses = ARENA_ARRAY(compiler->arena, const struct script *, script->use_count);
     for (size_t i = 0; i < script->use_count; i++)
@@ -186,14 +191,16 @@ int script_compile(const struct script **out, struct compiler *compiler, const s
     struct script *script = ARENA_NEW(compiler->arena, struct script);
 
     *out = script;
-    *script = (struct script){.id = value_text(value_get(check, "id")),
-                              .number = compiler->script_count,
-                              .subject = subject,
-                              .is_built_in = is_built_in,
-                              .unmet = finding_new(compiler->arena),
-                              .judge = value_get(check, "judge"),
-                              .retry = value_get(about, "retry"),
-                              .traits = {.contract = compiler->contract}};
+    *script = (struct script){
+        .id = value_text(value_get(check, "id")),
+        .number = compiler->script_count,
+        .subject = subject,
+        .is_built_in = is_built_in,
+        .is_recording = value_get(compiler->recordings, value_text(value_get(check, "id"))) == check,
+        .unmet = finding_new(compiler->arena),
+        .judge = value_get(check, "judge"),
+        .retry = value_get(about, "retry"),
+        .traits = {.contract = compiler->contract}};
     ARENA_PUSH(compiler->arena, compiler->scripts, compiler->script_count, script);
     if (script_check_needs(&script->unmet, compiler, check, subject) < 0)
         return 0;

@@ -23,11 +23,13 @@ static const struct value *for_case(const struct case_source *source, const stru
 
 static void take_common_keys(struct step *step, struct step_source *source, const char *default_intent)
 {
-    static const char *const meanings[] = {"fail", "inconclusive", "stop", NULL};
+    static const char *const meanings[] = {"fail", "inconclusive", "stop", "skip", NULL};
     const char *intent = step_take_text(source, "intent");
 
     step->label = step_take_text(source, "name");
     step->says = step_take_text(source, "says");
+    step->fix = step_take_text(source, "fix");
+    step->lacks = step_take_text(source, "lacks");
     step->otherwise = (enum otherwise)step_take_choice(source, "otherwise", meanings, OTHERWISE_FAIL);
     if (!source->kind->has_no_intent)
         source->intent = step_intent_named(source, intent ? intent : default_intent);

@@ -14,8 +14,14 @@
  *   id               `unknown`, or the intent whose id is used
  *   only_if_invalid  the case does not apply unless request_schema rejects the edited body
  *   unless_moved     a failure is worth another try if the resource had moved on by itself
+ *   query            other values for parameters of the query
+ *   key: fresh       a new key, in the operation's format
+ *   hangup_at        what share of a plain request's time it waits before its `hangup`
+ *   reconnect        each copy has a connection of its own
+ *   unwatched        no watcher judges the response
  *   keeps_id         even a failure may name the resource */
 #include "kontrak/cases/lookalike.h"
+#include "kontrak/model/idempotency.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/intents.h"
 #include "kontrak/runtime/operation.h"
@@ -28,13 +34,15 @@
 struct call_step {
     struct request_step copies;
     struct route route;
-    const struct value *edits, *removals;
+    const struct value *edits, *removals, *query;
     const struct value *key; /* a template, in place of the usual one */
-    bool has_no_key;
+    bool has_no_key, has_fresh_key;
     const char *as;
     bool is_stale;
 
     enum encoding encoding;
+    double hangup_at;
+    bool reconnects, is_unwatched;
     const char *alteration;
     const struct intent_plan *id_of;
     bool has_unknown_id, only_if_invalid, unless_moved, keeps_id;
@@ -53,6 +61,10 @@ static const struct step_key keys[] = {
     {"id", "word", NULL},
     {"only_if_invalid", "boolean", NULL},
     {"unless_moved", "boolean", NULL},
+    {"query", "vars", NULL},
+    {"hangup_at", "number", NULL},
+    {"reconnect", "boolean", NULL},
+    {"unwatched", "boolean", NULL},
     {"keeps_id", "boolean", NULL},
     {0},
 };
@@ -122,7 +134,7 @@ static void parse_changes(struct call_step *call, struct step_source *source)
 {
     const struct value *request = call->route.request;
     bool has_fields = value_get(request, "json") || value_get(request, "form");
-    bool has_key = call->route.role != ROLE_READ && value_get(source->intent->subject.section, "idempotency");
+    bool has_key = call->route.role != ROLE_READ && operation_has_key(source->intent->subject.section);
 
     if (!has_fields && !source->is_built_in && step_has(source, "edit"))
         step_refuse(source, "edit", "needs a request with json or form");
@@ -133,6 +145,9 @@ static void parse_changes(struct call_step *call, struct step_source *source)
     call->edits = step_take(source, "edit");
     call->key = step_take(source, "key");
     call->has_no_key = value_is_text(call->key, "none");
+    call->has_fresh_key = source->is_built_in && value_is_text(call->key, "fresh");
+    if (call->has_fresh_key)
+        call->key = NULL;
     call->as = step_take_identity(source, "as");
     call->is_stale = step_take_text(source, "version") != NULL;
 }
@@ -154,6 +169,10 @@ static void parse(struct step *step, struct step_source *source)
     call->alteration = step_take_text(source, "altered");
     call->only_if_invalid = step_take_flag(source, "only_if_invalid");
     call->unless_moved = step_take_flag(source, "unless_moved");
+    call->query = step_take(source, "query");
+    call->hangup_at = step_take_quantity(source, "hangup_at").value;
+    call->reconnects = step_take_flag(source, "reconnect");
+    call->is_unwatched = step_take_flag(source, "unwatched");
     call->keeps_id = step_take_flag(source, "keeps_id");
     source->intent->is_made |= call->route.role == ROLE_REQUEST;
     request_step_parse(&call->copies, source, true);
@@ -238,7 +257,8 @@ static int note_key(struct sending *sending, const struct call_step *call)
     struct case_run *run = sending->run;
     const struct value *key;
 
-    sending->reuses_key = !call->key && call->route.role == ROLE_REQUEST && sending->actor->has_sent;
+    sending->reuses_key =
+        !call->key && !call->has_fresh_key && call->route.role == ROLE_REQUEST && sending->actor->has_sent;
     if (call->has_no_key)
         sending->outgoing.key = NULL;
     if (!call->key || call->has_no_key || template_mentions(call->key, "n"))
@@ -282,6 +302,13 @@ static int prepare(struct sending *sending)
     outgoing->as = call->as;
     outgoing->alteration = call->alteration;
     outgoing->removals = call->removals;
+    outgoing->query_edits = call->query;
+    outgoing->needs_own_connection = call->reconnects;
+    outgoing->is_unwatched = call->is_unwatched;
+    if (call->has_fresh_key) {
+        outgoing->key = intent_fresh_key(view.intent, 0);
+        value_set(run->context.arena, overrides, "key", outgoing->key);
+    }
     outgoing->edits_must_change = run->script->is_built_in;
     outgoing->encoding = call->encoding;
     sending->scope = actor_step_scope(run, sending->actor, outgoing->scope);
@@ -344,9 +371,14 @@ static int run_call(struct case_run *run, const struct step *step)
         return -1;
 
     struct actor *actor = sending.actor;
+    bool had_succeeded = actor->has_succeeded;
+
+    sending.outgoing.hang_up_after +=
+        call->hangup_at * operation_usual_time(run, actor->intent->subject.section);
+
     int rc = sending_play(&sending);
 
-    if (finding->verdict != VERDICT_INCONCLUSIVE && came_too_late(&sending, rc < 0)) {
+    if (had_succeeded && finding->verdict != VERDICT_INCONCLUSIVE && came_too_late(&sending, rc < 0)) {
         finding->is_worth_another_try = true;
         return finding_unsure(finding, "the duplicate could not be sent within idempotency.ttl");
     }

@@ -9,10 +9,13 @@
  *   receiver.effects-or-state   `effects`, or that if there is none
  *   final: false                the reading need not stay
  *   into: NAME                  a variable for the reading
- *   ${succeeded}                1 if the intent's request has, else 0 */
+ *   ${succeeded}                1 if the intent's request has, else 0
+ *   ${resources}                how many its requests are known to have made, of those that the probe can see
+ */
 #include "kontrak/runtime/claim.h"
 #include "kontrak/runtime/events.h"
 #include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/landmark.h"
 #include "kontrak/runtime/outcome.h"
 #include "kontrak/runtime/sentinel.h"
 
@@ -23,7 +26,7 @@ struct probe_step {
     struct step step;
     struct probes probes;
     const struct value *value;
-    bool is_final, has_sentinel;
+    bool is_final, has_sentinel, has_control;
     bool is_of_receiver;
     bool is_own_count; /* a probe in place that counts, and no other check moves */
     bool is_needed;    /* the check is skipped without it */
@@ -132,6 +135,7 @@ static void parse(struct step *step, struct step_source *source)
     if (!probe->value)
         step_refuse(source, "probe", "needs an expect, such as {value: 1}");
     probe->is_final = !step_has(source, "final") || step_take_flag(source, "final");
+    probe->has_control = source->the_case->script->control && !source->the_case->script->is_recording;
     probe->has_sentinel = probe->is_final && source->the_case->script->control;
     probe->is_needed = value_has_text(value_get(source->the_case->check, "needs"),
                                       value_string(source->arena, "subject.effects"));
@@ -157,34 +161,69 @@ static void add_traits(struct traits *traits, const struct step *step)
         traits->runs_alone = true;
 }
 
+/* The steps go on, since the responses may yet prove a fault. The engine decides what a pass is then worth.
+ */
 static int judge_without_probe(struct case_run *run, const struct probe_step *probe, struct actor *actor,
                                const struct goal *goal)
 {
     struct finding *finding = &run->context.finding;
 
     if (!run->script->is_built_in)
-        return finding_unsure(
-            finding, "the probe goes by the resource's id, and the intent has none; let it go by ${ref}");
-    if (probe->is_needed) {
+        return finding_unsure(finding, "the probe goes by ${id}, so it cannot see what a refused or lost "
+                                       "request made; let it go by ${ref}");
+    if (probe->is_needed && goal->most == 0) {
         finding->missing = arena_printf(finding->arena, "operations.%s.effects", run->script->subject.name);
         return finding_skip(finding, "a refused request has no id; let effects go by ${ref}");
     }
     finding->lacked_probe = true;
-    if (goal->most > 0 || !actor->last || actor->last->role != ROLE_WEBHOOK || !actor->was_last_admitted)
+    finding->needs_probe |= probe->is_final;
+    /* A receiver may discard an event with a 2xx, so that proves a fault only if it is taken at its word. */
+    if (goal->most > 0 || !actor->last || actor->last->role != ROLE_WEBHOOK || !actor->was_last_admitted ||
+        !section_is_trusted(run->context.run->contract, run->script->subject.section))
         return 0;
     return attempt_fail(&run->context, &(struct attempt){.actor = actor, .exchange = actor->last},
                         OUTCOMES(OUTCOME_REFUSED));
 }
 
+/* Whether an effect too many could have gone unseen by them all. */
+static bool are_blind(const struct gauge *gauges, size_t count, const struct goal *goal)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!gauges[i].probe->goes_by_id)
+            return false;
+    return count == 0 ||
+           (isfinite(goal->most) && (gauges->actor->was_refused || gauges->actor->is_unanswered));
+}
+
+/* An effect that never showed is lost only if the probe shows others around it. */
+static int require_shown(const struct probe_step *probe, struct gauge *gauge, const struct goal *goal)
+{
+    if (gauge_await(gauge, goal) < 0)
+        return -1;
+    if (gauge->count == 0 && goal->least > 0 && gauge->probe->kind == PROBE_EFFECTS &&
+        !gauge->probe->is_shared && probe->has_control) {
+        if (sentinel_request(gauge->run, gauge->actor, probe->probes) < 0 || gauge_read(gauge) < 0)
+            return -1;
+        if (gauge->count == 0 && landmarks_confirm_zero(gauge) < 0)
+            return -1;
+    }
+    if (gauge_judge(gauge, goal) < 0)
+        return -1;
+    if (gauge->run->script->is_recording)
+        landmark_note(gauge);
+    return 0;
+}
+
 /* Nothing is to be waited for where none is wanted, and the last reading will tell. */
-static int await_all(struct gauge *gauges, size_t count, const struct goal *goal, bool is_final)
+static int await_all(const struct probe_step *probe, struct gauge *gauges, size_t count,
+                     const struct goal *goal)
 {
     for (struct gauge *gauge = gauges; gauge < gauges + count; gauge++) {
         bool counts_up = gauge->probe->kind == PROBE_EFFECTS || gauge->probe->kind == PROBE_IN_STATE;
 
-        if (is_final && counts_up && goal->most == 0)
+        if (probe->is_final && counts_up && goal->most == 0)
             continue;
-        if (gauge_await(gauge, goal) < 0 || gauge_judge(gauge, goal) < 0)
+        if (require_shown(probe, gauge, goal) < 0)
             return -1;
     }
     return 0;
@@ -216,9 +255,16 @@ static int require_to_stay(struct case_run *run, const struct probe_step *probe,
         (probe->has_sentinel && sentinel_request(run, gauges->actor, probe->probes) < 0) ||
         case_sleep(&run->context, run->context.run->limits.quiet) < 0)
         return -1;
-    for (size_t i = 0; i < count; i++)
-        if (gauge_read(&gauges[i]) < 0 || gauge_judge(&gauges[i], goal) < 0)
+    for (struct gauge *gauge = gauges; gauge < gauges + count; gauge++) {
+        if (gauge_read_past_lag(gauge) < 0)
             return -1;
+        /* A state may be read from a replica that lags. */
+        if (gauge->probe->kind == PROBE_IN_STATE && goal->least > 0 && gauge->count == 0 &&
+            gauge_await(gauge, goal) < 0)
+            return -1;
+        if (gauge_judge(gauge, goal) < 0 || (gauge->count == 0 && landmarks_confirm_zero(gauge) < 0))
+            return -1;
+    }
     return 0;
 }
 
@@ -248,9 +294,17 @@ static int fill_goal(struct goal *out, struct case_run *run, const struct probe_
     const struct value *matcher;
     struct error err = {0};
 
-    if (run->script->is_built_in)
+    size_t resources = actor->resources;
+
+    FOR_PROBES (each, probe->probes)
+        if (each->goes_by_id || each->is_exact)
+            resources = actor->has_succeeded;
+    if (run->script->is_built_in) {
         value_set(run->context.arena, variables, "succeeded",
                   value_integer(run->context.arena, actor->has_succeeded));
+        value_set(run->context.arena, variables, "resources",
+                  value_integer(run->context.arena, (long long)resources));
+    }
     if (template_fill(&matcher, run->context.arena, probe->value,
                       &(struct scope){outer, .variables = variables}, &err) < 0)
         return finding_error(&run->context.finding, &err);
@@ -279,7 +333,7 @@ static int run_probe(struct case_run *run, const struct step *step)
             gauges[count].scope = scope;
         count += gauge_can_be_read(&gauges[count]);
     }
-    if (count > 0 && await_all(gauges, count, &goal, probe->is_final) < 0)
+    if (count > 0 && await_all(probe, gauges, count, &goal) < 0)
         return -1;
     if (count > 0 && probe->is_final && require_to_stay(run, probe, gauges, count, &goal) < 0)
         return -1;
@@ -290,7 +344,7 @@ static int run_probe(struct case_run *run, const struct step *step)
     }
     if (probe->into && count > 0)
         intent_set(run->captures, probe->into, gauges->value);
-    return count == 0 || count < probe->probes.count ? judge_without_probe(run, probe, actor, &goal) : 0;
+    return are_blind(gauges, count, &goal) ? judge_without_probe(run, probe, actor, &goal) : 0;
 }
 
 const struct step_kind probe_kind = {.keys = keys,

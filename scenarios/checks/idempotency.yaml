@@ -1,5 +1,6 @@
 shared:
-  - &group {for: operation, with: idempotency, level: must, control: request-shows}
+  - &group {for: operation, with: idempotency, level: must, control: request-counts}
+  - &keyed {when: keyed, wants: a key}
   - &first {call: "${operation}", name: first, otherwise: inconclusive}
   - &shown {probe: "${operation}.effects", expect: {value: {ge: 1}}, final: false, otherwise: inconclusive}
   - &once {probe: "${operation}.effects", expect: {value: 1}}
@@ -15,18 +16,29 @@ recordings:
       - {call: "${operation}", otherwise: inconclusive}
       - {probe: "${operation}.effects", expect: {value: 1}, final: false, says: the effects probe does not count one request as one effect}
 
+  - id: request-counts
+    control: request-shows
+    needs: [subject.effects, *keyed]
+    steps:
+      - {call: "${operation}", otherwise: inconclusive}
+      - {call: "${operation}", key: fresh, unwatched: true, expect: {outcome: any}}
+      - probe: "${operation}.effects"
+        expect: {value: {ge: "${resources}"}}
+        final: false
+        says: one ref under two keys made two resources, but the effects probe counts only one, so it could not see a duplicate either; let it list all that have the ref
+
 checks:
   - <<: *group
     id: idempotency.replay
     title: A repeated request acts once
-    does: Sends one request three times with the same key. All must succeed, with one id and one effect.
+    does: Sends one request ten times with the same key, each on a new connection. All must succeed, with one id and one effect.
     why: A caller that gets no response must be able to send the request again without paying twice.
     fix: Store each key with its response, in the same transaction as the work, and return that response for every repeat.
-    saw: three copies succeeded and acted once
+    saw: ten copies succeeded and acted once
     steps:
       - *first
-      - {call: "${operation}", repeat: 2, says: a repeat of a request that had succeeded did not succeed}
-      - {<<: *once, says: three copies of one request did not take effect exactly once}
+      - {call: "${operation}", repeat: 9, reconnect: true, says: a repeat of a request that had succeeded did not succeed}
+      - {<<: *once, says: ten copies of one request did not take effect exactly once}
     judge: {identity: one}
 
   - <<: *group
@@ -34,10 +46,11 @@ checks:
     title: A replay looks like the first response
     level: should
     control: request-works
-    does: Repeats a request, and compares the replay's status, marker, media type, Location and body with the first response's.
+    needs: [{when: replays, wants: "a key, and duplicates that are replayed"}]
+    does: Repeats a request, and compares the replay's status, marker, media type, Location and body with the first response's, and its Content-Disposition, Content-Location and Link if it has them.
     why: A caller that missed the first response reads the replay in its place, and needs all that it held.
     fix: Store the status, the Content-Type, the Location and the body with the key. List what may change under idempotency.volatile.
-    saw: the replay had the first response's status, headers and body
+    saw: the replay had the first response's status, media type, Location and body
     steps:
       - *first
       - {call: "${operation}", name: second, otherwise: inconclusive, says: there was no replay to judge}
@@ -46,9 +59,9 @@ checks:
   - <<: *group
     id: idempotency.concurrent
     title: Copies that arrive together act once
-    does: Releases limits.duplicates copies of a request at one instant, in three rounds. Each round must give one id and one effect.
+    does: Releases limits.duplicates copies of a request at one instant, in three rounds, held back whole or by their last byte. Each round must give one id and one effect.
     why: Retries and double clicks overlap with the first attempt, and slip between a look-up of the key and its insert.
-    fix: Take the key with a single atomic insert, such as on a unique index, before any work. Answer the losers as in flight.
+    fix: Take the key with a single atomic insert, such as on a unique index, before any work. Tell the losers that it is in flight.
     saw: in three races, the copies acted once
     rounds: 3
     steps:
@@ -65,29 +78,48 @@ checks:
   - <<: *group
     id: idempotency.mismatch
     title: A used key with another payload is refused
-    needs: [edits]
-    does: Proves that each vary edit works under a fresh key, then sends it under a used one. It must be refused with no effect, and the original must still replay.
+    needs: [*keyed, edits]
+    does: Proves that each vary edit works under a fresh key, then sends it under a used one. With no vary, it changes each number, string and boolean, but for addresses and test-mode flags. It must be refused with no effect, and the original must still replay.
     why: A caller that reuses a key by mistake would otherwise be told that a payment was made which never was.
-    fix: Store a digest of the whole parsed payload with the key. When it differs, refuse, and leave the stored record as it is.
+    fix: Store a digest of the whole parsed payload with the key. When it differs, refuse, and leave the stored record as it is. If some members are left out on purpose, list the others under vary.
     saw: each changed payload was refused, and the original still replayed
     cases: vary
     steps:
       - call: "${operation}"
         intent: fresh
         edit: ${case.edits}
-        otherwise: inconclusive
+        unwatched: ${case.is_derived}
+        otherwise: ${case.if_refused}
+        lacks: operations.${operation}.vary
         says: the edit does not succeed under a fresh key; list valid ones under vary
       - *first
-      - {call: "${operation}", edit: "${case.edits}", expect: {outcome: mismatch}, says: a used key with another payload was not refused as a mismatch}
+      - {call: "${operation}", edit: "${case.edits}", name: changed, expect: {outcome: "${case.outcomes}"}, says: a used key with another payload was not refused as a mismatch}
       - {call: "${operation}", says: after a mismatch the original request no longer replays}
-      - {<<: *once, says: the refused payload took effect}
-    judge: {identity: one}
+      - {<<: *once, says: the changed payload took effect, fix: Compare the payload with the stored one before any work is done or queued.}
+    judge: {identity: unchanged}
+
+  - <<: *group
+    id: idempotency.query-scope
+    title: A used key with another query is not replayed
+    level: should
+    control: request-works
+    needs: [*keyed, {when: query-values, wants: a value in the query that can be changed}]
+    does: Sends a used key with another value in each query parameter. It may run or be refused, but must not get the first response.
+    why: The query is a part of the request, so its caller would be told that something was done which was not.
+    fix: Put the query's parameters, sorted, into the digest that is stored with the key.
+    saw: a used key with another value in the query ran or was refused
+    cases: query-values
+    steps:
+      - {call: "${operation}", intent: fresh, query: "${case.query}", unwatched: true, otherwise: skip, says: no other value in the query succeeds under a fresh key}
+      - *first
+      - {call: "${operation}", query: "${case.query}", name: second, expect: {outcome: [success, refused]}, says: a used key with another query neither ran nor was refused}
+    judge: {same-response: query}
 
   - <<: *group
     id: idempotency.canonical
     title: The same payload, written differently, still replays
     level: should
-    needs: [fields]
+    needs: [*keyed, fields]
     does: Repeats a request with its members reordered at every depth, and with other spacing. It must replay.
     why: Many serialisers keep no order of members, so an honest retry may differ in its bytes.
     fix: Take the digest of the parsed payload, with its members sorted at every depth, and not of the raw bytes.
@@ -106,6 +138,8 @@ checks:
     why: A store that cuts keys short takes two intents for one, and the second is lost.
     fix: Store the whole key, or a digest of the whole key, in a column that fits max_length.
     saw: keys that differed in the last character both succeeded
+    control: request-shows
+    needs: [*keyed]
     cases: key-lengths
     intents:
       main: {key_length: "${case.length}"}
@@ -119,7 +153,8 @@ checks:
   - <<: *group
     id: idempotency.key-required
     title: A request with no key is refused
-    needs: [subject.idempotency.required]
+    control: request-shows
+    needs: [*keyed, subject.idempotency.required]
     does: Sends the request with no key, and with an empty one. Both must be refused as missing, with no effect.
     why: A write without a key cannot be retried safely, and its caller should learn that at once.
     fix: Refuse a missing or empty key before any work is done.
@@ -136,10 +171,10 @@ checks:
     title: An overlong key is refused
     level: should
     control: request-works
-    needs: [subject.idempotency.max_length]
+    needs: [*keyed, subject.idempotency.max_length]
     does: Sends a random key that is longer than max_length. It must get a 4xx.
     why: A key that does not fit is cut short or breaks the store, and either way protects nothing.
-    fix: Check the key's length first, and answer 400.
+    fix: Check the key's length first, and respond with 400.
     saw: a key past max_length got a 4xx
     cases: overlong-key
     intents:
@@ -150,7 +185,8 @@ checks:
   - <<: *group
     id: idempotency.tenant-scope
     title: Each tenant has keys of its own
-    needs: [identities.other_tenant]
+    control: request-shows
+    needs: [*keyed, identities.other_tenant]
     does: Sends the same key and ref as auth and as other_tenant. Each must get a resource of its own.
     why: With one space of keys for all, a customer can block another's request or be handed another's response.
     fix: Make the tenant part of the stored key.
@@ -170,7 +206,8 @@ checks:
   - <<: *group
     id: idempotency.operation-scope
     title: A key never brings back another operation's response
-    needs: [other-operation]
+    control: request-shows
+    needs: [*keyed, other-operation]
     does: Uses a key on one operation and then on another. The second may run or be refused, but must not get the first one's response.
     why: A caller that uses one key for a payment and its refund would be shown the payment, and believe that it was refunded.
     fix: Make the method and the route part of the stored key, or of the digest that is compared.
@@ -184,14 +221,14 @@ checks:
       - {<<: *shown, probe: "${case.operation}.effects", intent: check, says: the other operation's probe does not see its request}
       - *first
       - {call: "${case.operation}", intent: other, expect: {outcome: [success, refused]}, name: second, says: the other operation neither ran nor was refused}
-      - {probe: "${case.operation}.effects", intent: other, expect: {value: {ge: "${succeeded}"}}, final: false, says: the other operation answered with a success but did not run}
+      - {probe: "${case.operation}.effects", intent: other, expect: {value: {ge: "${succeeded}"}}, final: false, says: the other operation responded with a success but did not run}
     judge: {same-response: false}
 
   - <<: *group
     id: idempotency.replay-auth
     title: A replay needs credentials
     control: request-works
-    needs: [auth]
+    needs: [*keyed, auth]
     does: Repeats a request with its key but no credentials. It must be refused.
     why: Keys turn up in logs and are no secret, so a key alone must not fetch the stored response.
     fix: Authenticate before looking up the key.
@@ -203,12 +240,17 @@ checks:
   - <<: *group
     id: idempotency.lost-response
     title: A retry after a lost response acts once
-    does: Hangs up as soon as a request has left, and sends it again. The retry must succeed within limits.settle, with one effect.
+    does: Hangs up as soon as a request has left, and at a quarter, a half and three quarters of its usual time, and sends it again. The retry must succeed within limits.settle, with one effect.
     why: This is the case that keys exist for, and servers often stop a handler, or skip its last step, when the caller hangs up.
     fix: Finish the work and store its response whether or not the connection is still open.
     saw: after a hang-up, the retry succeeded and the request acted once
+    cases:
+      - {title: at once, share: 0}
+      - {title: a quarter of the way, share: 0.25}
+      - {title: half-way, share: 0.5}
+      - {title: three quarters of the way, share: 0.75}
     steps:
-      - {call: "${operation}", hangup: 0s}
+      - {call: "${operation}", hangup: 0s, hangup_at: "${case.share}"}
       - wait: 50ms
       - {call: "${operation}", until: "${contract.limits.settle}", expect: {outcome: [success, replay]}, says: after a hang-up the retry did not succeed within limits.settle}
       - {call: "${operation}", says: after a hang-up and a retry the key did not replay}
@@ -219,20 +261,21 @@ checks:
     id: idempotency.after-failure
     title: A failure does not strand the key
     needs: [hooks.fail_next]
-    does: Runs hooks.fail_next, lets a request fail, and sends it again. The retry must succeed or repeat the error, with one effect at most.
+    does: Runs hooks.fail_next, lets a request fail, and sends it again. The retry must succeed, or repeat the error unless failures are released, with one effect at most.
     why: A key that stays in flight after a failure blocks its intent for good, and a half-done attempt doubles it.
-    fix: On a failure, roll the work back and free the key, or store the error under it.
-    saw: after a failure, the retry was answered and the request acted at most once
+    fix: On a failure, roll the work back and free the key. Store the error under it only if idempotency.failures allows that.
+    saw: after a failure, the retry got a result and the request acted at most once
+    cases: failures
     steps:
       - hook: fail_next
       - {call: "${operation}", expect: {outcome: failure}, otherwise: inconclusive, says: hooks.fail_next caused no failure}
-      - {call: "${operation}", expect: {outcome: [success, replay, same-failure]}, says: after a failure the retry neither succeeded nor got the same error}
+      - {call: "${operation}", expect: {outcome: "${case.outcomes}"}, says: "${case.says}"}
       - {probe: "${operation}.effects", expect: {value: {ge: "${succeeded}", le: 1}}, says: a failed request and its retry did not add up to one effect}
 
   - <<: *group
     id: idempotency.retention
     title: A key is kept for as long as promised
-    needs: [subject.idempotency.ttl, short-ttl]
+    needs: [*keyed, subject.idempotency.ttl, short-ttl]
     does: Repeats a request after 80% of ttl. It must replay. It does not apply if that is longer than limits.max_wait.
     why: Callers plan their retries by the promised time, and a key that is dropped early lets a late one act again.
     fix: Keep keys for at least ttl, in a store that does not evict them under pressure.

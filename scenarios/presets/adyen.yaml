@@ -7,3 +7,4 @@ idempotency:
   in_flight:
     status: [409, 422]
     json: {$.errorCode: {one_of: ["704", 704]}}
+  replayed_mismatch: warn # its source does not promise to refuse a changed payload

@@ -1,7 +1,7 @@
 # Only built-in checks, and their recordings, have what follows.
 encoding: {is: word, one_of: [reordered, spaced, odd, broken]}
 jsonpaths: {list: jsonpath}
-otherwise: {is: word, one_of: [inconclusive, stop]}
+otherwise: {is: word, one_of: [inconclusive, stop, skip]}
 state_or_states: {any: [word, {list: word}]}
 plays:
   not_empty: true

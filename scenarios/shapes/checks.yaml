@@ -29,7 +29,7 @@ steps: {list: step, not_empty: true}
 # What the templates of a step may name: always, once its intent has a resource, and in a delivery.
 in_step: {late: [{is: in_intent}, key, n]}
 with_resource: {late: [id, version]}
-in_built_in_step: {late: [succeeded]}
+in_built_in_step: {late: [succeeded, resources]}
 
 check:
   keys:

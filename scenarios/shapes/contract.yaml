@@ -23,6 +23,7 @@
 #   fixed                filled in at load even so, if it uses only vars and the environment
 #   rule: NAME           more to check, in harness/contract/rules.c
 #   compiled             left as written, for harness/script; each verb of harness/steps names the shapes of its keys
+#   also: [WORD]         words that it takes beside what its other words allow
 #   built_in: [WORD]     more words that a built-in check may have here
 
 contract:
@@ -82,6 +83,7 @@ contract:
         restart: {is: hook, doc: "Restarts it, and returns once it is up."}
         drain: {is: hook, doc: "Returns once it has no queued work."}
         fail_next: {is: hook, doc: "Makes it fail once on the intent at hand."}
+    trust_responses: {is: boolean, doc: "Whether ids and statuses are taken at their word where no probe can count effects."}
     request_id: {is: location, doc: "Where each response has its request id."}
     trace_id: {is: location, doc: "Where each response has its trace id."}
     errors:

@@ -7,7 +7,10 @@ idempotency:
   any:
     - off
     - keys:
-        key: {is: request_location, default: {header: Idempotency-Key}, doc: "Where a request carries its key."}
+        key: {is: request_location, also: [none], default: {header: Idempotency-Key}, doc: "Where a request carries its key; none if identical copies are told apart without one."}
+        format: {is: word, one_of: [uuid, digits, alphanumeric], default: uuid, doc: "What keys are made of."}
+        failures: {is: word, one_of: [any, released], default: any, doc: "With released, a failure frees its key; with any, the error may be stored."}
+        replayed_mismatch: {is: word, one_of: [fail, warn], default: fail, doc: "What it is to replay a changed payload in place of refusing it."}
         quoted: {is: boolean, default: false, doc: "Whether the key is sent in double quotes."}
         required: {is: boolean, default: false, doc: "Whether a request with no key is refused."}
         max_length: {is: count, max: 65536, wants: a whole number from 1 to 65536, doc: "The longest key that is taken."}
@@ -15,7 +18,7 @@ idempotency:
         replay: {is: outcome, doc: "The response to a duplicate, if its status differs from the first."}
         marker: {is: location, doc: "Something that only a replay has."}
         volatile: {list: jsonpath, doc: "Parts of the body that a replay may change."}
-        mismatch: {is: outcome, default: [409, 422], doc: "The response to a used key with another payload."}
+        mismatch: {is: outcome, default: [400, 409, 422], doc: "The response to a used key with another payload."}
         in_flight: {is: outcome, default: 409, doc: "The response while the first copy is still running."}
         missing: {is: outcome, default: 400, doc: "The response when a required key is left out."}
 
@@ -42,7 +45,8 @@ operation:
     version: {is: location, doc: "Where a response has the resource's version."}
     capture: {is: captures, doc: "More variables, from the responses to request and read."}
     vary: {is: edits, late: [{is: in_intent}, key], sees: [setup], doc: "Other valid values for the body, tried one at a time."}
-    effects: {is: probe, late: [{is: in_intent}, key, id], sees: [setup, capture], doc: "Counts how often an intent took effect."}
+    trust_responses: {is: boolean, doc: "Goes over the top-level setting."}
+    effects: {is: effects, late: [{is: in_intent}, key, id], sees: [setup, capture], doc: "Counts how often an intent took effect."}
     read: {<<: *about_resource, is: request, doc: "Fetches the resource."}
     update: {<<: *about_resource, is: request, doc: "Changes the resource, if its version is current."}
     cleanup: {<<: *about_resource, is: action, doc: "Removes a resource that the run made."}

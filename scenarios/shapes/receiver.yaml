@@ -28,5 +28,6 @@ receiver:
           vars: {is: vars, late: *event, doc: "Variables for its event."}
     event: {<<: *about_event, is: payload, exactly_one: [json, form], required: true, doc: "What an event looks like."}
     routes: {<<: *about_event, list: route, doc: "Fixed responses for a receiver that asks its provider."}
-    effects: {is: probe, late: [{is: in_intent}, event_id, resource_id], sees: [setup, operation], doc: "Counts how often an event took effect."}
+    trust_responses: {is: boolean, doc: "Goes over the top-level setting."}
+    effects: {is: effects, late: [{is: in_intent}, event_id, resource_id], sees: [setup, operation], doc: "Counts how often an event took effect."}
     state: {is: probe, late: [{is: in_intent}, resource_id], sees: [setup, operation], doc: "Reads the state that the receiver holds."}

@@ -13,3 +13,4 @@ FAULT(HANGUP_FORGETS, "hangup-forgets", "idempotency.lost-response", "A key is d
 FAULT(KEY_STUCK, "key-stuck", "idempotency.after-failure", "A key stays in flight after a failure.")
 FAULT(SHORT_MEMORY, "short-memory", "idempotency.retention", "Keys are kept for half of the promised time.")
 FAULT(VOLATILE_KEYS, "volatile-keys", "idempotency.restart", "A restart loses the keys.")
+FAULT(QUERY_IGNORED, "query-ignored", "idempotency.query-scope", "A used key replays whatever the query is.")

@@ -22,6 +22,11 @@ int action_run(struct exchange **out, struct case_context *context, const struct
 /* Runs a list of actions, and sets their captures in the intent. */
 int actions_run(struct case_context *context, struct intent *intent, const struct value *actions);
 
+/* Both make the finding inconclusive: the first unless the response is a 2xx. */
+int action_require_success(struct case_context *context, struct exchange *exchange);
+int action_found_nothing(struct case_context *context, struct exchange *exchange, const char *what,
+                         const struct value *location);
+
 struct reading {
     struct exchange *exchange; /* the case holds it */
     const struct value *value; /* NULL for no value; a number unless the probe has `value` */

@@ -23,15 +23,16 @@ struct outgoing {
 
     bool sets_key;           /* at the operation's location for it */
     const struct value *key; /* NULL leaves it out */
-    const struct value *edits, *removals;
+    const struct value *edits, *removals, *query_edits;
     bool edits_must_change; /* or the check would prove nothing */
     enum encoding encoding;
     const struct value *captures; /* of its step, which may name secrets in the response */
     const struct scope *capture_scope;
 
-    bool is_raw;       /* a throttled response is the response */
-    bool is_storm;     /* nor does the pace hold it back */
-    bool is_unbounded; /* its caller limits how many are in flight */
+    bool is_raw;                                            /* a throttled response is the response */
+    bool is_storm;                                          /* nor does the pace hold it back */
+    bool is_unbounded;                                      /* its caller limits how many are in flight */
+    bool is_unwatched, needs_own_connection, is_held_whole; /* see struct exchange */
     bool hangs_up;
     double hang_up_after; /* the request has left */
     bool takes_drop;      /* a connection that closes with no response is an outcome, not a lack of one */

@@ -21,5 +21,5 @@ void http_forget_connections(struct http_client *client);
 
 void http_send(struct http_client *client, struct exchange *exchange);
 
-/* Opens a connection for each, holds back the end of each request, and releases them at once. */
+/* Opens a connection for each, holds back each request or its last byte, and releases them at once. */
 void http_race(struct http_client *client, struct exchange *const *exchanges, size_t count);

@@ -12,3 +12,6 @@ struct origin {
 
 /* False unless it is an http or https URL. */
 bool url_origin(struct origin *out, struct arena *arena, const char *url);
+
+/* Where a link leads from `base`; NULL if it is no URL. */
+const char *url_resolve(struct arena *arena, const char *base, const char *link);

@@ -45,6 +45,10 @@ struct exchange {
     const char *method, *url; /* a command has the method "EXEC" and its shell-quoted words as the url */
     struct message request;
     bool has_body;
+    bool is_unwatched; /* no watcher judges its response */
+    bool needs_own_connection;
+    bool is_held_whole;   /* in a race, and not only its last byte */
+    size_t split_at;      /* if not 0, the body is written in two pieces, 100 ms apart */
     bool hangs_up;        /* kontrak closes the connection */
     double hang_up_after; /* so long after the request has left */
     bool is_loopback, is_at_base_url;

@@ -6,6 +6,12 @@
 /* From the mildest: of several cases, the last in this order stands. */
 enum verdict { VERDICT_SKIP, VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_FAIL };
 
+/* One of a check's cases that failed. */
+struct broken_case {
+    const char *name; /* the same in every run */
+    const char *message;
+};
+
 struct finding {
     struct arena *arena;
     enum verdict verdict;
@@ -13,7 +19,14 @@ struct finding {
     const char *missing;       /* on a skip, the contract key to add; NULL if the check does not apply */
     bool is_worth_another_try; /* with fresh intents; the verdict stands if the tries run out */
     bool is_of_control;
-    bool lacked_probe;
+    bool is_only_warning;    /* a failure that the contract's dialect tolerates */
+    bool lacked_probe;       /* a probe step had none to read */
+    bool needs_probe;        /* and the check's rule is about a number of effects */
+    bool rests_on_responses; /* a pass that stands so, under trust_responses */
+    const char *fix;         /* in place of the check's own advice */
+    const char *probe_to_add;
+    struct broken_case *broken;
+    size_t broken_count;
     const struct value *figures; /* a map of more fields for the result, which reports draw; or NULL */
     struct exchange **evidence;
     size_t evidence_count;
@@ -40,5 +53,7 @@ void finding_cite(struct finding *finding, struct exchange *exchange);
 /* Inconclusive, because the exchange is `unread`. */
 int finding_unread(struct finding *finding, struct exchange *exchange);
 
+/* Lists the case, unless one of that name is listed. */
+void finding_add_broken(struct finding *finding, const char *name, const char *message);
 /* Makes `into` a copy in its own arena. */
 void finding_copy(struct finding *into, const struct finding *from);

@@ -8,6 +8,7 @@
 struct baseline {
     const struct value *request;
     double value;
+    double highest;          /* count that it has shown since */
     double earned_by_others; /* of a counter: its `earned` then, and what this intent has earned since */
 };
 
@@ -21,8 +22,12 @@ struct actor {
     const struct intent_plan *plan;
     struct intent *intent;
     const struct intent *owner; /* the same, as the identity that made its resource */
-    bool is_set_up, has_sent, has_succeeded, is_last_event_accepted;
-    double first_sent, last_acted;
+    bool is_set_up, has_sent, has_succeeded, has_resource, is_last_event_accepted;
+    double began, first_sent, last_acted;
+    size_t resources, accepted_events;
+    const struct value *first_name; /* the id or the Location of the first of those resources */
+    bool was_refused;               /* so whatever that request made has an id that was never seen */
+    bool is_unanswered;             /* the same, unless a later copy shows that its key was known */
 
     struct exchange *last; /* its latest response */
     bool was_last_admitted;
@@ -52,6 +57,9 @@ struct actor *actor_blank(struct case_run *run, const struct intent_plan *plan);
 
 /* Lets the actor learn from the response. The move is the caller's to add to the history. */
 struct move actor_absorb(struct case_run *run, const struct attempt *attempt);
+
+/* The shortest time that the operation's request has taken to succeed in this run; 0 if it has not. */
+double operation_usual_time(const struct case_run *run, const struct value *operation);
 
 /* Where the templates of its probes look for names. */
 const struct scope *actor_probe_scope(const struct actor *actor, const struct probe *probe);

@@ -12,6 +12,10 @@ struct common_ground {
     size_t counter_count;
     struct sentinel **sentinels;
     size_t sentinel_count;
+    struct landmark **landmarks;
+    size_t landmark_count;
+    struct timing *timings;
+    size_t timing_count;
     struct claim **claims; /* that wait for the final reading */
     size_t claim_count;
 };
@@ -22,7 +26,9 @@ struct case_run {
     const struct script *script;
     const struct script_case *plan;
     const char **activity; /* what it is busy with, for the progress line */
+    size_t round;          /* from 0 */
 
+    double loose_race; /* how far apart its copies left, if that was too far to count */
     struct history history;
     struct actor **actors;    /* by the numbers of their plans; NULL until first used */
     struct intent *captures;  /* holds the variables that its steps capture */
@@ -32,6 +38,6 @@ struct case_run {
     size_t claim_count;
 };
 
-/* The fields up to `activity` are the caller's to set. Plays the steps until one fails, and then `finally`.
+/* The fields up to `round` are the caller's to set. Plays the steps until one fails, and then `finally`.
  * The outcome is in the context's finding. */
 void case_run_play(struct case_run *run);

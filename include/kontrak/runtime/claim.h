@@ -11,6 +11,7 @@ struct claim {
 
     /* Once its case has passed. */
     void *owner;
+    const struct script *script;
     const struct script_case *the_case;
     size_t writes;           /* of the run, by then */
     struct finding evidence; /* of its case */

@@ -7,7 +7,8 @@
 struct counter {
     const struct value *request;
     double earned;
-    double lag;          /* the longest that an effect took to show; 0 until one has */
+    double lag; /* the longest that an effect took to show; 0 until one has */
+    bool is_known_still, moves_by_itself;
     struct claim *claim; /* the latest, which alone is read again */
 };
 

@@ -32,8 +32,15 @@ bool gauge_can_be_read(const struct gauge *gauge);
 int gauge_read(struct gauge *gauge);
 /* Polls for `limits.settle`, and then leaves the last reading, whatever it is. */
 int gauge_await(struct gauge *gauge, const struct goal *goal);
+/* Reads it, and polls again if a count has fallen below what it had shown. */
+int gauge_read_past_lag(struct gauge *gauge);
 /* Fails the finding unless the last reading meets the goal. */
 int gauge_judge(const struct gauge *gauge, const struct goal *goal);
+
+/* Inconclusive, since "the probe WHAT". */
+int gauge_blame_probe(const struct gauge *gauge, const char *what);
+/* A copy that outlives its case. It has no `run` or `context`. */
+struct gauge gauge_lasting(const struct gauge *gauge);
 
 /* Lets what the target has queued take effect: by `hooks.drain`, or for a counter by waiting. */
 int gauge_let_effects_land(const struct gauge *gauge);

@@ -17,6 +17,8 @@ struct probe {
     const char *name;           /* set if it is one of several */
     const struct value *stored; /* a matcher */
     bool is_shared;             /* it cannot tell one intent from another */
+    bool goes_by_id;            /* of the resource that the request made, so it sees no other */
+    bool is_exact;              /* it sees every effect at once, and needs no proof of that */
     bool is_of_receiver;
     bool is_in_place; /* a step wrote it */
 };

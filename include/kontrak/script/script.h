@@ -21,7 +21,7 @@ struct script {
     const char *id;
     size_t number; /* among those of its compiler */
     struct subject subject;
-    bool is_built_in;
+    bool is_built_in, is_recording;
     struct finding unmet; /* a skip if the contract lacks what it needs; it then has nothing more */
 
     const struct script *control; /* must pass first */
@@ -52,10 +52,13 @@ struct compiler {
 int script_compile(const struct script **out, struct compiler *compiler, const struct value *check,
                    struct subject subject, bool is_built_in, struct error *err);
 
-/* How often a case may be played until its verdict stands. What a user asked to be sent is sent once. */
+enum { MAX_TRIES = 5 };
+
+/* How often a case may be played until its verdict stands. A race that was none aside, what a user asked to
+ * be sent is sent once. */
 static inline size_t script_tries(const struct script *script)
 {
-    return script->is_built_in ? 5 : 1;
+    return script->is_built_in ? MAX_TRIES : 1;
 }
 
 /* Makes the finding a skip, and fails, unless the contract has the check's `needs`. */

@@ -15,7 +15,7 @@ struct step_key {
 };
 
 /* What the failure of a built-in check's step means. */
-enum otherwise { OTHERWISE_FAIL, OTHERWISE_INCONCLUSIVE, OTHERWISE_STOP };
+enum otherwise { OTHERWISE_FAIL, OTHERWISE_INCONCLUSIVE, OTHERWISE_STOP, OTHERWISE_SKIP };
 
 /* The first member of each kind's own struct. */
 struct step {
@@ -23,6 +23,8 @@ struct step {
     const struct intent_plan *intent; /* NULL if it acts on none */
     const char *label;                /* for its exchanges */
     const char *says;                 /* the message if it fails */
+    const char *fix;                  /* and the advice, in place of the check's own */
+    const char *lacks;                /* and the key to add, if that makes it a skip */
     enum otherwise otherwise;
     bool asserts;
     bool can_fail_check;           /* in `finally`, where a plain step's failure is only a note */
