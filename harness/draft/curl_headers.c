@@ -9,7 +9,7 @@
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
-enum { MAX_SCHEME_LENGTH = 16 };
+enum { MAX_SCHEME_LENGTH = 16, LEAST_KEY_DIGITS = 16 };
 
 /* What a browser, an API client or a tracer adds by itself. */
 static const char noise[] =
@@ -53,6 +53,9 @@ void curl_set_key(struct curl_draft *curl, const struct value *location, const c
 
     if (*example == '"')
         value_set(curl->draft->arena, section, "quoted", &value_true);
+    /* Digits alone are more likely the API's rule than a choice. */
+    if (strlen(example) >= LEAST_KEY_DIGITS && !example[strspn(example, "0123456789")])
+        value_set(curl->draft->arena, section, "format", value_string(curl->draft->arena, "digits"));
     curl->idempotency = section;
 }
 

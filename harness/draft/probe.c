@@ -39,6 +39,34 @@ static void give(struct value *request, const struct input *input, const struct 
     request_add(arena, request, input->section, input->name, value);
 }
 
+static bool is_url(struct field field)
+{
+    const char *example = value_text(facets_keyword(&field.facets, "example"));
+    struct arena *arena = field.facets.arena;
+
+    return words_meet(arena, "url uri link links href", field.path) ||
+           words_meet(arena, "url uri", value_text(facets_keyword(&field.facets, "format"))) ||
+           words_meet(arena, "url uri link", value_text(facets_keyword(&field.facets, "description"))) ||
+           (example && (*example == '/' || strstr(example, "://")));
+}
+
+/* The location of the next page's URL, or NULL. */
+static const struct value *next_of(struct arena *arena, const struct listing *listing)
+{
+    char *rest = arena_strdup(arena, PLACES_OF_NEXT_PAGES);
+
+    for (const char *place; (place = strsep(&rest, " "));) {
+        struct field field = field_at(listing->page, place);
+
+        if (field.path && !facets_keyword(&field.facets, "properties") && is_url(field))
+            return value_string(arena, field.path);
+    }
+    FOR_MEMBERS (header, value_get(listing->response.value, "headers"))
+        if (strcasecmp(header->key->text, "Link") == 0)
+            return pair_of(arena, "header", value_string(arena, "Link"));
+    return NULL;
+}
+
 static bool is_page_size(const struct input *input)
 {
     return words_have(NAMES_OF_PAGE_SIZES, words_folded(input->facets.arena, input->name)) &&
@@ -92,8 +120,10 @@ static bool is_paged(const struct listing *listing)
     return false;
 }
 
-static enum reach add_paging(struct value *request, const struct listing *listing)
+static enum reach add_paging(struct arena *arena, struct value *request, const struct listing *listing)
 {
+    const struct value *next = next_of(arena, listing);
+
     for (size_t i = 0; i < listing->input_count; i++) {
         const struct input *input = &listing->inputs[i];
         const struct value *value = is_page_size(input) ? largest_page(input) : newest_first(input);
@@ -101,7 +131,9 @@ static enum reach add_paging(struct value *request, const struct listing *listin
         if (value)
             give(request, input, value);
     }
-    return is_paged(listing) ? REACH_PAGE : REACH_ALL;
+    if (next)
+        value_set(arena, request, "next", next);
+    return next || !is_paged(listing) ? REACH_ALL : REACH_PAGE;
 }
 
 /* A search is held to the account or location that the request named. False if it needs a value that is
@@ -160,7 +192,7 @@ static struct probe probe_of(struct draft *draft, const struct operation *operat
     else if (text_ends_with(listing->endpoint->shape, "{}"))
         probe.reach = REACH_SEARCH;
     else
-        probe.reach = add_paging(probe.request, listing);
+        probe.reach = add_paging(arena, probe.request, listing);
 
     bool is_whole = parameters_add(draft, probe.request, listing->endpoint, operation);
 

@@ -5,7 +5,6 @@
 #include "kontrak/draft/names.h"
 #include "kontrak/model/response.h"
 
-#include <curl/curl.h>
 #include <string.h>
 
 enum { MAX_LIST_DEPTH = 2 };
@@ -39,22 +38,6 @@ const struct value *page_next_location(const struct trial *trial, struct exchang
     return linked_url(arena, page) ? header : NULL;
 }
 
-static const char *resolved(struct arena *arena, const char *base, const char *reference)
-{
-    CURLU *parts = must_have(curl_url());
-    const char *whole = NULL;
-    char *text;
-
-    if (curl_url_set(parts, CURLUPART_URL, base, 0) == CURLUE_OK &&
-        curl_url_set(parts, CURLUPART_URL, reference, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_URL, &text, 0) == CURLUE_OK) {
-        whole = arena_strdup(arena, text);
-        curl_free(text);
-    }
-    curl_url_cleanup(parts);
-    return whole;
-}
-
 struct exchange *page_after(struct trial *trial, struct exchange *page, const struct value *location)
 {
     struct arena *arena = trial->arena;
@@ -64,7 +47,7 @@ struct exchange *page_after(struct trial *trial, struct exchange *page, const st
 
     if (!next || !*next)
         return NULL;
-    const char *url = resolved(arena, page->url, next);
+    const char *url = url_resolve(arena, page->url, next);
 
     /* The credentials are for one origin only. */
     if (!url || !url_origin(&origin, arena, url) || strcmp(origin.text, trial->origin.text) != 0) {

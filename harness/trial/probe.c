@@ -258,8 +258,6 @@ static bool try_whole_list(struct observed *observed, struct search *search, str
     else if (is_paged && !next)
         observed->effects_note =
             "This one reads only one page, since the list gave no URL of the next. Add a filter.";
-    else if (next)
-        observed->effects_note = "This one needs a probe that follows pages.";
     else
         observed->is_proven = true;
     return true;

@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-enum { MAX_QUOTE = 200 };
+enum { MAX_QUOTE = 200, KEY_DIGITS = 16 };
 
 static int resolve_uuid(const struct value **out, struct arena *arena, const struct template_part *part,
                         void *context, struct error *err)
@@ -28,6 +28,8 @@ static struct scope scope_of(const struct trial *trial, const struct outgoing *o
     struct value *variables = value_map(arena);
     const char *key = random_uuid(arena);
 
+    if (value_get(trial->curl->idempotency, "format"))
+        key = random_from(arena, "123456789", KEY_DIGITS);
     if (value_is_true(value_get(trial->curl->idempotency, "quoted")))
         key = arena_printf(arena, "\"%s\"", key);
     value_set(arena, variables, "key", value_string(arena, key));

@@ -65,6 +65,7 @@ def test_standard_input(bench):
     "own variables in cmd": ('curl api.test/things ^\n -H "Authorization: Bearer %TOKEN%" -d name=a', 'auth: {bearer: "${env.TOKEN}"}'),
     "a key as the user": ("""curl api.test/things -u sk_abc: -d name=a""", 'basic: {user: "${env.API_KEY}", password: ""}'),
     "a key in the body": ("""curl api.test/things --json '{"idempotency_key": "k", "name": "a"}'""", "idempotency: {key: $.idempotency_key}"),
+    "a key of digits": ("""curl api.test/things -H 'Idempotency-Key: 41807553358950093184' -d name=a""", "format: digits"),
     "a ref in the query": ("""curl -XPOST 'api.test/things?name=a&idempotency_key=k'""", 'query: {name: "${ref}"}'),
     "a put": ("""curl -X PUT api.test/buckets/mine""", 'request: {method: PUT, path: "/buckets/${ref}"}'),
     "several": ("""curl api.test/me ;\ncurl api.test/things -d name=a ;\ncurl -X OPTIONS api.test/things""", "path: /things"),

@@ -38,6 +38,8 @@ SEARCH = {"content": {"application/json": {"schema": thing(shop_ids={"type": "ar
     "a whole list": ({"/orders": {"get": lister(page("orders"))}}, [ITEMS.replace("data", "orders")]),
     "a cursor": ({"/orders": {"get": lister(page(next=TEXT), query("limit", maximum=250), query("order", enum=["asc", "desc"]))}},
                  ["query: {limit: 250, order: desc}", ITEMS]),
+    "a next URL": ({"/orders": {"get": lister(page(next={**TEXT, "format": "uri"}), query("page"))}}, ["next: $.next", ITEMS]),
+    "a Link": ({"/orders": {"get": lister(page(), query("page"), headers={"Link": {}})}}, ["next: {header: Link}", ITEMS]),
     "a required value": ({"/orders": {"get": lister(page(), query("shop_id", True))}}, ["query: {shop_id: s1}", ITEMS]),
     "a nested list": ({"/orders": {"get": lister(thing(cursor=page()))}}, [ITEMS.replace("data", "cursor.data")]),
     "a search by path": ({"/orders/search/{text}": {"get": lister(page())}}, ["path: /orders/search/${ref}", ITEMS]),

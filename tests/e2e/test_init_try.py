@@ -59,6 +59,17 @@ def whole(orders, query):
     return reply(orders)
 
 
+def linked_in_the_body(orders, query):
+    start = int(query.get("from", 0))
+    return reply({"data": orders[start:start + 8], "next": f"/orders?from={start + 8}" if orders[start + 8:] else None})
+
+
+def linked_in_a_header(orders, query):
+    start, size = int(query.get("from", 0)), min(int(query.get("limit", 20)), 50)
+    link = {"Link": f'<?from={start + size}&limit={size}>; rel="next"'} if orders[start + size:] else {}
+    return reply(orders[start:start + size], headers=link)
+
+
 def command(bench, server):
     return bench.write("request.txt", f"""curl {server.url}/orders -H 'Authorization: Bearer {TOKEN}' \\
         -H 'Idempotency-Key: k1' --json '{{"order_ref": "mine", "quantity": 2}}'""")
@@ -73,6 +84,8 @@ def tried(bench, script):
 
 LISTS = {
     "a filter": (filtered, 30, 'query: {order_ref: "${ref}"}'),
+    "pages": (linked_in_the_body, 20, "next: $.next"),
+    "pages that are not full yet": (linked_in_a_header, 0, "next: {header: Link}"),
     "a whole list": (whole, 3, "$[?@.orderRef == '${ref}']"),
 }
 
@@ -117,6 +130,7 @@ def test_a_unique_ref_is_taken_as_it_is(bench):
     "a silent cut of the oldest": (lambda orders, query: reply(orders[::-1][:10]), 30),
     "a silent cut of the newest": (lambda orders, query: reply(orders[:10]), 30),
     "a throttled list": (lambda orders, query: reply({}, 429) if query else reply(orders), 0),
+    "too many pages": (linked_in_the_body, 200),
     "no list": (lambda orders, query: reply({}, 405), 0),
 })
 def test_a_probe_that_could_miscount_is_a_stub(bench, case):
