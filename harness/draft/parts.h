@@ -138,6 +138,9 @@ struct listings listings_of(struct openapi *api, const struct endpoint *maker);
 const char *listing_shows(const struct listing *listing, const char *names);
 const struct input *listing_filter(const struct listing *listing, const char *names);
 
+/* tally.c. NULL if no endpoint counts by the field that has ${ref}. */
+const struct value *tally_probe(struct draft *draft, const struct operation *operation);
+
 /* probe.c */
 void write_effects(struct draft *draft, const struct operation *operation);
 void write_effects_stub(struct yaml_writer *writer, const char *hint);

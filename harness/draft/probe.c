@@ -259,6 +259,13 @@ void write_effects(struct draft *draft, const struct operation *operation)
                 keep_better(&best, probe_by_spot(draft, operation, listing, &body->spots[i]));
         keep_better(&best, probe_by_path(draft, operation, listing));
     }
+
+    const struct value *tally = best.reach < REACH_ALL ? tally_probe(draft, operation) : NULL;
+
+    if (tally) {
+        yaml_writer_entry(&draft->writer, "effects", tally);
+        return;
+    }
     if (best.reach == REACH_NONE) {
         write_effects_stub(&draft->writer,
                            "The document has no list that shows ${ref}. Without a probe, no check "

@@ -41,6 +41,8 @@ SEARCH = {"content": {"application/json": {"schema": thing(shop_ids={"type": "ar
     "a next URL": ({"/orders": {"get": lister(page(next={**TEXT, "format": "uri"}), query("page"))}}, ["next: $.next", ITEMS]),
     "a Link": ({"/orders": {"get": lister(page(), query("page"), headers={"Link": {}})}}, ["next: {header: Link}", ITEMS]),
     "a required value": ({"/orders": {"get": lister(page(), query("shop_id", True))}}, ["query: {shop_id: s1}", ITEMS]),
+    "a count": ({"/orders/count": {"get": lister(thing(count={}), query("reference"))}},
+                ['query: {reference: "${ref}"}', "count: $.count"]),
     "a nested list": ({"/orders": {"get": lister(thing(cursor=page()))}}, [ITEMS.replace("data", "cursor.data")]),
     "a search by path": ({"/orders/search/{text}": {"get": lister(page())}}, ["path: /orders/search/${ref}", ITEMS]),
     "a search by POST": ({"/orders/search": {"post": lister(page(), requestBody=SEARCH)}},
@@ -57,6 +59,7 @@ def test_probe_is_enabled(bench, case):
     "no list": {},
     "a list without the field": {"/orders": {"get": lister(page(item=thing(id=TEXT)))}},
     "an unknown value": {"/orders": {"get": lister(page(), query("region", True))}},
+    "a count of other things": {"/users/count": {"get": lister(thing(count={}), query("reference"))}},
     "one resource": {"/orders": {"get": lister(page("lines", order_id=TEXT))}},
 })
 def test_probe_is_a_stub(bench, case):
