@@ -6,6 +6,7 @@
 const struct step_key common_keys[] = {
     {"intent", "word", "The intent that it acts on; main unless given."},
     {"name", "word", NULL},
+    {"when", "value", NULL},
     {"says", "word", NULL},
     {"fix", "text", NULL},
     {"lacks", "word", NULL},

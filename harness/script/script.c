@@ -34,6 +34,10 @@ static void add_step(struct case_source *source, struct steps *steps, const stru
             add_step(source, steps, each, where);
         return;
     }
+    /* A step is left out of a case that gives its `when` a null. */
+    if (source->script->is_built_in && value_get(written, "when") &&
+        value_is(constants_fill(arena, value_get(written, "when"), source->built->constants), VALUE_NULL))
+        return;
     if (allowance_spend(source->variables.allowance, BYTES_OF_A_STEP, written->place, source->err) < 0) {
         source->has_failed = true;
         return;

@@ -26,6 +26,7 @@ static void take_common_keys(struct step *step, struct step_source *source, cons
     static const char *const meanings[] = {"fail", "inconclusive", "stop", "skip", NULL};
     const char *intent = step_take_text(source, "intent");
 
+    step_take(source, "when");
     step->label = step_take_text(source, "name");
     step->says = step_take_text(source, "says");
     step->fix = step_take_text(source, "fix");
