@@ -1,7 +1,9 @@
-/* Cases about an operation's `actions`. */
+/* Cases about an operation's `actions` and its `update`. */
 #include "generators.h"
 
 #include "kontrak/model/lifecycle.h"
+
+#include <string.h>
 
 static struct value *add_action_case(struct case_input *input, const struct member *action, const char *where,
                                      const struct value *from)
@@ -10,62 +12,196 @@ static struct value *add_action_case(struct case_input *input, const struct memb
 
     case_set(input, the_case, "action", action->key);
     case_set(input, the_case, "from", from);
-    case_set(input, the_case, "unless_at", NULL);
     return the_case;
 }
 
+static void add_allowed(struct case_input *input, const struct member *action, const struct value *state)
+{
+    struct value *the_case =
+        state ? add_action_case(input, action, state->text, state)
+              : add_action_case(input, action, "a state that allows it", value_get(action->value, "from"));
+    struct value *goal = value_map(input->arena);
+
+    value_set(input->arena, goal, "to", value_get(action->value, "to"));
+    case_set(input, the_case, "then", goal);
+    case_set(input, the_case, "allowed", &value_true);
+    case_set(input, the_case, "refusal", NULL);
+    case_set_text(input, the_case, "or", state ? "skip" : NULL);
+}
+
+static bool is_reached_by_actions(const struct value *operation, const struct value *state)
+{
+    FOR_ITEMS (initial, value_at(operation, "lifecycle.initial"))
+        if (lifecycle_next_action(operation, initial, state))
+            return true;
+    return false;
+}
+
+/* From the nearest state that allows it, and from each other that the resource can be brought to and kept in.
+ */
 static void cases_allowed_actions(struct case_input *input)
 {
-    const struct value *actions = value_get(input->section, "actions");
+    FOR_MEMBERS (action, value_get(input->section, "actions")) {
+        const struct value *from = value_get(action->value, "from");
 
-    FOR_MEMBERS (action, actions) {
-        struct value *the_case =
-            add_action_case(input, action, "a state that allows it", value_get(action->value, "from"));
-        struct value *goal = value_map(input->arena);
-
-        value_set(input->arena, goal, "to", value_get(action->value, "to"));
-        case_set(input, the_case, "then", goal);
-        case_set_text(input, the_case, "outcome", "success");
-        case_set(input, the_case, "may_lose_race", &value_true);
+        add_allowed(input, action, NULL);
+        FOR_ITEMS (state, from)
+            if (from->count > 1 && is_reached_by_actions(input->section, state) &&
+                !lifecycle_moves_on(input->contract, input->section, state) &&
+                !value_has_text(value_get(action->value, "to"), state))
+                add_allowed(input, action, state);
     }
 }
 
-static bool can_get_to(const struct value *operation, const struct value *state)
+static void add_states(struct arena *arena, struct value *states, const struct value *more)
 {
-    FOR_ITEMS (initial, value_at(operation, "lifecycle.initial"))
-        if (value_has_text(initial, state) || lifecycle_next_action(operation, initial, state))
-            return true;
-    return value_at(operation, "lifecycle.settles_within") != NULL;
+    FOR_ITEMS (state, more)
+        if (!value_has_text(states, state))
+            value_append(arena, states, state);
+}
+
+static void add_refused(struct case_input *input, const struct member *action, const struct value *state)
+{
+    struct value *the_case = add_action_case(input, action, state->text, state);
+    struct value *outcomes = value_list(input->arena);
+
+    value_append(input->arena, outcomes, value_string(input->arena, "conflict"));
+    /* By the time that it arrives, it may be allowed, or be a harmless repeat. */
+    if (lifecycle_moves_to(input->contract, input->section, state, value_get(action->value, "from")) ||
+        lifecycle_moves_to(input->contract, input->section, state, value_get(action->value, "to")))
+        value_append(input->arena, outcomes, value_string(input->arena, "success"));
+    case_set_text(input, the_case, "then", "unchanged");
+    case_set(input, the_case, "allowed", NULL);
+    case_set(input, the_case, "refusal", outcomes);
+    case_set_text(input, the_case, "or", "skip");
 }
 
 static void cases_actions(struct case_input *input)
 {
     const struct value *actions = value_get(input->section, "actions");
+    struct value *states = value_list(input->arena);
 
+    add_states(input->arena, states, value_at(input->section, "lifecycle.initial"));
+    FOR_MEMBERS (from, value_at(input->section, "lifecycle.transitions"))
+        add_states(input->arena, states, from->value);
     cases_allowed_actions(input);
     FOR_MEMBERS (action, actions) {
-        struct value *closed = value_list(input->arena), *open = value_list(input->arena);
-
-        FOR_ITEMS (state, value_at(input->section, "lifecycle.final")) {
-            if (value_has_text(value_get(action->value, "to"), state) ||
-                value_has_text(value_get(action->value, "from"), state))
-                value_append(input->arena, open, state);
-            else if (can_get_to(input->section, state))
-                value_append(input->arena, closed, state);
-        }
-        if (closed->count == 0)
-            continue;
-        struct value *the_case = add_action_case(input, action, "a final state", closed);
-
-        case_set_text(input, the_case, "then", "unchanged");
-        case_set_text(input, the_case, "outcome", "conflict");
-        case_set(input, the_case, "may_lose_race", &value_false);
-        case_set(input, the_case, "unless_at", open);
+        FOR_ITEMS (state, states)
+            if (!value_has_text(value_get(action->value, "from"), state) &&
+                !value_has_text(value_get(action->value, "to"), state))
+                add_refused(input, action, state);
     }
+}
+
+static bool is_free_text(const char *path, const struct value *text)
+{
+    static const char *const names[] = {"note", "description", "comment", "memo", "title"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcasestr(path, names[i]))
+            return text->count > 0;
+    return strchr(text->text, ' ') != NULL;
+}
+
+/* An edit that makes the update another one, or NULL. An API may take a change that it has already made,
+ * whatever its version, and only a different update shows whose change stands. */
+static const struct value *other_update(const struct case_input *input)
+{
+    struct value *section = value_map(input->arena), *edits = value_map(input->arena);
+    struct case_input of_update = *input;
+
+    value_set(input->arena, section, "request", value_get(input->section, "update"));
+    of_update.section = section;
+
+    const struct value *strings = cases_free_strings(&of_update);
+
+    FOR_MEMBERS (string, strings) {
+        char *text = arena_strdup(input->arena, string->value->text);
+        char *letter = strpbrk(text, "abcdefghijklmnopqrstuvwxy");
+
+        if (!letter || !is_free_text(string->key->text, string->value))
+            continue;
+        ++*letter;
+        value_set(input->arena, edits, string->key->text, value_string(input->arena, text));
+        return edits;
+    }
+    return NULL;
+}
+
+static void cases_stale_update(struct case_input *input)
+{
+    struct value *the_case = value_map(input->arena);
+
+    case_set(input, the_case, "edits", other_update(input));
+    /* One that settles meanwhile may take no more updates. */
+    case_set(input, the_case, "stands_still",
+             value_at(input->section, "lifecycle.settles_within") ? NULL : &value_true);
+    value_append(input->arena, input->cases, the_case);
+}
+
+/* Whether `second` may rightly succeed once `first` has. */
+static bool may_follow(const struct case_input *input, const struct value *first, const struct value *second)
+{
+    const struct value *state = value_get(first, "to");
+
+    return lifecycle_moves_to(input->contract, input->section, state, value_get(second, "from")) ||
+           lifecycle_moves_to(input->contract, input->section, state, value_get(second, "to"));
+}
+
+static void set_racer(struct case_input *input, struct value *the_case, const char *place, const char *route,
+                      const char *name)
+{
+    struct value *racer = value_map(input->arena);
+
+    case_set_text(input, racer, "route", route);
+    case_set_text(input, racer, "name", name);
+    case_set(input, the_case, place, racer);
+}
+
+static void add_race(struct case_input *input, const struct member *first, const struct member *second)
+{
+    struct value *shared = value_list(input->arena);
+    const char *one = first->key->text, *other = second->key->text;
+
+    FOR_ITEMS (state, value_get(first->value, "from"))
+        if (value_has_text(value_get(second->value, "from"), state))
+            value_append(input->arena, shared, state);
+    if (shared->count == 0 || may_follow(input, first->value, second->value) ||
+        may_follow(input, second->value, first->value))
+        return;
+
+    struct value *the_case = case_add(input, "%s against %s", one, other);
+
+    set_racer(input, the_case, "one", arena_printf(input->arena, "actions.%s", one), one);
+    set_racer(input, the_case, "other", arena_printf(input->arena, "actions.%s", other), other);
+    case_set(input, the_case, "from", shared);
+    case_set(input, the_case, "edits", NULL);
+}
+
+static void cases_rivals(struct case_input *input)
+{
+    const struct value *actions = value_get(input->section, "actions");
+
+    cases_none(input, NULL, "no two actions exclude one another, and there is no update by version");
+    for (size_t i = 0; i < value_count(actions); i++)
+        for (size_t j = i + 1; j < actions->count; j++)
+            add_race(input, &actions->members[i], &actions->members[j]);
+    if (!value_get(input->section, "version") ||
+        !template_mentions(value_get(input->section, "update"), "version"))
+        return;
+
+    struct value *the_case = case_add(input, "two updates of one version");
+
+    set_racer(input, the_case, "one", "update", "update");
+    set_racer(input, the_case, "other", "update", "update");
+    case_set(input, the_case, "from", NULL);
+    case_set(input, the_case, "edits", other_update(input));
 }
 
 const struct generator actions_generators[] = {
     {"allowed-actions", cases_allowed_actions},
     {"actions", cases_actions},
+    {"stale-update", cases_stale_update},
+    {"rivals", cases_rivals},
     {0},
 };

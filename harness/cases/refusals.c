@@ -1,21 +1,5 @@
-/* Requests that must be refused. */
+/* A request that must be refused. */
 #include "generators.h"
-
-static void add_caller(struct case_input *input, const char *title, const char *identity)
-{
-    struct value *the_case = case_add(input, "%s", title);
-
-    case_set_text(input, the_case, "as", identity);
-    case_set_text(input, the_case, "altered", identity ? NULL : "middle");
-}
-
-static void cases_bad_credentials(struct case_input *input)
-{
-    add_caller(input, "no credentials", "nobody");
-    add_caller(input, "credentials altered in the middle", NULL);
-    if (value_at(input->contract, "identities.expired"))
-        add_caller(input, "expired credentials", "expired");
-}
 
 /* Just one, the first that the contract allows for. It is sent after the plain request, with the same key. */
 static void cases_refusal(struct case_input *input)
@@ -40,7 +24,6 @@ static void cases_refusal(struct case_input *input)
 }
 
 const struct generator refusals_generators[] = {
-    {"bad-credentials", cases_bad_credentials},
     {"refusal", cases_refusal},
     {0},
 };

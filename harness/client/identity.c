@@ -1,18 +1,21 @@
 #include "kontrak/client/identity.h"
 
+#include "alteration.h"
+
 #include "kontrak/base/clock.h"
 #include "kontrak/base/encoding.h"
 #include "kontrak/client/action.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
+
+enum { LONGEST_BACKDATING = 600 }; /* seconds */
 
 struct identity {
     const char *name;
     const struct value *auth;
     struct oauth_client *oauth;
-    struct value *headers, *altered_headers;
+    struct value *headers[ALTERATION_COUNT];
     struct token token;
     double renew_at; /* 0 while it has yet to get a token */
     struct semaphore fetching;
@@ -30,56 +33,94 @@ static void add_credential(struct run *run, const char *credential)
     secrets_add(run->guarded, bytes_of(credential));
 }
 
-/* It gives the real one away, so it is a secret too. */
-static const char *altered(struct run *run, const char *credential)
+/* An altered credential gives the real one away, unless it has lost its signature. */
+static void add_altered(struct run *run, const char *credential, enum alteration how)
 {
-    char *copy = arena_strdup(run->arena, credential), *middle = copy + strlen(copy) / 2;
-
-    while (middle > copy && !isalnum((unsigned char)*middle))
-        middle--;
-    if (*middle)
-        *middle = *middle == '3' ? '4' : '3';
-    secrets_add(run->secrets, bytes_of(copy));
-    return copy;
+    if (how == ALTERATION_UNSIGNED)
+        secrets_add(run->secrets, bytes_of(credential));
+    else
+        add_credential(run, credential);
 }
 
-static void set_header(struct run *run, struct identity *identity, const char *name, const char *scheme,
-                       const char *genuine, const char *forged)
+static const char *altered(struct run *run, const char *credential, enum alteration how)
 {
-    struct arena *arena = run->arena;
+    const char *changed = credential_alter(run->arena, credential, how);
 
-    value_set(arena, identity->headers, name,
-              value_string(arena, arena_printf(arena, "%s%s", scheme, genuine)));
-    value_set(arena, identity->altered_headers, name,
-              value_string(arena, arena_printf(arena, "%s%s", scheme, forged)));
+    if (!changed)
+        return credential;
+    add_altered(run, changed, how);
+    return changed;
+}
+
+static void set_header(struct run *run, struct value *headers, const char *name, const char *scheme,
+                       const char *credential)
+{
+    value_set(run->arena, headers, name,
+              value_string(run->arena, arena_printf(run->arena, "%s%s", scheme, credential)));
 }
 
 static void use_bearer(struct run *run, struct identity *identity, struct token token)
 {
     identity->token = token;
-    add_credential(run, token.text);
-    set_header(run, identity, "Authorization", "Bearer ", token.text, altered(run, token.text));
+    for (enum alteration how = 0; how < ALTERATION_COUNT; how++)
+        set_header(run, identity->headers[how], "Authorization", "Bearer ", altered(run, token.text, how));
 }
 
-static const char *basic_pair(struct arena *arena, const char *user, const char *password)
+static void use_basic(struct run *run, struct identity *identity, const char *user, const char *password)
 {
-    return base64_encode(arena, bytes_of(arena_printf(arena, "%s:%s", user, password)));
-}
-
-static void use_basic(struct run *run, struct identity *identity, const struct value *basic)
-{
-    const char *user = value_text(value_get(basic, "user"));
-    const char *password = value_text(value_get(basic, "password"));
     /* An API key often goes as the user, with an empty password or a filler such as "X". */
     bool is_key = strlen(password) <= 1;
-    const char *genuine = basic_pair(run->arena, user, password);
-    const char *forged = is_key ? basic_pair(run->arena, altered(run, user), password)
-                                : basic_pair(run->arena, user, altered(run, password));
 
-    add_credential(run, is_key ? user : password);
-    add_credential(run, genuine);
-    secrets_add(run->secrets, bytes_of(forged));
-    set_header(run, identity, "Authorization", "Basic ", genuine, forged);
+    for (enum alteration how = 0; how < ALTERATION_COUNT; how++) {
+        const char *pair = is_key ? arena_printf(run->arena, "%s:%s", altered(run, user, how), password)
+                                  : arena_printf(run->arena, "%s:%s", user, altered(run, password, how));
+        const char *encoded = base64_encode(run->arena, bytes_of(pair));
+
+        add_altered(run, encoded, how);
+        set_header(run, identity->headers[how], "Authorization", "Basic ", encoded);
+    }
+}
+
+/* False unless the text is a user and a password in base64. */
+static bool use_encoded_basic(struct run *run, struct identity *identity, const char *text)
+{
+    struct bytes pair;
+
+    if (!base64_decode(&pair, run->arena, text) || !strchr(pair.data, ':') ||
+        strcmp(base64_encode(run->arena, bytes_of(pair.data)), text) != 0)
+        return false;
+
+    size_t length = strcspn(pair.data, ":");
+
+    use_basic(run, identity, arena_copy(run->arena, pair.data, length), pair.data + length + 1);
+    return true;
+}
+
+/* Any part of a header such as `session=abc; theme=dark` may be the credential, so each value is altered. */
+static const char *altered_in_each_part(struct run *run, const char *text, enum alteration how)
+{
+    static const char separators[] = ";, \"";
+    struct buffer whole = buffer_new(run->arena);
+
+    if (how == ALTERATION_NONE || !strpbrk(text, "=;, \""))
+        return altered(run, text, how);
+    for (const char *rest = text; *rest;) {
+        size_t start = strspn(rest, separators), end = start + strcspn(rest + start, separators);
+        size_t name_end = start + strcspn(rest + start, "=");
+
+        if (name_end < end && rest[name_end + 1] != '\0' && rest[name_end + 1] != '=')
+            start = name_end + 1;
+
+        const char *part = arena_copy(run->arena, rest + start, end - start);
+        const char *changed = credential_alter(run->arena, part, how);
+
+        if (changed && secret_is_distinctive(bytes_of(part)))
+            secrets_add(run->secrets, bytes_of(changed));
+        buffer_printf(&whole, "%.*s%s", (int)start, rest, changed ? changed : part);
+        rest += end;
+    }
+    add_altered(run, whole.data, how);
+    return whole.data;
 }
 
 /* Beside a key, an account's id or an API version is nothing that a response must keep to itself. */
@@ -99,15 +140,16 @@ static void use_headers(struct run *run, struct identity *identity, const struct
     FOR_MEMBERS (header, headers) {
         const char *name = header->key->text, *text = header->value->text, *space = strchr(text, ' ');
         const char *credential = space && strcasecmp(name, "Authorization") == 0 ? space + 1 : text;
+        const char *scheme = arena_copy(run->arena, text, (size_t)(credential - text));
 
-        if (is_public(headers, name))
-            secrets_add(run->secrets, bytes_of(credential));
-        else
-            add_credential(run, credential);
         if (!identity->token.text || credential != text)
             identity->token.text = credential;
-        set_header(run, identity, name, arena_copy(run->arena, text, (size_t)(credential - text)), credential,
-                   is_public(headers, name) ? credential : altered(run, credential));
+        if (strcmp(scheme, "Basic ") == 0 && use_encoded_basic(run, identity, credential))
+            continue;
+        secrets_add(run->secrets, bytes_of(credential));
+        for (enum alteration how = 0; how < ALTERATION_COUNT; how++)
+            set_header(run, identity->headers[how], name, scheme,
+                       is_public(headers, name) ? credential : altered_in_each_part(run, credential, how));
     }
 }
 
@@ -116,16 +158,17 @@ static int add_identity(struct run *run, const char *name, const struct value *a
     const struct value *oauth = value_get(auth, "oauth2");
     struct identity identity = {.name = name,
                                 .auth = auth,
-                                .headers = value_map(run->arena),
-                                .altered_headers = value_map(run->arena),
                                 .token = {.lifetime = NAN},
                                 .renew_at = oauth || value_get(auth, "command") ? 0 : INFINITY,
                                 .fetching = {.capacity = 1}};
 
+    for (enum alteration how = 0; how < ALTERATION_COUNT; how++)
+        identity.headers[how] = value_map(run->arena);
     if (value_get(auth, "bearer"))
         use_bearer(run, &identity, (struct token){value_text(value_get(auth, "bearer")), NAN, NULL});
     else if (value_get(auth, "basic"))
-        use_basic(run, &identity, value_get(auth, "basic"));
+        use_basic(run, &identity, value_text(value_at(auth, "basic.user")),
+                  value_text(value_at(auth, "basic.password")));
     else if (value_get(auth, "header"))
         use_headers(run, &identity, value_get(auth, "header"));
     else if (value_get(oauth, "client_secret"))
@@ -214,8 +257,10 @@ int identity_authorize(struct exchange *exchange, struct case_context *context, 
         return 0;
     if (keep_fresh(identity, context) < 0)
         return -1;
-    const struct value *headers = alteration ? identity->altered_headers : identity->headers;
+    const struct value *headers = identity->headers[alteration_named(alteration)];
 
+    if (alteration && value_equal(headers, identity->headers[ALTERATION_NONE]))
+        return finding_skip(&context->finding, "the credentials cannot be altered in that way");
     FOR_MEMBERS (header, headers)
         message_set_header(exchange->arena, &exchange->request, header->key->text, header->value->text);
     return 0;
@@ -232,6 +277,10 @@ int identity_token(struct token *out, struct case_context *context)
         return 0;
     double own = token_own_lifetime(context->arena, identity->token.text);
 
+    /* Some issuers set `iat` minutes back, for clocks that are behind. */
+    if (own > identity->token.lifetime && own <= identity->token.lifetime + LONGEST_BACKDATING &&
+        token_time_left(context->arena, identity->token.text) <= identity->token.lifetime + 1)
+        own = identity->token.lifetime;
     *out = identity->token;
     out->lifetime = isinf(own) && !isnan(out->lifetime) ? out->lifetime : fmax(out->lifetime, own);
     return 0;

@@ -156,6 +156,13 @@ double token_own_lifetime(struct arena *arena, const char *token)
            (value_is(issued, VALUE_NUMBER) ? value_double(issued) : clock_unix());
 }
 
+double token_time_left(struct arena *arena, const char *token)
+{
+    const struct value *expiry = value_get(jwt_claims(arena, token), "exp");
+
+    return value_is(expiry, VALUE_NUMBER) ? value_double(expiry) - clock_unix() : NAN;
+}
+
 int oauth_fetch(struct token *out, struct case_context *context, struct oauth_client *client)
 {
     struct exchange *response;

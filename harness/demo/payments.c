@@ -6,8 +6,8 @@
 #include <event2/event.h>
 #include <string.h>
 
-/* Never shown: when the payment took on its status. */
-static const char since[] = "since";
+/* Never shown: when the payment took on its status, and when it was last updated. */
+static const char since[] = "since", updated[] = "updated";
 
 static json_int_t version_of(const json_t *object)
 {
@@ -87,6 +87,7 @@ static struct response show(json_t *payment)
     json_t *shown = must_have(json_copy(payment));
 
     json_object_del(shown, since);
+    json_object_del(shown, updated);
     json_object_del(shown, "callback_url");
     return (struct response){.status = 200, .body = shown};
 }
@@ -140,6 +141,15 @@ struct response demo_read_payment(struct call *call)
     return response;
 }
 
+static bool has_current_version(const struct call *call, const json_t *payment)
+{
+    double last_update = json_real_value(json_object_get(payment, updated));
+
+    if (faulty(call, FAULT_UNLOCKED_UPDATE) && call->due < last_update + 2 * RACE_WINDOW)
+        return version_of(call->json) == version_of(payment) - 1;
+    return version_of(call->json) == version_of(payment) || faulty(call, FAULT_VERSION_IGNORED);
+}
+
 struct response demo_update_payment(struct call *call)
 {
     json_t *payment = find_payment(call);
@@ -149,9 +159,10 @@ struct response demo_update_payment(struct call *call)
         return demo_refuse(call, PROBLEM_NOT_FOUND);
     if (!note || !json_is_integer(json_object_get(call->json, "version")))
         return demo_invalid(call, "note must be a string, and version a whole number.");
-    if (version_of(call->json) != version_of(payment) && !faulty(call, FAULT_VERSION_IGNORED))
+    if (!has_current_version(call, payment))
         return demo_refuse(call, PROBLEM_STALE_VERSION);
     table_put(payment, "note", json_string(note));
+    table_put(payment, updated, json_real(clock_monotonic()));
     raise_version(payment);
     return show(payment);
 }

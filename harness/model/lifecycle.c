@@ -20,11 +20,9 @@ bool lifecycle_is_final(const struct value *operation, const struct value *state
 }
 
 /* A breadth-first search. It maps each state found to the first action on the way there. */
-static const struct value *search(struct arena *arena, const struct value *operation,
-                                  const struct value *from, const struct value *goals,
-                                  const struct value *transitions)
+static const struct value *search(struct arena *arena, const struct value *actions, const struct value *from,
+                                  const struct value *goals, const struct value *transitions)
 {
-    const struct value *actions = value_get(operation, "actions");
     struct value *found = value_map(arena);
 
     if (value_is_scalar(from))
@@ -50,7 +48,8 @@ static const struct value *search(struct arena *arena, const struct value *opera
 bool lifecycle_leads_to(const struct value *operation, const struct value *from, const struct value *goals)
 {
     struct arena *arena = arena_new();
-    bool leads = search(arena, operation, from, goals, value_at(operation, "lifecycle.transitions")) != NULL;
+    bool leads = search(arena, value_get(operation, "actions"), from, goals,
+                        value_at(operation, "lifecycle.transitions")) != NULL;
 
     arena_free(arena);
     return leads;
@@ -60,10 +59,62 @@ const char *lifecycle_next_action(const struct value *operation, const struct va
                                   const struct value *goals)
 {
     struct arena *arena = arena_new();
-    const struct value *name = search(arena, operation, from, goals, NULL);
+    const struct value *name = search(arena, value_get(operation, "actions"), from, goals, NULL);
 
     arena_free(arena);
     return value_is(name, VALUE_STRING) ? name->text : NULL;
+}
+
+static bool is_made_on_request(const struct value *contract, const struct value *operation,
+                               const struct value *from, const struct value *to)
+{
+    const char *receiving = value_text(value_at(contract, "receiver.operation"));
+
+    FOR_MEMBERS (action, value_get(operation, "actions"))
+        if (value_has_text(value_get(action->value, "from"), from) &&
+            value_has_text(value_get(action->value, "to"), to))
+            return true;
+    return receiving && value_get(value_get(contract, "operations"), receiving) == operation &&
+           value_has_text(value_at(contract, "receiver.sequence"), to);
+}
+
+static const struct value *own_transitions(struct arena *arena, const struct value *contract,
+                                           const struct value *operation)
+{
+    const struct value *transitions = value_at(operation, "lifecycle.transitions");
+    struct value *own = value_map(arena);
+
+    FOR_MEMBERS (from, transitions) {
+        struct value *next = value_list(arena);
+
+        FOR_ITEMS (to, from->value)
+            if (value_at(operation, "lifecycle.settles_within") ||
+                !is_made_on_request(contract, operation, from->key, to))
+                value_append(arena, next, to);
+        if (!lifecycle_is_final(operation, from->key))
+            value_add(arena, own, from->key, next);
+    }
+    return own;
+}
+
+bool lifecycle_moves_to(const struct value *contract, const struct value *operation, const struct value *from,
+                        const struct value *goals)
+{
+    struct arena *arena = arena_new();
+    bool moves = search(arena, NULL, from, goals, own_transitions(arena, contract, operation)) != NULL;
+
+    arena_free(arena);
+    return moves;
+}
+
+bool lifecycle_moves_on(const struct value *contract, const struct value *operation, const struct value *from)
+{
+    struct arena *arena = arena_new();
+    bool moves =
+        value_count(value_get_bytes(own_transitions(arena, contract, operation), value_bytes(from))) > 0;
+
+    arena_free(arena);
+    return moves;
 }
 
 enum version_order version_compare(const struct value *before, const struct value *after)
@@ -78,4 +129,9 @@ enum version_order version_compare(const struct value *before, const struct valu
             order = (later > earlier) - (later < earlier);
     }
     return order < 0 ? VERSION_FELL : order > 0 ? VERSION_ROSE : VERSION_SAME;
+}
+
+bool version_is_above(const struct value *version, const struct value *other)
+{
+    return version && other && version_compare(version, other) == VERSION_FELL;
 }

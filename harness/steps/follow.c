@@ -3,16 +3,18 @@
  *   {to: STATE}         is in that state, or past it
  *   final               is in a final state
  *   new-version         has another version than before its update
- *   unchanged           has had its time to change, and has not
+ *   onward              has had its time to change, whatever it did
+ *   unchanged           has had its time to change after a refused request, and has not
+ *   winner              has ended as the one request that won the race left it
+ *   visible             would be found on any replica, if the last request did not find it
  *   failed, succeeded   has ended so, as a long operation
  *   moved               is in another state, by itself or else by an action
  *   announced           is no longer behind the events that were sent */
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
-#include "kontrak/runtime/hooks.h"
 #include "kontrak/runtime/intents.h"
-#include "kontrak/runtime/sentinel.h"
 #include "kontrak/runtime/state_poll.h"
+#include "kontrak/runtime/stillness.h"
 #include "kontrak/script/source.h"
 
 #include <math.h>
@@ -53,16 +55,82 @@ static int follow_new_version(struct case_run *run, struct actor *actor)
     return require_arrival(&poll, run->context.run->limits.settle, "a new version");
 }
 
+static enum progress goes_on(const struct state_poll *poll, const struct move *reading)
+{
+    (void)poll, (void)reading;
+    return PROGRESS_WAITING;
+}
+
+static int follow_onward(struct case_run *run, struct actor *actor)
+{
+    const struct limits *limits = &run->context.run->limits;
+    struct state_poll poll = state_poll_of(run, actor, NULL, goes_on);
+
+    poll.is_sparse = true;
+    return state_poll_run(&poll, fmax(limits->settle, limits->quiet + 1)) == PROGRESS_FAILED ? -1 : 0;
+}
+
 static int follow_unchanged(struct case_run *run, struct actor *actor)
 {
-    const char *before = resource_describe(run->context.arena, actor->state, actor->version);
-    bool has_moved;
+    if (actor->was_last_admitted)
+        return finding_skip(&run->context.finding,
+                            "the resource may have moved on by itself, and allowed it");
+    return resource_stays(run, actor, actor->last, NULL);
+}
 
-    if (hook_drain(&run->context, actor->intent) < 0 ||
-        sentinel_request(run, actor, (struct probes){0}) < 0 ||
-        resource_has_moved(&has_moved, run, actor, run->context.run->limits.quiet) < 0)
-        return -1;
-    return has_moved ? resource_fall_short(run, actor, before) : 0;
+/* The members of the race have labels: an action's is its name. */
+static int follow_winner(struct case_run *run, struct actor *actor)
+{
+    struct finding *finding = &run->context.finding;
+    struct exchange *winner = NULL, *loser = NULL;
+
+    FOR_EVIDENCE (move, &run->history) {
+        if (!move->exchange->label)
+            continue;
+        if (move->is_admitted && winner) {
+            finding_cite(finding, move->exchange);
+            finding_compare(finding, "one success", "two");
+            return finding_fail(finding, "both requests succeeded");
+        }
+        if (move->is_admitted)
+            winner = move->exchange;
+        else
+            loser = move->exchange;
+    }
+    if (!winner || !loser) {
+        finding->is_worth_another_try = true;
+        return finding_unsure(finding, winner ? "only one request got through" : "neither request succeeded");
+    }
+
+    const struct value *action = value_get(value_get(operation_of(actor), "actions"), winner->label);
+    int rc = winner->role == ROLE_ACTION ? resource_await_state(run, actor, value_get(action, "to"))
+                                         : follow_new_version(run, actor);
+
+    if (rc == 0 && resource_stays(run, actor, loser, winner) == 0)
+        return 0;
+    if (finding->verdict == VERDICT_FAIL)
+        finding->message = "the resource did not end as the request that succeeded left it";
+    return -1;
+}
+
+static int follow_visible(struct case_run *run, struct actor *actor)
+{
+    return resource_await_replicas(run, actor, actor->last);
+}
+
+/* The time is not up on one reading, which may be old. */
+static int require_own_arrival(const struct state_poll *poll, double seconds, const char *expected)
+{
+    static const double few_readings = 0.1;
+    enum progress progress = state_poll_run(poll, seconds);
+
+    if (progress == PROGRESS_WAITING)
+        return require_arrival(
+            poll, resource_has_lagged(poll->run) ? poll->run->context.run->limits.settle : few_readings,
+            expected);
+    if (progress == PROGRESS_MISSED)
+        return resource_fall_short(poll->run, poll->actor, expected);
+    return progress == PROGRESS_FAILED ? -1 : 0;
 }
 
 static int follow_final(struct case_run *run, struct actor *actor)
@@ -74,8 +142,8 @@ static int follow_final(struct case_run *run, struct actor *actor)
 
     if (seconds == 0)
         seconds = fmax(run->context.run->limits.quiet, 1);
-    return require_arrival(&poll, seconds,
-                           arena_printf(arena, "a final state within %s", duration_text(arena, seconds)));
+    return require_own_arrival(&poll, seconds,
+                               arena_printf(arena, "a final state within %s", duration_text(arena, seconds)));
 }
 
 /* With no way to see the end of the operation, it is given all of its time. */
@@ -88,7 +156,7 @@ static int follow_long_operation(struct case_run *run, struct actor *actor, cons
         seconds = run->context.run->limits.settle;
     if (!value_get(poll.operation, "read") || value_count(goals) == 0)
         return case_sleep(&run->context, seconds);
-    return require_arrival(&poll, seconds, statuses_describe(run->context.arena, goals));
+    return require_own_arrival(&poll, seconds, statuses_describe(run->context.arena, goals));
 }
 
 static int follow_failed(struct case_run *run, struct actor *actor)
@@ -150,7 +218,7 @@ static int follow_moved(struct case_run *run, struct actor *actor)
     if (seconds > 0 && !value_get(poll.operation, "read"))
         return case_sleep(&run->context, seconds);
     if (seconds > 0)
-        return require_arrival(&poll, seconds, "another state");
+        return require_own_arrival(&poll, seconds, "another state");
     FOR_MEMBERS (action, value_get(poll.operation, "actions"))
         if (value_has_text(value_get(action->value, "from"), actor->state))
             return resource_take_action(run, actor, action->value);
@@ -165,7 +233,8 @@ static void parse(struct step *step, struct step_source *source)
     } goals[] = {{"final", follow_final},         {"new-version", follow_new_version},
                  {"unchanged", follow_unchanged}, {"failed", follow_failed},
                  {"succeeded", follow_succeeded}, {"moved", follow_moved},
-                 {"announced", follow_announced}};
+                 {"announced", follow_announced}, {"onward", follow_onward},
+                 {"winner", follow_winner},       {"visible", follow_visible}};
     struct follow_step *follow = (struct follow_step *)step;
 
     if (value_count(source->argument) == 1)
@@ -185,10 +254,8 @@ static void add_traits(struct traits *traits, const struct step *step)
     traits_poll(traits, value_get(operation, "read"), 2);
     if (follow->follow == follow_moved)
         traits_actions(traits, operation);
-    if (follow->follow != follow_unchanged)
-        return;
-    traits_poll(traits, value_at(traits->contract->root, "hooks.drain"), 1);
-    traits_sentinel(traits, step->intent, (struct probes){0});
+    if (follow->follow == follow_unchanged || follow->follow == follow_winner)
+        resource_stays_traits(traits, step->intent);
 }
 
 static int run_follow(struct case_run *run, const struct step *step)

@@ -1,26 +1,29 @@
 /* reach: STATES (for built-in checks)
- * Brings the resource to one of the states: by actions where they lead there, else by waiting. If it ends by
- * itself in one of `unless_at`, the case does not apply. */
+ * Brings the resource to one of the states: by actions where they lead there, else by waiting. If it does not
+ * get there, `or: skip` skips the case, and `or: go-on` lets it go on. */
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/intents.h"
 #include "kontrak/runtime/state_poll.h"
 #include "kontrak/script/source.h"
 
+enum fallback { FALLBACK_FAIL, FALLBACK_SKIP, FALLBACK_GO_ON };
+
 struct reach_step {
     struct step step;
-    const struct value *goals, *unless_at;
+    const struct value *goals;
+    enum fallback fallback;
 };
 
-static const struct step_key keys[] = {
-    {"reach", "state_or_states", NULL}, {"unless_at", "state_or_states", NULL}, {0}};
+static const struct step_key keys[] = {{"reach", "state_or_states", NULL}, {"or", "word", NULL}, {0}};
 
 static void parse(struct step *step, struct step_source *source)
 {
+    static const char *const fallbacks[] = {"fail", "skip", "go-on", NULL};
     struct reach_step *reach = (struct reach_step *)step;
 
     reach->goals = source->argument;
-    reach->unless_at = step_take(source, "unless_at");
+    reach->fallback = (enum fallback)step_take_choice(source, "or", fallbacks, FALLBACK_FAIL);
 }
 
 static void add_traits(struct traits *traits, const struct step *step)
@@ -31,9 +34,15 @@ static void add_traits(struct traits *traits, const struct step *step)
 
 static enum progress is_in_reach(const struct state_poll *poll, const struct move *reading)
 {
-    if (lifecycle_next_action(poll->operation, reading->state, poll->goals))
+    if (value_has_text(poll->goals, reading->state) ||
+        lifecycle_next_action(poll->operation, reading->state, poll->goals))
         return PROGRESS_ARRIVED;
-    return state_is_in_goals(poll, reading);
+    if (!lifecycle_declares(poll->operation, reading->state))
+        return PROGRESS_WAITING;
+    if (lifecycle_moves_on(poll->run->context.run->contract, poll->operation, reading->state) &&
+        lifecycle_leads_to(poll->operation, reading->state, poll->goals))
+        return PROGRESS_WAITING;
+    return PROGRESS_MISSED;
 }
 
 static int run_reach(struct case_run *run, const struct step *step)
@@ -63,9 +72,11 @@ static int run_reach(struct case_run *run, const struct step *step)
     }
     if (progress == PROGRESS_FAILED)
         return -1;
-    if (value_has_text(reach->unless_at, actor->state))
-        return finding_skip(&run->context.finding, "by itself the resource ends in no other final state");
-    run->context.finding.is_worth_another_try = progress == PROGRESS_MISSED;
+    if (reach->fallback == FALLBACK_GO_ON)
+        return 0;
+    if (reach->fallback == FALLBACK_SKIP)
+        return finding_skip(&run->context.finding, "the resource does not get to that state");
+    run->context.finding.is_worth_another_try = !lifecycle_leads_to(operation, actor->state, reach->goals);
     return resource_fall_short(run, actor, statuses_describe(run->context.arena, reach->goals));
 }
 

@@ -1,53 +1,83 @@
 shared:
   - &group {for: operations, level: must, control: request-shows}
-  - &read {call: "${operation}.read", expect: {outcome: success}, until: "${contract.limits.settle}", otherwise: inconclusive}
+  - &make {call: "${operation}", when: "${case.route}", name: first, otherwise: inconclusive}
+  - &read {call: "${operation}.read", when: "${case.readable}", name: own, expect: {outcome: success}, until: "${contract.limits.settle}", otherwise: inconclusive}
+  # So that an action would work, if it were let through.
+  - &ready {reach: "${case.from}", when: "${case.from}", or: go-on, otherwise: inconclusive}
+  - &write {call: "${operation}", when: "${case.writes}", as: "${case.as}", altered: "${case.altered}"}
+  - &no-effect {probe: "${operation}.effects", when: "${case.writes}", expect: {value: 0}, fix: &too-late "Check the caller before any work is done or queued, not after."}
+  - &refused
+    call: "${operation}.${case.route}"
+    when: "${case.route}"
+    expect: {outcome: [unauthenticated, forbidden, not_found]}
+  - &unchanged {follow: unchanged, when: "${case.changes}", fix: *too-late}
 
 checks:
   - <<: *group
     id: auth.required
-    title: A write needs valid credentials
-    needs: [auth]
-    does: Sends each write with no credentials, with altered ones, and as expired. Each must be refused as unauthenticated, with no effect.
+    title: A request needs valid credentials
+    needs: [auth, {when: strangers, wants: a request that is not public}]
+    does: >-
+      Sends each write with no credentials, with ones altered in the middle and near the end, as expired, and as a JWT with a wrong signature
+      or none. Each must be refused as unauthenticated, with no effect. Sends read, update and each action with no credentials and with
+      altered ones. Each must be refused, and change nothing.
     why: A route that misses the check, or a comparison of only part of the token, lets anyone act as a customer.
-    fix: Authenticate in one layer ahead of all routes. Compare the whole credential, and check its expiry.
+    fix: Authenticate in one layer ahead of all routes. Compare the whole credential, check its expiry, and verify a JWT by an algorithm that you fix.
     saw: missing and bad credentials were refused, with no effect
-    cases: bad-credentials
+    cases: strangers
     steps:
-      - {call: "${operation}", as: "${case.as}", altered: "${case.altered}", expect: {outcome: unauthenticated}, says: the request was not refused as unauthenticated}
-      - {probe: "${operation}.effects", expect: {value: 0}, says: a request that was refused as unauthenticated took effect}
+      - {<<: *write, expect: {outcome: unauthenticated}, says: the request was not refused as unauthenticated}
+      - {<<: *no-effect, says: a request that was refused as unauthenticated took effect}
+      - *make
+      - *read
+      - *ready
+      - &stranger
+        <<: *refused
+        as: nobody
+        says: a request with no credentials was not refused
+        fix: "Authenticate in one layer ahead of all routes. If this one is public on purpose, give its request as: nobody."
+      - {follow: visible, when: "${case.reads}"}
+      - {<<: *stranger, when: "${case.reads}"}
+      - {<<: *refused, altered: middle, says: a request with altered credentials was not refused}
+      - *unchanged
 
   - <<: *group
     id: auth.scope
     title: A read-only token cannot write
-    needs: [identities.read_only]
-    does: Sends each write as read_only. It must be refused as forbidden, with no effect.
+    needs: [identities.read_only, {when: readers, wants: a write that is not public}]
+    does: Sends each write, update and action as read_only. It must be refused as forbidden, with no effect.
     why: Read-only tokens are handed to dashboards and contractors on the promise that they can do no harm.
     fix: Check the token's scope on every write, before any work is done.
     saw: read_only was refused, with no effect
+    cases: readers
     steps:
-      - {call: "${operation}", as: read_only, expect: {outcome: forbidden}, says: a write by read_only was not refused as forbidden}
-      - {probe: "${operation}.effects", expect: {value: 0}, says: a write by read_only took effect}
+      - {<<: *write, expect: {outcome: forbidden}, says: a write by read_only was not refused as forbidden}
+      - {<<: *no-effect, says: a write by read_only took effect}
+      - *make
+      - *read
+      - *ready
+      - {<<: *refused, as: read_only, expect: {outcome: [forbidden, not_found]}, says: a write by read_only was not refused as forbidden}
+      - *unchanged
 
   - <<: *group
     id: auth.isolation
-    title: A tenant cannot read another's resource
+    title: A tenant cannot read or change another's resource
     control: request-works
-    needs: [identities.other_tenant, subject.read]
-    does: Makes a resource, and reads it as other_tenant. That must not return it.
-    why: Ids show up in URLs, mails and logs, so knowing one must not be enough to read what it names.
+    needs: [identities.other_tenant, subject.read, {when: other-tenants, wants: a request for the resource that is not public}]
+    does: >-
+      Makes a resource, and sends its read, its update and each action as other_tenant. The read must not show it, and no write may succeed
+      or change it. No write is sent where that tenant has a resource of its own with the same id.
+    why: Ids show up in URLs, mails and logs, so knowing one must not be enough to read or change what it names.
     fix: Put the caller's tenant in the condition of every look-up.
-    saw: another tenant could not read the resource
+    saw: nothing that another tenant sent showed or changed the resource
+    cases: other-tenants
     intents:
       other: {as: other_tenant}
     steps:
-      - {call: "${operation}", intent: other, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
-      - {<<: *read, intent: other, says: other_tenant cannot read a resource of its own}
-      - {call: "${operation}", name: first, otherwise: inconclusive}
-      - {<<: *read, name: own}
-      # At the owner's address, and at its own with the owner's id, which differ if identities have vars.
-      - {call: "${operation}.read", as: other_tenant, name: foreign, expect: {outcome: any}}
-      - {call: "${operation}.read", intent: other, id: main, name: foreign, expect: {outcome: any}}
-    judge: {tenants: hidden}
+      - *make
+      - *read
+      - *ready
+      - trespass: ${case.route}
 
   - <<: *group
     id: auth.short-lived
@@ -68,7 +98,7 @@ checks:
     control: request-works
     needs: [auth]
     uses: [sample, sample-bad-credentials]
-    does: Watches every response, those to bad credentials too, for a credential in any encoding.
+    does: Watches every response, those to bad credentials too, for a credential in any encoding. One that kontrak altered counts, since it gives the real one away.
     why: Responses are logged, cached and pasted into tickets, and a credential in one goes along.
     fix: Name a credential by its id or its last four characters. Never copy request headers into a response.
     saw: no response held a credential
@@ -76,5 +106,9 @@ checks:
 
 recordings:
   - id: sample-bad-credentials
-    cases: bad-credentials
-    steps: [{call: "${operation}", as: "${case.as}", altered: "${case.altered}", expect: {outcome: any}}]
+    control: request-works
+    cases: all-callers
+    steps:
+      - {<<: *write, expect: {outcome: any}}
+      - {<<: *make, otherwise: stop}
+      - {<<: *refused, as: "${case.as}", altered: "${case.altered}", expect: {outcome: any}}

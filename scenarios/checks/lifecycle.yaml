@@ -8,10 +8,7 @@ recordings:
     steps:
       - *first
       - {follow: final, otherwise: stop}
-      - wait: ${contract.limits.quiet}
-      - {call: "${operation}.read", expect: {outcome: any}}
-      - wait: 1s
-      - {call: "${operation}.read", expect: {outcome: any}}
+      - follow: onward
 
   - id: action-course
     needs: [subject.actions]
@@ -21,10 +18,7 @@ recordings:
       - {reach: "${case.from}", otherwise: stop}
       - {call: "${operation}.actions.${case.action}", otherwise: stop}
       - {follow: "${case.then}", otherwise: stop}
-      - wait: ${contract.limits.quiet}
-      - {call: "${operation}.read", expect: {outcome: any}}
-      - wait: 1s
-      - {call: "${operation}.read", expect: {outcome: any}}
+      - follow: onward
 
   - id: request-reads
     steps: [*first, *read]
@@ -32,7 +26,7 @@ recordings:
     steps: [*first]
   - id: first-read
     needs: [subject.read]
-    steps: [*first, {call: "${operation}.read", expect: {outcome: any}}]
+    steps: [*first, {<<: *read, otherwise: stop}]
 
 checks:
   - <<: *group
@@ -96,33 +90,62 @@ checks:
     title: Actions work only from the states that allow them
     control: request-reads
     needs: [subject.actions, subject.read]
-    does: Takes each action from the states that allow it, where it must lead to its state, and from other final states, where it must get a conflict and change nothing.
+    does: Takes each action from the states that allow it, where it must lead to its state, and from each other state that can be reached but its own, where it must get a conflict and change nothing.
     why: Cancelling what has been paid, or saying that it was cancelled when it was not, puts the two sides' books apart.
     fix: Check the state and change it in one conditional update, and answer with a conflict when no row matches.
-    saw: each action led to its state, and was refused once that was too late
+    saw: each action led to its state, and was refused in the other states that the resource could be kept in
     cases: actions
     steps:
       - *first
-      - {reach: "${case.from}", unless_at: "${case.unless_at}", otherwise: inconclusive}
+      - {reach: "${case.from}", or: "${case.or}", otherwise: inconclusive}
       - call: "${operation}.actions.${case.action}"
-        expect: {outcome: "${case.outcome}"}
-        unless_moved: ${case.may_lose_race}
+        when: ${case.allowed}
+        unless_moved: true
+        fix: Allow the action in each state of its from, or take that state out of the contract.
+      - call: "${operation}.actions.${case.action}"
+        when: ${case.refusal}
+        expect: {outcome: "${case.refusal}"}
+        says: the action did not get a conflict in a state that does not allow it
       - {follow: "${case.then}", says: the action did not leave the resource as it should}
+
+  - <<: *group
+    id: lifecycle.race
+    title: Of two changes that exclude one another, one wins
+    control: request-reads
+    needs: [subject.read, {when: rivals, wants: "two actions that exclude one another, or an update"}]
+    does: >-
+      Releases two actions that exclude one another at one instant, and two updates of one version, in three rounds. At most one may succeed,
+      and the resource must end as that one left it.
+    why: If a payment and its cancellation both succeed, the customer is told two things, and only one of them is in the books.
+    fix: Check the state or the version and change it in one conditional update, or under a lock on the row. Write nothing when no row matches.
+    saw: one request of each race succeeded, and its change stood
+    cases: rivals
+    rounds: 3
+    steps:
+      - {call: "${operation}", otherwise: inconclusive}
+      - *read
+      - {reach: "${case.from}", when: "${case.from}", otherwise: inconclusive}
+      - race:
+          - {call: "${operation}.${case.one.route}", name: "${case.one.name}", expect: {outcome: any}}
+          - {call: "${operation}.${case.other.route}", name: "${case.other.name}", edit: "${case.edits}", expect: {outcome: any}}
+      - follow: winner
 
   - <<: *group
     id: lifecycle.stale-update
     title: An update with an old version is refused
     needs: [subject.update, subject.version, subject.read]
-    does: Updates a resource, and then updates it with the version from before. That must get a conflict.
+    does: Updates a resource, and then updates it with the version from before. That must get a conflict, and leave a resource that does not settle by itself as it was.
     why: Otherwise the later of two writers silently undoes the earlier.
     fix: Put the version in the update's condition, and answer with a conflict when no row matches.
     saw: an update with an old version got a conflict
+    cases: stale-update
     steps:
       - *first
       - *read
       - &current {call: "${operation}.update", unless_moved: true, otherwise: inconclusive, says: an update with the current version did not succeed}
       - {follow: new-version, otherwise: inconclusive, says: an update did not change the version}
-      - {call: "${operation}.update", version: stale, expect: {outcome: conflict}, says: an update with an old version did not get a conflict}
+      - {call: "${operation}.update", version: stale, edit: "${case.edits}", expect: {outcome: conflict}, says: an update with an old version did not get a conflict}
+      - {follow: unchanged, when: "${case.stands_still}", fix: Check the version before anything is written.}
       # The conflict might have been for the state, and not for the version.
       - *read
       - *current

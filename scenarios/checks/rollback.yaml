@@ -6,6 +6,8 @@ shared:
     control: steps-apply
     needs: [subject.rollback.compensate, subject.rollback.applied]
   - &fail {call: "${operation}", edit: "${subject.rollback.failing}", name: failing, keeps_id: true, expect: {outcome: any}}
+  # Undoing may be done later, and a replica may show steps late.
+  - &settle {wait: "${contract.limits.settle}"}
 
 recordings:
   - id: steps-apply
@@ -39,9 +41,12 @@ checks:
       - *fail
       - {follow: failed, otherwise: inconclusive, says: the operation did not fail as rollback.failing says}
       - {call: "${operation}.rollback.compensate", otherwise: inconclusive}
+      - *settle
       - {probe: "${operation}.applied", expect: {value: {le: 0}}, says: steps still stood after compensating}
       - {call: "${operation}.rollback.compensate", expect: {outcome: any}}
+      - *settle
       - {probe: "${operation}.applied", expect: {value: {le: 0}}, says: steps stood after compensating a second time}
+      - {probe: "${operation}.applied", expect: {value: {ge: 0}}, final: false, says: compensating undid more steps than had been applied}
 
   - <<: *group
     id: rollback.spares-success
@@ -54,6 +59,8 @@ checks:
       - {call: "${operation}", otherwise: inconclusive}
       - {follow: succeeded, otherwise: inconclusive}
       - *applied
+      - *settle
       - {probe: "${operation}.applied", expect: {value: {ge: 0}}, final: false, into: standing}
       - {call: "${operation}.rollback.compensate", expect: {outcome: [success, conflict, invalid]}, otherwise: inconclusive}
+      - *settle
       - {probe: "${operation}.applied", expect: {value: {ge: "${standing}"}}, says: compensating an operation that had succeeded undid some of it}

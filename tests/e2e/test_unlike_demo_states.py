@@ -151,7 +151,7 @@ RECEIVERS = {
 }
 
 
-@each({**RECEIVERS, "no probe": ({}, "")})
+@each({**RECEIVERS, "responses trusted": ({}, "  trust_responses: true\n")})
 def test_a_correct_receiver_passes(bench, style):
     habits, probes = style
     outcome = bench.run(bench.contract(bench.serve(Receiver(**habits)).url, RECEIVER + probes))

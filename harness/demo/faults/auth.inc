@@ -1,6 +1,6 @@
 FAULT(ANY_TOKEN, "any-token", "auth.required", "A token that was never issued is accepted.")
 FAULT(EXPIRY_IGNORED, "expiry-ignored", "auth.required", "An expired token is accepted.")
 FAULT(SCOPE_IGNORED, "scope-ignored", "auth.scope", "A read-only token may write.")
-FAULT(SHARED_RESOURCES, "shared-resources", "auth.isolation", "A tenant can read another's payments and payouts.")
+FAULT(SHARED_RESOURCES, "shared-resources", "auth.isolation", "A tenant can read and change another's payments and payouts.")
 FAULT(LONG_TOKENS, "long-tokens", "auth.short-lived", "A token is good for a day.")
 FAULT(TOKEN_ECHOED, "token-echoed", "auth.no-echo", "An error quotes the Authorization header.")

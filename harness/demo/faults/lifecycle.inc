@@ -4,4 +4,5 @@ FAULT(NEVER_SETTLES, "never-settles", "lifecycle.settles", "A payment stays in p
 FAULT(FROZEN_VERSION, "frozen-version", "lifecycle.version", "A change of state leaves the version as it was.")
 FAULT(WRONG_PAYMENT, "wrong-payment", "lifecycle.readable", "A read answers with the id of another payment.")
 FAULT(LATE_CANCEL, "late-cancel", "lifecycle.actions", "A payment that succeeded can be canceled.")
+FAULT(UNLOCKED_UPDATE, "unlocked-update", "lifecycle.race", "Two updates of one version both succeed if they come together.")
 FAULT(VERSION_IGNORED, "version-ignored", "lifecycle.stale-update", "An update goes ahead whatever version it names.")

@@ -6,8 +6,9 @@
 /* Adds the credentials that the contract spells out to the target's secrets. */
 int identities_open(struct run *run, struct error *err);
 
-/* Adds the identity's headers, with one character changed in the middle given an `alteration`. It may first
- * have to get a token. */
+/* Adds the identity's headers. It may first have to get a token. An `alteration` changes a character in the
+ * `middle` or near the `end`, or gives a JWT a wrong `signature`, or makes it `unsigned`; the case is skipped
+ * if it does not fit the credentials. */
 int identity_authorize(struct exchange *exchange, struct case_context *context, const char *name,
                        const char *alteration);
 

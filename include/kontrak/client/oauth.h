@@ -20,3 +20,5 @@ int oauth_fetch(struct token *out, struct case_context *context, struct oauth_cl
 
 /* What a JWT says of its own lifetime; NAN for any other token. */
 double token_own_lifetime(struct arena *arena, const char *token);
+/* Seconds until a JWT's `exp`; NAN if it has none. */
+double token_time_left(struct arena *arena, const char *token);

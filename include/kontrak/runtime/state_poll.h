@@ -1,4 +1,4 @@
-/* Polling `read` until a resource is as wanted. */
+/* Polling `read` until a resource is as wanted. A reading that is older than one before it is passed over. */
 #pragma once
 
 #include "kontrak/runtime/actor.h"
@@ -15,6 +15,7 @@ struct state_poll {
     const struct value *goals;
     const struct value *state, *version; /* when it began */
     state_test *test;
+    bool is_sparse; /* no change is expected, so a few readings will do */
 };
 
 struct state_poll state_poll_of(struct case_run *run, struct actor *actor, const struct value *goals,
@@ -26,13 +27,23 @@ state_test state_is_in_goals;
 /* Its state or its version is another. */
 state_test state_has_changed;
 
-int resource_has_moved(bool *out, struct case_run *run, struct actor *actor, double seconds);
-/* Waits for that state, or a later one, for `limits.settle`. */
+/* Whether it is in one of the goals, or may get there by itself. */
+bool resource_moves_to(const struct case_run *run, const struct actor *actor, const struct value *from,
+                       const struct value *goals);
+/* Whether it is now in a state that it cannot have come to by itself. */
+bool resource_was_moved(const struct case_run *run, const struct actor *actor, const struct value *from);
+/* Whether a read of the case has failed, or been old. */
+bool resource_has_lagged(const struct case_run *run);
+
+/* Waits for that state, or one that it leads to by itself, for `limits.settle`. */
 int resource_await_state(struct case_run *run, struct actor *actor, const struct value *state);
 /* Calls the action, and waits for the state that it leads to. */
 int resource_take_action(struct case_run *run, struct actor *actor, const struct value *action);
 /* After a request for it has failed: makes that worth another try if the resource had moved on by itself. */
 int resource_excuse_failure(struct case_run *run, struct actor *actor);
+
+/* A read that was refused as not found may only have met a replica that lags: waits until none does. */
+int resource_await_replicas(struct case_run *run, const struct actor *actor, const struct exchange *refusal);
 
 /* How soon it settles by itself; 0 if it does not. */
 double resource_own_time(const struct actor *actor);

@@ -1,0 +1,79 @@
+#include "alteration.h"
+
+#include "kontrak/base/encoding.h"
+#include "kontrak/data/json.h"
+#include "kontrak/sign/jwt.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum alteration alteration_named(const char *name)
+{
+    static const char *const names[ALTERATION_COUNT] = {"none", "middle", "end", "signature", "unsigned"};
+
+    for (size_t i = 0; name && i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return (enum alteration)i;
+    return ALTERATION_NONE;
+}
+
+/* At the place, or the nearest letter or digit before it. A digit fits every alphabet. */
+static const char *change_character(struct arena *arena, const char *text, size_t place)
+{
+    char *copy = arena_strdup(arena, text);
+
+    while (place > 0 && !isalnum((unsigned char)copy[place]))
+        place--;
+    if (copy[place])
+        copy[place] = copy[place] == '3' ? '4' : '3';
+    return copy;
+}
+
+/* Some decoders ignore the spare bits of the last two characters, and all ignore the padding. */
+static const char *change_end(struct arena *arena, const char *text)
+{
+    enum { SPARED = 2 };
+    size_t length = strlen(text);
+
+    while (length > 0 && text[length - 1] == '=')
+        length--;
+    return length > SPARED ? change_character(arena, text, length - SPARED - 1) : NULL;
+}
+
+static const char *without_signature(struct arena *arena, const char *token)
+{
+    const char *claims = strchr(token, '.');
+    const struct value *header;
+    struct error ignored;
+    struct bytes text;
+
+    if (!base64_decode(&text, arena, arena_copy(arena, token, (size_t)(claims - token))) ||
+        json_read(&header, arena, text, &ignored) < 0 || !value_is(header, VALUE_MAP))
+        return NULL;
+
+    struct value *changed = value_clone(arena, header);
+
+    value_set(arena, changed, "alg", value_string(arena, "none"));
+    return arena_printf(arena, "%s%.*s.", base64url_encode(arena, bytes_of(json_text(arena, changed))),
+                        (int)(strrchr(token, '.') - claims), claims);
+}
+
+const char *credential_alter(struct arena *arena, const char *credential, enum alteration how)
+{
+    if (how == ALTERATION_NONE)
+        return credential;
+    if (how == ALTERATION_MIDDLE)
+        return change_character(arena, credential, strlen(credential) / 2);
+    if (how == ALTERATION_END)
+        return change_end(arena, credential);
+    if (!jwt_claims(arena, credential))
+        return NULL;
+
+    const char *signature = strrchr(credential, '.') + 1;
+
+    if (!*signature)
+        return NULL;
+    if (how == ALTERATION_UNSIGNED)
+        return without_signature(arena, credential);
+    return change_character(arena, credential, (size_t)(signature - credential) + strlen(signature) / 2);
+}

@@ -1,0 +1,19 @@
+/* Credentials that are nearly right. */
+#pragma once
+
+#include "kontrak/base/arena.h"
+
+enum alteration {
+    ALTERATION_NONE,
+    ALTERATION_MIDDLE,
+    ALTERATION_END,
+    ALTERATION_SIGNATURE, /* of a JWT */
+    ALTERATION_UNSIGNED,  /* a JWT with `alg: none` */
+    ALTERATION_COUNT,
+};
+
+/* Takes the names above in lower case; NULL is none. */
+enum alteration alteration_named(const char *name);
+
+/* NULL if the credential cannot be altered so. */
+const char *credential_alter(struct arena *arena, const char *credential, enum alteration how);
