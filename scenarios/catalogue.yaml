@@ -19,7 +19,7 @@ checklist:
   - id: contract-4
     title: Are states and transitions declared and kept?
     checks: [lifecycle.initial, lifecycle.transitions, lifecycle.settles, lifecycle.version, lifecycle.actions,
-             lifecycle.stale-update]
+             lifecycle.stale-update, lifecycle.race]
   - id: contract-5
     title: Are statuses and error codes consistent?
     checks: [errors.malformed, errors.not-found, errors.envelope, errors.consistent, errors.not-in-success,

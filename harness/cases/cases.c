@@ -5,7 +5,7 @@
 bool cases_generate(struct case_input *input, const char *name)
 {
     static const struct generator *const tables[] = {
-        keys_generators,       edits_generators,   refusals_generators,
+        keys_generators,       edits_generators,   refusals_generators, callers_generators,
         violations_generators, actions_generators, events_generators,
     };
 

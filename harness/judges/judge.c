@@ -4,9 +4,14 @@ static const struct {
     const char *name;
     int (*run)(struct judge_input *input);
 } judges[] = {
-    {"client", judge_client},           {"gaps", judge_gaps},       {"deliveries", judge_deliveries},
-    {"identity", judge_identity},       {"tenants", judge_tenants}, {"same-response", judge_same_response},
-    {"schema-lint", judge_schema_lint}, {"states", judge_states},   {"storm", judge_storm},
+    {"client", judge_client},
+    {"gaps", judge_gaps},
+    {"deliveries", judge_deliveries},
+    {"identity", judge_identity},
+    {"same-response", judge_same_response},
+    {"schema-lint", judge_schema_lint},
+    {"states", judge_states},
+    {"storm", judge_storm},
 };
 
 int judge_run(const struct value *judge, struct judge_input *input)

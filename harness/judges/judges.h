@@ -8,7 +8,6 @@ int judge_client(struct judge_input *input);
 int judge_deliveries(struct judge_input *input);
 int judge_gaps(struct judge_input *input);
 int judge_identity(struct judge_input *input);
-int judge_tenants(struct judge_input *input);
 int judge_same_response(struct judge_input *input);
 int judge_schema_lint(struct judge_input *input);
 int judge_states(struct judge_input *input);

@@ -52,7 +52,7 @@ static const struct {
     {"*idempotency.mismatch operations._.vary", "idempotency.mismatch idempotency.*-scope errors.*"},
     {"*idempotency *idempotency.*", "idempotency.* errors.* rate.* logs.* metrics.* schema.*"},
     {"lifecycle lifecycle.* operations._.lifecycle operations._.lifecycle.* operations._.actions.*",
-     "lifecycle.* auth.required auth.isolation sender.history sender.after-commit"},
+     "lifecycle.* auth.required auth.scope auth.isolation sender.history sender.after-commit"},
     {"operations._.state operations._.version", "idempotency.faithful lifecycle.* rollback.* sender.*"},
     {"operations._.rollback.*", "rollback.*"},
     {"operations._.request_schema operations._.response_schema", "schema.*"},

@@ -17,6 +17,8 @@ static const struct exemption {
     {"idempotency.canonical idempotency.query-scope errors.malformed", "operations._.request", NULL},
     {"idempotency.faithful", "operations._.idempotency.replay", NULL},
     {"idempotency.*", "operations._.idempotency.key", "none"},
+    {"auth.required auth.scope auth.isolation", "operations._.request operations._.read", NULL},
+    {"lifecycle.race", "operations._.actions._.from", NULL},
     {"rate.isolation", "rate_limit.per", "global"},
     {"receiver.stale receiver.future receiver.raw-body receiver.rotation receiver.unsigned-state",
      "receiver.signature.scheme receiver.signature.signed", NULL},

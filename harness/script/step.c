@@ -15,9 +15,15 @@ static const struct value *for_case(const struct case_source *source, const stru
     struct value *given = value_map(arena);
 
     given->place = written->place;
-    for (size_t i = 0; i < written->count; i++)
-        if (filled->members[i].value->type != VALUE_NULL || !written->members[i].value->is_template)
-            value_add(arena, given, filled->members[i].key, filled->members[i].value);
+    for (size_t i = 0; i < written->count; i++) {
+        const struct member *member = &written->members[i];
+
+        /* The members of a race get theirs in turn. */
+        if (value_is_text(member->key, "race") && value_is(member->value, VALUE_LIST))
+            value_add(arena, given, member->key, member->value);
+        else if (filled->members[i].value->type != VALUE_NULL || !member->value->is_template)
+            value_add(arena, given, member->key, filled->members[i].value);
+    }
     return given;
 }
 

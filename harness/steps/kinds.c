@@ -11,6 +11,7 @@
     ROW(wait)                                                                                                \
     ROW(lead_up)                                                                                             \
     ROW(follow)                                                                                              \
+    ROW(trespass)                                                                                            \
     ROW(reach)                                                                                               \
     ROW(storm)                                                                                               \
     ROW(listen)                                                                                              \

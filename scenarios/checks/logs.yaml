@@ -32,7 +32,7 @@ recordings:
 
   - id: own-call
     for: operation
-    control: request-works
+    control: sample-bad-credentials
     steps: [*first, {log: no-secrets}]
   - id: own-event
     for: receiver
