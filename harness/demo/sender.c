@@ -7,7 +7,13 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 
-enum { TIMEOUT_SECONDS = 2, MAX_RESPONSE = 16 * 1024, EVENT_ID_LENGTH = 20 };
+enum {
+    TIMEOUT_SECONDS = 1,
+    PATIENT_SECONDS = 60,
+    LONG_WAIT_MS = 1000,
+    MAX_RESPONSE = 16 * 1024,
+    EVENT_ID_LENGTH = 20
+};
 
 /* Each step runs from the timer, because a connection must not be freed in its own callback. */
 struct delivery {
@@ -16,6 +22,7 @@ struct delivery {
     const char *url; /* NULL when no attempt is to come */
     json_t *event;
     unsigned attempts;
+    double made;
     struct event *timer;
     struct evhttp_connection *connection;
     LIST_ENTRY(delivery) others;
@@ -52,6 +59,16 @@ static bool tries_again(const struct delivery *delivery, int status)
            delivery->attempts < (faults[FAULT_WEBHOOK_OVERRUN] ? TOO_MANY_ATTEMPTS : MAX_ATTEMPTS);
 }
 
+/* A receiver that fails twice with a 500 is broken, not busy, and is given longer. */
+static unsigned wait_ms(const struct delivery *delivery, int status)
+{
+    if (!delivery->url || delivery->demo->faults[FAULT_WEBHOOK_NO_WAIT])
+        return 0;
+    if (status == 500 && delivery->attempts > 1 && delivery->attempts < MAX_ATTEMPTS)
+        return LONG_WAIT_MS;
+    return demo_wait_ms(delivery->attempts);
+}
+
 static void on_response(struct evhttp_request *request, void *context)
 {
     struct delivery *delivery = context;
@@ -68,8 +85,7 @@ static void on_response(struct evhttp_request *request, void *context)
             delivery->url = arena_printf(delivery->arena, "%.*s%s", *location == '/' ? origin : 0,
                                          delivery->url, location);
     }
-    resume_in(delivery,
-              delivery->url && !faults[FAULT_WEBHOOK_NO_WAIT] ? demo_wait_ms(delivery->attempts) : 0);
+    resume_in(delivery, wait_ms(delivery, status));
 }
 
 static void name_event(const struct delivery *delivery)
@@ -84,7 +100,8 @@ static struct evhttp_request *signed_request(struct delivery *delivery)
     struct evhttp_request *request = must_have(evhttp_request_new(on_response, delivery));
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     const char *id = text_at(delivery->event, "id");
-    const char *timestamp = arena_printf(delivery->arena, "%ld", (long)clock_unix());
+    double now = delivery->demo->faults[FAULT_SIGNED_ONCE] ? delivery->made : clock_unix();
+    const char *timestamp = arena_printf(delivery->arena, "%ld", (long)now);
     struct bytes body = demo_encode(delivery->arena, delivery->event, 0);
 
     evhttp_add_header(headers, "Content-Type", "application/json");
@@ -109,7 +126,9 @@ static void post(struct delivery *delivery, const struct evhttp_uri *uri)
                       arena_printf(delivery->arena, "%s:%d", host, port));
     delivery->connection =
         must_have(evhttp_connection_base_new(delivery->demo->loop, NULL, host, (uint16_t)port));
-    evhttp_connection_set_timeout(delivery->connection, TIMEOUT_SECONDS);
+    evhttp_connection_set_timeout(delivery->connection, delivery->demo->faults[FAULT_WEBHOOK_NO_TIMEOUT]
+                                                            ? PATIENT_SECONDS
+                                                            : TIMEOUT_SECONDS);
     evhttp_connection_set_max_headers_size(delivery->connection, MAX_RESPONSE);
     evhttp_connection_set_max_body_size(delivery->connection, MAX_RESPONSE);
     if (evhttp_make_request(delivery->connection, request, EVHTTP_REQ_POST, target) < 0)
@@ -146,11 +165,16 @@ static json_t *event_about(const struct delivery *delivery, const json_t *paymen
     const char *status = faults[FAULT_EVENT_GOES_BACK] && has_status(payment, "succeeded")
                              ? "pending"
                              : text_at(payment, "status");
+    json_int_t version = json_integer_value(json_object_get(payment, "version"));
     const char *now = faults[FAULT_EVENT_UNDATED] ? NULL : clock_rfc3339(delivery->arena, clock_unix());
 
-    return must_have(json_pack("{s:s+, s:s*, s:{s:s, s:s, s:O}}", "type", "payment.", status, "timestamp",
+    if (faults[FAULT_EVENT_BEFORE_COMMIT] && has_status(payment, "pending")) {
+        status = "processing";
+        version++;
+    }
+    return must_have(json_pack("{s:s+, s:s*, s:{s:s, s:s, s:I}}", "type", "payment.", status, "timestamp",
                                now, "data", "id", text_at(payment, "id"), "status", status, "version",
-                               json_object_get(payment, "version")));
+                               version));
 }
 
 void demo_announce(struct demo *demo, const json_t *payment)
@@ -163,12 +187,30 @@ void demo_announce(struct demo *demo, const json_t *payment)
     struct arena *arena = arena_new();
     struct delivery *delivery = ARENA_NEW(arena, struct delivery);
 
-    *delivery = (struct delivery){.arena = arena, .demo = demo, .url = arena_copy(arena, url, strlen(url))};
+    *delivery = (struct delivery){
+        .arena = arena, .demo = demo, .url = arena_copy(arena, url, strlen(url)), .made = clock_unix()};
     delivery->event = event_about(delivery, payment);
     delivery->timer = must_have(evtimer_new(demo->loop, attempt, delivery));
     name_event(delivery);
     LIST_INSERT_HEAD(&demo->deliveries, delivery, others);
     resume_in(delivery, 0);
+}
+
+static bool is_being_delivered(const struct demo *demo, const char *url)
+{
+    const struct delivery *delivery;
+
+    LIST_FOREACH (delivery, &demo->deliveries, others)
+        if (url && delivery->url && strcmp(delivery->url, url) == 0)
+            return true;
+    return false;
+}
+
+struct response demo_await_delivery(struct call *call)
+{
+    if (is_being_delivered(call->demo, text_at(call->json, "callback_url")))
+        return demo_hold(call, 0.01, demo_await_delivery);
+    return demo_key_response(call);
 }
 
 void demo_sender_stop(struct demo *demo)

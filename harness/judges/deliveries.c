@@ -4,6 +4,7 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/number.h"
+#include "kontrak/model/attempts.h"
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
 #include "kontrak/sign/signature.h"
@@ -40,13 +41,20 @@ static const struct move *second_attempt(const struct judge_input *input, const 
     return NULL;
 }
 
+static bool read_time(double *out, const char *timestamp)
+{
+    if (!timestamp)
+        return false;
+    *out = strtod(timestamp, NULL);
+    return number_is_valid(bytes_of(timestamp)) || clock_parse_rfc3339(out, timestamp);
+}
+
 static int check_timestamp(struct judge_input *input, const struct move *move, const char *timestamp)
 {
     struct arena *arena = input->finding->arena;
-    double tolerance = value_seconds(sender_key(input, "tolerance")), signed_at = strtod(timestamp, NULL);
+    double tolerance = value_seconds(sender_key(input, "tolerance")), signed_at;
 
-    if ((number_is_valid(bytes_of(timestamp)) || clock_parse_rfc3339(&signed_at, timestamp)) &&
-        fabs(move->exchange->finished_unix - signed_at) <= tolerance + 1)
+    if (read_time(&signed_at, timestamp) && fabs(move->exchange->finished_unix - signed_at) <= tolerance + 1)
         return 0;
     cite(input, move,
          arena_printf(arena, "%.0f, give or take %s", move->exchange->finished_unix,
@@ -56,32 +64,81 @@ static int check_timestamp(struct judge_input *input, const struct move *move, c
                         move->exchange->attempt);
 }
 
-static int rule_signature(struct judge_input *input)
+static struct verification verify(const struct judge_input *input, const struct move *move)
 {
     struct arena *arena = input->finding->arena;
+    struct exchange *arrival = move->exchange;
+    struct signing arrived = {.event_id = value_text(move->id),
+                              .method = arrival->method,
+                              .url = arrival->url,
+                              .body = arrival->request.body,
+                              .fields = exchange_fields(arrival)};
+    struct value *headers = value_map(arena);
 
+    for (size_t i = 0; i < arrival->request.header_count; i++)
+        value_set(arena, headers, arrival->request.headers[i].name,
+                  value_string(arena, arrival->request.headers[i].value));
+    return signature_verify(arena, input->sender_signature, &arrived, headers);
+}
+
+static int rule_signature(struct judge_input *input)
+{
     FOR_ATTEMPTS (move, input) {
-        struct exchange *arrival = move->exchange;
-        struct signing arrived = {.event_id = value_text(move->id),
-                                  .method = arrival->method,
-                                  .url = arrival->url,
-                                  .body = arrival->request.body,
-                                  .fields = exchange_fields(arrival)};
-        struct value *headers = value_map(arena);
-
-        for (size_t i = 0; i < arrival->request.header_count; i++)
-            value_set(arena, headers, arrival->request.headers[i].name,
-                      value_string(arena, arrival->request.headers[i].value));
-        struct verification result = signature_verify(arena, input->sender_signature, &arrived, headers);
+        struct verification result = verify(input, move);
 
         if (result.problem) {
             cite(input, move, "a signature that verifies", result.problem);
-            return finding_fail(input->finding, "attempt %zu of an event does not verify", arrival->attempt);
+            return finding_fail(input->finding, "attempt %zu of an event does not verify",
+                                move->exchange->attempt);
         }
         if (result.timestamp && check_timestamp(input, move, result.timestamp) < 0)
             return -1;
     }
     return 0;
+}
+
+/* Timestamps are in whole seconds, so attempts closer than this may share one. */
+static const double least_gap_for_new_timestamp = 2;
+
+static const struct move *attempt_well_before(const struct judge_input *input, const struct move *move)
+{
+    const struct move *earlier = attempt_before(input->history, move);
+
+    while (earlier && move->started - earlier->started < least_gap_for_new_timestamp)
+        earlier = attempt_before(input->history, earlier);
+    return earlier;
+}
+
+static int rule_fresh_timestamp(struct judge_input *input)
+{
+    bool has_compared = false, has_seen_last = false;
+
+    FOR_ATTEMPTS (move, input) {
+        const struct move *earlier = attempt_well_before(input, move);
+        double before, after;
+
+        has_seen_last |= move->exchange->attempt >= value_size(sender_key(input, "retry.max_attempts"));
+        if (!earlier)
+            continue;
+
+        const char *old = verify(input, earlier).timestamp, *new = verify(input, move).timestamp;
+
+        if (!read_time(&before, old) || !read_time(&after, new))
+            return finding_unsure(input->finding, "an attempt has no signed timestamp that can be read");
+        has_compared = true;
+        if (after > before)
+            continue;
+        finding_cite(input->finding, earlier->exchange);
+        cite(input, move, arena_printf(input->finding->arena, "a timestamp after %s", old), new);
+        return finding_fail(input->finding,
+                            "attempt %zu has a signed timestamp no newer than that of attempt %zu",
+                            move->exchange->attempt, earlier->exchange->attempt);
+    }
+    if (has_compared)
+        return 0;
+    if (input->history->is_cut_short && !has_seen_last)
+        return finding_unsure(input->finding, "no late retry came before limits.max_wait ended the wait");
+    return finding_skip(input->finding, "no retry comes 2 s or more after the first attempt");
 }
 
 static int rule_envelope(struct judge_input *input)
@@ -118,8 +175,10 @@ static int rule_retries(struct judge_input *input)
         if (input->history->is_cut_short)
             return finding_unsure(input->finding, "no retry came before limits.max_wait ended the wait");
         cite(input, first, "a second attempt", "none within sender.retry.within");
-        return finding_fail(input->finding, "the event did not come again after %s",
-                            first->exchange->status ? "a 500" : "a dropped connection");
+        if (first->exchange->status == 0)
+            return finding_fail(input->finding, "the event did not come again after a dropped connection");
+        return finding_fail(input->finding, "the event did not come again after a %d",
+                            first->exchange->status);
     }
     return 0;
 }
@@ -159,19 +218,36 @@ static int rule_bounded(struct judge_input *input)
              arena_printf(arena, "%zu attempts", latest->exchange->attempt));
         return finding_fail(input->finding, "an event was sent more often than max_attempts");
     }
-    return input->history->is_cut_short
-               ? finding_skip(input->finding, "sender.retry.within is longer than limits.max_wait")
-               : 0;
+    FOR_ATTEMPTS (move, input) {
+        if (!attempt_is_overdue(input->history, move, input->retry))
+            continue;
+        cite(input, move,
+             arena_printf(arena, "every attempt within %s of the first",
+                          duration_text(arena, value_seconds(sender_key(input, "retry.within")))),
+             arena_printf(arena, "attempt %zu after %.1f s", move->exchange->attempt,
+                          attempt_age(input->history, move)));
+        return finding_fail(input->finding, "an event was still sent after retry.within");
+    }
+    if (input->history->is_cut_short)
+        return finding_skip(input->finding, "sender.retry.within is longer than limits.max_wait");
+    return 0;
 }
 
 static int rule_stops(struct judge_input *input)
 {
-    const struct move *again = second_attempt(input, NULL);
+    FOR_ATTEMPTS (move, input) {
+        const struct move *earlier = attempt_before(input->history, move);
 
-    if (!again)
-        return 0;
-    cite(input, again, "1 attempt", "another");
-    return finding_fail(input->finding, "an event came again after a %d", again->exchange->status);
+        if (!earlier || earlier->exchange->status / 100 != 2)
+            continue;
+        finding_cite(input->finding, earlier->exchange);
+        cite(input, move, "no more attempts", "another");
+        return finding_fail(input->finding, "an event came again after a %d", earlier->exchange->status);
+    }
+    /* A retry after a 500 shows that the watch was long enough to see one. */
+    if (input->history->is_cut_short && !second_attempt(input, NULL))
+        return finding_unsure(input->finding, "limits.max_wait ended the wait before any retry was due");
+    return 0;
 }
 
 static int rule_no_redirect(struct judge_input *input)
@@ -181,7 +257,7 @@ static int rule_no_redirect(struct judge_input *input)
     if (!followed)
         return 0;
     cite(input, followed, "no request to the Location", followed->exchange->method);
-    return finding_fail(input->finding, "the sender followed a 302");
+    return finding_fail(input->finding, "the sender followed a redirect");
 }
 
 /* Below zero if `a` happened first; zero if nothing tells. */
@@ -230,9 +306,15 @@ int judge_deliveries(struct judge_input *input)
         const char *name;
         int (*apply)(struct judge_input *input);
     } rules[] = {
-        {"signature", rule_signature}, {"envelope", rule_envelope},       {"retries", rule_retries},
-        {"stable-id", rule_stable_id}, {"bounded", rule_bounded},         {"stops", rule_stops},
-        {"history", rule_history},     {"no-redirect", rule_no_redirect},
+        {"signature", rule_signature},
+        {"envelope", rule_envelope},
+        {"retries", rule_retries},
+        {"stable-id", rule_stable_id},
+        {"bounded", rule_bounded},
+        {"stops", rule_stops},
+        {"fresh-timestamp", rule_fresh_timestamp},
+        {"history", rule_history},
+        {"no-redirect", rule_no_redirect},
     };
     bool saw_any = false;
 

@@ -81,14 +81,18 @@ int provider_open(struct run *run, struct error *err)
 {
     const struct value *address = value_at(run->contract, "listen.address");
     const char *public_url = value_text(value_at(run->contract, "listen.public_url"));
+    const char *fixed_path = value_text(value_at(run->contract, "sender.path"));
 
     run->inbox = inbox_new(run);
-    if (!value_at(run->contract, "receiver.routes") && !template_mentions(run->contract, "callback_url"))
+    if (!fixed_path && !value_at(run->contract, "receiver.routes") &&
+        !template_mentions(run->contract, "callback_url"))
         return 0;
     struct provider *provider = run->provider = ARENA_NEW(run->arena, struct provider);
 
     provider->run = run;
-    provider->callback_path = arena_printf(run->arena, "/%s", random_alphanumeric(run->arena, 24));
+    provider->callback_path = fixed_path;
+    if (!fixed_path)
+        provider->callback_path = arena_printf(run->arena, "/%s", random_alphanumeric(run->arena, 24));
 
     struct listener_settings settings = {.address = address->text,
                                          .show = run_show,

@@ -1,44 +1,38 @@
 /* listen: [RESPONSE...] (for built-in checks)
- * Calls the operation, for `calls` intents, while the listener gives each event's attempts these responses.
- * It fails if no event comes. It then watches for `retry.within`, or until what it `awaits`: first        an
- * event has come retry        each intent's first event has come again exhaustion   that event has had
- * `max_attempts` */
-#include "kontrak/mock/inbox.h"
-#include "kontrak/model/response.h"
+ * Calls the operation, for `calls` intents and with any `edit`, while the listener gives each event's
+ * attempts these responses. It fails if no event comes. It then watches for `retry.within`, or `awaits`:
+ *   first        an event
+ *   retry        the attempt of each intent's first event that gets the last response
+ *   exhaustion   that event's `max_attempts`
+ *   silence      `within`, and then twice the last gap and a second with no attempt */
+#include "kontrak/model/attempts.h"
 #include "kontrak/runtime/intents.h"
-#include "kontrak/runtime/operation.h"
+#include "kontrak/runtime/listening.h"
 #include "kontrak/script/source.h"
 
 #include <math.h>
 #include <stdint.h>
-#include <string.h>
 
-enum awaited { AWAITS_FIRST, AWAITS_RETRY, AWAITS_EXHAUSTION, AWAITS_NOTHING };
+enum awaited { AWAITS_FIRST, AWAITS_RETRY, AWAITS_EXHAUSTION, AWAITS_SILENCE, AWAITS_NOTHING };
 
 struct listen_step {
     struct step step;
     struct mock_responses responses;
+    const struct value *edits, *retry;
     size_t calls;
     enum awaited awaits;
-    size_t attempts_awaited;
-    double within;
 };
 
-/* The wait for one intent's deliveries. */
-struct delivery_wait {
-    struct mailbox *mailbox;
-    double called;
-};
-
-static const struct step_key keys[] = {
-    {"listen", "value", NULL}, {"calls", "count", NULL}, {"awaits", "word", NULL}, {0}};
+static const struct step_key keys[] = {{"listen", "value", NULL},
+                                       {"calls", "count", NULL},
+                                       {"awaits", "word", NULL},
+                                       {"edit", "edits", NULL},
+                                       {0}};
 
 static void parse(struct step *step, struct step_source *source)
 {
-    static const char *const words[] = {"first", "retry", "exhaustion", NULL};
+    static const char *const words[] = {"first", "retry", "exhaustion", "silence", NULL};
     struct listen_step *listen = (struct listen_step *)step;
-    const struct value *retry = value_at(source->contract->root, "sender.retry");
-    const size_t attempts[] = {1, 2, value_size(value_get(retry, "max_attempts")), SIZE_MAX};
     const struct value *calls = step_take(source, "calls");
     struct error err = {0};
 
@@ -46,119 +40,99 @@ static void parse(struct step *step, struct step_source *source)
         step_refuse_at(source, err.place, "%s", err.cause);
     listen->calls = calls ? value_size(calls) : 1;
     listen->awaits = (enum awaited)step_take_choice(source, "awaits", words, AWAITS_NOTHING);
-    listen->attempts_awaited = attempts[listen->awaits];
-    listen->within = value_seconds(value_get(retry, "within"));
+    listen->edits = step_take(source, "edit");
+    listen->retry = value_at(source->contract->root, "sender.retry");
     source->intent->is_made = true;
 }
 
 static void add_traits(struct traits *traits, const struct step *step)
 {
-    const struct value *sender = value_get(traits->contract->root, "sender");
-    double calls = (double)((const struct listen_step *)step)->calls;
-
-    traits_intents(traits, step->intent, calls - 1);
-    traits_calls(traits, step->intent->subject.section, calls);
-    traits_act(traits, value_get(sender, "subscribe"), 1);
-    traits_act(traits, value_get(sender, "unsubscribe"), 1);
-    traits->listens = traits->keeps_time = true;
-    /* All events then come to one address. */
-    traits->runs_alone |= value_get(sender, "subscribe") != NULL;
+    listening_traits(traits, step, ((const struct listen_step *)step)->calls);
 }
 
-static int call_for(struct delivery_wait *out, struct case_run *run, const struct listen_step *listen,
-                    struct actor *actor, struct waiters *arrived)
+static size_t attempts_awaited(const struct listen_step *listen)
 {
-    struct case_context *context = &run->context;
-    const struct value *operation = actor->intent->subject.section;
+    size_t most = value_size(value_get(listen->retry, "max_attempts"));
 
-    out->mailbox = mailbox_open(context->run->inbox, actor->intent, listen->responses, arrived);
-
-    int rc = operation_call(run, context, actor, route_of_request(operation));
-
-    mailbox_claim(out->mailbox);
-    out->called = clock_monotonic();
-    if (rc < 0)
-        context->finding.verdict = VERDICT_INCONCLUSIVE;
-    else if (!intent_get(actor->intent, "id"))
-        return finding_unsure(&context->finding, "the request's response has no id at %s",
-                              location_describe(context->arena, value_get(operation, "id")));
-    return rc;
+    if (listen->awaits == AWAITS_FIRST)
+        return 1;
+    if (listen->awaits == AWAITS_RETRY && listen->responses.count < most)
+        return listen->responses.count;
+    if (listen->awaits == AWAITS_RETRY || listen->awaits == AWAITS_EXHAUSTION)
+        return most;
+    return SIZE_MAX;
 }
 
-static bool is_of_first_event(const struct mailbox *mailbox, const struct move *move)
+/* When every event will have been silent for long enough; 0 if one has broken the promise already. */
+static double end_of_silence(const struct history *deliveries, const struct value *retry)
 {
-    return strcmp(move->ref, mailbox->deliveries.moves[0].ref) == 0;
-}
+    double within = value_seconds(value_get(retry, "within")), end = 0;
 
-static bool is_satisfied(const struct listen_step *listen, const struct mailbox *mailbox)
-{
-    size_t attempts = 0;
+    FOR_EVIDENCE (move, deliveries) {
+        const struct move *earlier = attempt_before(deliveries, move);
+        double gap = earlier ? move->started - earlier->started : 0;
 
-    FOR_MOVES (move, &mailbox->deliveries)
-        attempts += is_of_first_event(mailbox, move);
-    return attempts >= listen->attempts_awaited || mailbox->overflowed;
-}
-
-static int report_silence(struct case_context *context, const struct mailbox *mailbox, double within)
-{
-    const char *seen = "none";
-
-    if (mailbox->strays)
-        seen = "only events whose sender.event.resource is not the operation's id";
-    else if (context->run->listener_trouble.garbled)
-        seen = "only bytes that are not HTTP";
-    finding_compare(&context->finding,
-                    arena_printf(context->arena, "an event within %s", duration_text(context->arena, within)),
-                    seen);
-    return finding_fail(&context->finding, "the operation caused no event");
-}
-
-/* Each of the two waits, for the first delivery and from it on, is cut to max_wait. */
-static int watch(struct case_run *run, const struct listen_step *listen, const struct delivery_wait *wait)
-{
-    const struct mailbox *mailbox = wait->mailbox;
-    struct case_context *context = &run->context;
-    double allowed = fmin(listen->within, context->run->limits.max_wait);
-
-    while (!is_satisfied(listen, mailbox)) {
-        double since = mailbox->deliveries.count ? mailbox->deliveries.moves[0].started : wait->called;
-
-        if (!task_wait(mailbox->arrived, since + allowed - clock_monotonic())) {
-            run->history.is_cut_short |= allowed < listen->within;
-            break;
-        }
+        if (move->exchange->attempt > value_size(value_get(retry, "max_attempts")) ||
+            attempt_is_overdue(deliveries, move, retry))
+            return 0;
+        end = fmax(end, move->started + fmax(0, within - attempt_age(deliveries, move)) + 2 * gap + 1);
     }
-    if (case_interrupted(context) < 0)
+    return end;
+}
+
+/* False if max_wait came first. */
+static bool await_silence(const struct listening *listening, const struct value *retry)
+{
+    const struct history *deliveries = &listening->mailbox->deliveries;
+    double limit = clock_monotonic() + listening->run->context.run->limits.max_wait;
+
+    while (listening_wait(listening, fmin(end_of_silence(deliveries, retry), limit)))
+        continue;
+    return end_of_silence(deliveries, retry) <= limit;
+}
+
+static int watch(const struct listen_step *listen, const struct listening *listening)
+{
+    struct case_run *run = listening->run;
+
+    if (listening_await_event(listening) < 0)
         return -1;
-    if (mailbox->overflowed)
-        return finding_unsure(&context->finding, "more deliveries came than kontrak keeps");
-    if (mailbox->deliveries.count > 0)
+    listening_await_attempts(listening, attempts_awaited(listen),
+                             listening->mailbox->deliveries.moves[0].started);
+    /* Events that come together show how this sender's are told apart. */
+    if (listen->awaits == AWAITS_FIRST)
+        return case_sleep(&run->context, run->context.run->limits.quiet);
+    if (listen->awaits != AWAITS_SILENCE || run->history.is_cut_short ||
+        await_silence(listening, listen->retry))
         return 0;
-    if (allowed < listen->within)
-        return finding_unsure(&context->finding, "no event came before limits.max_wait ended the wait");
-    return report_silence(context, mailbox, listen->within);
+    if (listening_record(listening, false) < 0)
+        return -1;
+    return finding_unsure(&run->context.finding,
+                          "limits.max_wait ended the watch while a retry could still come");
 }
 
 static int run_listen(struct case_run *run, const struct step *step)
 {
     const struct listen_step *listen = (const struct listen_step *)step;
-    struct delivery_wait *waits = ARENA_ARRAY(run->context.arena, struct delivery_wait, listen->calls);
-    struct waiters *arrived = ARENA_NEW(run->context.arena, struct waiters);
+    struct listening *each = ARENA_ARRAY(run->context.arena, struct listening, listen->calls);
     struct actor *actor;
 
     if (intent_set_up(&actor, run, step->intent) < 0 || inbox_subscribe(&run->context) < 0)
         return -1;
+    for (size_t i = 0; i < listen->calls; i++) {
+        if (i > 0 && intent_make_another(&actor, run, &run->context, step->intent, false) < 0)
+            return -1;
+        each[i] = listening_open(run, actor, listen->responses);
+        each[i].edits = listen->edits;
+        if (listening_call(&each[i]) < 0)
+            return -1;
+    }
     for (size_t i = 0; i < listen->calls; i++)
-        if ((i > 0 && intent_make_another(&actor, run, &run->context, step->intent, false) < 0) ||
-            call_for(&waits[i], run, listen, actor, arrived) < 0)
+        if (watch(listen, &each[i]) < 0)
             return -1;
     for (size_t i = 0; i < listen->calls; i++)
-        if (watch(run, listen, &waits[i]) < 0)
+        if (listening_record(&each[i], listen->awaits == AWAITS_EXHAUSTION) < 0)
             return -1;
-    for (size_t i = 0; i < listen->calls; i++)
-        FOR_EVIDENCE (move, &waits[i].mailbox->deliveries)
-            if (listen->awaits != AWAITS_EXHAUSTION || is_of_first_event(waits[i].mailbox, move))
-                history_add(&run->history, *move);
     return 0;
 }
 

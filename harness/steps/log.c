@@ -4,7 +4,13 @@
 #include "kontrak/runtime/log_search.h"
 #include "kontrak/script/source.h"
 
+#include "kontrak/data/regex.h"
 #include "kontrak/model/response.h"
+
+#include <string.h>
+
+/* A shorter number may as well be a status, a size or a time. */
+enum { FEWEST_TELLING_DIGITS = 7 };
 
 struct log_step {
     struct step step;
@@ -33,6 +39,40 @@ static int has_id(struct case_run *run, struct bytes log, const void *id)
     return log_holds_id(log, value_bytes(id));
 }
 
+static int has_match(struct case_run *run, struct bytes log, const void *pattern)
+{
+    size_t steps = 0;
+
+    (void)run;
+    return regex_search_more(pattern, log, &steps) == REGEX_MATCH;
+}
+
+/* The id is in the log. A short number counts only where the log calls it an id, or sets it in brackets. */
+static int rule_out_chance(struct case_run *run, const struct value *id)
+{
+    struct case_context *context = &run->context;
+    size_t digits = strspn(id->text, "0123456789");
+    const struct regex *pattern;
+    struct error err = {0};
+
+    if (id->text[digits] || digits >= FEWEST_TELLING_DIGITS)
+        return 1;
+
+    const char *named =
+        arena_printf(context->arena, "(?i)(?:(?:id|req|request)\\W{1,4}|[[#])%s\\b", id->text);
+
+    if (regex_compile(&pattern, context->arena, bytes_of(named), &err) < 0)
+        return finding_error(&context->finding, &err);
+
+    int found = log_poll(run, has_match, pattern);
+
+    if (found != 0)
+        return found;
+    return finding_unsure(&context->finding,
+                          "the request id %s is in the log, but so short a number could be there by chance",
+                          id->text);
+}
+
 static int find_request_ids(struct case_run *run)
 {
     struct finding *finding = &run->context.finding;
@@ -43,6 +83,8 @@ static int find_request_ids(struct case_run *run)
         int found = value_is_scalar(id) ? log_poll(run, has_id, id)
                                         : finding_unsure(finding, "a response has no request id");
 
+        if (found > 0)
+            found = rule_out_chance(run, id);
         if (found > 0)
             continue;
         finding_cite(finding, move->exchange);

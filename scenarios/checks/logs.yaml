@@ -3,7 +3,11 @@ shared:
   - &earlier {lead_up: "${last_state}", otherwise: inconclusive}
   - &last {deliver: "${last_state}", otherwise: inconclusive}
   - &before {signal: before}
+  - &absent {signal: absent}
   - &after {signal: after}
+  - &again {signal: again}
+  - &duplicate {deliver: "${last_state}", expect: {outcome: any}}
+  - &forged {deliver: "${last_state}", forge: wrong-secret}
 
 # A check's `causes` stand in for its own for, needs, control and steps. One for: operation takes the first that fits.
 recordings:
@@ -11,17 +15,18 @@ recordings:
     for: operation
     needs: [subject.idempotency]
     control: request-works
-    steps: [*first, *before, {call: "${operation}", otherwise: inconclusive}, *after]
+    steps: [*before, *first, *absent, *first, *after, *first, *again]
   - id: duplicate
     for: receiver
     control: events-take-effect
-    steps: [*earlier, *last, *before, {deliver: "${last_state}", expect: {outcome: any}}, *after]
+    steps: [*earlier, *before, *last, *absent, *duplicate, *after, *duplicate, *again]
   - id: rejected
     for: receiver
     control: events-take-effect
-    steps: [*earlier, *before, {deliver: "${last_state}", forge: wrong-secret}, *after]
+    steps: [*earlier, *before, *forged, *after, *forged, *again, *last, *absent]
   - id: retry
     for: sender
+    needs: [{when: sender-retries, wants: max_attempts over 1}]
     control: events-come
     steps: [*before, {listen: [500, 200], awaits: retry, otherwise: inconclusive}, *after]
   - id: transition
@@ -36,7 +41,25 @@ recordings:
     steps: [*first, {log: no-secrets}]
   - id: own-event
     for: receiver
-    steps: [*earlier, *last, {log: no-secrets}]
+    steps: [*earlier, {deliver: "${last_state}", forge: wrong-secret, expect: {outcome: any}}, *last, {log: no-secrets}]
+  # own-error comes next, and searches the log for both.
+  - id: own-bad-credentials
+    for: operation
+    needs: [auth]
+    control: request-works
+    cases: bad-credentials
+    steps: [{call: "${operation}", as: "${case.as}", altered: "${case.altered}", expect: {outcome: any}}]
+  - id: own-error
+    for: operation
+    needs: [refusal]
+    control: request-works
+    cases: refusal
+    steps:
+      - {call: "${operation}", as: "${case.as}", key: "${case.key}", encode: "${case.encode}", edit: "${case.edits}", expect: {outcome: any}}
+      - log: no-secrets
+  - id: own-delivery
+    for: sender
+    steps: [{listen: [500, 200], awaits: retry, otherwise: stop}, {log: no-secrets}]
 
 checks:
   - id: logs.request-id
@@ -66,7 +89,7 @@ checks:
     title: Replays, duplicates, rejections, retries and transitions are logged
     for: logs
     level: must
-    does: Causes each declared signal. A line that matches its pattern, and holds the key or the id, must show in the log.
+    does: Causes each declared signal. A line that matches its pattern, and holds the key or the id, must show in the log, and not for a plain request.
     why: When money is in dispute, these lines are the record of what was done and what was not.
     fix: Write one line for each, with the key, the event's id or the resource's id in it.
     saw: causing the signal wrote its line
@@ -78,9 +101,9 @@ checks:
     level: must
     turn: 3
     needs: [auth|identities|receiver.signature|sender.signature]
-    does: Makes a call and delivers an event after all other checks, then searches what the run caused to be logged for credentials and signing secrets.
+    does: After all other checks, causes a success, refusals, a genuine and a forged event, and a failed delivery. Then it searches what the run caused to be logged for credentials and signing secrets.
     why: Many more people and systems can read the log than may hold a credential.
     fix: Log named fields, never whole headers or settings, and mask credentials in the logger.
     saw: the log held no credential or signing secret
-    causes: [own-call, own-event]
+    causes: [own-call, own-bad-credentials, own-error, own-delivery, own-event]
     steps: [{log: no-secrets}]

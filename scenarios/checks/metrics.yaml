@@ -5,7 +5,7 @@ checks:
     for: metrics
     level: must
     alone: true
-    does: Causes each declared signal. Its counter, summed over labels, must rise.
+    does: Causes each declared signal. Its counter, summed over labels, must rise, and not by itself or with a plain request.
     why: A jump in any of these is the first sign of a broken caller, a wrong secret or an outage.
     fix: Raise a counter where each of them happens.
     saw: causing the signal raised its counter

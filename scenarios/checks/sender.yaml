@@ -1,5 +1,6 @@
 shared:
   - &group {for: sender, level: must, control: events-come}
+  - &retries {when: sender-retries, wants: max_attempts over 1}
 
 recordings:
   - id: events-come
@@ -9,6 +10,19 @@ recordings:
     steps: [{listen: [200], calls: 2}]
   - id: after-500
     steps: [{listen: [500, 200], awaits: retry}]
+  - id: after-two-500s
+    steps: [{listen: [500, 500, 200], awaits: retry}]
+  - id: after-503
+    steps: [{listen: [503, 200], awaits: retry}]
+  - id: after-302
+    steps: [{listen: [302, 200], awaits: retry}]
+  - id: after-307
+    steps: [{listen: [307, 200], awaits: retry}]
+  - id: endless-500s
+    steps: [{listen: [500], awaits: silence}]
+  - id: non-ascii-text
+    cases: non-ascii-text
+    steps: [{listen: [200], edit: "${case.edits}", awaits: first}]
   - id: after-drop
     steps: [{listen: [drop, 200], awaits: retry}]
   - id: all-202
@@ -31,11 +45,11 @@ checks:
     id: sender.signature
     title: Every attempt is signed
     needs: [sender.signature]
-    does: Verifies every attempt over its raw bytes, a retry after a 500 too. A signed timestamp must be within tolerance.
+    does: Verifies every attempt over its raw bytes, retries too, and the events of requests with non-ASCII text in each string. A signed timestamp must be within tolerance.
     why: A receiver that verifies drops every event whose signature or timestamp is off.
     fix: Sign the very bytes that are sent, with the current secret and a fresh timestamp, on each attempt.
     saw: every attempt verified over its raw bytes
-    uses: [all-accepted, after-500]
+    uses: [all-accepted, after-two-500s, after-drop, non-ascii-text]
     judge: {deliveries: signature}
 
   - <<: *group
@@ -51,21 +65,22 @@ checks:
   - <<: *group
     id: sender.retries
     title: A failed delivery is tried again
-    does: Answers an event with a 500, and drops the connection of another. Both must come again.
+    needs: [*retries]
+    does: Answers an event with a 500 and another with a 503, and drops the connection of a third. Each must come again.
     why: Receivers are down now and then, and an event that is not sent again is lost.
     fix: Queue the event again after any 5xx, timeout or broken connection.
-    saw: the event came again after a 500 and after a dropped connection
-    uses: [after-500, after-drop]
+    saw: the event came again after a 500, a 503 and a dropped connection
+    uses: [after-500, after-503, after-drop]
     judge: {deliveries: retries}
 
   - <<: *group
     id: sender.stable-id
     title: A retry keeps the event's id
-    does: Makes events fail once. The retry must have the first attempt's id.
+    does: Makes events fail once and twice. Each retry must have the first attempt's id.
     why: A retry under a new id cannot be told from a new event, and acts twice.
     fix: Give the event its id when it is made, not when it is sent.
     saw: every attempt of an event had the same id
-    uses: [after-500, after-drop]
+    uses: [after-two-500s, after-drop]
     judge: {deliveries: stable-id}
 
   - <<: *group
@@ -84,33 +99,34 @@ checks:
     title: Retries end
     # A sender may switch off a subscription that has failed to the end.
     turn_if_alone: 2
-    does: Answers an event with endless 500s. It may come max_attempts times at most.
+    does: Answers an event with endless 500s. It may come max_attempts times at most, and not after a stated within. The watch goes on past within, for twice the last gap and a second.
     why: Events for a dead endpoint otherwise pile up until they crowd out the live ones.
-    fix: Count the attempts, and park the event after the last.
-    saw: no event had more than max_attempts
-    steps: [{listen: [500], otherwise: inconclusive}]
+    fix: Count the attempts and their time, and park the event when either runs out.
+    saw: the attempts ended, and no event had more than max_attempts
+    uses: [endless-500s]
     judge: {deliveries: bounded}
 
   - <<: *group
     id: sender.stops
     title: Any 2xx ends the attempts
     level: should
+    needs: [*retries]
     does: Answers events with 200, 202 and 204. None may come again.
     why: Receivers that queue their work answer 202 or 204, and would get every event many times.
     fix: Take any status from 200 to 299 as delivered.
     saw: a 200, a 202 and a 204 each ended the attempts
-    uses: [all-accepted, all-202, all-204]
+    uses: [all-accepted, all-202, all-204, after-500]
     judge: {deliveries: stops}
 
   - <<: *group
     id: sender.no-redirect
     title: A redirect is not followed
     level: should
-    does: Answers an event with a 302 to another path of the listener. No request may come there.
+    does: Answers events with a 302 and a 307 to another path of the listener. No request may come there.
     why: A subscriber could otherwise steer your signed requests at your own internal hosts.
     fix: Turn off redirects in the HTTP client, and take a 3xx as a failed attempt.
-    saw: a 302 was not followed
-    steps: [{listen: [302, 200], awaits: retry, otherwise: inconclusive}]
+    saw: neither a 302 nor a 307 was followed
+    uses: [after-302, after-307]
     judge: {deliveries: no-redirect}
 
   - <<: *group
@@ -125,3 +141,51 @@ checks:
       - {listen: [200], otherwise: inconclusive}
       - {follow: announced, says: read is behind an event that was sent}
     judge: {deliveries: history}
+
+  - <<: *group
+    id: sender.timeout
+    title: An attempt with no response is given up
+    needs: [sender.timeout]
+    # A held delivery may hold up those of other checks.
+    alone: true
+    does: Holds an attempt and never answers. The sender must close it within twice sender.timeout, and try again unless max_attempts is 1.
+    why: One receiver that hangs otherwise ties up a worker for good, and in the end all of them.
+    fix: Set a timeout on the whole attempt, close the connection when it passes, and queue the event again.
+    saw: it left an attempt that got no response, and made any retry that it promises
+    steps: [{hold: timeout}]
+
+  - <<: *group
+    id: sender.non-blocking
+    title: The operation does not wait for its webhook
+    level: should
+    alone: true
+    does: Holds the operation's deliveries. It must respond before kontrak answers them, and before the sender leaves them.
+    why: A slow subscriber otherwise makes your own API slow, and its callers time out and retry.
+    fix: Write the event to an outbox, respond, and deliver from a worker.
+    saw: the operation responded while its delivery had no response
+    steps: [{hold: non-blocking}]
+
+  - <<: *group
+    id: sender.after-commit
+    title: An event comes only once its state can be read
+    level: should
+    needs: [subject.read]
+    rounds: 3
+    does: Sends read as each event arrives, before answering it. It must find the resource, in the event's state or a later one.
+    why: A subscriber fetches the resource at once, and finds nothing or an older state. If the transaction then fails, the event was false.
+    fix: Send the event after the commit, and serve read from where the commit shows.
+    saw: read, sent as each event arrived, found the resource and was not behind the event
+    steps: [{hold: after-commit}]
+
+  - <<: *group
+    id: sender.fresh-timestamp
+    title: A retry is signed anew
+    level: should
+    turn_if_alone: 2
+    needs: [{when: sender-signs-timestamp, wants: a scheme that signs a timestamp}]
+    does: Answers an event with endless 500s. A retry that comes 2 s or more after an attempt must have a newer signed timestamp.
+    why: After an outage longer than the receiver's tolerance, every retry is refused as stale.
+    fix: Take the timestamp and sign when each attempt is sent, not when the event is queued.
+    saw: each retry that came 2 s or more after an attempt had a newer signed timestamp
+    uses: [endless-500s]
+    judge: {deliveries: fresh-timestamp}

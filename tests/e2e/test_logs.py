@@ -1,6 +1,8 @@
 """The log and metrics checks against logs and counters unlike the demo's."""
 
+import itertools
 import threading
+import time
 
 from support import Answer, each, reply
 
@@ -133,3 +135,60 @@ def test_counter_is_read(bench, case):
     metrics, verdict = case
     run = audit(bench, Api(bench, metrics=metrics), METRICS, "metrics.signals")
     run.exits(0 if verdict == "pass" else 1).finds({"metrics.signals": verdict})
+
+
+class Reworded(Api):
+    """Its lines pass through `reword`, and its request ids through `rename`."""
+
+    def __init__(self, bench, reword, rename=str):
+        super().__init__(bench)
+        self.reword, self.rename = reword, rename
+
+    def __call__(self, request):
+        with self.lock:
+            self.answers += 1
+            request_id = self.rename(self.answers)
+            self.write(f"answered {request_id}")
+            return reply(*self.answer(request), {"X-Request-Id": request_id})
+
+    def write(self, line):
+        super().write(self.reword(*line.split()))
+
+
+@each({
+    "in colour": (lambda word, name: f"{word} \033[1;32m{name}\033[0m", "req-{}".format, "pass"),
+    "with JSON escapes": (lambda word, name: name.replace("/", r"\/").replace("=", r"\u003D"), "Zm9v/{}x==".format, "pass"),
+    "a number that is named": (lambda word, name: f"{word} request_id={name}", str, "pass"),
+    "a number by chance": (lambda word, name: f"{word} in {name} ms", str, "inconclusive"),
+})
+def test_request_id_is_recognised(bench, case):
+    reword, rename, verdict = case
+    audit(bench, Reworded(bench, reword, rename), LOG_FILE, "logs.request-id").finds({"logs.request-id": verdict})
+
+
+def test_line_of_every_request_is_no_signal(bench):
+    class Chatty(Api):
+        def answer(self, request):
+            self.write(f"replayed=false {request.headers['Idempotency-Key']}")
+            return super().answer(request)
+
+    audit(bench, Chatty(bench), LOG_FILE, "logs.signals").finds({"logs.signals": "inconclusive"})
+
+
+def test_leak_on_an_error_is_found_by_the_check_alone(bench):
+    class LeaksOnErrors(Api):
+        def answer(self, request):
+            body, status = super().answer(request)
+            if status == 400:
+                self.write(f"bad request with {request.headers['Authorization']}")
+            return body, status
+
+    audit(bench, LeaksOnErrors(bench), LOG_FILE, "logs.no-secrets").finds({"logs.no-secrets": "fail"})
+
+
+@each({"with every write": "write", "with every scrape": "scrape", "with the clock": "clock"})
+def test_counter_that_rises_anyway_proves_nothing(bench, cause):
+    scrapes, api = itertools.count(), Api(bench)
+    count = {"write": lambda: api.answers, "scrape": lambda: next(scrapes), "clock": lambda: int(time.monotonic() * 4)}
+    api.metrics = lambda replays: f"replays_total {count[cause]()}\n"
+    audit(bench, api, METRICS, "metrics.signals").finds({"metrics.signals": "inconclusive"})

@@ -8,3 +8,7 @@ FAULT(WEBHOOK_OVERRUN, "webhook-overrun", "sender.bounded", "A webhook is tried 
 FAULT(ONLY_200_ACCEPTED, "only-200-accepted", "sender.stops", "A webhook that gets a 202 or a 204 is sent again.")
 FAULT(REDIRECT_FOLLOWED, "redirect-followed", "sender.no-redirect", "A webhook follows a 302.")
 FAULT(EVENT_GOES_BACK, "event-goes-back", "sender.history", "The event of a payment's success says pending.")
+FAULT(WEBHOOK_NO_TIMEOUT, "webhook-no-timeout", "sender.timeout", "A webhook waits a minute for its response.")
+FAULT(WRITE_AWAITS_WEBHOOK, "write-awaits-webhook", "sender.non-blocking", "A payment's response waits for its webhook.")
+FAULT(EVENT_BEFORE_COMMIT, "event-before-commit", "sender.after-commit", "An event tells of a status that is not stored yet.")
+FAULT(SIGNED_ONCE, "signed-once", "sender.fresh-timestamp", "Every attempt has the timestamp of the first.")
