@@ -18,7 +18,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev:cmocka.pc python3:python3 opens
 	curl:curl libxml2-utils:xmllint cmark-gfm:cmark-gfm \
 	dpkg-dev:dpkg-shlibdeps groff-base:groff zsh:zsh fish:fish
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy
-INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx nodejs:node npm:npm
+INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx prometheus-alertmanager:prometheus-alertmanager nodejs:node npm:npm
 export PATH := $(PATH):/usr/sbin
 
 SOURCES := $(filter-out harness/cli/main.c,$(wildcard harness/*/*.c reports/*.c))

@@ -30,17 +30,19 @@ checklist:
   - id: contract-7
     title: Do retries back off and end?
     checks: [client.retries, client.backoff, client.backoff-grows, client.bounded, client.jitter,
-             client.no-blind-retry, client.timeout, sender.retries, sender.backoff, sender.bounded, sender.stops]
+             client.no-blind-retry, client.timeout, sender.retries, sender.backoff, sender.bounded, sender.stops,
+             sender.timeout, sender.non-blocking]
   - id: contract-8
     title: Do events carry an id, a time, a signature and a resource?
-    checks: [sender.delivers, sender.signature, sender.envelope, sender.stable-id, sender.no-redirect]
+    checks: [sender.delivers, sender.signature, sender.envelope, sender.stable-id, sender.no-redirect,
+             sender.fresh-timestamp]
   - id: contract-9
     title: Does the receiver handle duplicates and disorder?
     checks: [receiver.duplicate, receiver.concurrent, receiver.out-of-order, receiver.final-stays,
              receiver.after-failure, receiver.tolerant]
   - id: contract-10
     title: Can the latest state be fetched?
-    checks: [lifecycle.readable, sender.history]
+    checks: [lifecycle.readable, sender.history, sender.after-commit]
   - id: contract-11
     title: Does every response carry a request id?
     checks: [trace.request-id, trace.unique, trace.matches]

@@ -29,6 +29,7 @@ extern const struct generator refusals_generators[];
 extern const struct generator violations_generators[];
 extern const struct generator actions_generators[];
 extern const struct generator events_generators[];
+extern const struct generator deliveries_generators[];
 
 /* edits.c: the strings of the body that may be changed, as a map from the JSONPath of each to its present
  * value. */

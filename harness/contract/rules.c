@@ -310,11 +310,19 @@ static int rule_sender(const struct ruling *ruling, struct value *sender)
 
     if (check_known(ruling, name, operations, "one of the operations") < 0)
         return -1;
-    if (!template_mentions(ruling->root, "callback_url") &&
+
+    const struct value *listen = value_get(ruling->root, "listen");
+    const char *address = value_text(value_get(listen, "address"));
+    const char *port = address ? strrchr(address, ':') : NULL;
+
+    if (value_get(sender, "path") && (!port || strcmp(port, ":0") == 0))
+        return refuse_key(ruling, sender, "path",
+                          "needs a fixed port: set listen.address, such as 127.0.0.1:8099");
+    if (!value_get(sender, "path") && !template_mentions(ruling->root, "callback_url") &&
         !template_mentions(ruling->variables->variables, "callback_url"))
-        return refuse_key(
-            ruling, sender, "operation",
-            "cannot reach kontrak: pass ${callback_url} in its request, or in sender.subscribe");
+        return refuse_key(ruling, sender, "operation",
+                          "cannot reach kontrak: pass ${callback_url} in its request, or in "
+                          "sender.subscribe, or set sender.path");
     return signing ? signature_load(&signature, ruling->arena, signing, ruling->variables, ruling->err) : 0;
 }
 

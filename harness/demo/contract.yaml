@@ -249,6 +249,7 @@ sender:
     resource: $.data.id
     version: $.data.version
     state: $.data.status
+  timeout: 1s
   retry: {max_attempts: 4, within: 3s, min_delay: 100ms}
 
 client:

@@ -234,6 +234,8 @@ unsigned demo_longest_wait_ms(unsigned attempts);
 /* sender.c */
 /* Sends an event about the payment as it is now, if it has a callback_url. */
 void demo_announce(struct demo *demo, const json_t *payment);
+/* Responds with the stored response once no event is on its way to the call's callback_url. */
+call_step demo_await_delivery;
 void demo_sender_stop(struct demo *demo);
 
 /* signals.c */

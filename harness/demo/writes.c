@@ -35,6 +35,10 @@ static struct response commit(struct call *call)
         demo_key_store(call, response);
     else
         demo_key_release(call);
+    if (succeeded && faulty(call, FAULT_WRITE_AWAITS_WEBHOOK)) {
+        json_decref(response.body);
+        return demo_await_delivery(call);
+    }
     return response;
 }
 

@@ -22,7 +22,8 @@ static const struct exemption {
     {"rate.isolation", "rate_limit.per", "global"},
     {"receiver.stale receiver.future receiver.raw-body receiver.rotation receiver.unsigned-state",
      "receiver.signature.scheme receiver.signature.signed", NULL},
-    {"sender.retries sender.stops", "sender.retry.max_attempts", "1"},
+    {"sender.retries sender.stops sender.stable-id sender.backoff", "sender.retry.max_attempts", "1"},
+    {"sender.fresh-timestamp", "sender.signature.scheme sender.signature.signed", NULL},
     {"client.key", "client.key", "false"},
     {"client.key", "client.call.method", "GET"},
 };

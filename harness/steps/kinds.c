@@ -15,6 +15,7 @@
     ROW(reach)                                                                                               \
     ROW(storm)                                                                                               \
     ROW(listen)                                                                                              \
+    ROW(hold)                                                                                                \
     ROW(run)                                                                                                 \
     ROW(signal)                                                                                              \
     ROW(log)                                                                                                 \
