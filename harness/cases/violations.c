@@ -1,5 +1,6 @@
-/* Edits of a request's body that its schema should reject. The step makes sure of that on the real body. */
+/* Bodies that should be refused. For an edit, the step makes sure that the schema rejects the real body. */
 #include "generators.h"
+#include "out_of_range.h"
 
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/schema/facets.h"
@@ -29,6 +30,22 @@ static bool is_rejected(const struct field *field, const struct value *value)
            schema_validate(&ignored, field->facets.arena, field->facets.items[0], value) == MATCH_NO;
 }
 
+/* An API may refuse a body of the wrong shape with one status and a value out of range with another, so only
+ * the first kind has the label by which errors.consistent compares them. */
+static const char wrong_shape[] = "invalid", wrong_value[] = "wrong";
+
+static void add_case(const struct walk *walk, const char *path, const char *what, const struct value *value,
+                     const char *label)
+{
+    struct case_input *input = walk->input;
+    struct value *the_case = case_add(input, "%s %s", path, what), *edits = value_map(input->arena);
+
+    value_set(input->arena, edits, path, value);
+    case_set(input, the_case, "edits", edits);
+    case_set(input, the_case, "removals", NULL);
+    case_set_text(input, the_case, "label", label);
+}
+
 static bool add_edit(const struct walk *walk, const struct field *field, const char *what,
                      const struct value *value)
 {
@@ -43,11 +60,7 @@ static bool add_edit(const struct walk *walk, const struct field *field, const c
     }
     if (!is_rejected_somewhere || (field->value && value_equal(field->value, value)))
         return false;
-    struct value *the_case = case_add(input, "%s %s", field->path, what), *edits = value_map(input->arena);
-
-    value_set(input->arena, edits, field->path, value);
-    case_set(input, the_case, "edits", edits);
-    case_set(input, the_case, "removals", NULL);
+    add_case(walk, field->path, what, value, wrong_shape);
     return true;
 }
 
@@ -80,6 +93,27 @@ static void add_mistyped(const struct walk *walk, const struct field *field)
         add_edit(walk, field, "as an array", value_list(arena));
 }
 
+static void add_out_of_range(const struct walk *walk, const struct field *field)
+{
+    const struct value *plain = field->value ? case_known_value(walk->input, field->value) : NULL;
+
+    FOR_MEMBERS (each, out_of_range_values(&field->facets, plain)) {
+        /* In a form, an empty value is one that is left out. */
+        if (!walk->is_form || (each->value->count > 0 && is_rejected(field, each->value)))
+            add_case(walk, field->path, each->key->text, each->value, wrong_value);
+    }
+}
+
+static void add_unknown_member(const struct walk *walk, const struct field *object)
+{
+    struct arena *arena = walk->input->arena;
+
+    if (value_is_text(facets_keyword(&object->facets, "additionalProperties"), "false") ||
+        value_is_text(facets_keyword(&object->facets, "unevaluatedProperties"), "false"))
+        add_case(walk, jsonpath_member(arena, object->path, bytes_of("kontrak_unknown")), "added",
+                 value_string(arena, "text"), wrong_value);
+}
+
 static void add_wrong_values(const struct walk *walk, const struct field *field)
 {
     struct arena *arena = walk->input->arena;
@@ -92,6 +126,8 @@ static void add_wrong_values(const struct walk *walk, const struct field *field)
     if (choice)
         add_edit(walk, field, "outside its enum",
                  choice->type == VALUE_NUMBER ? value_integer(arena, 987654321) : value_string(arena, "zzz"));
+    else
+        add_out_of_range(walk, field);
 }
 
 static void add_removal(const struct walk *walk, const struct field *field)
@@ -102,6 +138,7 @@ static void add_removal(const struct walk *walk, const struct field *field)
     value_append(input->arena, paths, value_string(input->arena, field->path));
     case_set(input, the_case, "edits", NULL);
     case_set(input, the_case, "removals", paths);
+    case_set_text(input, the_case, "label", wrong_shape);
 }
 
 static void visit(const struct walk *walk, struct field field);
@@ -130,6 +167,8 @@ static void visit(const struct walk *walk, struct field field)
     struct arena *arena = walk->input->arena;
 
     field.value = field.value ? case_known_value(walk->input, field.value) : NULL;
+    if (value_is(field.value, VALUE_MAP) && !walk->does_absent_fields)
+        add_unknown_member(walk, &field);
     /* An object that is made up for one wrong member would be refused for the members that it lacks. */
     if (field.value ? field.value->type == VALUE_MAP
                     : field.absent_depth < MAX_ABSENT_DEPTH && !facets_keyword(&field.facets, "required")) {
@@ -163,7 +202,31 @@ static void cases_violations(struct case_input *input)
     visit(&walk, body);
 }
 
+static void add_broken(struct case_input *input, const char *title, const char *route, const char *intent,
+                       const struct value *outcome)
+{
+    struct value *the_case = case_add(input, "%s", title);
+
+    case_set_text(input, the_case, "route", route);
+    case_set_text(input, the_case, "intent", intent);
+    case_set(input, the_case, "outcome", outcome);
+}
+
+/* The requests that have a JSON body to break. An update may be refused before its body is read. */
+static void cases_broken_bodies(struct case_input *input)
+{
+    static const char *const refusals[] = {"malformed", "conflict", "not_found"};
+    struct value *outcomes = value_list(input->arena);
+
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        value_append(input->arena, outcomes, value_string(input->arena, refusals[i]));
+    add_broken(input, "in the request", "", "fresh", value_item(outcomes, 0));
+    if (value_at(input->section, "update.json"))
+        add_broken(input, "in an update", ".update", "main", outcomes);
+}
+
 const struct generator violations_generators[] = {
+    {"broken-bodies", cases_broken_bodies},
     {"violations", cases_violations},
     {0},
 };

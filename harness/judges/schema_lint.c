@@ -22,6 +22,29 @@ static bool is_enum(const struct facets *facets)
     return facets_keyword(facets, "enum") || facets_keyword(facets, "const");
 }
 
+/* One branch that takes anything undoes the types of the others. */
+static bool has_open_branch(const struct facets *facets)
+{
+    const struct value *keywords = schema_keywords(facets->items[0]);
+
+    if (value_get(keywords, "type") || value_get(keywords, "$ref") || value_get(keywords, "allOf") ||
+        value_get(keywords, "enum"))
+        return false;
+    FOR_ITEMS (branch, value_get(keywords, "anyOf")) {
+        struct facets own = {.arena = facets->arena};
+
+        facets_add(&own, schema_child(facets->items[0], branch));
+        if (!facets_keyword(&own, "type") && !is_enum(&own) && !value_is_text(branch, "false"))
+            return true;
+    }
+    return false;
+}
+
+static bool is_typed(const struct facets *facets)
+{
+    return (facets_keyword(facets, "type") || is_enum(facets)) && !has_open_branch(facets);
+}
+
 static int object_to(struct lint *lint, const char *expected, const struct facets *facets,
                      const char *complaint)
 {
@@ -58,7 +81,7 @@ static int walk(const struct value **outline, struct lint *lint, const struct fa
         const char *member_path = jsonpath_member(arena, path, value_bytes(names->items[i]));
         bool is_forbidden = member.count > 0 && value_is_text(schema_keywords(member.items[0]), "false");
 
-        if (!facets_keyword(&member, "type") && !is_enum(&member) && !is_forbidden)
+        if (!is_typed(&member) && !is_forbidden)
             return object_to(lint, "a type", &member, arena_printf(arena, "gives %s no type", member_path));
         if (walk(&shape->members[i].value, lint, &member, member_path, depth + 1) < 0)
             return -1;

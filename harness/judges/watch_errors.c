@@ -18,6 +18,22 @@ static bool is_error_with_body(const struct watcher *watcher, struct exchange *e
     return response_is_error(exchange, watcher->contract) && strcmp(exchange->method, "HEAD") != 0;
 }
 
+static bool is_blank(const struct value *value)
+{
+    if (value_is(value, VALUE_STRING))
+        return strspn(value->text, " \t\r\n") == value->count;
+    return !value_is_scalar(value) && value_count(value) == 0;
+}
+
+/* RFC 9457 takes a problem with no `type` as one of about:blank. */
+static bool has_default(struct exchange *exchange, const struct value *location)
+{
+    const char *media_type = message_header(exchange->arena, &exchange->response, "Content-Type");
+
+    return value_has_text(location, value_string(exchange->arena, "$.type")) && media_type &&
+           strcasestr(media_type, "application/problem+json") && value_is(exchange_json(exchange), VALUE_MAP);
+}
+
 int watch_envelope(struct watcher *watcher, struct exchange *exchange)
 {
     static const char *const fields[] = {"code", "message", "request_id", "retryable"};
@@ -28,7 +44,7 @@ int watch_envelope(struct watcher *watcher, struct exchange *exchange)
         const struct value *location = declared(watcher, fields[i]),
                            *found = response_read(exchange, location);
 
-        if (!location || (found && !value_is_text(found, "")))
+        if (!location || !is_blank(found) || (!found && has_default(exchange, location)))
             continue;
         finding_compare(
             &watcher->finding,
@@ -62,9 +78,10 @@ static struct exchange *first_under(struct watcher *watcher, const char *name, s
     return exchange;
 }
 
-static int keep_one_status(struct watcher *watcher, struct exchange *exchange, const char *what)
+static int keep_one_status(struct watcher *watcher, struct exchange *exchange, const char *name,
+                           const char *what)
 {
-    struct exchange *first = first_under(watcher, what, exchange);
+    struct exchange *first = first_under(watcher, name, exchange);
 
     if (first->status == exchange->status)
         return 1;
@@ -74,21 +91,69 @@ static int keep_one_status(struct watcher *watcher, struct exchange *exchange, c
     return finding_fail(&watcher->finding, "%s came with two statuses", what);
 }
 
+static bool is_named(const struct exchange *exchange, const char *label)
+{
+    return exchange->label && strcmp(exchange->label, label) == 0;
+}
+
+/* In full, and the same for 42 as for "42". */
+static const char *code_text(struct arena *arena, const struct value *code)
+{
+    return value_is_scalar(code) ? code->text : json_text(arena, code);
+}
+
 int watch_mapping(struct watcher *watcher, struct exchange *exchange)
 {
     if (!response_is_error(exchange, watcher->contract))
         return 0;
     const struct value *code = response_read(exchange, declared(watcher, "code"));
 
-    if (exchange->label && strcmp(exchange->label, "invalid") == 0 && exchange->status < 500 &&
+    if (is_named(exchange, "invalid") && exchange->status < 500 &&
         !response_is_throttled(exchange, watcher->contract) &&
-        keep_one_status(watcher, exchange, "the refusals of invalid fields") < 0)
+        keep_one_status(watcher, exchange, "invalid", "the refusals of invalid fields") < 0)
         return -1;
     if (!code)
-        return 0;
+        return has_default(exchange, declared(watcher, "code"));
+    /* It says no more than the status does. */
+    if (value_is_text(code, "about:blank"))
+        return 1;
     return keep_one_status(
-        watcher, exchange,
+        watcher, exchange, arena_printf(exchange->arena, "code %s", code_text(exchange->arena, code)),
         arena_printf(exchange->arena, "the code %s", json_describe(exchange->arena, code)));
+}
+
+/* Envelopes that always have the member leave it blank in a success. */
+static bool is_code(const struct value *code)
+{
+    return !is_blank(code) && !value_is_text(code, "0") && !value_is_text(code, "false");
+}
+
+/* An operation's first success is that of its plain request. If it has a value where errors have their code,
+ * that is a member of the resource, such as its type. */
+static bool is_member_of_resource(struct watcher *watcher, struct exchange *exchange, const struct value *code)
+{
+    bool should_be_refused =
+        is_named(exchange, "wrong") || is_named(exchange, "invalid") || is_named(exchange, "conflict");
+
+    if (!exchange->operation)
+        return false;
+    json_t *values = json_object_get(watcher->memory, exchange->operation);
+
+    if (!values && exchange->role == ROLE_REQUEST && !should_be_refused) {
+        values = is_code(code) ? json_object() : json_null();
+        json_object_set_new_nocheck(watcher->memory, exchange->operation, values);
+    }
+    if (!json_is_object(values) || !is_code(code))
+        return false;
+    const char *name = watcher_key(exchange->arena, bytes_of(code_text(exchange->arena, code)));
+    const struct value *sent =
+        location_read(exchange->arena, declared(watcher, "code"), NULL, exchange_fields(exchange));
+
+    if (should_be_refused)
+        return json_object_get(values, name) || (sent && value_equal(sent, code));
+    if (json_object_size(values) < MAX_CODES)
+        json_object_set_new_nocheck(values, name, json_null());
+    return true;
 }
 
 int watch_code_in_success(struct watcher *watcher, struct exchange *exchange)
@@ -98,8 +163,7 @@ int watch_code_in_success(struct watcher *watcher, struct exchange *exchange)
         return 0;
     const struct value *code = response_read(exchange, declared(watcher, "code"));
 
-    /* Envelopes that always have the member leave it blank in a success. */
-    if (!code || value_is_text(code, "") || value_is_text(code, "0") || value_is_text(code, "false"))
+    if (is_member_of_resource(watcher, exchange, code) || !is_code(code))
         return 1;
     finding_compare(&watcher->finding, "no error code", json_describe(exchange->arena, code));
     return finding_fail(&watcher->finding, "a response with status %d carries an error code",

@@ -4,41 +4,101 @@ shared:
   - &first {call: "${operation}", otherwise: inconclusive}
   - &read {call: "${operation}.read", expect: {outcome: success}, until: "${contract.limits.settle}"}
 
-# What every watcher gets to see, whichever other checks run.
+# What every watcher gets to see, whichever other checks run: each kind of response that a full run causes with no storm, hook or
+# command. A request named `wrong`, `invalid` or `conflict` is one that should be refused.
 recordings:
   - id: sample
-    uses: [sample-replay, sample-read, sample-mismatch, sample-no-key, sample-broken, sample-no-credentials]
+    uses: [sample-replay, sample-race, sample-mismatch, sample-no-key, sample-long-key, sample-other-operation, sample-read,
+           sample-broken, sample-invalid, sample-credentials, sample-read-credentials, sample-scope, sample-tenant, sample-course,
+           sample-actions, sample-update]
   - id: sample-replay
     needs: [subject.idempotency]
-    steps: [*first, {call: "${operation}", expect: {outcome: any}}]
-  - id: sample-read
-    needs: [subject.read]
-    steps: [*first, {<<: *read, otherwise: stop}, {call: "${operation}.read", id: unknown, expect: {outcome: any}}]
+    steps: [*first, &any {call: "${operation}", expect: {outcome: any}}]
+  - id: sample-race
+    needs: [subject.idempotency]
+    steps: [{<<: *any, repeat: "${contract.limits.duplicates}", together: true, otherwise: stop}]
   - id: sample-mismatch
     needs: [subject.idempotency, edits]
     cases: vary
-    steps: [*first, {call: "${operation}", edit: "${case.edits}", expect: {outcome: any}}]
+    steps: [*first, {<<: *any, name: wrong, edit: "${case.edits}"}]
   - id: sample-no-key
     needs: [subject.idempotency.required]
-    steps: [{call: "${operation}", key: none, expect: {outcome: any}}]
+    cases: [{key: none}, {key: ""}]
+    steps: [{<<: *any, name: wrong, key: "${case.key}"}]
+  - id: sample-long-key
+    needs: [subject.idempotency.max_length]
+    cases: overlong-key
+    intents:
+      main: {key_length: "${case.length}"}
+    steps: [{<<: *any, name: wrong}]
+  - id: sample-other-operation
+    needs: [subject.idempotency, other-operation]
+    cases: other-operation
+    intents:
+      other: {operation: "${case.operation}", key_of: main}
+    steps: [*first, {<<: *any, call: "${case.operation}", intent: other, otherwise: stop}]
+  - id: sample-read
+    needs: [subject.read]
+    steps: [*first, &readable {<<: *read, otherwise: stop}, {<<: *any, call: "${operation}.read", id: unknown}]
   - id: sample-broken
     needs: [json-body]
-    steps: [{call: "${operation}", encode: broken, expect: {outcome: any}}]
-  - id: sample-no-credentials
+    cases: broken-bodies
+    steps: [*first, {<<: *any, call: "${operation}${case.route}", intent: "${case.intent}", name: wrong, encode: broken}]
+  - id: sample-invalid
+    needs: [subject.request_schema, violations]
+    cases: violations
+    steps: [{<<: *any, name: "${case.label}", edit: "${case.edits}", remove: "${case.removals}", only_if_invalid: true, otherwise: stop}]
+  - id: sample-credentials
     needs: [auth]
-    steps: [{call: "${operation}", as: nobody, expect: {outcome: any}}]
+    cases: bad-credentials
+    steps: [{<<: *any, name: wrong, as: "${case.as}", altered: "${case.altered}"}]
+  - id: sample-read-credentials
+    needs: [auth, subject.read]
+    steps: [*first, {<<: *any, call: "${operation}.read", as: nobody}]
+  - id: sample-scope
+    needs: [identities.read_only]
+    steps: [{<<: *any, name: wrong, as: read_only}]
+  - id: sample-tenant
+    needs: [identities.other_tenant, subject.read]
+    steps: [*first, *readable, {<<: *any, call: "${operation}.read", as: other_tenant}]
+  - id: sample-course
+    needs: [subject.lifecycle.settles_within, subject.read]
+    steps: [*first, {follow: final, otherwise: stop}]
+  - id: sample-actions
+    needs: [subject.lifecycle, subject.actions, subject.read]
+    cases: actions
+    steps:
+      - *first
+      - {reach: "${case.from}", unless_at: "${case.unless_at}", otherwise: stop}
+      - {<<: *any, call: "${operation}.actions.${case.action}", name: "${case.outcome}"}
+      - {<<: *any, call: "${operation}.read"}
+  - id: sample-update
+    needs: [subject.update, subject.version, subject.read]
+    steps:
+      - *first
+      - *readable
+      - {call: "${operation}.update", otherwise: stop}
+      - {follow: new-version, otherwise: stop}
+      - {<<: *any, call: "${operation}.update", name: wrong, version: stale, otherwise: stop}
 
 checks:
   - <<: *group
     id: errors.malformed
     title: Broken JSON is the caller's error
     needs: [json-body]
-    does: Sends broken JSON to each operation. The response must be errors.malformed.
+    does: Sends a JSON body that is cut short to each operation, and to its update. The response must be errors.malformed.
     why: A 5xx invites the caller to retry what can never work, and a 2xx hides that nothing was done.
     fix: Catch the parser's error, and answer 400 in the usual envelope.
-    saw: broken JSON was refused as malformed
+    saw: JSON that was cut short was refused
+    cases: broken-bodies
     steps:
-      - {call: "${operation}", encode: broken, expect: {outcome: malformed}, says: broken JSON was not refused as malformed}
+      - *first
+      - call: "${operation}${case.route}"
+        intent: ${case.intent}
+        name: wrong
+        encode: broken
+        expect: {outcome: "${case.outcome}"}
+        says: broken JSON was not refused as malformed
 
   - <<: *group
     id: errors.not-found
@@ -65,7 +125,7 @@ checks:
   - <<: *watcher
     id: errors.consistent
     title: An error code always has the same status
-    does: Watches that one error code always has one status, and that all invalid bodies are refused with one status.
+    does: Watches that one error code always has one status, and that missing and mistyped fields are refused with one status. RFC 9457's about:blank is no code.
     why: Some callers branch on the status and some on the code, and both must come to the same decision.
     fix: Keep one table from code to status, and give different failures different codes.
     saw: each code came with one status
@@ -74,7 +134,7 @@ checks:
   - <<: *watcher
     id: errors.not-in-success
     title: No success carries an error code
-    does: Watches that no response to a write carries an error code unless errors.when makes it an error.
+    does: Watches that no response to a write carries an error code unless errors.when makes it an error. If the plain request has a value there too, only another value counts, in the response to a request that should have been refused.
     why: Libraries, proxies and monitors go by the status, so an error in a 200 is taken for a success.
     fix: Give each failure a 4xx or 5xx status. If yours are told apart in another way, say how in errors.when.
     saw: no success of a write carried an error code
@@ -87,7 +147,7 @@ checks:
     does: Watches that the flag is true on 408, 429 and 503, and false on 400, 401, 403, 404 and 422, in_flight and limited aside.
     why: A wrong flag makes callers hammer a request that cannot work, or give up on one that would.
     fix: Set the flag for timeouts, throttling and outages, and clear it for the caller's own mistakes.
-    saw: each error had the right retryable flag
+    saw: the retryable flag was right on each error whose status decides it
     watch:
       retryable: {"yes": [408, 429, 503], "no": [400, 401, 403, 404, 422]}
 

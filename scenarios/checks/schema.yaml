@@ -5,17 +5,17 @@ checks:
     level: must
     control: request-shows
     needs: [subject.request_schema, violations]
-    does: Removes each required field, and sends each field mistyped, null and outside its enum, at every depth. Each must be refused as errors.invalid, with no effect.
+    does: Removes each required field, sends each field mistyped, null and outside its enum, bounds, lengths, pattern and format, and adds a field where none may be added, at every depth. Each must be refused as errors.invalid, with no effect.
     why: A missing or mistyped field that gets through becomes a payment of the wrong amount, or a crash further in.
     fix: Validate the body against the published schema, with no coercion of types, before any work is done.
-    saw: each missing, mistyped, null or unknown value was refused, with no effect
+    saw: each body that broke the schema was refused, with no effect
     cases: violations
     steps:
       - call: "${operation}"
         edit: ${case.edits}
         remove: ${case.removals}
         only_if_invalid: true
-        name: invalid
+        name: ${case.label}
         expect: {outcome: invalid}
         says: a body that the schema rejects was not refused as invalid
       - {probe: "${operation}.effects", expect: {value: 0}, says: a body that was refused as invalid took effect}
