@@ -39,6 +39,8 @@ static struct refusal refusal_for(const struct call *call, enum problem problem)
 
     if (malformed && faulty(call, FAULT_MALFORMED_500))
         refusal = refusals[PROBLEM_INTERNAL];
+    if (malformed && faulty(call, FAULT_ERROR_IN_SUCCESS))
+        refusal.status = 200;
     if (malformed && faulty(call, FAULT_STACK_TRACE))
         refusal.message = stack_trace;
     if (not_found && faulty(call, FAULT_UNKNOWN_ID_422))

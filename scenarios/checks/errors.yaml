@@ -16,11 +16,14 @@ recordings:
     steps: [*first, &any {call: "${operation}", expect: {outcome: any}}]
   - id: sample-race
     needs: [subject.idempotency]
-    steps: [{<<: *any, repeat: "${contract.limits.duplicates}", together: true, otherwise: stop}]
+    steps: [{<<: *any, repeat: "${contract.limits.duplicates}", concurrency: "${contract.limits.duplicates}"}]
   - id: sample-mismatch
     needs: [subject.idempotency, edits]
     cases: vary
-    steps: [*first, {<<: *any, name: wrong, edit: "${case.edits}"}]
+    steps:
+      - {call: "${operation}", intent: fresh, edit: "${case.edits}", unwatched: "${case.is_derived}", otherwise: stop}
+      - *first
+      - {<<: *any, name: wrong, edit: "${case.edits}"}
   - id: sample-no-key
     needs: [subject.idempotency.required]
     cases: [{key: none}, {key: ""}]

@@ -2,6 +2,6 @@ FAULT(MALFORMED_500, "malformed-500", "errors.malformed", "Broken JSON gets a 50
 FAULT(UNKNOWN_ID_422, "unknown-id-422", "errors.not-found", "An unknown id gets a 422.")
 FAULT(NO_MESSAGE, "no-message", "errors.envelope", "A 404 has no message.")
 FAULT(VAGUE_CODE, "vague-code", "errors.consistent", "A 400 and a 404 share one error code.")
-FAULT(ERROR_IN_SUCCESS, "error-in-success", "errors.not-in-success", "A write that succeeded carries an error code.")
+FAULT(ERROR_IN_SUCCESS, "error-in-success", "errors.not-in-success", "Broken JSON gets its error in a 200.")
 FAULT(ALWAYS_RETRYABLE, "always-retryable", "errors.retryable", "Every error claims that a retry may help.")
 FAULT(STACK_TRACE, "stack-trace", "errors.no-internals", "Broken JSON gets a stack trace.")
