@@ -207,6 +207,8 @@ static void add_broken(struct case_input *input, const char *title, const char *
 {
     struct value *the_case = case_add(input, "%s", title);
 
+    /* An update may need a version that only a read gives. */
+    case_set_text(input, the_case, "look", value_get(input->section, "read") ? ".read" : "");
     case_set_text(input, the_case, "route", route);
     case_set_text(input, the_case, "intent", intent);
     case_set(input, the_case, "outcome", outcome);

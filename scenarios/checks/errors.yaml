@@ -46,7 +46,10 @@ recordings:
   - id: sample-broken
     needs: [json-body]
     cases: broken-bodies
-    steps: [*first, {<<: *any, call: "${operation}${case.route}", intent: "${case.intent}", name: wrong, encode: broken}]
+    steps:
+      - *first
+      - &look {<<: *any, call: "${operation}${case.look}"}
+      - {<<: *any, call: "${operation}${case.route}", intent: "${case.intent}", name: wrong, encode: broken}
   - id: sample-invalid
     needs: [subject.request_schema, violations]
     cases: violations
@@ -76,7 +79,7 @@ recordings:
       - {<<: *any, call: "${operation}.actions.${case.action}", name: "${case.outcome}"}
       - {<<: *any, call: "${operation}.read"}
   - id: sample-update
-    needs: [subject.update, subject.version, subject.read]
+    needs: [subject.lifecycle, subject.update, subject.version, subject.read]
     steps:
       - *first
       - *readable
@@ -96,6 +99,7 @@ checks:
     cases: broken-bodies
     steps:
       - *first
+      - *look
       - call: "${operation}${case.route}"
         intent: ${case.intent}
         name: wrong

@@ -19,6 +19,7 @@ operations:
     read: {path: "/orders/${id}"}
     update: {method: PATCH, path: "/orders/${id}", json: {version: "${version}"}}
     version: $.version
+    lifecycle: {initial: [open], transitions: {open: [done]}, final: [done]}
     vary: {$.amount: 6}
     effects: {path: "/count/${ref}", count: $.count}
     request_schema:
@@ -69,7 +70,7 @@ class Orders:
             return reply({"count": sum(body.get("ref") == request.target[7:] for body, _ in list(self.keys.values()))})
         name, status, body = self.handle(request)
         rid = uuid.uuid4().hex
-        body = {"type": name, "title": "No.", "rid": rid} if status >= 400 else {**body, "rid": rid}
+        body = {"type": name, "title": "No.", "rid": rid} if status >= 400 else {**body, "status": "open", "rid": rid}
         response = {"status": status, "body": body, "headers": {"Request-Id": rid}, "key": request.headers["Idempotency-Key"]}
         self.twist(name, response)
         text = b"" if response["status"] == 204 else json.dumps(response["body"]).encode()
