@@ -202,15 +202,14 @@ static void cases_violations(struct case_input *input)
     visit(&walk, body);
 }
 
-static void add_broken(struct case_input *input, const char *title, const char *route, const char *intent,
-                       const struct value *outcome)
+static void add_broken(struct case_input *input, bool updates, const struct value *outcome)
 {
-    struct value *the_case = case_add(input, "%s", title);
+    struct value *the_case = case_add(input, "in %s", updates ? "an update" : "the request");
 
+    case_set_text(input, the_case, "route", updates ? ".update" : "");
+    case_set(input, the_case, "updates", updates ? &value_true : NULL);
     /* An update may need a version that only a read gives. */
-    case_set_text(input, the_case, "look", value_get(input->section, "read") ? ".read" : "");
-    case_set_text(input, the_case, "route", route);
-    case_set_text(input, the_case, "intent", intent);
+    case_set(input, the_case, "reads", updates && value_get(input->section, "read") ? &value_true : NULL);
     case_set(input, the_case, "outcome", outcome);
 }
 
@@ -222,9 +221,9 @@ static void cases_broken_bodies(struct case_input *input)
 
     for (size_t i = 0; i < COUNT_OF(refusals); i++)
         value_append(input->arena, outcomes, value_string(input->arena, refusals[i]));
-    add_broken(input, "in the request", "", "fresh", value_item(outcomes, 0));
+    add_broken(input, false, value_item(outcomes, 0));
     if (value_at(input->section, "update.json"))
-        add_broken(input, "in an update", ".update", "main", outcomes);
+        add_broken(input, true, outcomes);
 }
 
 const struct generator violations_generators[] = {

@@ -133,7 +133,7 @@ static bool is_code(const struct value *code)
 static bool is_member_of_resource(struct watcher *watcher, struct exchange *exchange, const struct value *code)
 {
     bool should_be_refused =
-        is_named(exchange, "wrong") || is_named(exchange, "invalid") || is_named(exchange, "conflict");
+        is_named(exchange, "wrong") || is_named(exchange, "invalid");
 
     if (!exchange->operation)
         return false;

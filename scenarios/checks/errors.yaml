@@ -5,12 +5,11 @@ shared:
   - &read {call: "${operation}.read", expect: {outcome: success}, until: "${contract.limits.settle}"}
 
 # What every watcher gets to see, whichever other checks run: each kind of response that a full run causes with no storm, hook or
-# command. A request named `wrong`, `invalid` or `conflict` is one that should be refused.
+# command. A request named `wrong` or `invalid` is one that should be refused.
 recordings:
   - id: sample
     uses: [sample-replay, sample-race, sample-mismatch, sample-no-key, sample-long-key, sample-other-operation, sample-read,
-           sample-broken, sample-invalid, sample-credentials, sample-read-credentials, sample-scope, sample-tenant, sample-course,
-           sample-actions, sample-update]
+           sample-broken, sample-invalid, sample-bad-credentials, sample-course, sample-actions, sample-update]
   - id: sample-replay
     needs: [subject.idempotency]
     steps: [*first, &any {call: "${operation}", expect: {outcome: any}}]
@@ -47,26 +46,13 @@ recordings:
     needs: [json-body]
     cases: broken-bodies
     steps:
-      - *first
-      - &look {<<: *any, call: "${operation}${case.look}"}
-      - {<<: *any, call: "${operation}${case.route}", intent: "${case.intent}", name: wrong, encode: broken}
+      - &make {<<: *first, when: "${case.updates}"}
+      - &look {<<: *readable, when: "${case.reads}"}
+      - {<<: *any, call: "${operation}${case.route}", name: wrong, encode: broken}
   - id: sample-invalid
     needs: [subject.request_schema, violations]
     cases: violations
     steps: [{<<: *any, name: "${case.label}", edit: "${case.edits}", remove: "${case.removals}", only_if_invalid: true, otherwise: stop}]
-  - id: sample-credentials
-    needs: [auth]
-    cases: bad-credentials
-    steps: [{<<: *any, name: wrong, as: "${case.as}", altered: "${case.altered}"}]
-  - id: sample-read-credentials
-    needs: [auth, subject.read]
-    steps: [*first, {<<: *any, call: "${operation}.read", as: nobody}]
-  - id: sample-scope
-    needs: [identities.read_only]
-    steps: [{<<: *any, name: wrong, as: read_only}]
-  - id: sample-tenant
-    needs: [identities.other_tenant, subject.read]
-    steps: [*first, *readable, {<<: *any, call: "${operation}.read", as: other_tenant}]
   - id: sample-course
     needs: [subject.lifecycle.settles_within, subject.read]
     steps: [*first, {follow: final, otherwise: stop}]
@@ -75,8 +61,9 @@ recordings:
     cases: actions
     steps:
       - *first
-      - {reach: "${case.from}", unless_at: "${case.unless_at}", otherwise: stop}
-      - {<<: *any, call: "${operation}.actions.${case.action}", name: "${case.outcome}"}
+      - {reach: "${case.from}", or: "${case.or}", otherwise: stop}
+      - {<<: *any, call: "${operation}.actions.${case.action}", when: "${case.allowed}"}
+      - {<<: *any, call: "${operation}.actions.${case.action}", when: "${case.refusal}", name: wrong}
       - {<<: *any, call: "${operation}.read"}
   - id: sample-update
     needs: [subject.lifecycle, subject.update, subject.version, subject.read]
@@ -98,10 +85,9 @@ checks:
     saw: JSON that was cut short was refused
     cases: broken-bodies
     steps:
-      - *first
-      - *look
+      - *make
+      - {<<: *look, otherwise: inconclusive}
       - call: "${operation}${case.route}"
-        intent: ${case.intent}
         name: wrong
         encode: broken
         expect: {outcome: "${case.outcome}"}
