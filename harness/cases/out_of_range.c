@@ -48,7 +48,8 @@ static void add_past_bound(struct search *search, const char *what, const char *
 static void add_numbers(struct search *search)
 {
     const struct value *multiple = number_at(search, "multipleOf");
-    bool is_whole = !value_has_text(facets_keyword(search->facets, "type"), value_string(search->arena, "number"));
+    bool is_whole =
+        !value_has_text(facets_keyword(search->facets, "type"), value_string(search->arena, "number"));
     double step = is_whole ? 1 : 0.01;
 
     if (multiple)

@@ -29,8 +29,6 @@ static struct response commit(struct call *call)
     struct response response = call->route->handle(call);
     bool succeeded = response.status < 300;
 
-    if (succeeded && faulty(call, FAULT_ERROR_IN_SUCCESS))
-        json_object_set_new(response.body, "error", json_pack("{s:s}", "code", "issuer_unavailable"));
     if (succeeded && !(faulty(call, FAULT_HANGUP_FORGETS) && demo_caller_left(call)))
         demo_key_store(call, response);
     else

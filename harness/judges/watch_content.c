@@ -9,13 +9,20 @@
 
 int watch_pattern(struct watcher *watcher, struct exchange *exchange)
 {
-    enum regex_result result = regex_search(watcher->pattern, exchange->response.body, NULL);
+    const struct message *response = &exchange->response;
+    enum regex_result result = regex_search(watcher->pattern, response->body, NULL);
+    const char *where = "the body";
 
+    for (size_t i = 0; i < response->header_count && result == REGEX_NO_MATCH; i++) {
+        where = response->headers[i].name;
+        result = regex_search(watcher->pattern, bytes_of(response->headers[i].value), NULL);
+    }
     if (result == REGEX_GAVE_UP)
         return finding_unsure(&watcher->finding, "a response took too much work to search");
     if (result == REGEX_NO_MATCH)
         return 1;
-    finding_compare(&watcher->finding, "no stack trace", "a stack trace in the body");
+    finding_compare(&watcher->finding, "no stack trace",
+                    arena_printf(exchange->arena, "a stack trace in %s", where));
     return finding_fail(&watcher->finding, "a response with status %d shows a stack trace", exchange->status);
 }
 

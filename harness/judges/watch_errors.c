@@ -130,10 +130,10 @@ static bool is_code(const struct value *code)
 
 /* An operation's first success is that of its plain request. If it has a value where errors have their code,
  * that is a member of the resource, such as its type. */
-static bool is_member_of_resource(struct watcher *watcher, struct exchange *exchange, const struct value *code)
+static bool is_member_of_resource(struct watcher *watcher, struct exchange *exchange,
+                                  const struct value *code)
 {
-    bool should_be_refused =
-        is_named(exchange, "wrong") || is_named(exchange, "invalid");
+    bool should_be_refused = is_named(exchange, "wrong") || is_named(exchange, "invalid");
 
     if (!exchange->operation)
         return false;

@@ -67,8 +67,8 @@ static const char *key_of(const struct watcher *watcher, struct exchange *exchan
                                     : message_header(exchange->arena, &exchange->request, header);
 }
 
-/* What a response has in common with its replays, or NULL if it can have none. The refusal of a used key is no
- * replay of its success. */
+/* What a response has in common with its replays, or NULL if it can have none. The refusal of a used key is
+ * no replay of its success. */
 static const char *replay_mark(const struct watcher *watcher, struct exchange *exchange)
 {
     const struct value *operations = value_get(watcher->contract, "operations");
@@ -86,7 +86,8 @@ static const char *replay_mark(const struct watcher *watcher, struct exchange *e
 
 static bool is_from_cache(struct exchange *exchange)
 {
-    return strcmp(exchange->method, "GET") == 0 && message_header(exchange->arena, &exchange->response, "Age");
+    return strcmp(exchange->method, "GET") == 0 &&
+           message_header(exchange->arena, &exchange->response, "Age");
 }
 
 int watch_unique(struct watcher *watcher, struct exchange *exchange)
@@ -106,7 +107,8 @@ int watch_unique(struct watcher *watcher, struct exchange *exchange)
         /* One id alone shows nothing. */
         return json_object_size(watcher->memory) > 1;
     }
-    if (is_from_cache(exchange) || (key && json_is_string(first) && strcmp(json_string_value(first), key) == 0))
+    if (is_from_cache(exchange) ||
+        (key && json_is_string(first) && strcmp(json_string_value(first), key) == 0))
         return 0;
     finding_compare(&watcher->finding, "a new id", json_describe(exchange->arena, id));
     return finding_fail(&watcher->finding, "two responses have the same request id");

@@ -97,7 +97,7 @@ checks:
     title: No response repeats a credential
     control: request-works
     needs: [auth]
-    uses: [sample, sample-bad-credentials]
+    uses: [sample]
     does: Watches every response, those to bad credentials too, for a credential in any encoding. One that kontrak altered counts, since it gives the real one away.
     why: Responses are logged, cached and pasted into tickets, and a credential in one goes along.
     fix: Name a credential by its id or its last four characters. Never copy request headers into a response.
@@ -109,6 +109,6 @@ recordings:
     control: request-works
     cases: all-callers
     steps:
-      - {<<: *write, expect: {outcome: any}}
+      - {<<: *write, name: wrong, expect: {outcome: any}}
       - {<<: *make, otherwise: stop}
-      - {<<: *refused, as: "${case.as}", altered: "${case.altered}", expect: {outcome: any}}
+      - {<<: *refused, as: "${case.as}", altered: "${case.altered}", name: wrong, expect: {outcome: any}}

@@ -96,7 +96,7 @@ contract:
         request_id: {is: location, doc: "Where an error has its request id."}
         retryable: {is: location, doc: "Where an error says whether to try again."}
         schema: {is: schema, doc: "The JSON Schema of an error."}
-        malformed: {is: outcome, default: 400, doc: "The response to a body that does not parse."}
+        malformed: {is: outcome, default: [400, 422], doc: "The response to a body that does not parse."}
         invalid: {is: outcome, default: [400, 422], doc: "The response to a body with wrong values."}
         unauthenticated: {is: outcome, default: [401, 403], doc: "The response to missing or bad credentials."}
         forbidden: {is: outcome, default: [403, 404], doc: "The response to an identity that lacks the right."}
