@@ -14,6 +14,7 @@ static const double first_pause = 0.25, longest_pause = 10;
 
 struct round {
     struct run *run;
+    struct leftovers *leftovers;
     size_t next, silences_in_a_row;
     double retry_after; /* the longest that a response asked for */
 };
@@ -37,7 +38,7 @@ static void remove_one(struct round *round, struct resource *resource)
                         (response && (response->status == 404 || response->status == 410));
     resource->is_due = false;
     if (!resource->is_gone) {
-        resource->problem = arena_strdup(round->run->arena, context.finding.message);
+        resource->problem = arena_strdup(round->leftovers->arena, context.finding.message);
         resource->is_due = response ? may_pass(response->status) : !value_get(action, "command");
     }
     if (resource->is_due && response && response_retry_after(&asked, response))
@@ -54,7 +55,7 @@ static void remove_one(struct round *round, struct resource *resource)
 static void remove_next(void *argument)
 {
     struct round *round = argument;
-    struct leftovers *leftovers = round->run->leftovers;
+    struct leftovers *leftovers = round->leftovers;
 
     while (round->next < leftovers->count && round->silences_in_a_row < MAX_SILENCES_IN_A_ROW) {
         struct resource *resource = &leftovers->resources[round->next++];
@@ -72,13 +73,11 @@ static bool any_is_due(const struct leftovers *leftovers)
     return false;
 }
 
-static void note_failures(struct run *run)
+static void note_failures(struct run *run, const struct leftovers *leftovers)
 {
-    const struct leftovers *leftovers = run->leftovers;
     struct arena *arena = arena_new();
-    size_t noted = 0;
 
-    for (size_t i = 0; i < leftovers->count && noted < MAX_NOTES; i++) {
+    for (size_t i = 0; i < leftovers->count && run->leftovers->noted_failures < MAX_NOTES; i++) {
         const struct resource *resource = &leftovers->resources[i];
 
         if (resource->is_gone || !resource->problem)
@@ -86,26 +85,25 @@ static void note_failures(struct run *run)
         run_note(run, "%s of %s was not cleaned up: %s.",
                  json_describe(arena, intent_get(resource->intent, "id")), resource->operation,
                  resource->problem);
-        noted++;
+        run->leftovers->noted_failures++;
     }
     arena_free(arena);
 }
 
-void leftovers_remove(struct run *run)
+static void remove_all(struct run *run, struct leftovers *leftovers)
 {
     bool was_shielded = task_shield(true);
     double pause = 0;
 
-    run->reserved = 0;
-    for (int number = 0; number < ROUNDS && any_is_due(run->leftovers); number++) {
-        struct round round = {.run = run};
+    for (int number = 0; number < ROUNDS && any_is_due(leftovers); number++) {
+        struct round round = {.run = run, .leftovers = leftovers};
         struct task_group workers = {0};
 
         if (pause > 0)
             task_sleep(fmin(pause, fmin(longest_pause, run->limits.max_wait)));
         double began = clock_monotonic();
 
-        for (size_t i = 0; i < CLEANUPS_AT_ONCE; i++)
+        for (size_t i = 0; i < CLEANUPS_AT_ONCE && i < leftovers->count; i++)
             task_spawn(&workers, remove_next, &round);
         task_group_wait(&workers, 0);
         if (number > 0 && round.silences_in_a_row > 0 && clock_monotonic() - began >= run->limits.timeout)
@@ -113,5 +111,22 @@ void leftovers_remove(struct run *run)
         pause = fmax(ldexp(first_pause, number), round.retry_after);
     }
     task_shield(was_shielded);
-    note_failures(run);
+    note_failures(run, leftovers);
+}
+
+void leftovers_remove(struct run *run)
+{
+    run->reserved = 0;
+    remove_all(run, run->leftovers);
+}
+
+void leftovers_remove_part(struct run *run, struct leftovers *part)
+{
+    size_t reserved = 0;
+
+    for (size_t i = 0; i < part->count; i++)
+        reserved += part->resources[i].is_due;
+    remove_all(run, part);
+    run->reserved -= reserved;
+    leftovers_keep_rest(run->leftovers, part);
 }

@@ -66,6 +66,7 @@ struct intent *intent_new(struct arena *arena, const struct run *run, struct sub
 
     *intent = (struct intent){.arena = arena,
                               .secrets = run->secrets,
+                              .leftovers = run->leftovers,
                               .subject = subject,
                               .tenant = tenant,
                               .ref = random_alphanumeric(arena, REF_LENGTH),

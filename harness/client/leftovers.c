@@ -13,6 +13,7 @@ struct leftovers *leftovers_new(struct arena *arena)
 {
     struct leftovers *leftovers = ARENA_NEW(arena, struct leftovers);
 
+    leftovers->arena = arena;
     leftovers->seen = json_kept(arena, json_object());
     leftovers->ids_by_ref = json_kept(arena, json_object());
     leftovers->answered = json_kept(arena, json_object());
@@ -23,8 +24,9 @@ struct leftovers *leftovers_new(struct arena *arena)
 static struct intent *lasting_copy(struct run *run, const struct intent *intent, struct exchange *response)
 {
     const struct value *operation = intent->subject.section, *captures = value_get(operation, "capture");
-    struct intent *copy = intent_new(run->arena, run, intent->subject,
-                                     intent->tenant ? arena_strdup(run->arena, intent->tenant) : NULL);
+    struct intent *copy =
+        intent_new(intent->leftovers->arena, run, intent->subject,
+                   intent->tenant ? arena_strdup(intent->leftovers->arena, intent->tenant) : NULL);
 
     FOR_MEMBERS (variable, intent->variables)
         intent_set(copy, variable->key->text, variable->value);
@@ -69,7 +71,7 @@ static json_t *add_doubt(struct leftovers *leftovers, const struct intent *inten
 static void add_resource(struct run *run, const struct intent *intent, struct exchange *response,
                          const struct value *id)
 {
-    struct leftovers *leftovers = run->leftovers;
+    struct leftovers *leftovers = intent->leftovers;
     const char *text = value_is_scalar(id) ? id->text : json_text(response->arena, id);
     bool has_cleanup = value_get(intent->subject.section, "cleanup");
     bool is_listed = strlen(text) <= LONGEST_LISTED_ID;
@@ -90,13 +92,13 @@ static void add_resource(struct run *run, const struct intent *intent, struct ex
     struct resource resource = {.operation = intent->subject.name};
 
     if (is_listed)
-        resource.id = arena_strdup(run->arena, text);
+        resource.id = arena_strdup(leftovers->arena, text);
     if (has_cleanup) {
         resource.intent = lasting_copy(run, intent, response);
         resource.is_due = true;
         run->reserved++;
     }
-    ARENA_PUSH(run->arena, leftovers->resources, leftovers->count, resource);
+    ARENA_PUSH(leftovers->arena, leftovers->resources, leftovers->count, resource);
 }
 
 static bool is_read(const struct exchange *exchange)
@@ -130,7 +132,7 @@ void leftovers_note(struct run *run, const struct intent *intent, struct exchang
         add_resource(run, intent, exchange, id);
         return;
     }
-    add_doubt(run->leftovers, intent, write_name(intent, exchange));
+    add_doubt(intent->leftovers, intent, write_name(intent, exchange));
     if (has_cleanup && (exchange->was_too_large || exchange->unread))
         run_note(run, "Some responses to %s could not be read, so what they made was not cleaned up.",
                  intent->subject.name);
@@ -139,9 +141,9 @@ void leftovers_note(struct run *run, const struct intent *intent, struct exchang
                  intent->subject.name);
 }
 
-void leftovers_note_count(struct run *run, const struct intent *intent, double count)
+void leftovers_note_count(const struct intent *intent, double count)
 {
-    struct leftovers *leftovers = run->leftovers;
+    struct leftovers *leftovers = intent->leftovers;
     const char *ref = ref_of(intent);
 
     if (!intent->subject.name || !value_get(intent->subject.section, "request"))
@@ -160,6 +162,36 @@ static bool doubt_stands(const struct leftovers *leftovers, const char *name, co
     if (count)
         return json_number_value(count) > json_number_value(json_object_get(leftovers->ids_by_ref, name));
     return !json_object_get(leftovers->answered, name);
+}
+
+static bool has_operation(const struct leftovers *leftovers, const char *operation)
+{
+    for (size_t i = 0; i < leftovers->count; i++)
+        if (strcmp(leftovers->resources[i].operation, operation) == 0)
+            return true;
+    return false;
+}
+
+void leftovers_keep_rest(struct leftovers *into, const struct leftovers *part)
+{
+    const char *name;
+    json_t *doubt;
+
+    for (const struct resource *each = part->resources; each && each < part->resources + part->count;
+         each++) {
+        struct resource rest = {.operation = each->operation, .is_gone = each->is_gone || !each->id};
+
+        if (!rest.is_gone)
+            rest.id = arena_strdup(into->arena, each->id);
+        else if (!each->is_gone)
+            add_doubt(into, each->intent, ref_of(each->intent));
+        /* Of those that are gone, one shows that the operation made any. */
+        if (!rest.is_gone || !has_operation(into, rest.operation))
+            ARENA_PUSH(into->arena, into->resources, into->count, rest);
+    }
+    json_object_foreach (part->doubts, name, doubt)
+        if (doubt_stands(part, name, doubt))
+            json_object_set_nocheck(into->doubts, name, doubt);
 }
 
 static const struct value *entry_of(struct arena *arena, const struct leftovers *leftovers,

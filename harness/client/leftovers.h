@@ -11,6 +11,8 @@ struct resource {
 };
 
 struct leftovers {
+    struct arena *arena;
+    size_t noted_failures;
     struct resource *resources;
     size_t count;
     json_t *seen;       /* a set of resources */
@@ -18,3 +20,6 @@ struct leftovers {
     json_t *answered;   /* a set of writes, by their idempotency key, that returned an id */
     json_t *doubts;     /* by write: {operation, ref}, with a `count` if a probe raised the doubt */
 };
+
+/* Copies what is not gone. */
+void leftovers_keep_rest(struct leftovers *into, const struct leftovers *part);

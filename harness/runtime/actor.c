@@ -19,6 +19,8 @@ struct actor *actor_blank(struct case_run *run, const struct intent_plan *plan)
 
     *actor = (struct actor){plan, intent, intent, .began = clock_monotonic()};
     actor->last_acted = actor->began;
+    if (run->leftovers)
+        intent->leftovers = run->leftovers;
     if (plan->key_length > 0 || !intent_get(intent, "key"))
         intent_set(intent, "key", intent_fresh_key(intent, plan->key_length));
     if (run->context.run->callback_url && run->plan->traits.listens)

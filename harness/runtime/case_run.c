@@ -25,6 +25,8 @@ static int play_step(struct case_run *run, const struct step *step)
     if (case_interrupted(&run->context) < 0)
         return -1;
     *run->activity = step->kind->activity;
+    if (run->observer && run->observer->before_step(run, step) < 0)
+        return -1;
     if (!step->kind->only_reads)
         claims_withdraw(run, step);
     if (step->kind->run(run, step) == 0)
@@ -112,6 +114,8 @@ void case_run_play(struct case_run *run)
     if (!run->script->is_built_in && run->plan->traits.storms && case_await_idle_window(&run->context) < 0)
         return;
     play_steps(run);
+    if (run->observer)
+        run->observer->after_steps(run);
     own_up(run, turned_away, stalled);
     play_finally(run);
 }

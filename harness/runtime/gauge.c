@@ -123,7 +123,7 @@ int gauge_read(struct gauge *gauge)
     if (probe->kind == PROBE_EFFECTS)
         count_from_baseline(gauge);
     if (probe->kind == PROBE_EFFECTS && !probe->is_of_receiver && probe == gauge->actor->plan->effects.items)
-        leftovers_note_count(gauge->context->run, gauge->actor->owner, gauge->count);
+        leftovers_note_count(gauge->actor->owner, gauge->count);
     if (probe->kind != PROBE_VALUE)
         gauge->value = value_number(arena, arena_printf(arena, "%.15g", gauge->count));
     return 0;

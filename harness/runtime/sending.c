@@ -59,7 +59,9 @@ static int make_copy(struct copy *copy, struct case_context *context, const stru
     copy->variables = (struct value){.type = VALUE_MAP, .count = 1, .members = &copy->member};
     copy->scope = (struct scope){.parent = sending->scope, .variables = &copy->variables};
     copy->outgoing = sending->outgoing;
-    return sending->shape_copy ? sending->shape_copy(copy, context, sending) : 0;
+    if (sending->shape_copy && sending->shape_copy(copy, context, sending) < 0)
+        return -1;
+    return sending->run->observer ? sending->run->observer->before_copy(copy, context, sending) : 0;
 }
 
 static struct attempt attempt_of(const struct sending *sending, struct exchange *exchange)
@@ -81,6 +83,8 @@ static int examine(struct move *out, struct sending *sending, struct case_contex
     int rc = expectation_check(&sending->step->expect, context, attempt, &copy->scope);
 
     tally_add(sending->tally, attempt, context->run->contract);
+    if (sending->run->observer)
+        sending->run->observer->after_copy(copy, attempt, sending);
     *out = actor_absorb(sending->run, attempt);
     sending->admitted += out->is_admitted;
     if (captures_take(sending->run, context, sending->step->captures, attempt->exchange, &copy->scope) < 0)

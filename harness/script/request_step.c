@@ -80,6 +80,8 @@ void request_step_parse(struct request_step *step, struct step_source *source, b
     step->hangup = step_take_quantity(source, "hangup");
     step->is_together = step_take_flag(source, "together");
     step->expect = expectation_parse(source);
+    if (source->the_case->script->has_history && !source->the_case->invariant_of)
+        must_succeed = false;
     if (!step->expect.is_given && must_succeed && !step->hangup.is_given && !source->is_in_race)
         step->expect = (struct expectation){
             .is_given = true, .is_implied = true, .names_status = true, .outcomes = OUTCOMES_ADMITTED};

@@ -117,8 +117,11 @@ static int compile_case(struct script *script, struct compiler *compiler, const 
     source.variables = (struct scope){&compiler->contract->variables, built->constants,
                                       .allowance = script->is_built_in ? &fresh : &compiler->allowance};
     compile_steps(&source, &built->steps, "steps");
+    if (script->has_history && !history_compile(&source))
+        case_refuse(&source, check->place, "the check \"%s\" has a history, but no call or deliver in it",
+                    script->id);
     compile_steps(&source, &built->finally, "finally");
-    if (!script->is_built_in && !asserts_something(&built->steps))
+    if (!script->is_built_in && !script->has_history && !asserts_something(&built->steps))
         case_refuse(&source, check->place,
                     "the check \"%s\" has nothing to expect; give a step an \"expect\"", script->id);
     if (source.has_failed)
@@ -136,6 +139,7 @@ static int compile_cases(struct script *script, struct compiler *compiler, const
     if (!cases)
         return error_at(err, value_get(check, "cases")->place, "there is no such generator of cases");
     script->has_steps = true;
+    script->has_history = value_is_true(value_get(check, "history"));
     script->rounds = value_get(check, "rounds") ? value_size(value_get(check, "rounds")) : 1;
     script->case_count = cases->count;
     script->cases = ARENA_ARRAY(compiler->arena, struct script_case, cases->count);

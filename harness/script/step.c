@@ -94,7 +94,7 @@ struct step *step_compile(struct case_source *the_case, const struct value *writ
     source.follows_retry_after = the_case->has_waited_as_told;
     the_case->has_waited_as_told = false;
 
-    struct step *step = parse(&source, "main");
+    struct step *step = parse(&source, the_case->invariant_of ? the_case->invariant_of : "main");
 
     /* Only now, since the members of a race cannot use one another's. */
     FOR_MEMBERS (capture, the_case->pending)

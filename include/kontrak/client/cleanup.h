@@ -10,10 +10,12 @@ void leftovers_note(struct run *run, const struct intent *intent, struct exchang
 
 /* A probe counted this many effects of the intent. The latest count stands. Beyond the ids returned, the
  * intent's ref is unidentified. */
-void leftovers_note_count(struct run *run, const struct intent *intent, double count);
+void leftovers_note_count(const struct intent *intent, double count);
 
 /* Runs each one's `cleanup`, after an interrupt too. What fails becomes a note. */
 void leftovers_remove(struct run *run);
+/* The same for a record that one case has had to itself. What stays goes into the run's. */
+void leftovers_remove_part(struct run *run, struct leftovers *part);
 
 /* A list of {operation, ids, unidentified}, for each operation that made resources. */
 const struct value *leftovers_list(struct arena *arena, const struct run *run);

@@ -20,6 +20,7 @@ struct draws {
 struct intent {
     struct arena *arena;
     struct secrets *secrets;
+    struct leftovers *leftovers; /* where what it makes is noted */
     struct subject subject;
     const char *tenant; /* an identity's name; NULL leaves it to the subject's request */
     const char *ref;

@@ -20,6 +20,18 @@ struct common_ground {
     size_t claim_count;
 };
 
+struct attempt;
+struct copy;
+
+/* Follows a case as it is played, to judge its history. */
+struct case_observer {
+    int (*before_step)(struct case_run *run, const struct step *step);
+    /* It may change what is sent. */
+    int (*before_copy)(struct copy *copy, struct case_context *context, const struct sending *sending);
+    void (*after_copy)(const struct copy *copy, const struct attempt *attempt, const struct sending *sending);
+    void (*after_steps)(struct case_run *run);
+};
+
 struct case_run {
     struct case_context context;
     struct common_ground *common;
@@ -27,6 +39,9 @@ struct case_run {
     const struct script_case *plan;
     const char **activity; /* what it is busy with, for the progress line */
     size_t round;          /* from 0 */
+
+    struct case_observer *observer; /* may be NULL */
+    struct leftovers *leftovers;    /* if it is cleaned up by itself, and not with the run */
 
     double loose_race; /* how far apart its copies left, if that was too far to count */
     struct history history;
@@ -38,6 +53,6 @@ struct case_run {
     size_t claim_count;
 };
 
-/* The fields up to `round` are the caller's to set. Plays the steps until one fails, and then `finally`.
+/* The fields up to `leftovers` are the caller's to set. Plays the steps until one fails, and then `finally`.
  * The outcome is in the context's finding. */
 void case_run_play(struct case_run *run);

@@ -3,7 +3,7 @@
 
 #include "kontrak/data/allowance.h"
 #include "kontrak/model/finding.h"
-#include "kontrak/script/step.h"
+#include "kontrak/script/invariant.h"
 #include "kontrak/sign/signature.h"
 
 #include <jansson.h>
@@ -14,6 +14,8 @@ struct script_case {
     struct steps steps, finally;
     struct intent_plan **intents;
     size_t intent_count;
+    struct invariant *invariants; /* under `history` */
+    size_t invariant_count;
     struct traits traits;
 };
 
@@ -29,7 +31,7 @@ struct script {
     size_t use_count;
     struct script_case *cases;
     size_t case_count, rounds;
-    bool has_steps;
+    bool has_steps, has_history;
     const struct value *judge;
     const struct value *retry; /* of the section that it is `for` */
     struct traits traits;      /* the counts are for its own steps, and all else for its recordings too */

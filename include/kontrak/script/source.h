@@ -20,6 +20,7 @@ struct case_source {
     size_t steps_so_far;
     bool sees_throttling; /* a step so far does not wait it out */
     bool has_waited_as_told;
+    const char *invariant_of; /* the intent's name, while the steps are an invariant's */
 };
 
 struct step_source {
