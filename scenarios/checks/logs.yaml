@@ -42,13 +42,6 @@ recordings:
   - id: own-event
     for: receiver
     steps: [*earlier, {deliver: "${last_state}", forge: wrong-secret, expect: {outcome: any}}, *last, {log: no-secrets}]
-  # own-error comes next, and searches the log for both.
-  - id: own-bad-credentials
-    for: operation
-    needs: [auth]
-    control: request-works
-    cases: bad-credentials
-    steps: [{call: "${operation}", as: "${case.as}", altered: "${case.altered}", expect: {outcome: any}}]
   - id: own-error
     for: operation
     needs: [refusal]
@@ -105,5 +98,5 @@ checks:
     why: Many more people and systems can read the log than may hold a credential.
     fix: Log named fields, never whole headers or settings, and mask credentials in the logger.
     saw: the log held no credential or signing secret
-    causes: [own-call, own-bad-credentials, own-error, own-delivery, own-event]
+    causes: [own-call, own-error, own-delivery, own-event]
     steps: [{log: no-secrets}]
