@@ -99,11 +99,12 @@ static void plan_all_operations(struct plan *plan, const struct value *check)
         lack_section(job, "operations");
 }
 
-/* A section that names an operation is about that operation. */
+/* A section that names an operation is about that operation. A receiver only has it make its resources. */
 static struct subject subject_of_section(const struct plan *plan, const char *key)
 {
     const struct value *contract = plan->contract->root, *section = value_get(contract, key);
-    const char *name = value_text(value_get(section, "operation"));
+    const char *name =
+        section == value_get(contract, "receiver") ? NULL : value_text(value_get(section, "operation"));
 
     return (struct subject){name, name ? value_get(value_get(contract, "operations"), name) : section};
 }

@@ -281,6 +281,11 @@ static bool parse_http_date(double *unix_time, const char *text)
     return false;
 }
 
+bool response_date(double *unix_time, struct exchange *exchange)
+{
+    return parse_http_date(unix_time, message_header(exchange->arena, &exchange->response, "Date"));
+}
+
 bool response_retry_after(double *seconds, struct exchange *exchange)
 {
     const char *text = message_header(exchange->arena, &exchange->response, "Retry-After");
@@ -293,7 +298,7 @@ bool response_retry_after(double *seconds, struct exchange *exchange)
     if (!parse_http_date(&then, text))
         return false;
     /* The server's clock decides, since ours may differ. */
-    parse_http_date(&now, message_header(exchange->arena, &exchange->response, "Date"));
+    response_date(&now, exchange);
     *seconds = fmax(then - now, 0);
     return true;
 }

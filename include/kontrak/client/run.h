@@ -14,6 +14,13 @@ struct limits {
     size_t max_requests;
 };
 
+/* How far a clock of the target is ahead of kontrak's; see target_clock.h. */
+struct skew {
+    double seconds;
+    double set_at; /* monotonic; 0 if it was never off */
+    bool is_confirmed, is_disowned;
+};
+
 struct run {
     struct arena *arena;
     const struct value *contract;
@@ -46,6 +53,8 @@ struct run {
     size_t writes;   /* of those sent, the ones that may have had an effect */
     size_t reserved; /* requests kept back from max_requests for clean-up */
     double last_response_at;
+    struct skew base_skew, receiver_skew;
+    bool has_dated_delivery, is_skew_noted;
     struct pace *pace;
     struct throttle *throttle;
     struct identities *identities;

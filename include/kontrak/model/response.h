@@ -37,5 +37,8 @@ const char *outcome_describe(struct arena *arena, const struct value *outcome);
 /* Its status and error code, or why there was no response. */
 const char *response_describe(struct arena *arena, struct exchange *exchange, const struct value *contract);
 
+/* Its Date header, as Unix time. False if there is no valid one. */
+bool response_date(double *unix_time, struct exchange *exchange);
+
 /* The seconds that Retry-After asks for. False if it is absent, or neither digits nor an HTTP date. */
 bool response_retry_after(double *seconds, struct exchange *exchange);

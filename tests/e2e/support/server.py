@@ -63,7 +63,10 @@ class Handler(BaseHTTPRequestHandler):
         answer = self.server.script(request)
         if answer is DROP:
             raise ConnectionAbortedError
-        self.send_response(answer.status)
+        if any(name == "Date" for name, _ in answer.headers):
+            self.send_response_only(answer.status)
+        else:
+            self.send_response(answer.status)
         for name, value in [("Content-Type", "application/json"), *answer.headers]:
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(answer.body)))
