@@ -1,59 +1,70 @@
 /* storm: HOW (for built-in checks)
- * Sends fresh intents as fast as they go, after an idle window.
- *   full            four times the limit
+ * Sends fresh intents as fast as they go. Each form starts from whatever the one before left of the limit,
+ * since every wait for it to come back costs a window.
+ *   full            uses up the limit, waits as told, and sends one request; once the window is over, sends
+ *                   four times the limit, and if that misses the quota, does so "again" a window later
  *   until-refused   until one whose effects can be counted is refused; that one is then the step's intent
- * With `beside`, that intent's identity then sends half the limit, labelled "beside", and the first identity
- * a few more, labelled "after", to show that it was refused all the while. */
-#include "kontrak/client/send.h"
+ *   rest            waits until the limit that the case used up is back
+ * With `beside`, that intent's identity sends half the limit while the first is refused. With `disguise`,
+ * requests in that disguise are sent between plain ones that are refused. */
+#include "kontrak/model/storm.h"
 #include "kontrak/model/response.h"
-#include "kontrak/runtime/fan_out.h"
-#include "kontrak/runtime/intents.h"
-#include "kontrak/runtime/operation.h"
+#include "kontrak/runtime/crowd.h"
 #include "kontrak/script/source.h"
 
-/* A storm is this many times the limit, and then a few requests whose effects can be counted. */
-enum { STORM_FACTOR = 4, CANDIDATES = 8 };
-enum { MAX_WIDTH = 32, SETUPS_AT_ONCE = 8 };
+#include <math.h>
+
+/* A storm is this many times the limit. */
+enum { STORM_FACTOR = 4, LARGEST_RACE = 1000, CANDIDATES = 8, DISGUISED = 8 };
+
+enum form { FORM_FULL, FORM_UNTIL_REFUSED, FORM_REST };
 
 struct storm_step {
     struct step step;
+    enum form form;
     size_t limit;
-    bool stops_at_refusal;
+    double window;
     const struct intent_plan *beside;
+    const char *disguise;
 };
 
-struct crowd {
-    struct case_run *run;
-    const struct intent_plan *plan;
-    const char *label;
-    bool has_baselines, stops_at_refusal;
-    struct actor **actors, *refused;
-    size_t count;
-    struct crowd *relief; /* takes over once a request is refused */
-    size_t relieved;
-};
-
-static const struct step_key keys[] = {{"storm", "word", NULL}, {"beside", "word", NULL}, {0}};
+static const struct step_key keys[] = {
+    {"storm", "word", NULL}, {"beside", "word", NULL}, {"disguise", "word", NULL}, {0}};
 
 static void parse(struct step *step, struct step_source *source)
 {
-    static const char *const kinds[] = {"full", "until-refused", NULL};
+    static const char *const forms[] = {"full", "until-refused", "rest", NULL};
     struct storm_step *storm = (struct storm_step *)step;
     const char *beside = step_take_text(source, "beside");
 
     storm->limit = value_size(value_at(source->contract->root, "rate_limit.limit"));
-    storm->stops_at_refusal = step_take_choice(source, "storm", kinds, 0) == 1;
+    storm->window = value_seconds(value_at(source->contract->root, "rate_limit.window"));
+    storm->form = (enum form)step_take_choice(source, "storm", forms, FORM_FULL);
+    storm->disguise = step_take_text(source, "disguise");
     if (beside)
         storm->beside = step_intent_named(source, beside);
     source->the_case->sees_throttling = true;
 }
 
+static size_t most_requests(const struct storm_step *storm)
+{
+    size_t flood = STORM_FACTOR * storm->limit + 1;
+
+    if (storm->form == FORM_REST)
+        return 0;
+    if (storm->form == FORM_FULL)
+        return 3 * flood;
+    if (storm->beside)
+        return 2 * (flood + storm->limit + 1);
+    if (storm->disguise)
+        return flood + 2 * (size_t)DISGUISED + 1;
+    return flood + CANDIDATES;
+}
+
 static void add_traits(struct traits *traits, const struct step *step)
 {
-    const struct storm_step *storm = (const struct storm_step *)step;
     const struct value *operation = step->intent->subject.section;
-    double count =
-        (double)(STORM_FACTOR * storm->limit + CANDIDATES + (storm->beside ? storm->limit + 1 : 0));
+    double count = (double)most_requests((const struct storm_step *)step);
 
     traits_intents(traits, step->intent, count);
     traits_calls(traits, operation, count);
@@ -61,103 +72,207 @@ static void add_traits(struct traits *traits, const struct step *step)
     traits->keeps_time = true;
 }
 
-static int prepare_one(struct case_context *context, size_t index, void *argument)
+static int wait_until(struct case_run *run, double moment, const char *activity)
 {
-    struct crowd *crowd = argument;
+    const double margin = 0.02;
 
-    return intent_make_another(&crowd->actors[index], crowd->run, context, crowd->plan, crowd->has_baselines);
-}
-
-static int prepare(struct crowd *crowd)
-{
-    struct case_context *context = &crowd->run->context;
-
-    if (client_afford(context, crowd->count) < 0)
+    *run->activity = activity;
+    if (case_sleep(&run->context, moment - clock_monotonic()) < 0 || case_sleep(&run->context, margin) < 0)
         return -1;
-    crowd->actors = ARENA_ARRAY(context->arena, struct actor *, crowd->count);
-    return fan_out(context, crowd->count, SETUPS_AT_ONCE, prepare_one, crowd);
-}
-
-static int send_one(struct case_context *context, size_t index, void *argument)
-{
-    struct crowd *crowd = argument;
-
-    if (crowd->refused && crowd->relief)
-        return crowd->relieved < crowd->relief->count ? send_one(context, crowd->relieved++, crowd->relief)
-                                                      : 1;
-    if (crowd->refused && crowd->stops_at_refusal)
-        return 1;
-
-    struct attempt attempt = {.actor = crowd->actors[index]};
-    struct outgoing outgoing;
-    struct value *overrides;
-
-    operation_aim(&outgoing, &overrides, context, attempt.actor,
-                  route_of_request(crowd->plan->subject.section));
-    outgoing.label = crowd->label;
-    outgoing.is_raw = outgoing.is_storm = true;
-    if (client_send(&attempt.exchange, context, &outgoing) < 0)
-        return -1;
-    history_add(&crowd->run->history, actor_absorb(crowd->run, &attempt));
-    if (!crowd->refused && response_is_throttled(attempt.exchange, context->run->contract))
-        crowd->refused = attempt.actor;
-    exchange_release(attempt.exchange);
+    *run->activity = "storming";
     return 0;
 }
 
-static int unleash(struct crowd *crowd, size_t width)
+static int await_limit(const struct storm_step *storm, struct case_run *run, double used_at)
 {
-    return fan_out(&crowd->run->context, crowd->count, width < MAX_WIDTH ? width : MAX_WIDTH, send_one,
-                   crowd);
+    return wait_until(run, used_at + storm->window, "waiting for the limit to come back");
 }
 
-static int idle(struct case_run *run)
+static int await_idle_window(const struct storm_step *storm, struct case_run *run)
 {
-    *run->activity = "waiting for an idle window";
-
-    int rc = case_await_idle_window(&run->context);
-
-    *run->activity = "storming";
-    return rc;
+    return await_limit(storm, run, run->context.run->last_response_at);
 }
 
-static int storm_until_refused(const struct storm_step *storm, struct crowd crowd)
+/* Sends until a request is refused, or four times the limit. `relief`, or NULL, follows with no gap. */
+static int use_up(bool *is_used_up, const struct storm_step *storm, struct case_run *run, struct crowd *relief)
 {
-    struct case_run *run = crowd.run;
-    struct finding *finding = &run->context.finding;
-    size_t half = storm->beside ? (storm->limit + (storm->limit == 1)) / 2 : 0;
-    struct crowd candidates = {run,  crowd.plan,         "storm", crowd.plan->counts_effects,
-                               true, .count = CANDIDATES};
-    struct crowd beside = {run, storm->beside, "beside", .count = half};
-    struct crowd after = {run, crowd.plan, "after", .stops_at_refusal = true, .count = half};
+    struct crowd scout = {run, storm->step.intent, "flood", 1};
+    struct crowd flood = {run, storm->step.intent, "flood", STORM_FACTOR * storm->limit, .stops_at_refusal = true,
+                          .relief = relief};
 
-    crowd.relief = &candidates;
-    if (prepare(&crowd) < 0 || prepare(&candidates) < 0 || prepare(&beside) < 0 || prepare(&after) < 0 ||
-        idle(run) < 0 || unleash(&crowd, storm->limit) < 0)
+    if (crowd_prepare(&scout) < 0 || crowd_send(&scout, 1, 1) < 0)
         return -1;
-    if (!crowd.refused)
-        return finding_unsure(finding, "a storm of %zu requests was never throttled", crowd.count);
-    if (!candidates.refused && crowd.relieved < candidates.count &&
-        send_one(&run->context, crowd.relieved, &candidates) < 0)
+    if (!scout.refused && (crowd_prepare(&flood) < 0 || crowd_send(&flood, flood.count, storm->limit) < 0))
         return -1;
-    if (unleash(&beside, half) < 0 || unleash(&after, half) < 0)
+    *is_used_up = scout.refused || flood.refused;
+    return 0;
+}
+
+static int get_refused(const struct storm_step *storm, struct case_run *run, struct crowd *relief)
+{
+    bool is_used_up;
+
+    if (use_up(&is_used_up, storm, run, relief) < 0)
         return -1;
-    if (!candidates.refused || (storm->beside && !after.refused)) {
-        finding->is_worth_another_try = true;
-        return finding_unsure(finding, "the target did not go on refusing for long enough");
+    if (is_used_up)
+        return 0;
+    return finding_unsure(&run->context.finding, "a storm of %zu requests was never throttled",
+                          STORM_FACTOR * storm->limit);
+}
+
+static int try_again(struct case_run *run)
+{
+    run->context.finding.is_worth_another_try = true;
+    return finding_unsure(&run->context.finding, "the target did not go on refusing for long enough");
+}
+
+static int refuse_intent(const struct storm_step *storm, struct case_run *run)
+{
+    const struct intent_plan *plan = storm->step.intent;
+    struct crowd candidates = {run, plan, "storm", CANDIDATES, plan->counts_effects, .stops_at_refusal = true};
+
+    if (crowd_prepare(&candidates) < 0 || get_refused(storm, run, &candidates) < 0 ||
+        crowd_send(&candidates, CANDIDATES, 1) < 0)
+        return -1;
+    if (!candidates.refused)
+        return try_again(run);
+    run->actors[plan->number] = candidates.refused;
+    return 0;
+}
+
+static int send_disguised(const struct storm_step *storm, struct case_run *run)
+{
+    struct crowd disguised = {run, storm->step.intent, "disguised", DISGUISED, .disguise = storm->disguise};
+    struct crowd plain = {run, storm->step.intent, "plain", DISGUISED};
+    struct crowd after = {run, storm->step.intent, "after", 1};
+
+    if (crowd_prepare(&disguised) < 0 || crowd_prepare(&plain) < 0 || crowd_prepare(&after) < 0 ||
+        get_refused(storm, run, NULL) < 0 || crowd_interleave(&plain, &disguised) < 0 ||
+        crowd_send(&after, 1, 1) < 0)
+        return -1;
+    if (storm_bypass(&run->history, run->context.run->contract) == BYPASS_UNCLEAR)
+        return try_again(run);
+    return 0;
+}
+
+/* `after` shows that the first identity was refused all the while. */
+static int send_beside(bool *was_refused, const struct storm_step *storm, struct case_run *run,
+                       const char *label)
+{
+    size_t half = (storm->limit + (storm->limit == 1)) / 2;
+    struct crowd beside = {run, storm->beside, label, half};
+    struct crowd after = {run, storm->step.intent, "after", half, .stops_at_refusal = true};
+
+    if (crowd_prepare(&beside) < 0 || crowd_prepare(&after) < 0 || get_refused(storm, run, NULL) < 0 ||
+        crowd_send(&beside, half, half) < 0 || crowd_send(&after, half, half) < 0)
+        return -1;
+    *was_refused = beside.refused != NULL;
+    return after.refused || beside.refused ? 0 : try_again(run);
+}
+
+/* The other tenant may have used up a limit of its own, so a refusal counts only after an idle window. */
+static int compare_tenants(const struct storm_step *storm, struct case_run *run)
+{
+    struct crowd alone = {run, storm->beside, "alone", 1};
+    bool was_refused;
+
+    if (send_beside(&was_refused, storm, run, "beside") < 0)
+        return -1;
+    if (!was_refused)
+        return 0;
+    if (crowd_prepare(&alone) < 0 || await_idle_window(storm, run) < 0 || crowd_send(&alone, 1, 1) < 0)
+        return -1;
+    if (alone.refused)
+        return finding_unsure(&run->context.finding, "other_tenant is refused with no storm beside it");
+    if (storm->limit == 1 && await_idle_window(storm, run) < 0)
+        return -1;
+    return send_beside(&was_refused, storm, run, "again");
+}
+
+/* Leaves the limit whole, but for one request. */
+static int come_back(const struct storm_step *storm, struct case_run *run)
+{
+    struct crowd comeback = {run, storm->step.intent, STORM_COMEBACK, 1};
+    const struct run *whole = run->context.run;
+    bool is_used_up;
+    double asked;
+
+    if (crowd_prepare(&comeback) < 0 || use_up(&is_used_up, storm, run, NULL) < 0)
+        return -1;
+    double used_at = whole->last_response_at;
+
+    if (!is_used_up)
+        return await_limit(storm, run, used_at);
+    if (!response_retry_after(&asked, run->last_throttled) || asked > 2 * storm->window + 1)
+        asked = storm->window;
+    if (asked > whole->limits.max_wait)
+        return await_limit(storm, run, used_at);
+    if (wait_until(run, used_at + asked, "waiting out Retry-After") < 0 || crowd_send(&comeback, 1, 1) < 0)
+        return -1;
+    return await_limit(storm, run, comeback.refused ? whole->last_response_at : used_at);
+}
+
+/* The race is what crosses the limit, since only there does a counter that is checked and then raised show. */
+static int unleash(const struct storm_step *storm, struct crowd *crowd, bool races)
+{
+    size_t racing = crowd->count < LARGEST_RACE ? crowd->count : LARGEST_RACE;
+    size_t ahead = storm->limit > racing / 2 ? storm->limit - racing / 2 : 0;
+
+    if (races && (crowd_send(crowd, ahead, ahead) < 0 || crowd_race(crowd, racing) < 0))
+        return -1;
+    crowd->stops_at_refusal = true;
+    return crowd_send(crowd, crowd->count - crowd->sent, crowd->count);
+}
+
+/* At the point of the window just after the first storm ended, so that one edge cannot fall in both. */
+static int storm_again(const struct storm_step *storm, struct case_run *run, double ended, bool races)
+{
+    struct crowd crowd = {run, storm->step.intent, "again", STORM_FACTOR * storm->limit};
+
+    if (crowd_prepare(&crowd) < 0 || await_idle_window(storm, run) < 0)
+        return -1;
+    double now = clock_monotonic(), past = fmod(now - ended, storm->window);
+
+    if (past > storm->window / 4 && await_limit(storm, run, now - past) < 0)
+        return -1;
+    return unleash(storm, &crowd, races);
+}
+
+static int storm_in_full(const struct storm_step *storm, struct case_run *run)
+{
+    struct crowd crowd = {run, storm->step.intent, "storm", STORM_FACTOR * storm->limit};
+    const struct run *whole = run->context.run;
+
+    if (crowd_prepare(&crowd) < 0 || come_back(storm, run) < 0)
+        return -1;
+    /* A target that cannot take so many connections gets the storm on a few. */
+    if (unleash(storm, &crowd, true) < 0) {
+        run->context.finding = finding_new(run->context.arena);
+        return storm_again(storm, run, whole->last_response_at, false);
     }
-    run->actors[crowd.plan->number] = candidates.refused;
+    enum quota_fit fit = storm_quota(&run->history, "storm", whole->contract).fit;
+
+    if (fit == QUOTA_OVER || fit == QUOTA_UNDER)
+        return storm_again(storm, run, whole->last_response_at, true);
     return 0;
 }
 
 static int run_storm(struct case_run *run, const struct step *step)
 {
     const struct storm_step *storm = (const struct storm_step *)step;
-    struct crowd crowd = {run, step->intent, "storm", .count = STORM_FACTOR * storm->limit};
 
-    if (storm->stops_at_refusal)
-        return storm_until_refused(storm, crowd);
-    return prepare(&crowd) < 0 || idle(run) < 0 ? -1 : unleash(&crowd, crowd.count);
+    if (storm->form == FORM_FULL)
+        return storm_in_full(storm, run);
+    /* A limit of one has no room for what was sent since the refusal. */
+    if (storm->form == FORM_REST && (storm->limit == 1 || !run->last_throttled))
+        return await_idle_window(storm, run);
+    if (storm->form == FORM_REST)
+        return await_limit(storm, run, run->last_throttled->finished);
+    if (storm->beside)
+        return compare_tenants(storm, run);
+    if (storm->disguise)
+        return send_disguised(storm, run);
+    return refuse_intent(storm, run);
 }
 
 const struct step_kind storm_kind = {.keys = keys,

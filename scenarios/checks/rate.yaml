@@ -6,11 +6,12 @@ recordings:
     steps:
       - storm: full
 
+# In this order, each check finds the limit used up by the one before, and only the last two wait for it again.
 checks:
   - <<: *group
     id: rate.enforced
     title: A flood is throttled cleanly
-    does: Idles for one window, then sends four times the limit at once. Some must be refused as limited, and all the others must succeed.
+    does: Waits for the limit to come back, then releases four times as much at one instant, on up to 1,000 connections. Some must be refused as limited, and all the others must succeed.
     why: Without a limit one caller's retry loop takes the service down, and a 5xx in its place only brings more retries.
     fix: Count requests ahead of the work, and answer those past the limit with 429.
     uses: [storm]
@@ -18,9 +19,9 @@ checks:
 
   - <<: *group
     id: rate.quota
-    title: No more than the quota is admitted
+    title: About the quota is admitted
     level: should
-    does: Counts what that storm got admitted. It may be the limit, and the limit again for each window that the storm touched.
+    does: Counts what that storm got admitted. It may be the limit, what refills meanwhile, and one more, and must be half of the limit at least. A storm that misses is repeated, to rule out a window's edge.
     why: A limit that lets through far more than it says protects less than it was sized for.
     fix: Check and count in one atomic step, in a store that all instances share.
     uses: [storm]
@@ -43,10 +44,52 @@ checks:
     why: If waiting as told does not help, callers learn to ignore Retry-After.
     fix: Work out Retry-After from when the limiter will next admit a request, and round it up.
     saw: after the wait that was asked for, a request was admitted
+    uses: [storm]
+    judge: {storm: recovers}
+
+  - <<: *group
+    id: rate.headers
+    title: The remaining count is sound
+    level: should
+    does: Reads the RateLimit and X-RateLimit headers of that storm. A remaining count is never negative, and on an admitted request it is below its limit.
+    why: Callers pace themselves by the count, and one that is too high sends them into a refusal.
+    fix: Work out the count after this request has been taken off, and stop it at zero.
+    saw: no remaining count was negative, or as high as its limit on an admitted request
+    uses: [storm]
+    judge: {storm: headers}
+
+  - <<: *group
+    id: rate.bypass
+    title: The limit holds however a request is written
+    level: should
+    does: While plain requests are refused, sends some that claim another address, or spell the path otherwise. They may succeed no more often than plain ones between them, but for what refills.
+    why: A limit that the caller can step around with a header or a slash stops only those who mean no harm.
+    fix: Count by the authenticated caller and the matched route. Take an address only from the header that your own proxy writes.
+    saw: no claimed address or other spelling of the path got past the limit
+    cases:
+      - {title: another X-Forwarded-For, disguise: X-Forwarded-For}
+      - {title: another X-Real-IP, disguise: X-Real-IP}
+      - {title: another Forwarded, disguise: Forwarded}
+      - {title: a doubled slash, disguise: doubled-slash}
+      - {title: a last slash, disguise: last-slash}
+      - {title: a percent-encoded letter, disguise: percent-encoding}
     steps:
-      - {storm: until-refused, intent: refused}
-      - wait: retry-after
-      - {call: "${operation}", says: a request was not admitted after the wait that was asked for}
+      - {storm: until-refused, disguise: "${case.disguise}"}
+    judge: {storm: bypass}
+
+  - <<: *group
+    id: rate.isolation
+    title: One tenant's flood does not throttle another
+    needs: [per-tenant, identities.other_tenant]
+    does: Storms until auth is refused, and then sends half the limit as other_tenant. All of that must be admitted.
+    why: With one counter for all, any customer can lock out the rest.
+    fix: Keep a counter for each authenticated tenant, not for each address or for the whole service.
+    saw: while one tenant was refused, another was admitted
+    intents:
+      check: {as: other_tenant}
+    steps:
+      - {storm: until-refused, beside: check}
+    judge: {storm: isolation}
 
   - <<: *group
     id: rate.no-effect
@@ -73,21 +116,6 @@ checks:
     steps:
       - {storm: until-refused, intent: refused}
       - {call: "${operation}", otherwise: inconclusive, says: a fresh key was not admitted either}
-      - wait: ${contract.rate_limit.window}
+      - storm: rest
       - {call: "${operation}", intent: refused, raw: true, says: a key that had been throttled did not succeed while a fresh one did}
       - {probe: "${operation}.effects", intent: refused, expect: {value: 1}, says: a throttled request and its retry did not take effect exactly once}
-
-  - <<: *group
-    id: rate.isolation
-    title: One tenant's flood does not throttle another
-    needs: [per-tenant, identities.other_tenant]
-    does: Storms until auth is refused, and then sends half the limit as other_tenant. All of that must be admitted.
-    why: With one counter for all, any customer can lock out the rest.
-    fix: Keep a counter for each authenticated tenant, not for each address or for the whole service.
-    saw: while one tenant was refused, another was admitted
-    intents:
-      check: {as: other_tenant}
-    steps:
-      - {call: "${operation}", intent: check, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
-      - {storm: until-refused, beside: check}
-    judge: {storm: isolation}

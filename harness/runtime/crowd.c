@@ -1,0 +1,105 @@
+#include "kontrak/runtime/crowd.h"
+
+#include "kontrak/client/disguise.h"
+#include "kontrak/client/send.h"
+#include "kontrak/model/response.h"
+#include "kontrak/runtime/fan_out.h"
+#include "kontrak/runtime/intents.h"
+#include "kontrak/runtime/operation.h"
+
+enum { MAX_WIDTH = 32, SETUPS_AT_ONCE = 8 };
+
+static int prepare_one(struct case_context *context, size_t index, void *argument)
+{
+    struct crowd *crowd = argument;
+
+    return intent_make_another(&crowd->actors[index], crowd->run, context, crowd->plan, crowd->has_baselines);
+}
+
+int crowd_prepare(struct crowd *crowd)
+{
+    struct case_context *context = &crowd->run->context;
+
+    if (client_afford(context, crowd->count) < 0)
+        return -1;
+    crowd->actors = ARENA_ARRAY(context->arena, struct actor *, crowd->count);
+    return fan_out(context, crowd->count, SETUPS_AT_ONCE, prepare_one, crowd);
+}
+
+static struct actor *aim_next(struct outgoing *outgoing, struct crowd *crowd, struct case_context *context)
+{
+    struct actor *actor = crowd->actors[crowd->sent++];
+    struct value *overrides;
+
+    operation_aim(outgoing, &overrides, context, actor, route_of_request(crowd->plan->subject.section));
+    outgoing->label = crowd->label;
+    outgoing->is_raw = outgoing->is_storm = true;
+    if (crowd->disguise)
+        disguise_apply(outgoing, crowd->disguise);
+    return actor;
+}
+
+static void absorb(struct crowd *crowd, const struct attempt *attempt)
+{
+    history_add(&crowd->run->history, actor_absorb(crowd->run, attempt));
+    if (!crowd->refused && response_is_throttled(attempt->exchange, crowd->run->context.run->contract))
+        crowd->refused = attempt->actor;
+}
+
+static int send_next(struct case_context *context, size_t index, void *argument)
+{
+    struct crowd *crowd = argument;
+    struct outgoing outgoing;
+
+    if (crowd->refused && crowd->relief)
+        return send_next(context, index, crowd->relief);
+    if (crowd->sent == crowd->count || (crowd->refused && crowd->stops_at_refusal))
+        return 1;
+
+    struct attempt attempt = {.actor = aim_next(&outgoing, crowd, context)};
+
+    if (client_send(&attempt.exchange, context, &outgoing) < 0)
+        return -1;
+    absorb(crowd, &attempt);
+    exchange_release(attempt.exchange);
+    return 0;
+}
+
+int crowd_send(struct crowd *crowd, size_t count, size_t width)
+{
+    return fan_out(&crowd->run->context, count, width < MAX_WIDTH ? width : MAX_WIDTH, send_next, crowd);
+}
+
+int crowd_race(struct crowd *crowd, size_t count)
+{
+    struct case_context *context = &crowd->run->context;
+    struct outgoing *outgoings = ARENA_ARRAY(context->arena, struct outgoing, count);
+    struct actor **actors = crowd->actors + crowd->sent;
+    struct exchange **exchanges;
+    size_t responses;
+
+    for (size_t i = 0; i < count; i++) {
+        aim_next(&outgoings[i], crowd, context);
+        /* A limiter acts on the headers. */
+        outgoings[i].is_held_whole = true;
+    }
+    if (client_race(&exchanges, &responses, context, outgoings, count) < 0)
+        return -1;
+    for (size_t i = 0; i < responses; i++)
+        absorb(crowd, &(struct attempt){actors[exchanges[i]->place_in_race], exchanges[i]});
+    return 0;
+}
+
+static int send_in_turn(struct case_context *context, size_t index, void *argument)
+{
+    struct crowd **crowds = argument;
+
+    return send_next(context, index, crowds[index % 2]);
+}
+
+int crowd_interleave(struct crowd *first, struct crowd *second)
+{
+    struct crowd *crowds[] = {first, second};
+
+    return fan_out(&first->run->context, 2 * first->count, MAX_WIDTH, send_in_turn, (void *)crowds);
+}

@@ -1,0 +1,26 @@
+/* Many fresh intents of one operation, each sent once, with no pace and no waiting out of a refusal. */
+#pragma once
+
+#include "kontrak/runtime/actor.h"
+
+struct crowd {
+    struct case_run *run;
+    const struct intent_plan *plan;
+    const char *label;
+    size_t count;
+    bool has_baselines, stops_at_refusal;
+    const char *disguise; /* see disguise.h */
+    struct crowd *relief; /* takes over once a request is refused */
+
+    struct actor **actors, *refused;
+    size_t sent;
+};
+
+/* Makes the intents, and runs their set-up. */
+int crowd_prepare(struct crowd *crowd);
+/* Sends up to `count` of those that are left, a few dozen at a time at most. */
+int crowd_send(struct crowd *crowd, size_t count, size_t width);
+/* Releases the next `count` at one instant. */
+int crowd_race(struct crowd *crowd, size_t count);
+/* Sends two crowds of one size at once, in turn from each. */
+int crowd_interleave(struct crowd *first, struct crowd *second);
