@@ -79,7 +79,8 @@ static void add(struct remainders *found, struct arena *arena, const char *heade
                 double limit)
 {
     if (text)
-        ARENA_PUSH(arena, found->items, found->count, ((struct remainder){header, text, number_of(text), limit}));
+        ARENA_PUSH(arena, found->items, found->count,
+                   ((struct remainder){header, text, number_of(text), limit}));
 }
 
 static void read_combined(struct remainders *found, struct arena *arena, const struct message *response)

@@ -95,11 +95,14 @@ static int judge_quota(struct judge_input *input)
     const char *admitted = arena_printf(arena, "%zu admitted", use.admitted);
 
     draw(input, label);
+    if (use.fit == QUOTA_UNDER && !history_find(input->history, "again"))
+        return report(input, &census, VERDICT_INCONCLUSIVE, "; something else may be using up the limit");
     if (use.fit == QUOTA_UNDER) {
         size_t half = (value_size(limit_key(input, "limit")) + 1) / 2;
 
-        input->finding->fix = "Give the limiter room for a burst of rate_limit.limit, or state its real burst "
-                              "there. If others share the limit, audit when they are idle.";
+        input->finding->fix =
+            "Give the limiter room for a burst of rate_limit.limit, or state its real burst "
+            "there. If others share the limit, audit when they are idle.";
         finding_compare(input->finding, arena_printf(arena, "at least %zu admitted", half), admitted);
         return report(input, &census, VERDICT_FAIL, ", which is under half of the limit");
     }
@@ -125,10 +128,10 @@ static int blame_stray(struct judge_input *input, const char *label)
         return 0;
     draw(input, label);
     finding_cite(input->finding, census.stray);
-    finding_compare(
-        input->finding,
-        arena_printf(arena, "a success, or limited (%s)", outcome_describe(arena, limit_key(input, "limited"))),
-        response_describe(arena, census.stray, input->contract));
+    finding_compare(input->finding,
+                    arena_printf(arena, "a success, or limited (%s)",
+                                 outcome_describe(arena, limit_key(input, "limited"))),
+                    response_describe(arena, census.stray, input->contract));
     return report(input, &census, VERDICT_FAIL, "; the rest got something else");
 }
 
@@ -277,8 +280,8 @@ int judge_storm(struct judge_input *input)
         const char *name;
         int (*judge)(struct judge_input *input);
     } rules[] = {
-        {"enforced", judge_enforced}, {"quota", judge_quota},   {"retry-after", judge_retry_after},
-        {"recovers", judge_recovers}, {"headers", judge_headers}, {"bypass", judge_bypass},
+        {"enforced", judge_enforced},   {"quota", judge_quota},     {"retry-after", judge_retry_after},
+        {"recovers", judge_recovers},   {"headers", judge_headers}, {"bypass", judge_bypass},
         {"isolation", judge_isolation},
     };
 

@@ -60,7 +60,7 @@ struct quota_use storm_quota(const struct history *history, const char *label, c
         use.fit = QUOTA_FAR_OVER;
     else if (use.admitted > use.allowed)
         use.fit = QUOTA_OVER;
-    else if (2 * use.admitted < limit && !census.stray)
+    else if (2 * use.admitted < limit && census.limited > 0 && !census.stray)
         use.fit = QUOTA_UNDER;
     return use;
 }

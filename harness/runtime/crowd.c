@@ -86,7 +86,8 @@ int crowd_race(struct crowd *crowd, size_t count)
     if (client_race(&exchanges, &responses, context, outgoings, count) < 0)
         return -1;
     for (size_t i = 0; i < responses; i++)
-        absorb(crowd, &(struct attempt){actors[exchanges[i]->place_in_race], exchanges[i]});
+        absorb(crowd,
+               &(struct attempt){.actor = actors[exchanges[i]->place_in_race], .exchange = exchanges[i]});
     return 0;
 }
 

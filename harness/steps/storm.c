@@ -94,10 +94,15 @@ static int await_idle_window(const struct storm_step *storm, struct case_run *ru
 }
 
 /* Sends until a request is refused, or four times the limit. `relief`, or NULL, follows with no gap. */
-static int use_up(bool *is_used_up, const struct storm_step *storm, struct case_run *run, struct crowd *relief)
+static int use_up(bool *is_used_up, const struct storm_step *storm, struct case_run *run,
+                  struct crowd *relief)
 {
-    struct crowd scout = {run, storm->step.intent, "flood", 1};
-    struct crowd flood = {run, storm->step.intent, "flood", STORM_FACTOR * storm->limit, .stops_at_refusal = true,
+    struct crowd scout = {run, storm->step.intent, "flood", .count = 1};
+    struct crowd flood = {run,
+                          storm->step.intent,
+                          "flood",
+                          .count = STORM_FACTOR * storm->limit,
+                          .stops_at_refusal = true,
                           .relief = relief};
 
     if (crowd_prepare(&scout) < 0 || crowd_send(&scout, 1, 1) < 0)
@@ -129,7 +134,12 @@ static int try_again(struct case_run *run)
 static int refuse_intent(const struct storm_step *storm, struct case_run *run)
 {
     const struct intent_plan *plan = storm->step.intent;
-    struct crowd candidates = {run, plan, "storm", CANDIDATES, plan->counts_effects, .stops_at_refusal = true};
+    struct crowd candidates = {run,
+                               plan,
+                               "storm",
+                               .count = CANDIDATES,
+                               .has_baselines = plan->counts_effects,
+                               .stops_at_refusal = true};
 
     if (crowd_prepare(&candidates) < 0 || get_refused(storm, run, &candidates) < 0 ||
         crowd_send(&candidates, CANDIDATES, 1) < 0)
@@ -142,9 +152,10 @@ static int refuse_intent(const struct storm_step *storm, struct case_run *run)
 
 static int send_disguised(const struct storm_step *storm, struct case_run *run)
 {
-    struct crowd disguised = {run, storm->step.intent, "disguised", DISGUISED, .disguise = storm->disguise};
-    struct crowd plain = {run, storm->step.intent, "plain", DISGUISED};
-    struct crowd after = {run, storm->step.intent, "after", 1};
+    struct crowd disguised = {run, storm->step.intent, "disguised", .count = DISGUISED,
+                              .disguise = storm->disguise};
+    struct crowd plain = {run, storm->step.intent, "plain", .count = DISGUISED};
+    struct crowd after = {run, storm->step.intent, "after", .count = 1};
 
     if (crowd_prepare(&disguised) < 0 || crowd_prepare(&plain) < 0 || crowd_prepare(&after) < 0 ||
         get_refused(storm, run, NULL) < 0 || crowd_interleave(&plain, &disguised) < 0 ||
@@ -160,8 +171,8 @@ static int send_beside(bool *was_refused, const struct storm_step *storm, struct
                        const char *label)
 {
     size_t half = (storm->limit + (storm->limit == 1)) / 2;
-    struct crowd beside = {run, storm->beside, label, half};
-    struct crowd after = {run, storm->step.intent, "after", half, .stops_at_refusal = true};
+    struct crowd beside = {run, storm->beside, label, .count = half};
+    struct crowd after = {run, storm->step.intent, "after", .count = half, .stops_at_refusal = true};
 
     if (crowd_prepare(&beside) < 0 || crowd_prepare(&after) < 0 || get_refused(storm, run, NULL) < 0 ||
         crowd_send(&beside, half, half) < 0 || crowd_send(&after, half, half) < 0)
@@ -173,7 +184,7 @@ static int send_beside(bool *was_refused, const struct storm_step *storm, struct
 /* The other tenant may have used up a limit of its own, so a refusal counts only after an idle window. */
 static int compare_tenants(const struct storm_step *storm, struct case_run *run)
 {
-    struct crowd alone = {run, storm->beside, "alone", 1};
+    struct crowd alone = {run, storm->beside, "alone", .count = 1};
     bool was_refused;
 
     if (send_beside(&was_refused, storm, run, "beside") < 0)
@@ -192,7 +203,7 @@ static int compare_tenants(const struct storm_step *storm, struct case_run *run)
 /* Leaves the limit whole, but for one request. */
 static int come_back(const struct storm_step *storm, struct case_run *run)
 {
-    struct crowd comeback = {run, storm->step.intent, STORM_COMEBACK, 1};
+    struct crowd comeback = {run, storm->step.intent, STORM_COMEBACK, .count = 1};
     const struct run *whole = run->context.run;
     bool is_used_up;
     double asked;
@@ -212,7 +223,8 @@ static int come_back(const struct storm_step *storm, struct case_run *run)
     return await_limit(storm, run, comeback.refused ? whole->last_response_at : used_at);
 }
 
-/* The race is what crosses the limit, since only there does a counter that is checked and then raised show. */
+/* The race is what crosses the limit, since only there does a counter that is checked and then raised show.
+ */
 static int unleash(const struct storm_step *storm, struct crowd *crowd, bool races)
 {
     size_t racing = crowd->count < LARGEST_RACE ? crowd->count : LARGEST_RACE;
@@ -227,7 +239,7 @@ static int unleash(const struct storm_step *storm, struct crowd *crowd, bool rac
 /* At the point of the window just after the first storm ended, so that one edge cannot fall in both. */
 static int storm_again(const struct storm_step *storm, struct case_run *run, double ended, bool races)
 {
-    struct crowd crowd = {run, storm->step.intent, "again", STORM_FACTOR * storm->limit};
+    struct crowd crowd = {run, storm->step.intent, "again", .count = STORM_FACTOR * storm->limit};
 
     if (crowd_prepare(&crowd) < 0 || await_idle_window(storm, run) < 0)
         return -1;
@@ -240,7 +252,7 @@ static int storm_again(const struct storm_step *storm, struct case_run *run, dou
 
 static int storm_in_full(const struct storm_step *storm, struct case_run *run)
 {
-    struct crowd crowd = {run, storm->step.intent, "storm", STORM_FACTOR * storm->limit};
+    struct crowd crowd = {run, storm->step.intent, "storm", .count = STORM_FACTOR * storm->limit};
     const struct run *whole = run->context.run;
 
     if (crowd_prepare(&crowd) < 0 || come_back(storm, run) < 0)

@@ -111,3 +111,9 @@ def test_a_tenant_that_had_used_up_its_own_limit_is_not_taken_for_a_shared_one(b
     limiter = Limiter(window=2)
     limiter.hits["Bearer second-tenant", ""], limiter.last = LIMIT, time.monotonic()
     audit(bench, limiter, "rate.isolation").finds({"rate.isolation": "pass"})
+
+
+def test_a_storm_that_the_budget_stops_blames_nobody(bench):
+    section = f"rate_limit: {{operation: order, limit: {LIMIT}, window: 1s}}"
+    contract = bench.contract(bench.serve(Limiter()).url, CONTRACT.replace("quiet: 20ms", "max_requests: 20"), section)
+    bench.run(contract, "--only", "rate.*").finds({"rate.enforced": "inconclusive", "rate.quota": "inconclusive"})

@@ -3,5 +3,6 @@
 
 #include "kontrak/client/request.h"
 
-/* `disguise` is a header that names the caller's address, or doubled-slash, last-slash or percent-encoding. */
+/* `disguise` is a header that names the caller's address, or doubled-slash, last-slash or percent-encoding.
+ */
 void disguise_apply(struct outgoing *outgoing, const char *disguise);
