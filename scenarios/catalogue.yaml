@@ -62,7 +62,7 @@ checklist:
   - id: release-4
     title: Does a 429 say when to return, and does the client listen?
     checks: [rate.enforced, rate.quota, rate.retry-after, rate.recovers, rate.no-effect, rate.key-survives,
-             rate.isolation, client.retry-after]
+             rate.isolation, rate.headers, rate.bypass, client.retry-after]
   - id: release-5
     title: Are webhooks verified and deduplicated?
     checks: [receiver.accepts, receiver.forged, receiver.forged-status, receiver.unsigned-state, receiver.stale,
