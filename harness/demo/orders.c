@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+static const double SLOW_WRITE = 0.02;
+
 struct response demo_acknowledge(const char *outcome)
 {
     return (struct response){.status = 200, .body = json_pack("{s:s}", "outcome", outcome)};
@@ -18,17 +20,36 @@ static const char *as_text(const struct call *call, json_int_t number)
     return arena_printf(call->arena, "%" JSON_INTEGER_FORMAT, number);
 }
 
+static const char *time_of(const struct call *call)
+{
+    const char *time = text_at(call->json, "timestamp");
+
+    return time ? time : "";
+}
+
 static bool supersedes(const struct call *call, const json_t *order)
 {
     json_int_t version = json_integer_value(json_object_get(order, "version"));
 
     if (!order || faulty(call, FAULT_LAST_EVENT_WINS))
         return true;
+    if (faulty(call, FAULT_TIE_TO_LATEST) && strcmp(time_of(call), text_at(order, "as_of")) == 0)
+        return true;
     if (json_is_true(json_object_get(order, "final")) && !faulty(call, FAULT_FINAL_MOVES))
         return false;
     if (faulty(call, FAULT_TEXT_VERSIONS))
         return strcmp(as_text(call, call->event.version), as_text(call, version)) > 0;
     return call->event.version > version;
+}
+
+static struct response store_state(struct call *call)
+{
+    const struct order_event *event = &call->event;
+
+    table_put(call->demo->orders, event->order,
+              json_pack("{s:s, s:s, s:I, s:b, s:s}", "id", event->order, "status", event->state, "version",
+                        event->version, "final", event->final, "as_of", time_of(call)));
+    return demo_acknowledge("applied");
 }
 
 /* An event that comes late is booked like any other, but leaves the state alone. */
@@ -44,11 +65,9 @@ static struct response apply(struct call *call)
         return demo_refuse(call, PROBLEM_INTERNAL);
     demo_book(call, "events", event->id);
     demo_book(call, "orders", event->order);
-    if (supersedes(call, json_object_get(orders, event->order)))
-        table_put(orders, event->order,
-                  json_pack("{s:s, s:s, s:I, s:b}", "id", event->order, "status", event->state, "version",
-                            event->version, "final", event->final));
-    return demo_acknowledge("applied");
+    if (!supersedes(call, json_object_get(orders, event->order)))
+        return demo_acknowledge("applied");
+    return faulty(call, FAULT_STATE_RACE) ? demo_hold(call, SLOW_WRITE, store_state) : store_state(call);
 }
 
 struct response demo_take_event(struct call *call)

@@ -88,13 +88,10 @@ static const struct event_type *type_named(const char *name)
     return NULL;
 }
 
-static struct response handle(struct call *call)
+static struct response handle_event(struct call *call, const json_t *fields)
 {
-    if (!demo_parse_body(call))
-        return demo_refuse(call, PROBLEM_MALFORMED);
-
-    const struct event_type *type = type_named(text_at(call->json, "type"));
-    const json_t *data = json_object_get(call->json, "data");
+    const struct event_type *type = type_named(text_at(fields, "type"));
+    const json_t *data = json_object_get(fields, "data");
     struct order_event *event = &call->event;
 
     if (!type)
@@ -107,6 +104,35 @@ static struct response handle(struct call *call)
     if (!*event->id || !event->order || event->version <= 0)
         return demo_invalid(call, "An event needs a webhook-id, a data.id, and a data.version above 0.");
     return demo_take_event(call);
+}
+
+/* Each event of a batch has its id in the body. The first that is not acknowledged ends it. */
+static struct response handle_batch(struct call *call, const json_t *events)
+{
+    size_t count = faulty(call, FAULT_FIRST_OF_BATCH) ? 1 : json_array_size(events);
+
+    for (size_t i = 0; i < count; i++) {
+        const char *id = text_at(json_array_get(events, i), "id");
+
+        call->event.id = call->event.identity = id ? id : "";
+
+        struct response response = handle_event(call, json_array_get(events, i));
+
+        if (response.status != 200)
+            return response;
+        json_decref(response.body);
+    }
+    return demo_acknowledge("received");
+}
+
+static struct response handle(struct call *call)
+{
+    if (!demo_parse_body(call))
+        return demo_refuse(call, PROBLEM_MALFORMED);
+
+    const json_t *events = json_object_get(call->json, "events");
+
+    return json_is_array(events) ? handle_batch(call, events) : handle_event(call, call->json);
 }
 
 static struct response reject_forgery(struct call *call)

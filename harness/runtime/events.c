@@ -1,6 +1,6 @@
 #include "kontrak/runtime/events.h"
 
-#include "kontrak/client/send.h"
+#include "kontrak/client/target_clock.h"
 #include "kontrak/mock/provider.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/counter.h"
@@ -40,18 +40,28 @@ int events_make_resource(struct case_run *run, struct actor *actor)
     return 0;
 }
 
-struct webhook_event *event_of(struct case_run *run, struct actor *actor, size_t rank)
+static void make_events(struct case_run *run, struct actor *actor, double seconds_apart)
 {
     size_t count = state_count(run);
     /* There is room after the last for a late event that is still in the past. */
-    double first_time = clock_unix() - SECONDS_APART * (double)(count + 1);
+    double first_time = receiver_clock_now(run->context.run) - SECONDS_APART * (double)(count + 1);
 
     if (actor->events)
-        return &actor->events[rank];
+        return;
     actor->events = ARENA_ARRAY(run->context.arena, struct webhook_event, count);
     for (size_t i = 0; i < count; i++)
         actor->events[i].webhook = webhook_new(actor->intent, receiver_of(run), i, (long long)i + 1,
-                                               first_time + SECONDS_APART * (double)i);
+                                               first_time + seconds_apart * (double)i);
+}
+
+void events_share_one_time(struct case_run *run, struct actor *actor)
+{
+    make_events(run, actor, 0);
+}
+
+struct webhook_event *event_of(struct case_run *run, struct actor *actor, size_t rank)
+{
+    make_events(run, actor, SECONDS_APART);
     return &actor->events[rank];
 }
 
@@ -96,7 +106,7 @@ int event_deliver(struct case_run *run, struct actor *actor, size_t rank)
     struct outgoing outgoing = delivery_outgoing(&delivery);
 
     if (event_announce(run, actor, delivery.webhook, attempt.event) < 0 ||
-        client_send(&attempt.exchange, &run->context, &outgoing) < 0)
+        delivery_send(&attempt.exchange, &run->context, &outgoing) < 0)
         return -1;
 
     struct move move = actor_absorb(run, &attempt);
@@ -118,6 +128,27 @@ static int await_earlier(struct case_run *run, struct actor *actor, size_t count
 
         if (gauge_await(&gauge, &goal) < 0)
             return -1;
+    }
+    return 0;
+}
+
+int events_require_room(struct case_run *run, struct actor *actor)
+{
+    struct probes last =
+        probes_in_state(run->context.arena, run->script->traits.contract, state_count(run) - 1);
+
+    FOR_PROBES (probe, last) {
+        struct gauge gauge = gauge_of(run, &run->context, actor, probe);
+
+        gauge.scope = &event_of(run, actor, state_count(run) - 1)->webhook->scope;
+        if (gauge_read(&gauge) < 0)
+            return -1;
+        if (gauge.count == 0)
+            continue;
+        finding_cite(&run->context.finding, gauge.reading.exchange);
+        return finding_unsure(&run->context.finding,
+                              "the state probe shows the last state before that event was delivered, so it "
+                              "cannot show what the event did; add receiver.effects");
     }
     return 0;
 }

@@ -5,29 +5,40 @@
  * Delivers again, in their order, the intent's genuine events that got no 2xx.
  *
  * Only for built-in checks:
- *   encode   another way to write the body
- *   change   extra-fields; promoted, to the last state after signing; a timestamp that is ahead, or no-number
- *   anew     it is another event for that state, and comes after the last */
+ *   encode      another way to write the body
+ *   change      one of `enum webhook_change`
+ *   ahead       how far the signed timestamp lies in the future
+ *   timestamp   text in its place
+ *   split       the body is written in two pieces
+ *   anew        it is another event for that state, and comes after the last
+ *   same_time   all of the intent's events carry one time
+ *   with        intents whose events for that state follow in the same batch; `lead_up` has begun them
+ *   forged      the one of those whose item has the wrong secret
+ * There, unacknowledged events come again and again for `limits.settle`, as a provider's do. */
+#include "kontrak/client/target_clock.h"
 #include "kontrak/runtime/events.h"
 #include "kontrak/runtime/intents.h"
 #include "kontrak/runtime/sending.h"
 
 #include <math.h>
 
-enum change { CHANGE_NONE, CHANGE_EXTRA_FIELDS, CHANGE_PROMOTED, CHANGE_AHEAD, CHANGE_NO_NUMBER };
-enum { A_DAY = 86400, OLDEST_COPY_SECONDS = 2 };
+enum { OLDEST_COPY_SECONDS = 2 };
 
 struct deliver_step {
     struct request_step copies;
     size_t rank;
-    bool is_redelivery;
+    bool is_redelivery, makes_resource;
     enum forgery forgery;
     struct quantity age;
     const struct value *vars;
 
     enum encoding encoding;
-    enum change change;
-    bool is_anew;
+    enum webhook_change change;
+    double ahead;
+    const char *timestamp;
+    bool is_split, is_anew, has_same_time;
+    const struct intent_plan **others;
+    size_t other_count, forged_item;
 };
 
 /* What the copies of one delivery share. */
@@ -44,7 +55,13 @@ static const struct step_key keys[] = {
     {"vars", "vars", "Variables for the event."},
     {"encode", "encoding", NULL},
     {"change", "word", NULL},
+    {"ahead", "duration", NULL},
+    {"timestamp", "word", NULL},
+    {"split", "boolean", NULL},
     {"anew", "boolean", NULL},
+    {"same_time", "boolean", NULL},
+    {"with", "words", NULL},
+    {"forged", "word", NULL},
     {0},
 };
 
@@ -66,9 +83,24 @@ static void check_vars(const struct deliver_step *deliver, struct step_source *s
     }
 }
 
+static void parse_batch(struct deliver_step *deliver, struct step_source *source)
+{
+    const char *forged = step_take_text(source, "forged");
+
+    FOR_ITEMS (name, step_take(source, "with")) {
+        ARENA_PUSH(source->arena, deliver->others, deliver->other_count,
+                   step_intent_named(source, name->text));
+        if (forged && value_is_text(name, forged)) {
+            deliver->forged_item = deliver->other_count + 1;
+            deliver->forgery = FORGERY_WRONG_SECRET;
+        }
+    }
+}
+
 static void parse_event(struct deliver_step *deliver, struct step_source *source)
 {
-    static const char *const changes[] = {"none", "extra-fields", "promoted", "ahead", "no-number", NULL};
+    static const char *const changes[] = {"none",     "extra-fields", "utf8", "ascii-twin",
+                                          "promoted", "tampered",     "bare", NULL};
     struct signature_traits signature = source->the_case->compiler->signature;
     const char *forgery = step_take_text(source, "forge");
 
@@ -85,8 +117,13 @@ static void parse_event(struct deliver_step *deliver, struct step_source *source
     deliver->vars = step_take(source, "vars");
     check_vars(deliver, source);
     deliver->encoding = encoding_named(step_take_text(source, "encode"));
-    deliver->change = (enum change)step_take_choice(source, "change", changes, CHANGE_NONE);
+    deliver->change = (enum webhook_change)step_take_choice(source, "change", changes, WEBHOOK_UNCHANGED);
+    deliver->ahead = value_seconds(step_take(source, "ahead"));
+    deliver->timestamp = step_take_text(source, "timestamp");
+    deliver->is_split = step_take_flag(source, "split");
+    deliver->has_same_time = step_take_flag(source, "same_time");
     deliver->is_anew = step_take_flag(source, "anew");
+    parse_batch(deliver, source);
 }
 
 static void parse(struct step *step, struct step_source *source)
@@ -105,7 +142,8 @@ static void parse(struct step *step, struct step_source *source)
     if (!deliver->is_redelivery)
         parse_event(deliver, source);
     if (value_get(source->intent->subject.section, "request") && !value_get(deliver->vars, "resource_id"))
-        source->intent->is_made = true;
+        deliver->makes_resource = !source->intent->is_made;
+    source->intent->is_made |= deliver->makes_resource;
     source->more_names = "with_event";
     request_step_parse(&deliver->copies, source, deliver->forgery == FORGERY_NONE);
 }
@@ -116,6 +154,8 @@ static void add_traits(struct traits *traits, const struct step *step)
     const struct value *receiver = value_get(traits->contract->root, "receiver");
     double events = deliver->is_redelivery ? (double)value_count(value_get(receiver, "sequence")) : 1;
 
+    if (deliver->makes_resource)
+        traits_calls(traits, step->intent->subject.section, 1);
     traits_events(traits, events * request_step_copies(&deliver->copies, traits->contract));
     request_step_traits(traits, &deliver->copies, receiver);
 }
@@ -154,14 +194,6 @@ static int shape_copy(struct copy *copy, struct case_context *context, const str
     return 0;
 }
 
-/* Whether a correct receiver takes it as the event that it is. */
-static bool is_genuine(const struct deliver_step *deliver, const struct delivery *delivery,
-                       const struct run *run)
-{
-    return !is_forged(deliver->forgery) && deliver->change <= CHANGE_PROMOTED &&
-           delivery->age < value_seconds(value_at(run->contract, "receiver.tolerance"));
-}
-
 static int aim_at(struct sending *sending, struct dispatch *dispatch, struct webhook_event *event)
 {
     const struct deliver_step *deliver = (const struct deliver_step *)sending->step;
@@ -170,7 +202,7 @@ static int aim_at(struct sending *sending, struct dispatch *dispatch, struct web
     sending->outgoing = delivery_outgoing(&dispatch->delivery);
     sending->outgoing.encoding = deliver->encoding;
     sending->scope = actor_step_scope(run, sending->actor, &dispatch->delivery.webhook->scope);
-    sending->event = is_genuine(deliver, &dispatch->delivery, run->context.run) ? event : NULL;
+    sending->event = delivery_is_genuine(&dispatch->delivery) || deliver->forged_item > 0 ? event : NULL;
     sending->reuses_key = event->as_sent && !event->is_unacknowledged;
     sending->shape_copy = shape_copy;
     sending->detail = dispatch;
@@ -188,6 +220,29 @@ static int find_resource(struct sending *sending, const struct deliver_step *del
     return events_make_resource(sending->run, sending->actor);
 }
 
+static bool is_forged_item(const struct deliver_step *deliver, size_t other)
+{
+    return deliver->forged_item == other + 2;
+}
+
+static int gather_others(struct delivery *delivery, struct case_run *run, const struct deliver_step *deliver)
+{
+    const struct webhook **others =
+        ARENA_ARRAY(run->context.arena, const struct webhook *, deliver->other_count);
+
+    for (size_t i = 0; i < deliver->other_count; i++) {
+        struct actor *actor = run->actors[deliver->others[i]->number];
+        struct webhook_event *event = event_of(run, actor, deliver->rank);
+
+        others[i] = event->webhook;
+        if (event_announce(run, actor, others[i], is_forged_item(deliver, i) ? NULL : event) < 0)
+            return -1;
+    }
+    delivery->others = others;
+    delivery->other_count = deliver->other_count;
+    return 0;
+}
+
 static int prepare(struct sending *sending)
 {
     const struct deliver_step *deliver = (const struct deliver_step *)sending->step;
@@ -202,6 +257,8 @@ static int prepare(struct sending *sending)
         delivery->webhook = sending->redelivered->as_sent;
         return aim_at(sending, dispatch, sending->redelivered);
     }
+    if (deliver->has_same_time)
+        events_share_one_time(run, sending->actor);
 
     struct webhook_event *event =
         (deliver->is_anew ? event_after_last : event_of)(run, sending->actor, deliver->rank);
@@ -210,36 +267,77 @@ static int prepare(struct sending *sending)
 
     value_set(run->context.arena, first_copy, "n", value_integer(run->context.arena, 1));
     dispatch->plain = event->webhook;
-    *delivery = (struct delivery){.webhook = event->webhook, .forgery = deliver->forgery};
-    if (deliver->change == CHANGE_EXTRA_FIELDS)
-        delivery->change = WEBHOOK_EXTRA_FIELDS;
-    if (deliver->change == CHANGE_PROMOTED)
-        delivery->change = WEBHOOK_PROMOTED;
-    if (deliver->change == CHANGE_AHEAD)
-        delivery->age = -A_DAY;
-    if (deliver->change == CHANGE_NO_NUMBER)
-        delivery->timestamp = "soon";
+    *delivery = (struct delivery){.webhook = event->webhook,
+                                  .change = deliver->change,
+                                  .forgery = deliver->forgery,
+                                  .forged_item = deliver->forged_item,
+                                  .age = -deliver->ahead,
+                                  .timestamp = deliver->timestamp,
+                                  .is_split = deliver->is_split};
     if (with_vars(&delivery->webhook, &run->context, deliver->vars, &scope) < 0 ||
-        quantity_get(&delivery->age, &run->context, deliver->age, &scope) < 0)
+        quantity_get(&delivery->age, &run->context, deliver->age, &scope) < 0 ||
+        gather_others(delivery, run, deliver) < 0)
         return -1;
     return aim_at(sending, dispatch, event);
 }
 
-static int run_deliver(struct case_run *run, const struct step *step)
+/* The one response is that of each event in the batch. */
+static void tell_others(struct case_run *run, const struct deliver_step *deliver, const struct actor *first)
 {
-    const struct deliver_step *deliver = (const struct deliver_step *)step;
-    const struct actor *actor = run->actors[step->intent->number];
+    for (size_t i = 0; i < deliver->other_count; i++) {
+        struct attempt attempt = {.actor = run->actors[deliver->others[i]->number], .exchange = first->last};
+
+        if (!is_forged_item(deliver, i))
+            attempt.event = event_of(run, attempt.actor, deliver->rank);
+        actor_absorb(run, &attempt);
+    }
+}
+
+/* *left is how many still have no 2xx. */
+static int redeliver(size_t *left, struct case_run *run, const struct deliver_step *deliver)
+{
+    const struct actor *actor = run->actors[deliver->copies.step.intent->number];
     size_t count = value_count(value_at(run->context.run->contract, "receiver.sequence"));
 
-    if (!deliver->is_redelivery)
-        return sending_run(run, step);
+    *left = 0;
     for (size_t rank = 0; rank < count && actor && actor->events; rank++) {
         struct sending sending = {.redelivered = &actor->events[rank]};
 
         if (actor->events[rank].is_unacknowledged &&
             (sending_begin(&sending, run, &deliver->copies) < 0 || sending_play(&sending) < 0))
             return -1;
+        *left += actor->events[rank].is_unacknowledged;
     }
+    return 0;
+}
+
+static int run_redelivery(struct case_run *run, const struct deliver_step *deliver)
+{
+    struct polling polling = polling_start(&run->context, run->context.run->limits.settle);
+    size_t left;
+
+    do {
+        if (redeliver(&left, run, deliver) < 0)
+            return -1;
+    } while (left > 0 && run->script->is_built_in && polling_goes_on(&polling));
+    return 0;
+}
+
+static int run_deliver(struct case_run *run, const struct step *step)
+{
+    const struct deliver_step *deliver = (const struct deliver_step *)step;
+
+    if (deliver->is_redelivery)
+        return run_redelivery(run, deliver);
+    if (sending_run(run, step) < 0)
+        return -1;
+
+    const struct actor *actor = run->actors[step->intent->number];
+
+    tell_others(run, deliver, actor);
+    /* An event that was signed by the wrong clock may have been discarded with a 2xx. */
+    if (receiver_clock_was_set_since(run->context.run, actor->began))
+        run->context.finding.is_worth_another_try = true;
     return 0;
 }
 

@@ -7,6 +7,8 @@
 int events_make_resource(struct case_run *run, struct actor *actor);
 /* The same event each time, for the state at that place in `sequence`. */
 struct webhook_event *event_of(struct case_run *run, struct actor *actor, size_t rank);
+/* Before the first of them is asked for. */
+void events_share_one_time(struct case_run *run, struct actor *actor);
 /* Another for that state, which comes after them all. */
 struct webhook_event *event_after_last(struct case_run *run, struct actor *actor, size_t rank);
 
@@ -18,3 +20,5 @@ int event_announce(struct case_run *run, struct actor *actor, const struct webho
 int event_deliver(struct case_run *run, struct actor *actor, size_t rank);
 /* Delivers the events before that place, waits until they show, and counts from there. */
 int events_lead_up(struct case_run *run, struct actor *actor, size_t rank);
+/* Inconclusive if the state probe shows the last state already. */
+int events_require_room(struct case_run *run, struct actor *actor);
