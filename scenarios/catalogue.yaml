@@ -39,7 +39,7 @@ checklist:
   - id: contract-9
     title: Does the receiver handle duplicates and disorder?
     checks: [receiver.duplicate, receiver.concurrent, receiver.out-of-order, receiver.final-stays,
-             receiver.after-failure, receiver.tolerant]
+             receiver.race, receiver.same-time, receiver.batch, receiver.after-failure, receiver.tolerant]
   - id: contract-10
     title: Can the latest state be fetched?
     checks: [lifecycle.readable, sender.history, sender.after-commit]

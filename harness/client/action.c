@@ -1,8 +1,16 @@
 #include "kontrak/client/action.h"
 
 #include "kontrak/client/send.h"
+#include "kontrak/client/webhook.h"
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/model/response.h"
+
+static int send_request(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
+{
+    if (outgoing->role == ROLE_WEBHOOK)
+        return delivery_send(out, context, outgoing);
+    return client_send(out, context, outgoing);
+}
 
 int action_try(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
 {
@@ -10,7 +18,7 @@ int action_try(struct exchange **out, struct case_context *context, const struct
     const struct scope *scope = outgoing->scope ? outgoing->scope : &outgoing->intent->scope;
 
     if ((command ? command_run(out, context, outgoing->role, command, scope)
-                 : client_send(out, context, outgoing)) < 0)
+                 : send_request(out, context, outgoing)) < 0)
         return -1;
     exchange_hold(*out, context->arena);
     exchange_release(*out);

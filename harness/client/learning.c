@@ -1,5 +1,6 @@
 #include "learning.h"
 
+#include "kontrak/client/target_clock.h"
 #include "kontrak/data/form.h"
 #include "kontrak/model/response.h"
 #include "kontrak/secrets/learn.h"
@@ -179,6 +180,7 @@ void learning_see_response(struct run *run, struct exchange *exchange, const str
 {
     const struct learning *learning = run->learning;
 
+    target_clock_see(run, exchange);
     if (intent)
         spare_own(run, exchange, intent->subject.section);
     for (size_t i = 0; i < learning->capture_count; i++)

@@ -1,6 +1,7 @@
 #include "rules.h"
 
 #include "kontrak/data/jsonpath.h"
+#include "kontrak/model/event.h"
 #include "kontrak/sign/signature.h"
 #include "shape.h"
 
@@ -273,6 +274,25 @@ static int check_receiver_operation(const struct ruling *ruling, const struct va
     return check_known(ruling, sequence, states, "a state of the operation's lifecycle");
 }
 
+static int check_batch(const struct ruling *ruling, const struct value *receiver)
+{
+    const struct value *where = value_get(receiver, "batch");
+    const struct jsonpath *path;
+
+    if (!where)
+        return 0;
+    if (jsonpath_parse(&path, ruling->arena, value_bytes(where), ruling->err) < 0)
+        return -1;
+
+    const struct value *found =
+        jsonpath_select(ruling->arena, path, event_fields(value_get(receiver, "event")));
+
+    if (value_count(found) == 1 && value_is(found->items[0], VALUE_LIST) && found->items[0]->count == 1)
+        return 0;
+    return refuse_key(ruling, receiver, "batch",
+                      "must point at an array in event that has one item, the event");
+}
+
 static int rule_receiver(const struct ruling *ruling, struct value *receiver)
 {
     const struct value *given = value_get(receiver, "states");
@@ -290,7 +310,8 @@ static int rule_receiver(const struct ruling *ruling, struct value *receiver)
         if (check_known(ruling, state->key, states, "a state in receiver.sequence") < 0 ||
             check_state_vars(ruling, receiver, value_get(state->value, "vars")) < 0)
             return -1;
-    if (rule_request(ruling, receiver) < 0 || check_receiver_operation(ruling, receiver) < 0)
+    if (rule_request(ruling, receiver) < 0 || check_receiver_operation(ruling, receiver) < 0 ||
+        check_batch(ruling, receiver) < 0)
         return -1;
     if (signature_load(&signature, ruling->arena, value_get(receiver, "signature"), ruling->variables,
                        ruling->err) < 0)

@@ -20,7 +20,8 @@ static const struct exemption {
     {"auth.required auth.scope auth.isolation", "operations._.request operations._.read", NULL},
     {"lifecycle.race", "operations._.actions._.from", NULL},
     {"rate.isolation", "rate_limit.per", "global"},
-    {"receiver.stale receiver.future receiver.raw-body receiver.rotation receiver.unsigned-state",
+    {"receiver.stale receiver.future receiver.raw-body receiver.rotation receiver.unsigned-state "
+     "receiver.batch",
      "receiver.signature.scheme receiver.signature.signed", NULL},
     {"sender.retries sender.stops sender.stable-id sender.backoff", "sender.retry.max_attempts", "1"},
     {"sender.fresh-timestamp", "sender.signature.scheme sender.signature.signed", NULL},

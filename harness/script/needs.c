@@ -70,11 +70,6 @@ static bool signs_body(const struct inquiry *inquiry)
     return inquiry->compiler->signature.signs_raw_body;
 }
 
-static bool signs_some_fields(const struct inquiry *inquiry)
-{
-    return inquiry->compiler->signature.signs_fields && !inquiry->compiler->signature.signs_body;
-}
-
 static bool lists_signatures(const struct inquiry *inquiry)
 {
     return inquiry->compiler->signature.has_list;
@@ -105,8 +100,6 @@ static const struct condition {
     {"signed-timestamp", signs_timestamp, NULL, "the scheme signs no timestamp",
      "a scheme that signs a timestamp"},
     {"signed-body", signs_body, NULL, "the scheme does not sign the body", "a scheme that signs the body"},
-    {"signed-fields", signs_some_fields, NULL, "the scheme is not one that signs only some fields",
-     "a scheme that signs only some fields"},
     {"signature-list", lists_signatures, NULL, "the scheme carries only one signature",
      "a scheme that carries several signatures"},
 };

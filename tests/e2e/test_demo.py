@@ -5,7 +5,8 @@ import subprocess
 from support import KONTRAK, ROOT, each
 
 MIDTRANS = ROOT / "tests/e2e/contracts/midtrans.yaml"
-MIDTRANS_ONLY = "receiver.unsigned-state"
+# Checks that apply only under another contract of the demo.
+OTHER_CONTRACTS = {"receiver.unsigned-state": MIDTRANS, "receiver.batch": ROOT / "tests/e2e/contracts/batch.yaml"}
 SENDS_NOTHING = "schema.explicit"
 CLIENT_SECRET = "demo-secret-e83b16d0"
 
@@ -23,21 +24,22 @@ def test_clean_demo_passes_everything(bench):
     run = bench.kontrak("demo", "--strict", "--report", "result.json").exits(0)
     assert run.result["verdict"] == "pass"
     assert [check for check in run.result["checks"] if check["verdict"] not in ("pass", "skip")] == []
-    assert run.selected() == {check for _, check in FAULTS.values()} - {MIDTRANS_ONLY}
+    assert run.selected() == {check for _, check in FAULTS.values()} - set(OTHER_CONTRACTS)
     assert len(run.result["checklist"]) == 20
     assert [item["id"] for item in run.result["checklist"] if item["status"] != "pass"] == ["release-1"]
 
 
-def test_clean_midtrans_receiver_passes(bench):
-    run = bench.run(MIDTRANS, "--strict", env={"DEMO_URL": bench.serve_demo().url})
-    run.exits(0).finds({MIDTRANS_ONLY: "pass"})
+@each({check_id: check_id for check_id in OTHER_CONTRACTS})
+def test_other_clean_receivers_pass(bench, case):
+    run = bench.run(OTHER_CONTRACTS[case], "--strict", env={"DEMO_URL": bench.serve_demo().url})
+    run.exits(0).finds({case: "pass"})
 
 
 @each(FAULTS)
 def test_fault_is_caught(bench, case):
     fault, check_id = case
-    if check_id == MIDTRANS_ONLY:
-        run = bench.run(MIDTRANS, "--only", check_id, env={"DEMO_URL": bench.serve_demo("--fault", fault).url})
+    if check_id in OTHER_CONTRACTS:
+        run = bench.run(OTHER_CONTRACTS[check_id], "--only", check_id, env={"DEMO_URL": bench.serve_demo("--fault", fault).url})
     else:
         run = bench.kontrak("demo", "--fault", fault, "--only", check_id, "--report", "result.json")
 
