@@ -44,6 +44,19 @@ static void print_proxies(struct arena *arena)
     print_variable(arena, name_in_effect("no_proxy", "NO_PROXY"));
 }
 
+static void print_dependencies(const struct value *dependencies)
+{
+    if (value_count(dependencies) > 0)
+        puts("\nListens for dependencies");
+    FOR_MEMBERS (dependency, dependencies) {
+        const struct value *listen = value_get(dependency->value, "listen");
+        const struct value *address = value_is_scalar(listen) ? listen : value_get(listen, "address");
+
+        printf("  %s://%s  %s%s\n", value_get(listen, "cert") ? "https" : "http", value_text(address),
+               dependency->key->text, value_get(dependency->value, "upstream") ? ", forwarded to its upstream" : "");
+    }
+}
+
 static void print_checks(const struct plan *plan)
 {
     size_t running = 0;
@@ -72,6 +85,7 @@ int cli_dry_run(struct invocation *invocation, const struct plan *plan)
     FOR_ITEMS (host, forecast.hosts)
         printf("  %s\n", host->text);
     print_proxies(invocation->arena);
+    print_dependencies(value_get(plan->contract->root, "dependencies"));
     puts("\nChecks");
     print_checks(plan);
     printf("\nRequests\n  at most %.0f%s; about %.0f if none has to be repeated\n", forecast.most_requests,

@@ -15,6 +15,7 @@ struct mock_server {
     const char *url;
     struct added_role *roles;
     size_t role_count;
+    struct added_role last_role;
     LIST_ENTRY(mock_server) others;
 };
 
@@ -27,6 +28,8 @@ static void on_call(struct incoming *call, void *context)
     for (size_t i = 0; i < server->role_count; i++)
         if (server->roles[i].take(call, server->roles[i].context))
             return;
+    if (server->last_role.take && server->last_role.take(call, server->last_role.context))
+        return;
     incoming_arrival(call)->status = 404;
     incoming_respond(call);
 }
@@ -79,6 +82,11 @@ int mock_server_open(struct mock_server **out, struct arena *arena, const struct
 void mock_server_add_role(struct mock_server *server, mock_role *role, void *context)
 {
     ARENA_PUSH(server->arena, server->roles, server->role_count, ((struct added_role){role, context}));
+}
+
+void mock_server_set_last_role(struct mock_server *server, mock_role *role, void *context)
+{
+    server->last_role = (struct added_role){role, context};
 }
 
 const char *mock_server_url(const struct mock_server *server)

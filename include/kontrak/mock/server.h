@@ -17,5 +17,8 @@ int mock_server_open(struct mock_server **out, struct arena *arena, const struct
 /* Roles are asked in the order in which they were added. */
 void mock_server_add_role(struct mock_server *server, mock_role *role, void *context);
 
+/* That one is asked after all others, whenever they were added. */
+void mock_server_set_last_role(struct mock_server *server, mock_role *role, void *context);
+
 /* With no path or final slash. */
 const char *mock_server_url(const struct mock_server *server);

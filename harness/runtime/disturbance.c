@@ -1,0 +1,295 @@
+#include "kontrak/runtime/disturbance.h"
+
+#include "kontrak/mock/account.h"
+#include "kontrak/model/dependency.h"
+#include "kontrak/model/response.h"
+#include "kontrak/runtime/hooks.h"
+
+#include <math.h>
+
+enum { MAX_THROTTLED_SENDS = 5 };
+
+const double DUPLICATE_INTERVAL = 0.25;
+static const double USUAL_HOLD = 5, TIME_TO_NOTICE_HANG_UP = 0.3, RETRY_AFTER = 1;
+
+struct disturbance {
+    struct caller *caller;
+    struct case_context *context;
+    const struct fault *fault;
+    struct account *account;
+    struct stub *stub;
+    double timeout; /* the target's, or 0 */
+
+    struct task_group senders;
+    struct finding trouble; /* the first that a sender had */
+    struct tether first_tether, duplicates_tether;
+    struct reply first;
+    double first_began, first_ended;
+    bool is_holding;
+};
+
+double overlap_hold(const struct value *contract, const char *route)
+{
+    double timeout = value_seconds(value_get(dependency_of_route(contract, route), "timeout"));
+
+    return fmin(timeout > 0 ? 0.8 * timeout : USUAL_HOLD,
+                value_seconds(value_at(contract, "limits.max_wait")));
+}
+
+static void end_sender(struct disturbance *disturbance, struct case_context *context)
+{
+    if (context->finding.verdict > disturbance->trouble.verdict)
+        finding_copy(&disturbance->trouble, &context->finding);
+    arena_free(context->arena);
+}
+
+/* A held request takes no place from other checks, and what it gets is not waited out. */
+static struct outgoing outgoing_on(const struct disturbance *disturbance, const struct tether *tether)
+{
+    struct outgoing outgoing = disturbance->caller->outgoing;
+
+    outgoing.is_raw = outgoing.is_unbounded = outgoing.needs_own_connection = true;
+    outgoing.tether = tether;
+    return outgoing;
+}
+
+/* The target's own limiter may refuse it before it gets as far as the call. */
+static int get_through(struct disturbance *disturbance, struct case_context *context)
+{
+    struct outgoing outgoing = outgoing_on(disturbance, &disturbance->first_tether);
+    struct reply *reply = &disturbance->first;
+
+    outgoing.label = "first";
+    outgoing.hangs_up = disturbance->fault->meanwhile == MEANWHILE_HANG_UP;
+    outgoing.hang_up_after = INFINITY;
+    for (size_t sends = 1;; sends++) {
+        double pause = RETRY_AFTER;
+
+        disturbance->first_began = clock_monotonic();
+        if (caller_send(reply, disturbance->caller, context, &outgoing) < 0)
+            return -1;
+        if (!reply->is_throttled || disturbance->stub->first || sends == MAX_THROTTLED_SENDS)
+            return 0;
+        response_retry_after(&pause, reply->exchange);
+        if (case_sleep(context, pause) < 0)
+            return -1;
+    }
+}
+
+static void send_first(void *argument)
+{
+    struct disturbance *disturbance = argument;
+    struct case_context context = case_context_new(disturbance->context->run);
+
+    get_through(disturbance, &context);
+    disturbance->first_ended = clock_monotonic();
+    end_sender(disturbance, &context);
+    task_wake_all(&disturbance->account->changed);
+}
+
+/* The call may come only once queued work is run. The hook then waits on that call, and may well time out. */
+static void drain(void *argument)
+{
+    const struct disturbance *disturbance = argument;
+    struct case_context context = case_context_new(disturbance->context->run);
+
+    hook_drain(&context, disturbance->caller->actor->intent);
+    arena_free(context.arena);
+}
+
+static bool await_change(const struct disturbance *disturbance, double deadline)
+{
+    if (clock_monotonic() >= deadline || task_is_interrupted())
+        return false;
+    task_wait(&disturbance->account->changed, deadline - clock_monotonic());
+    return true;
+}
+
+static bool has_call_come(const struct disturbance *disturbance)
+{
+    return disturbance->stub->first && disturbance->stub->first->is_ready;
+}
+
+static int await_call(struct disturbance *disturbance)
+{
+    struct case_context *context = disturbance->context;
+    const struct limits *limits = &context->run->limits;
+
+    while (!has_call_come(disturbance) && disturbance->first_ended == 0 &&
+           await_change(disturbance, INFINITY))
+        continue;
+    if (!disturbance->stub->first && disturbance->trouble.verdict == VERDICT_PASS) {
+        task_spawn(&disturbance->senders, drain, disturbance);
+        while (!disturbance->stub->first &&
+               await_change(disturbance, disturbance->first_ended + fmin(limits->settle, limits->max_wait)))
+            continue;
+    }
+    while (disturbance->stub->first && !has_call_come(disturbance) && await_change(disturbance, INFINITY))
+        continue;
+    if (case_interrupted(context) < 0)
+        return -1;
+    if (!disturbance->stub->first)
+        return finding_unsure(&context->finding, "no call to %s came, so none could be faulted",
+                              disturbance->fault->route);
+    /* It may have queued behind requests whose calls are held. */
+    disturbance->first_tether.patience =
+        disturbance->stub->first->exchange->started - disturbance->first_began;
+    return 0;
+}
+
+static bool is_call_open(const struct disturbance *disturbance)
+{
+    return disturbance->stub->first->incoming != NULL;
+}
+
+static void await_end_of_call(const struct disturbance *disturbance, double deadline)
+{
+    while (is_call_open(disturbance) && await_change(disturbance, deadline))
+        continue;
+}
+
+static int wait_out(struct disturbance *disturbance)
+{
+    const struct dependency_call *call = disturbance->stub->first;
+    double longest = 2 * disturbance->timeout;
+
+    if (call->response.status == 429)
+        return case_sleep(disturbance->context, call->exchange->finished + RETRY_AFTER - clock_monotonic());
+    if (call->response.kind != MOCK_STALL)
+        return 0;
+    if (longest > disturbance->context->run->limits.max_wait) {
+        disturbance->first_tether.patience += disturbance->context->run->limits.max_wait;
+        await_end_of_call(disturbance, call->exchange->started + disturbance->context->run->limits.max_wait);
+        if (is_call_open(disturbance))
+            return finding_unsure(&disturbance->context->finding,
+                                  "limits.max_wait ended the stall before twice the dependency's timeout");
+        return 0;
+    }
+    disturbance->first_tether.patience += longest;
+    await_end_of_call(disturbance, call->exchange->started + longest + 0.01);
+    return 0;
+}
+
+static void send_duplicate(void *argument)
+{
+    struct disturbance *disturbance = argument;
+    struct case_context context = case_context_new(disturbance->context->run);
+    struct outgoing outgoing = outgoing_on(disturbance, &disturbance->duplicates_tether);
+    struct reply reply;
+
+    outgoing.label = "duplicate";
+    /* One that waited for the first copy may share its failure. */
+    if (caller_send(&reply, disturbance->caller, &context, &outgoing) == 0 && is_call_open(disturbance) &&
+        disturbance->is_holding && !reply.is_admitted && !reply.is_pending && !reply.is_throttled) {
+        finding_cite(&context.finding, reply.exchange);
+        finding_compare(&context.finding, "in_flight, a wait or a replay",
+                        response_describe(context.arena, reply.exchange, context.run->contract));
+        context.finding.fix =
+            "While the first copy runs, give its duplicates the response under idempotency.in_flight, "
+            "or let them wait for it.";
+        finding_set(&context.finding, VERDICT_FAIL,
+                    "a duplicate got an error while the first copy was running");
+    }
+    end_sender(disturbance, &context);
+}
+
+static int send_duplicates(struct disturbance *disturbance)
+{
+    double hold = overlap_hold(disturbance->context->run->contract, disturbance->fault->route);
+    double end = disturbance->stub->first->exchange->started + hold;
+
+    disturbance->first_tether.patience += hold;
+    disturbance->duplicates_tether.patience = hold;
+    disturbance->is_holding = true;
+    do {
+        task_spawn(&disturbance->senders, send_duplicate, disturbance);
+        await_end_of_call(disturbance, fmin(end, clock_monotonic() + DUPLICATE_INTERVAL));
+    } while (is_call_open(disturbance) && clock_monotonic() < end && !task_is_interrupted());
+    disturbance->is_holding = false;
+    return 0;
+}
+
+static int hang_up(struct disturbance *disturbance)
+{
+    double pause = TIME_TO_NOTICE_HANG_UP;
+
+    disturbance->first_tether.hangs_up = true;
+    while (disturbance->first_ended == 0 && await_change(disturbance, INFINITY))
+        continue;
+    if (disturbance->timeout > 0)
+        pause = fmin(pause, disturbance->timeout / 2);
+    await_end_of_call(disturbance, clock_monotonic() + pause);
+    return 0;
+}
+
+static int crash(struct disturbance *disturbance)
+{
+    struct case_context *context = disturbance->context;
+    struct exchange *exchange;
+
+    if (hook_run(&exchange, context, disturbance->caller->actor->intent, "crash") < 0)
+        return -1;
+    history_add(&disturbance->caller->run->history, (struct move){.exchange = exchange});
+    await_end_of_call(disturbance, clock_monotonic() + TIME_TO_NOTICE_HANG_UP);
+    if (is_call_open(disturbance))
+        return finding_unsure(
+            &context->finding,
+            "the held call outlived hooks.crash, which must kill the process that makes it");
+    return 0;
+}
+
+static int watch(struct disturbance *disturbance)
+{
+    struct case_context *context = disturbance->context;
+    const struct limits *limits = &context->run->limits;
+    size_t most = value_size(value_get(disturbance->stub->route->dependency, "max_attempts"));
+    double end = disturbance->stub->first->exchange->started + fmin(limits->settle, limits->max_wait);
+    struct mock_response *ok = ARENA_NEW(context->run->arena, struct mock_response);
+
+    while (disturbance->stub->met <= most &&
+           await_change(disturbance, disturbance->first_ended == 0 ? INFINITY : end))
+        continue;
+    if (disturbance->stub->met <= most && limits->max_wait < limits->settle)
+        return finding_unsure(&context->finding, "limits.max_wait ended the wait before its time was up");
+    /* That lets a target that never gives up come to an end. */
+    ok->kind = MOCK_OK;
+    account_stub(disturbance->account, disturbance->stub->route, (struct mock_responses){ok, 1});
+    return 0;
+}
+
+int disturbance_play(struct reply *out, struct caller *caller, const struct fault *fault)
+{
+    static int (*const acts[])(struct disturbance *) = {[MEANWHILE_NOTHING] = wait_out,
+                                                        [MEANWHILE_DUPLICATES] = send_duplicates,
+                                                        [MEANWHILE_HANG_UP] = hang_up,
+                                                        [MEANWHILE_CRASH] = crash,
+                                                        [MEANWHILE_WATCH] = watch};
+    struct case_context *context = &caller->run->context;
+    struct dependencies *dependencies = context->run->dependencies;
+    const struct stand_in *route = stand_in_named(dependencies, fault->route);
+    struct disturbance disturbance = {caller,
+                                      context,
+                                      fault,
+                                      caller->actor->account,
+                                      .timeout = value_seconds(value_get(route->dependency, "timeout")),
+                                      .trouble = finding_new(context->arena)};
+
+    semaphore_acquire(&dependencies->faults);
+    actor_mark_calls(caller->actor);
+    disturbance.stub = account_stub(disturbance.account, route, fault->responses);
+    disturbance.stub->holds_first =
+        fault->meanwhile != MEANWHILE_NOTHING && fault->meanwhile != MEANWHILE_WATCH;
+    task_spawn(&disturbance.senders, send_first, &disturbance);
+
+    int rc = await_call(&disturbance) < 0 ? -1 : acts[fault->meanwhile](&disturbance);
+
+    disturbance.stub->holds_first = false;
+    dependency_call_release(disturbance.stub->first);
+    task_group_wait(&disturbance.senders, 0);
+    semaphore_release(&dependencies->faults);
+    *out = disturbance.first;
+    if (disturbance.trouble.verdict == VERDICT_PASS)
+        return rc < 0 ? -1 : case_interrupted(context);
+    finding_copy(&context->finding, &disturbance.trouble);
+    return -1;
+}
