@@ -1,5 +1,5 @@
 # The files of checks/, in the order of reports, and the two checklists.
-groups: [idempotency, errors, schema, auth, trace, rate, lifecycle, rollback, receiver, sender, client, logs, metrics]
+groups: [idempotency, errors, schema, auth, trace, rate, lifecycle, rollback, receiver, sender, client, dependency, logs, metrics]
 
 # The recordings that `causes: signals` chooses from.
 signals: [replay, duplicate, rejected, retry, transition]
@@ -9,7 +9,8 @@ checklist:
     title: Do important writes take an idempotency key?
     checks: [idempotency.replay, idempotency.faithful, idempotency.concurrent, idempotency.distinct-keys,
              idempotency.key-required, idempotency.key-too-long, idempotency.tenant-scope,
-             idempotency.operation-scope, idempotency.retention]
+             idempotency.operation-scope, idempotency.retention,
+             dependency.overlap]
   - id: contract-2
     title: Is a key reused with another payload refused?
     checks: [idempotency.mismatch, idempotency.canonical, idempotency.query-scope]
@@ -31,7 +32,8 @@ checklist:
     title: Do retries back off and end?
     checks: [client.retries, client.backoff, client.backoff-grows, client.bounded, client.jitter,
              client.no-blind-retry, client.timeout, sender.retries, sender.backoff, sender.bounded, sender.stops,
-             sender.timeout, sender.non-blocking]
+             sender.timeout, sender.non-blocking,
+             dependency.timeout, dependency.bounded]
   - id: contract-8
     title: Do events carry an id, a time, a signature and a resource?
     checks: [sender.delivers, sender.signature, sender.envelope, sender.stable-id, sender.no-redirect,
@@ -58,11 +60,13 @@ checklist:
   - id: release-3
     title: Does a re-sent request act once?
     checks: [idempotency.replay, idempotency.concurrent, idempotency.lost-response, idempotency.after-failure,
-             idempotency.restart, client.key, client.same-body]
+             idempotency.restart, client.key, client.same-body,
+             dependency.failure, dependency.lost-response, dependency.hang-up, dependency.crash]
   - id: release-4
     title: Does a 429 say when to return, and does the client listen?
     checks: [rate.enforced, rate.quota, rate.retry-after, rate.recovers, rate.no-effect, rate.key-survives,
-             rate.isolation, rate.headers, rate.bypass, client.retry-after]
+             rate.isolation, rate.headers, rate.bypass, client.retry-after,
+             dependency.throttled]
   - id: release-5
     title: Are webhooks verified and deduplicated?
     checks: [receiver.accepts, receiver.forged, receiver.forged-status, receiver.unsigned-state, receiver.stale,

@@ -28,6 +28,7 @@ extern const struct generator callers_generators[];
 extern const struct generator refusals_generators[];
 extern const struct generator violations_generators[];
 extern const struct generator actions_generators[];
+extern const struct generator dependencies_generators[];
 extern const struct generator events_generators[];
 extern const struct generator deliveries_generators[];
 

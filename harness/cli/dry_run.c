@@ -53,7 +53,8 @@ static void print_dependencies(const struct value *dependencies)
         const struct value *address = value_is_scalar(listen) ? listen : value_get(listen, "address");
 
         printf("  %s://%s  %s%s\n", value_get(listen, "cert") ? "https" : "http", value_text(address),
-               dependency->key->text, value_get(dependency->value, "upstream") ? ", forwarded to its upstream" : "");
+               dependency->key->text,
+               value_get(dependency->value, "upstream") ? ", forwarded to its upstream" : "");
     }
 }
 

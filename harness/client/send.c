@@ -33,6 +33,7 @@ static int compose(struct exchange **out, struct case_context *context, const st
     exchange->is_unwatched = outgoing->is_unwatched;
     exchange->needs_own_connection = outgoing->needs_own_connection;
     exchange->is_held_whole = outgoing->is_held_whole;
+    exchange->tether = outgoing->tether;
     exchange->hangs_up = outgoing->hangs_up;
     exchange->hang_up_after = outgoing->hang_up_after;
     exchange->operation = outgoing->intent->subject.name;
@@ -83,7 +84,7 @@ static void conclude(struct case_context *context, const struct outgoing *outgoi
 static int require_response(struct case_context *context, const struct outgoing *outgoing,
                             struct exchange *exchange)
 {
-    if (exchange->status || (outgoing->hangs_up && exchange->was_sent) ||
+    if (exchange->status || outgoing->takes_silence || (outgoing->hangs_up && exchange->was_sent) ||
         (outgoing->takes_drop && exchange->was_dropped))
         return 0;
     finding_cite(&context->finding, exchange);

@@ -1,5 +1,6 @@
 #include "rules.h"
 
+#include "dependencies.h"
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/model/event.h"
 #include "kontrak/sign/signature.h"
@@ -65,6 +66,13 @@ static int rule_request(const struct ruling *ruling, struct value *request)
                                                "value",   "signals", NULL};
     const struct value *identities = value_get(ruling->root, "identities"), *name = value_get(request, "as");
 
+    if (value_get(request, "dependency")) {
+        if (allow_only(ruling, request, (const char *const[]){"dependency", NULL},
+                       "cannot go with \"dependency\"") < 0)
+            return -1;
+        return dependencies_check_name(ruling->arena, ruling->root, value_get(request, "dependency"),
+                                       ruling->err);
+    }
     if (value_get(request, "command"))
         return allow_only(ruling, request, with_command, "belongs to a request, not to a command");
     if (value_get(request, "path") && !value_get(ruling->root, "base_url"))
@@ -347,6 +355,12 @@ static int rule_sender(const struct ruling *ruling, struct value *sender)
     return signing ? signature_load(&signature, ruling->arena, signing, ruling->variables, ruling->err) : 0;
 }
 
+static int rule_dependencies(const struct ruling *ruling, struct value *dependencies)
+{
+    (void)dependencies;
+    return dependencies_check(ruling->arena, ruling->root, ruling->err);
+}
+
 static int rule_checks(const struct ruling *ruling, struct value *checks)
 {
     struct value *ids = value_map(ruling->arena);
@@ -370,9 +384,11 @@ static const struct {
     const char *name;
     int (*apply)(const struct ruling *ruling, struct value *node);
 } rules[] = {
-    {"request", rule_request},     {"outcome", rule_outcome},   {"lifecycle", rule_lifecycle},
-    {"operation", rule_operation}, {"receiver", rule_receiver}, {"rate_limit", rule_rate_limit},
-    {"checks", rule_checks},       {"contract", rule_contract}, {"sender", rule_sender},
+    {"dependencies", rule_dependencies}, {"request", rule_request},
+    {"outcome", rule_outcome},           {"lifecycle", rule_lifecycle},
+    {"operation", rule_operation},       {"receiver", rule_receiver},
+    {"rate_limit", rule_rate_limit},     {"checks", rule_checks},
+    {"contract", rule_contract},         {"sender", rule_sender},
 };
 
 int rules_apply(const struct conformer *conformer, const struct value *root)

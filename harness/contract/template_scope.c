@@ -60,6 +60,17 @@ static size_t parameter_count(const char *parameters)
     return count;
 }
 
+/* A late name such as request.json.* stands for that value and all of its members. */
+static bool reaches_into(const char *used, struct bytes late)
+{
+    if (late.length < 2 || strncmp(late.data + late.length - 2, ".*", 2) != 0)
+        return false;
+
+    size_t length = late.length - 2;
+
+    return strncmp(used, late.data, length) == 0 && (!used[length] || used[length] == '.');
+}
+
 static void search_names(struct search *search, const struct value *names)
 {
     FOR_ITEMS (inner, names)
@@ -73,6 +84,8 @@ static void search_names(struct search *search, const struct value *names)
     struct bytes name = {names->text, strcspn(names->text, "(")};
     const struct template_part *part = search->part;
 
+    if (!part->is_call && reaches_into(part->name, name))
+        search->found = names->text;
     if (!bytes_equal(name, bytes_of(part->name)))
         return;
     if (parameters ? part->is_call && parameter_count(parameters) == part->argument_count : !part->is_call)

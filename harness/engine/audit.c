@@ -7,10 +7,12 @@
 #include "kontrak/client/telemetry.h"
 #include "kontrak/io/descriptors.h"
 #include "kontrak/io/interrupt.h"
+#include "kontrak/mock/dependencies.h"
 #include "kontrak/mock/inbox.h"
 #include "kontrak/mock/provider.h"
 #include "kontrak/model/evidence.h"
 #include "result.h"
+#include "survey.h"
 
 #include <curl/curl.h>
 
@@ -223,12 +225,13 @@ static void conduct(void *argument)
         keep_watch(audit, event_new(task_loop(), -1, EV_PERSIST, on_tick, audit),
                    &(struct timeval){0, 125000});
     if (run_open(&run, audit->arena, audit->plan->contract, audit->err) == 0 &&
-        provider_open(run, audit->err) == 0) {
+        dependencies_open(run, audit->err) == 0 && provider_open(run, audit->err) == 0) {
         run->may_execute = audit->plan->selection->allows_exec;
         runner_init(&audit->runner, audit->plan, run);
         start_watchers(audit, run);
         if (reads_log(audit->plan))
             log_open(run);
+        surveys_play(audit->plan, &audit->runner, &audit->activity);
         for (size_t turn = 0; turn < TURNS; turn++) {
             run_jobs(audit, turn, false);
             run_jobs(audit, turn, true);

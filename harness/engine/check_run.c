@@ -3,6 +3,7 @@
 
 #include "kontrak/judges/judge.h"
 #include "kontrak/runtime/claim.h"
+#include "kontrak/runtime/downstream.h"
 
 #include <string.h>
 
@@ -179,6 +180,7 @@ static bool try_case(struct check_run *check, const struct script_case *the_case
         claims_keep(&run, check->job);
     no_probe_conclude(finding, check->runner->run->contract, script->subject);
     name_case(finding, the_case);
+    downstream_report(&run);
     finding_merge(&check->finding, finding);
     arena_free(run.context.arena);
     return true;

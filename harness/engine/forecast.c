@@ -95,8 +95,12 @@ struct forecast forecast_make(struct arena *arena, const struct plan *plan)
     for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
         for (size_t i = 0; i < job->part_count; i++)
             add_script(&likely, &worst, &counting, job->parts[i]);
+    for (size_t i = 0; i < plan->survey_count; i++)
+        add_script(&likely, &worst, &counting, plan->surveys[i]);
     add_host(hosts, &counting, value_get(contract, "base_url"));
     find_hosts(hosts, &counting, contract);
+    FOR_MEMBERS (dependency, value_get(contract, "dependencies"))
+        add_host(hosts, &counting, value_get(dependency->value, "upstream"));
 
     double most_requests = fmin((worst.requests + worst.polled * most_polls) * MOST_SENDS, budget);
 

@@ -3,6 +3,8 @@
 
 #include "gates.h"
 #include "kontrak/client/oauth.h"
+#include "kontrak/model/dependency.h"
+#include "survey.h"
 
 enum { MAX_PLANNED = 500000 }; /* jobs and their parts */
 
@@ -158,6 +160,39 @@ static void plan_section(struct plan *plan, const struct value *check, const cha
         offer_part(plan, job, subject_of_section(plan, key));
 }
 
+static bool counts_calls(const struct plan *plan, const struct value *section)
+{
+    return dependency_routes_probed(plan->arena, section)->count > 0;
+}
+
+static void plan_callers(struct plan *plan, const struct value *check)
+{
+    const struct value *contract = plan->contract->root, *receiver = value_get(contract, "receiver");
+    size_t before = plan->job_count;
+
+    FOR_MEMBERS (operation, value_get(contract, "operations"))
+        if (counts_calls(plan, operation->value))
+            offer_part(plan, add_job(plan, check, operation->key->text),
+                       (struct subject){operation->key->text, operation->value});
+    if (counts_calls(plan, receiver))
+        offer_part(plan, add_job(plan, check, "receiver"), (struct subject){NULL, receiver});
+    if (plan->job_count > before)
+        return;
+
+    struct job *job = add_job(plan, check, "");
+
+    if (job->is_deselected)
+        return;
+    job->is_done = true;
+    if (value_count(value_get(contract, "dependencies")) == 0) {
+        finding_set(&job->finding, VERDICT_SKIP, "the contract has no dependencies");
+        return;
+    }
+    job->finding.missing = "effects.dependency";
+    finding_set(&job->finding, VERDICT_SKIP,
+                "add {dependency: NAME.ROUTE} to the effects of an operation or the receiver");
+}
+
 static void plan_check(struct plan *plan, const struct value *check)
 {
     const struct value *about = value_get(check, "for");
@@ -166,6 +201,8 @@ static void plan_check(struct plan *plan, const struct value *check)
         offer_part(plan, add_job(plan, check, ""), (struct subject){0});
     else if (value_is_text(about, "operation"))
         plan_each_operation(plan, check);
+    else if (value_is_text(about, "dependencies"))
+        plan_callers(plan, check);
     else if (value_is_text(about, "operations"))
         plan_all_operations(plan, check);
     else if (value_is_text(value_get(check, "causes"), "signals") &&
@@ -251,6 +288,8 @@ int plan_make(struct plan *out, struct arena *arena, const struct contract *cont
     if (plan_checks(out, checks, err) < 0)
         return -1;
     gates_take_shard(out);
+    if (surveys_plan(out, err) < 0)
+        return -1;
     for (size_t i = 0; i < out->job_count; i++)
         if (check_commands(out, &out->jobs[i], err) < 0)
             return -1;

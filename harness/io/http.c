@@ -149,7 +149,10 @@ void http_abandon(struct http_client *client, struct transfer *transfer, const c
 /* Time in which kontrak was too busy to read is not the target's. libcurl's own limit would count it. */
 static double time_left(const struct http_client *client, const struct transfer *transfer)
 {
-    return transfer->exchange->started + client->settings.timeout + tasks_stalled() -
+    const struct tether *tether = transfer->exchange->tether;
+    double patience = tether ? tether->patience : 0;
+
+    return transfer->exchange->started + client->settings.timeout + patience + tasks_stalled() -
            transfer->stalled_before - clock_monotonic();
 }
 
@@ -177,6 +180,8 @@ static double hang_up_if_due(struct http_client *client, struct transfer *transf
 
     double due_in = transfer->left_at + transfer->exchange->hang_up_after - clock_monotonic();
 
+    if (transfer->exchange->tether)
+        due_in = transfer->exchange->tether->hangs_up ? 0 : 0.005;
     if (due_in > 0)
         return due_in;
     http_abandon(client, transfer, "kontrak hung up on purpose");

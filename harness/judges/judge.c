@@ -5,6 +5,7 @@ static const struct {
     int (*run)(struct judge_input *input);
 } judges[] = {
     {"client", judge_client},
+    {"downstream", judge_downstream},
     {"gaps", judge_gaps},
     {"deliveries", judge_deliveries},
     {"identity", judge_identity},

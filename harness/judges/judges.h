@@ -6,6 +6,7 @@
 
 int judge_client(struct judge_input *input);
 int judge_deliveries(struct judge_input *input);
+int judge_downstream(struct judge_input *input);
 int judge_gaps(struct judge_input *input);
 int judge_identity(struct judge_input *input);
 int judge_same_response(struct judge_input *input);

@@ -112,6 +112,8 @@ json_t *evidence_of(const struct exchange *exchange, const struct secrets *secre
 
     if (exchange->label)
         set_text(arena, item, "label", redact_string(arena, secrets, exchange->label, longest));
+    if (exchange->dependency)
+        set_text(arena, item, "dependency", redact_string(arena, secrets, exchange->dependency, longest));
     set_time(item, "started_ms", exchange->started, run_started);
     if (exchange->was_sent || exchange->sent > 0)
         set_time(item, "sent_ms", exchange->sent, run_started);

@@ -14,6 +14,7 @@ static const struct {
     /* Addresses and credentials. */
     {FREEDOM_ANY, "base_url listen listen.* receiver.url"},
     {FREEDOM_ANY, "secrets auth identities identities._ tls tls.ca tls.cert tls.key *.signature.secret"},
+    {FREEDOM_ANY, "dependencies._.listen dependencies._.listen.* dependencies._.upstream"},
     {FREEDOM_RAISE, "limits.duplicates limits.settle limits.quiet limits.max_wait"},
     {FREEDOM_ADD, "headers._ tls.insecure limits.timeout limits.max_requests"},
     /* What they do to a required check shows in its verdict. */
@@ -25,6 +26,9 @@ static const struct {
      "operations._.update operations._.cleanup operations._.effects operations._.actions._.request"},
     {FREEDOM_ADD,
      "operations._.rollback.failing operations._.rollback.compensate operations._.rollback.applied"},
+    {FREEDOM_ADD,
+     "dependencies._.routes._.method dependencies._.routes._.path dependencies._.routes._.status"},
+    {FREEDOM_ADD, "dependencies._.routes._.headers* dependencies._.routes._.json*"},
     {FREEDOM_ADD, "rate_limit.operation rate_limit.request"},
     {FREEDOM_ADD,
      "receiver.path receiver.setup receiver.event.* receiver.routes receiver.effects receiver.state"},

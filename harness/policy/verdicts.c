@@ -25,6 +25,7 @@ static const struct exemption {
      "receiver.signature.scheme receiver.signature.signed", NULL},
     {"sender.retries sender.stops sender.stable-id sender.backoff", "sender.retry.max_attempts", "1"},
     {"sender.fresh-timestamp", "sender.signature.scheme sender.signature.signed", NULL},
+    {"dependency.lost-response", "dependencies._.at_least_once", "true"},
     {"client.key", "client.key", "false"},
     {"client.key", "client.call.method", "GET"},
 };

@@ -1,5 +1,6 @@
 #include "kontrak/runtime/actor.h"
 
+#include "kontrak/mock/account.h"
 #include "kontrak/mock/inbox.h"
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
@@ -21,11 +22,27 @@ struct actor *actor_blank(struct case_run *run, const struct intent_plan *plan)
     actor->last_acted = actor->began;
     if (run->leftovers)
         intent->leftovers = run->leftovers;
+    if (run->context.run->dependencies) {
+        actor->account = account_open(run->context.run->dependencies, arena);
+        actor->account->takes_anonymous_calls = run->plan->traits.meets_dependencies;
+    }
     if (plan->key_length > 0 || !intent_get(intent, "key"))
         intent_set(intent, "key", intent_fresh_key(intent, plan->key_length));
     if (run->context.run->callback_url && run->plan->traits.listens)
         intent_set(intent, "callback_url", value_string(arena, inbox_address(run->context.run, intent)));
     return actor;
+}
+
+void actor_mark_calls(const struct actor *actor)
+{
+    static const char *const names[] = {"ref", "id", "resource_id", "event_id"};
+
+    for (size_t i = 0; i < COUNT_OF(names) && actor->account; i++) {
+        account_mark(actor->account, intent_get(actor->intent, names[i]));
+        if (actor->latest_event)
+            account_mark(actor->account,
+                         scope_get(actor->intent->arena, &actor->latest_event->scope, names[i]));
+    }
 }
 
 /* A read that lags does not take it back. */
@@ -195,6 +212,7 @@ struct move actor_absorb(struct case_run *run, const struct attempt *attempt)
     /* A request as written is not looked into, but by its step's own expectations. */
     if (exchange->role == ROLE_SEND) {
         move.is_admitted = exchange->status / 100 == 2;
+        actor_mark_calls(actor);
         return move;
     }
     move.is_admitted = actor->was_last_admitted = attempt_is_admitted(attempt, contract);
@@ -211,6 +229,7 @@ struct move actor_absorb(struct case_run *run, const struct attempt *attempt)
         learn_from_delivery(run, attempt, move.is_admitted);
     else if (move.is_admitted)
         learn_from_operation(run, attempt, &move);
+    actor_mark_calls(actor);
     return move;
 }
 

@@ -1,6 +1,7 @@
 #include "kontrak/runtime/case_run.h"
 
 #include "kontrak/runtime/claim.h"
+#include "kontrak/runtime/downstream.h"
 
 /* Seconds in which the loop stood still. Gaps and rates cannot be measured across more. */
 static const double LONGEST_HARMLESS_STALL = 0.5;
@@ -85,7 +86,8 @@ static void own_up(struct case_run *run, size_t turned_away, double stalled)
     const struct traits *traits = &run->plan->traits;
     const struct listener_trouble *trouble = &run->context.run->listener_trouble;
     struct finding *finding = &run->context.finding;
-    bool needed_listener = traits->listens || (finding->verdict == VERDICT_FAIL && traits->delivers);
+    bool needed_listener = traits->listens || traits->meets_dependencies ||
+                           (finding->verdict == VERDICT_FAIL && traits->delivers);
 
     if (trouble->turned_away > turned_away && needed_listener) {
         finding_compare(finding, NULL, NULL);
@@ -114,6 +116,7 @@ void case_run_play(struct case_run *run)
     if (!run->script->is_built_in && run->plan->traits.storms && case_await_idle_window(&run->context) < 0)
         return;
     play_steps(run);
+    downstream_conclude(run);
     if (run->observer)
         run->observer->after_steps(run);
     own_up(run, turned_away, stalled);

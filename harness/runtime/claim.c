@@ -1,6 +1,7 @@
 #include "kontrak/runtime/claim.h"
 
 #include "kontrak/runtime/counter.h"
+#include "kontrak/runtime/downstream.h"
 #include "kontrak/runtime/fan_out.h"
 #include "kontrak/runtime/hooks.h"
 #include "kontrak/runtime/landmark.h"
@@ -108,6 +109,7 @@ static int read_one(struct case_context *context, size_t index, void *argument)
     run.history.arena = run.context.arena;
     if (read_again(&run, claim) < 0) {
         explain(&run.context.finding, claim, context->run);
+        downstream_cite(&claim->evidence, claim->actor);
         finding_copy(&claim->finding, &run.context.finding);
     }
     arena_free(run.context.arena);

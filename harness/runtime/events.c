@@ -88,6 +88,7 @@ int event_announce(struct case_run *run, struct actor *actor, const struct webho
     bool is_new = is_about_another_resource(run->context.arena, actor->latest_event, webhook);
 
     actor->latest_event = webhook;
+    actor_mark_calls(actor);
     if (is_new && actor->plan->counts_event_effects &&
         gauges_take_baselines(run, &run->context, actor, actor->plan->event_effects) < 0)
         return -1;

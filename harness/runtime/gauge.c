@@ -4,6 +4,7 @@
 #include "kontrak/data/json.h"
 #include "kontrak/model/matcher.h"
 #include "kontrak/runtime/counter.h"
+#include "kontrak/runtime/downstream.h"
 #include "kontrak/runtime/hooks.h"
 
 #include <math.h>
@@ -102,6 +103,8 @@ static int fetch(struct gauge *gauge)
 {
     struct case_context *context = gauge->context;
 
+    if (gauge->probe->dependency)
+        return downstream_count(gauge);
     exchange_let_go(gauge->reading.exchange, context->arena);
     if (probe_read(&gauge->reading, context, gauge->actor->owner, gauge->scope, gauge->probe->request) < 0)
         return -1;
@@ -122,7 +125,8 @@ int gauge_read(struct gauge *gauge)
         return -1;
     if (probe->kind == PROBE_EFFECTS)
         count_from_baseline(gauge);
-    if (probe->kind == PROBE_EFFECTS && !probe->is_of_receiver && probe == gauge->actor->plan->effects.items)
+    if (probe->kind == PROBE_EFFECTS && !probe->is_of_receiver && !probe->dependency &&
+        probe == gauge->actor->plan->effects.items)
         leftovers_note_count(gauge->actor->owner, gauge->count);
     if (probe->kind != PROBE_VALUE)
         gauge->value = value_number(arena, arena_printf(arena, "%.15g", gauge->count));
@@ -177,8 +181,9 @@ int gauge_read_past_lag(struct gauge *gauge)
 {
     struct goal shown = goal_at_least(baseline_of(gauge->actor, gauge->probe)->highest);
 
-    return gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_shared ? gauge_await(gauge, &shown)
-                                                                           : gauge_read(gauge);
+    return gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_shared && !gauge->probe->is_exact
+               ? gauge_await(gauge, &shown)
+               : gauge_read(gauge);
 }
 
 int gauge_blame_probe(const struct gauge *gauge, const char *what)
@@ -220,7 +225,8 @@ int gauge_judge(const struct gauge *gauge, const struct goal *goal)
     const char *expected = NULL;
     enum match match = meets(&expected, gauge, goal);
 
-    bool has_fallen = gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_shared &&
+    bool has_fallen = gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_exact &&
+                      !gauge->probe->is_shared &&
                       gauge->count < baseline_of(gauge->actor, gauge->probe)->highest;
 
     if (has_fallen && gauge->count <= goal->most)
@@ -385,7 +391,11 @@ struct gauge gauge_lasting(const struct gauge *gauge)
     struct actor *actor = ARENA_NEW(whole->arena, struct actor);
     struct intent *intent = intent_new(whole->arena, whole, owner->subject, owner->tenant);
 
-    *actor = (struct actor){gauge->actor->plan, intent, intent, .began = gauge->actor->began,
+    *actor = (struct actor){gauge->actor->plan,
+                            intent,
+                            intent,
+                            .account = gauge->actor->account,
+                            .began = gauge->actor->began,
                             .last_acted = gauge->actor->last_acted};
     flatten(intent, gauge->scope, gauge->run);
     *baseline_of(actor, gauge->probe) = *baseline_of(gauge->actor, gauge->probe);

@@ -14,7 +14,7 @@ int hook_run(struct exchange **out, struct case_context *context, const struct i
                                 .intent = intent};
     int rc = action_run(out, context, &outgoing);
 
-    if (strcmp(name, "restart") == 0) {
+    if (strcmp(name, "restart") == 0 || strcmp(name, "crash") == 0) {
         http_forget_connections(context->run->http);
         identities_forget_tokens(context->run);
     }

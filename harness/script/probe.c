@@ -65,6 +65,15 @@ struct probes probes_of_one(struct arena *arena, struct probe probe)
 static struct probe probe_of(enum probe_kind kind, const struct value *request, const struct value *section,
                              const struct contract *contract)
 {
+    const char *dependency = value_text(value_get(request, "dependency"));
+
+    if (dependency)
+        return (struct probe){kind,
+                              request,
+                              .name = dependency,
+                              .dependency = dependency,
+                              .is_exact = true,
+                              .is_of_receiver = section == value_get(contract->root, "receiver")};
     return (struct probe){.kind = kind,
                           .request = request,
                           .is_shared = request && !action_names_intent(request, section, contract),
@@ -98,7 +107,8 @@ struct probes probes_of_effects(struct arena *arena, const struct contract *cont
 
     for (size_t i = 0; i < effects->count; i++) {
         items[i] = probe_of(PROBE_EFFECTS, effects->items[i], section, contract);
-        items[i].name = name_in_list(arena, effects->items[i], i);
+        if (!items[i].name)
+            items[i].name = name_in_list(arena, effects->items[i], i);
     }
     return (struct probes){items, effects->count};
 }

@@ -45,7 +45,8 @@ void traits_act(struct traits *traits, const struct value *action, double count)
 
 void traits_poll(struct traits *traits, const struct value *action, double count)
 {
-    if (!action)
+    traits->meets_dependencies |= value_get(action, "dependency") != NULL;
+    if (!action || value_get(action, "dependency"))
         return;
     count_requests(traits, action, count);
     traits->polled += count;
@@ -156,5 +157,6 @@ void traits_add(struct traits *sum, const struct traits *part, double times)
     sum->keeps_time |= part->keeps_time;
     sum->listens |= part->listens;
     sum->delivers |= part->delivers;
+    sum->meets_dependencies |= part->meets_dependencies;
     sum->reads_log |= part->reads_log;
 }

@@ -8,12 +8,15 @@
     ROW(race)                                                                                                \
     ROW(probe)                                                                                               \
     ROW(hook)                                                                                                \
+    ROW(stub)                                                                                                \
     ROW(wait)                                                                                                \
     ROW(lead_up)                                                                                             \
     ROW(follow)                                                                                              \
     ROW(trespass)                                                                                            \
     ROW(reach)                                                                                               \
     ROW(storm)                                                                                               \
+    ROW(survey)                                                                                              \
+    ROW(disturb)                                                                                             \
     ROW(listen)                                                                                              \
     ROW(hold)                                                                                                \
     ROW(run)                                                                                                 \

@@ -18,6 +18,7 @@
 #include "kontrak/runtime/landmark.h"
 #include "kontrak/runtime/outcome.h"
 #include "kontrak/runtime/sentinel.h"
+#include "kontrak/script/dependency.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,6 +55,13 @@ static void parse_in_place(struct probe_step *probe, struct step_source *source)
 {
     const struct value *request = source->argument;
 
+    if (value_get(request, "dependency")) {
+        const char *route = step_find_route(source, value_get(request, "dependency"));
+
+        probe->probes = probes_of_one(source->arena, (struct probe){PROBE_EFFECTS, request, .name = route,
+                                                                    .dependency = route, .is_exact = true});
+        return;
+    }
     probe->probes = probes_of_one(source->arena, (struct probe){PROBE_VALUE, request, .is_in_place = true});
     probe->is_own_count = !value_get(request, "value") &&
                           (uses_captures(request, source) ||
@@ -338,7 +346,8 @@ static int run_probe(struct case_run *run, const struct step *step)
     if (count > 0 && probe->is_final && require_to_stay(run, probe, gauges, count, &goal) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
-        history_add(&run->history, (struct move){.exchange = gauges[i].reading.exchange});
+        if (!gauges[i].probe->dependency)
+            history_add(&run->history, (struct move){.exchange = gauges[i].reading.exchange});
         if (is_read_again(probe, &gauges[i], &goal))
             claim_make(run, step, &gauges[i], &goal);
     }

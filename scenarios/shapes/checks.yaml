@@ -16,8 +16,8 @@ expect:
 probe_expect:
   keys:
     value: {is: matcher, required: true, doc: "A matcher for the probe's reading."}
-named_probe: {any: [word, probe], wants: "OPERATION.effects, receiver.effects, receiver.state, or a probe"}
-hook_name: {is: word, one_of: [restart, drain, fail_next]}
+named_probe: {any: [word, counting_probe], wants: "OPERATION.effects, receiver.effects, receiver.state, or a probe"}
+hook_name: {is: word, one_of: [restart, crash, drain, fail_next]}
 forgery:
   is: word
   one_of: [missing, empty, blank, wrong-secret, altered, half, junk, non-ascii, good-then-bad, bad-then-good]

@@ -18,7 +18,7 @@
 #   required, default, needs: KEY                 on a key; they apply after merging
 #   whole, append        a later layer replaces the mapping, or adds to the list
 #   late: [NAME]         templates are left for the run, where these names are set; f(SHAPE) is a function,
-#                        and {is: SHAPE} stands for that one's names
+#                        NAME.* has members, and {is: SHAPE} stands for that one's names
 #   sees: [KEY]          so are the variables that these neighbours capture or declare
 #   fixed                filled in at load even so, if it uses only vars and the environment
 #   rule: NAME           more to check, in harness/contract/rules.c
@@ -81,6 +81,7 @@ contract:
       doc: "Ways to act on the target from outside its API."
       keys:
         restart: {is: hook, doc: "Restarts it, and returns once it is up."}
+        crash: {is: hook, doc: "Kills it with no warning, and returns once it is up again."}
         drain: {is: hook, doc: "Returns once it has no queued work."}
         fail_next: {is: hook, doc: "Makes it fail once on the intent at hand."}
     trust_responses: {is: boolean, doc: "Whether ids and statuses are taken at their word where no probe can count effects."}
@@ -119,6 +120,7 @@ contract:
     receiver: {is: receiver, doc: "An endpoint that takes webhooks."}
     sender: {is: sender, doc: "An API that sends webhooks."}
     client: {is: client, doc: "A program that calls an API."}
+    dependencies: {is: dependencies, doc: "The services that the target calls, for which kontrak stands in, by name."}
     logs:
       doc: "The target's log."
       is: message

@@ -15,6 +15,7 @@ idempotency:
         required: {is: boolean, default: false, doc: "Whether a request with no key is refused."}
         max_length: {is: count, max: 65536, wants: a whole number from 1 to 65536, doc: "The longest key that is taken."}
         ttl: {is: period, doc: "How long a key is remembered."}
+        lease: {is: period, doc: "How long a request that died may hold its key; 30s unless given."}
         replay: {is: outcome, doc: "The response to a duplicate, if its status differs from the first."}
         marker: {is: location, doc: "Something that only a replay has."}
         volatile: {list: jsonpath, doc: "Parts of the body that a replay may change."}
@@ -43,6 +44,7 @@ operation:
     id: {is: location, default: $.id, doc: "Where a response has the resource's id."}
     state: {is: location, default: $.status, doc: "Where a response has the resource's state."}
     version: {is: location, doc: "Where a response has the resource's version."}
+    failed: {is: words, needs: read, doc: "The states that tell the caller that nothing happened."}
     capture: {is: captures, doc: "More variables, from the responses to request and read."}
     vary: {is: edits, late: [{is: in_intent}, key], sees: [setup], doc: "Other valid values for the body, tried one at a time."}
     trust_responses: {is: boolean, doc: "Goes over the top-level setting."}

@@ -35,7 +35,9 @@ struct outgoing {
     bool is_unwatched, needs_own_connection, is_held_whole; /* see struct exchange */
     bool hangs_up;
     double hang_up_after; /* the request has left */
-    bool takes_drop;      /* a connection that closes with no response is an outcome, not a lack of one */
+    const struct tether *tether;
+    bool takes_silence; /* any lack of a response is an outcome */
+    bool takes_drop;    /* a connection that closes with no response is an outcome, not a lack of one */
 
     /* Stands in for request_compose. It is called anew for each attempt. */
     int (*compose)(struct exchange *exchange, struct case_context *context, const struct outgoing *outgoing);

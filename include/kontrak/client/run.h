@@ -62,6 +62,7 @@ struct run {
     struct learning *learning;
     struct provider *provider;
     struct inbox *inbox;
+    struct dependencies *dependencies; /* NULL if the contract has none */
     struct target_log *log;
 };
 

@@ -37,6 +37,8 @@ struct plan {
     struct compiler compiler;
     struct job *jobs;
     size_t job_count;
+    const struct script **surveys; /* see harness/engine/survey.h */
+    size_t survey_count;
 
     /* While it is being made. */
     struct error *err;

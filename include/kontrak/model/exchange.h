@@ -35,11 +35,17 @@ enum role {
     ROLE_ARRIVAL, /* a request that came to kontrak's listener */
 };
 
+/* Lets one task steer a request that another is sending. */
+struct tether {
+    double patience; /* seconds that do not count toward the timeout */
+    bool hangs_up;   /* now, if the exchange `hangs_up` at all */
+};
+
 struct exchange {
     struct arena *arena; /* holds the exchange itself and all that it points to */
     size_t holders;      /* it is freed when the last one lets go */
     size_t id, place_in_race;
-    size_t attempt; /* of a sender's event, from 1 */
+    size_t attempt; /* of a sender's event, or of a call that met a stub, from 1 */
     enum role role;
 
     const char *method, *url; /* a command has the method "EXEC" and its shell-quoted words as the url */
@@ -47,10 +53,11 @@ struct exchange {
     bool has_body;
     bool is_unwatched; /* no watcher judges its response */
     bool needs_own_connection;
-    bool is_held_whole;   /* in a race, and not only its last byte */
-    size_t split_at;      /* if not 0, the body is written in two pieces, 100 ms apart */
-    bool hangs_up;        /* kontrak closes the connection */
-    double hang_up_after; /* so long after the request has left */
+    bool is_held_whole;          /* in a race, and not only its last byte */
+    size_t split_at;             /* if not 0, the body is written in two pieces, 100 ms apart */
+    bool hangs_up;               /* kontrak closes the connection */
+    double hang_up_after;        /* so long after the request has left */
+    const struct tether *tether; /* only while it is being sent; may be NULL */
     bool is_loopback, is_at_base_url;
 
     int status; /* 0 if no whole response came */
@@ -65,9 +72,10 @@ struct exchange {
     double started, sent, finished; /* monotonic; `sent` is when the last byte left */
     double finished_unix;
 
-    const char *operation; /* its name, if an operation made the request */
-    const char *key;       /* the idempotency key, if any */
-    const char *label;     /* the step's name for it, for judges */
+    const char *operation;  /* its name, if an operation made the request */
+    const char *dependency; /* of a call to one: DEPENDENCY.ROUTE, or "no route" */
+    const char *key;        /* the idempotency key, if any */
+    const char *label;      /* the step's name for it, for judges */
 
     bool is_parsed, are_fields_parsed; /* see exchange_json */
     const struct value *json;

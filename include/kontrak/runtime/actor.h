@@ -35,6 +35,7 @@ struct actor {
     const struct value *state, *version; /* as `request` or `read` last showed them */
     const struct value *previous_version;
 
+    struct account *account; /* of its calls to dependencies; NULL if the contract has none */
     struct baseline *baselines;
     size_t baseline_count;
     double signal_mark; /* its lines, or its counter, before the signal was caused */
@@ -54,6 +55,9 @@ struct attempt {
 
 /* It has its `ref` and its key, and nothing has been sent for it. */
 struct actor *actor_blank(struct case_run *run, const struct intent_plan *plan);
+
+/* Tells its account the ids that the actor has so far. */
+void actor_mark_calls(const struct actor *actor);
 
 /* Lets the actor learn from the response. The move is the caller's to add to the history. */
 struct move actor_absorb(struct case_run *run, const struct attempt *attempt);

@@ -15,6 +15,7 @@ struct probe {
     enum probe_kind kind;
     const struct value *request;
     const char *name;           /* set if it is one of several */
+    const char *dependency;     /* the DEPENDENCY.ROUTE whose calls it counts, or NULL */
     const struct value *stored; /* a matcher */
     bool is_shared;             /* it cannot tell one intent from another */
     bool goes_by_id;            /* of the resource that the request made, so it sees no other */

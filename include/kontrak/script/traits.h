@@ -17,6 +17,7 @@ struct traits {
     bool runs_alone;       /* other traffic would blur it, or it other traffic */
     bool keeps_time;       /* it measures gaps or rates */
     bool listens, delivers, reads_log;
+    bool meets_dependencies; /* it counts or scripts their calls */
 };
 
 /* A request or a command of the contract, so many times. NULL, and a list of them, are taken too. */
