@@ -21,8 +21,10 @@ static void add_allowed(struct case_input *input, const struct member *action, c
         state ? add_action_case(input, action, state->text, state)
               : add_action_case(input, action, "a state that allows it", value_get(action->value, "from"));
     struct value *goal = value_map(input->arena);
+    const struct value *to = value_get(action->value, "to");
 
-    value_set(input->arena, goal, "to", value_get(action->value, "to"));
+    /* With no `to`, it stays where it was. */
+    value_set(input->arena, goal, "to", to ? to : value_get(the_case, "from"));
     case_set(input, the_case, "then", goal);
     case_set(input, the_case, "allowed", &value_true);
     case_set(input, the_case, "refusal", NULL);
@@ -144,7 +146,7 @@ static bool may_follow(const struct case_input *input, const struct value *first
 {
     const struct value *state = value_get(first, "to");
 
-    return lifecycle_moves_to(input->contract, input->section, state, value_get(second, "from")) ||
+    return !state || lifecycle_moves_to(input->contract, input->section, state, value_get(second, "from")) ||
            lifecycle_moves_to(input->contract, input->section, state, value_get(second, "to"));
 }
 

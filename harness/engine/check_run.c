@@ -1,6 +1,7 @@
 #include "check_run.h"
 #include "no_probe.h"
 
+#include "kontrak/explore/journal.h"
 #include "kontrak/judges/judge.h"
 #include "kontrak/runtime/claim.h"
 #include "kontrak/runtime/downstream.h"
@@ -161,8 +162,11 @@ static bool try_case(struct check_run *check, const struct script_case *the_case
                            check->activity,
                            .round = round};
     struct finding *finding = &run.context.finding;
+    struct journal *journal = script->has_history ? journal_attach(&run, ALL_RULES) : NULL;
 
     case_run_play(&run);
+    if (journal)
+        journal_conclude(journal);
     if (!deserves_another_try(&run, try)) {
         judge(check, &run.history, finding);
         doubt_loose_race(&run);

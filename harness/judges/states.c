@@ -137,7 +137,7 @@ static const struct value *allowed_changes(struct arena *arena, const struct val
             const struct value *known = value_get(changes, from->text), *to = value_get(action->value, "to");
             struct value *next = known ? value_clone(arena, known) : value_list(arena);
 
-            if (!value_has_text(next, to))
+            if (to && !value_has_text(next, to))
                 value_append(arena, next, to);
             value_set(arena, changes, from->text, next);
         }

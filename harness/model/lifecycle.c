@@ -38,7 +38,7 @@ static const struct value *search(struct arena *arena, const struct value *actio
         FOR_MEMBERS (action, actions) {
             const char *to = value_text(value_get(action->value, "to"));
 
-            if (value_has_text(value_get(action->value, "from"), here.key) && !value_get(found, to))
+            if (to && value_has_text(value_get(action->value, "from"), here.key) && !value_get(found, to))
                 value_set(arena, found, to, i == 0 ? action->key : here.value);
         }
     }

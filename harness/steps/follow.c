@@ -242,7 +242,7 @@ static void parse(struct step *step, struct step_source *source)
     for (size_t i = 0; i < COUNT_OF(goals); i++)
         if (value_is_text(source->argument, goals[i].word))
             follow->follow = goals[i].follow;
-    if (!follow->follow && !value_is_scalar(follow->to))
+    if (!follow->follow && !follow->to)
         step_refuse(source, "follow", "names nothing that can be followed");
 }
 

@@ -41,6 +41,7 @@ check:
     fix: {is: text, doc: "How to fix a failure, for reports."}
     rounds: {is: count, max: 10000, wants: a whole number from 1 to 10000, doc: "How many times the steps are played, with fresh intents."}
     cases: {list: {each: {type: any, compiled: true}, names: variable}, not_empty: true, doc: "The steps are played for each, with its values as case.NAME."}
+    history: {is: boolean, doc: "Whether its calls and deliveries are also judged by the rules of explore."}
     steps: {is: steps, required: true, doc: "What it does, in order."}
     finally: {list: step, doc: "Steps that run whatever happened."}
 checks: {list: check, append: true, rule: checks}

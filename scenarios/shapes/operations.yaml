@@ -64,7 +64,10 @@ operation:
         keys:
           request: {is: request, required: true, late: [{is: in_intent}, key, id, version], doc: "What to send."}
           from: {is: words, required: true, doc: "The states in which it is allowed."}
-          to: {is: word, required: true, doc: "The state that it leads to."}
+          to: {is: word, doc: "The state that it leads to, if it changes that."}
+          at_most: {is: count, doc: "How often it may succeed on one resource."}
+          effects: {is: effects, late: [{is: in_intent}, id], doc: "Counts how often it took effect on the resource."}
+    invariants: {each: steps, names: word, doc: "Steps that must hold once a history has settled, by name."}
     rollback:
       doc: "How the operation is undone when it fails part-way."
       sees: [setup, capture]

@@ -10,6 +10,7 @@ struct copy {
     struct outgoing outgoing;
     struct delivery delivery;
     struct scope scope; /* the step's, with ${n} */
+    void *note;         /* the observer's */
 
     char digits[24];
     struct value name, number, variables;
