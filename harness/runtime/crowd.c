@@ -7,7 +7,7 @@
 #include "kontrak/runtime/intents.h"
 #include "kontrak/runtime/operation.h"
 
-enum { MAX_WIDTH = 32, SETUPS_AT_ONCE = 8 };
+enum { SETUPS_AT_ONCE = 8 };
 
 static int prepare_one(struct case_context *context, size_t index, void *argument)
 {
@@ -67,7 +67,7 @@ static int send_next(struct case_context *context, size_t index, void *argument)
 
 int crowd_send(struct crowd *crowd, size_t count, size_t width)
 {
-    return fan_out(&crowd->run->context, count, width < MAX_WIDTH ? width : MAX_WIDTH, send_next, crowd);
+    return fan_out(&crowd->run->context, count, width, send_next, crowd);
 }
 
 int crowd_race(struct crowd *crowd, size_t count)
@@ -102,5 +102,5 @@ int crowd_interleave(struct crowd *first, struct crowd *second)
 {
     struct crowd *crowds[] = {first, second};
 
-    return fan_out(&first->run->context, 2 * first->count, MAX_WIDTH, send_in_turn, (void *)crowds);
+    return fan_out(&first->run->context, 2 * first->count, 2 * first->count, send_in_turn, (void *)crowds);
 }

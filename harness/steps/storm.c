@@ -16,6 +16,8 @@
 
 /* A storm is this many times the limit. */
 enum { STORM_FACTOR = 4, LARGEST_RACE = 1000, CANDIDATES = 8, DISGUISED = 8 };
+/* Requests in flight outside the race. */
+enum { NARROW = 32, WIDEST = 256 };
 
 enum form { FORM_FULL, FORM_UNTIL_REFUSED, FORM_REST };
 
@@ -72,6 +74,14 @@ static void add_traits(struct traits *traits, const struct step *step)
     traits->keeps_time = true;
 }
 
+/* Enough to use up a large limit in about ten round trips, before much of it is back. */
+static size_t width_for(const struct storm_step *storm)
+{
+    if (storm->limit <= NARROW)
+        return storm->limit;
+    return (size_t)fmin(fmax((double)storm->limit / 10, NARROW), WIDEST);
+}
+
 static int wait_until(struct case_run *run, double moment, const char *activity)
 {
     const double margin = 0.02;
@@ -107,7 +117,7 @@ static int use_up(bool *is_used_up, const struct storm_step *storm, struct case_
 
     if (crowd_prepare(&scout) < 0 || crowd_send(&scout, 1, 1) < 0)
         return -1;
-    if (!scout.refused && (crowd_prepare(&flood) < 0 || crowd_send(&flood, flood.count, storm->limit) < 0))
+    if (!scout.refused && (crowd_prepare(&flood) < 0 || crowd_send(&flood, flood.count, width_for(storm)) < 0))
         return -1;
     *is_used_up = scout.refused || flood.refused;
     return 0;
@@ -175,7 +185,7 @@ static int send_beside(bool *was_refused, const struct storm_step *storm, struct
     struct crowd after = {run, storm->step.intent, "after", .count = half, .stops_at_refusal = true};
 
     if (crowd_prepare(&beside) < 0 || crowd_prepare(&after) < 0 || get_refused(storm, run, NULL) < 0 ||
-        crowd_send(&beside, half, half) < 0 || crowd_send(&after, half, half) < 0)
+        crowd_send(&beside, half, width_for(storm)) < 0 || crowd_send(&after, half, width_for(storm)) < 0)
         return -1;
     *was_refused = beside.refused != NULL;
     return after.refused || beside.refused ? 0 : try_again(run);
@@ -230,10 +240,10 @@ static int unleash(const struct storm_step *storm, struct crowd *crowd, bool rac
     size_t racing = crowd->count < LARGEST_RACE ? crowd->count : LARGEST_RACE;
     size_t ahead = storm->limit > racing / 2 ? storm->limit - racing / 2 : 0;
 
-    if (races && (crowd_send(crowd, ahead, ahead) < 0 || crowd_race(crowd, racing) < 0))
+    if (races && (crowd_send(crowd, ahead, width_for(storm)) < 0 || crowd_race(crowd, racing) < 0))
         return -1;
     crowd->stops_at_refusal = true;
-    return crowd_send(crowd, crowd->count - crowd->sent, crowd->count);
+    return crowd_send(crowd, crowd->count - crowd->sent, races ? width_for(storm) : NARROW);
 }
 
 /* At the point of the window just after the first storm ended, so that one edge cannot fall in both. */

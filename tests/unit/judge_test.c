@@ -112,7 +112,8 @@ TEST(a_storm_meets_only_successes_and_sound_refusals)
 {
     PASSES(judged("storm: enforced", STORM "status: 429}]"));
     FAILS(judged("storm: enforced", STORM "status: 429}, {label: storm, status: 500}]"));
-    FAILS(judged("storm: quota", STORM "status: 200}, {label: storm, status: 429}]"));
+    PASSES(judged("storm: quota", STORM "status: 200}, {label: storm, status: 429}]"));
+    FAILS(judged("storm: quota", STORM "status: 200}, {label: storm}, {label: storm, status: 429}]"));
     IS_UNSURE(judged("storm: enforced", "[{label: storm}]"));
     PASSES(judged("storm: retry-after", STORM "status: 429, headers: {Retry-After: 3}}]"));
     FAILS(judged("storm: retry-after", STORM "status: 429, headers: {Retry-After: 4}}]"));

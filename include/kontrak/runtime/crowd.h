@@ -18,7 +18,7 @@ struct crowd {
 
 /* Makes the intents, and runs their set-up. */
 int crowd_prepare(struct crowd *crowd);
-/* Sends up to `count` of those that are left, a few dozen at a time at most. */
+/* Sends up to `count` of those that are left, `width` at a time. */
 int crowd_send(struct crowd *crowd, size_t count, size_t width);
 /* Releases the next `count` at one instant. */
 int crowd_race(struct crowd *crowd, size_t count);
