@@ -117,7 +117,8 @@ static int use_up(bool *is_used_up, const struct storm_step *storm, struct case_
 
     if (crowd_prepare(&scout) < 0 || crowd_send(&scout, 1, 1) < 0)
         return -1;
-    if (!scout.refused && (crowd_prepare(&flood) < 0 || crowd_send(&flood, flood.count, width_for(storm)) < 0))
+    if (!scout.refused &&
+        (crowd_prepare(&flood) < 0 || crowd_send(&flood, flood.count, width_for(storm)) < 0))
         return -1;
     *is_used_up = scout.refused || flood.refused;
     return 0;
