@@ -23,6 +23,7 @@ struct client {
 struct reply {
     long status;            /* 0 if none came */
     curl_off_t retry_after; /* in seconds */
+    bool has_unreadable_wait;
     const char *request_id; /* or NULL */
     struct buffer body;
 };
@@ -53,7 +54,7 @@ static const char *visible_part(struct arena *arena, const char *text)
 static struct reply post(const struct client *client, CURL *curl, const char *path, const char *body)
 {
     struct reply reply = {.body = buffer_new(client->arena)};
-    struct curl_header *id;
+    struct curl_header *id, *wait;
 
     curl_easy_setopt(curl, CURLOPT_URL, arena_printf(client->arena, "%s%s", client->origin, path));
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
@@ -65,6 +66,9 @@ static struct reply post(const struct client *client, CURL *curl, const char *pa
     if (curl_easy_perform(curl) == CURLE_OK) {
         curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
         curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &reply.retry_after);
+        reply.has_unreadable_wait =
+            reply.retry_after <= 0 &&
+            curl_easy_header(curl, "Retry-After", 0, CURLH_HEADER, -1, &wait) == CURLHE_OK;
         if (curl_easy_header(curl, "X-Request-Id", 0, CURLH_HEADER, -1, &id) == CURLHE_OK)
             reply.request_id = visible_part(client->arena, id->value);
     }
@@ -135,6 +139,8 @@ static struct reply persist(struct client *client, request_maker *ask)
             return reply;
         if (reply.retry_after * 1000 > wait && !client->faults[FAULT_CLIENT_EARLY])
             wait = (long)reply.retry_after * 1000;
+        if (reply.has_unreadable_wait && client->faults[FAULT_CLIENT_ODD_WAIT])
+            wait = 0;
         nanosleep(&(struct timespec){wait / 1000, wait % 1000 * 1000000}, NULL);
     }
 }

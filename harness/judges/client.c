@@ -48,13 +48,21 @@ static void gather(struct trials *trials)
     }
 }
 
-static const char *first_fault(const struct trials *trials, const struct trial *trial)
+/* What the attempt at that index met. */
+static const char *fault_at(const struct trials *trials, const struct trial *trial, size_t index)
 {
-    int status = trial->attempts[0]->status;
+    int status = trial->attempts[index]->status;
 
+    if (index + 1 == trial->run->stalled_attempt)
+        return trial->run->stalled_in_body ? "a response that stalled in its body" : "a timeout";
     if (status == 0)
         return "a dropped connection";
     return status < 400 ? "a success" : arena_printf(trials->arena, "a %d", status);
+}
+
+static const char *last_fault(const struct trials *trials, const struct trial *trial)
+{
+    return fault_at(trials, trial, trial->attempt_count - 1);
 }
 
 /* Puts the run first in the evidence. */
@@ -84,19 +92,25 @@ static int judge_key(const struct trials *trials)
     FOR_TRIALS (trial, trials) {
         const char *key = trial->attempts[0]->key;
 
-        if (!key || !*key)
+        if (!key || !*key) {
+            trials->finding->fix = "Send a random key with each call. If it has one, set client.key to where "
+                                   "it is; if it needs none, set client.key to false.";
             return blame(trials, trial, "a key", "none", "the call has no idempotency key");
+        }
         for (size_t i = 1; i < trial->attempt_count; i++) {
             const char *again = trial->attempts[i]->key;
 
             if (!again || strcmp(again, key) != 0)
                 return blame(trials, trial, key, again ? again : "none",
                              arena_printf(trials->arena, "after %s, attempt %zu has %s",
-                                          first_fault(trials, trial), i + 1,
+                                          fault_at(trials, trial, i - 1), i + 1,
                                           again ? "another key" : "no key"));
         }
         for (const struct trial *earlier = trials->items; earlier < trial; earlier++) {
             if (strcmp(earlier->attempts[0]->key, key) == 0) {
+                trials->finding->fix =
+                    "Make a new random key for each business call. If the key comes from a business id, pass "
+                    "the client ${ref} as that id, so that each run is another call.";
                 finding_cite(trials->finding, earlier->attempts[0]);
                 return blame(trials, trial, "a new key for each call", key, "two calls have the same key");
             }
@@ -105,14 +119,34 @@ static int judge_key(const struct trials *trials)
     return 0;
 }
 
+/* A token that travels in the body is replaced when it is refused, so it is left out. */
+static struct bytes body_less_tokens(const struct trials *trials, const struct trial *trial, size_t index)
+{
+    struct bytes body = trial->attempts[index]->request.body;
+
+    for (size_t i = 0; i < trial->token_request_count && body.length > 0; i++) {
+        const char *token = value_text(value_get(exchange_json(trial->token_requests[i]), "access_token"));
+        const char *found = token ? memmem(body.data, body.length, token, strlen(token)) : NULL;
+
+        if (found) {
+            char *copy = arena_copy(trials->arena, body.data, body.length);
+
+            memset(copy + (found - body.data), '*', strlen(token));
+            body.data = copy;
+        }
+    }
+    return body;
+}
+
 static int judge_same_body(const struct trials *trials)
 {
     FOR_TRIALS (trial, trials)
         for (size_t i = 1; i < trial->attempt_count; i++)
-            if (!bytes_equal(trial->attempts[i]->request.body, trial->attempts[0]->request.body))
-                return blame(
-                    trials, trial, NULL, NULL,
-                    arena_printf(trials->arena, "the body of attempt %zu is not that of the first", i + 1));
+            if (!bytes_equal(body_less_tokens(trials, trial, i), body_less_tokens(trials, trial, 0)))
+                return blame(trials, trial, NULL, NULL,
+                             arena_printf(trials->arena,
+                                          "after %s, the body of attempt %zu is not that of the first",
+                                          fault_at(trials, trial, i - 1), i + 1));
     return trials->has_retry ? 0 : without_retry(trials);
 }
 
@@ -122,20 +156,42 @@ static int judge_retries(const struct trials *trials)
         if (!trial->run->has_succeeded && trial->run->ending != ENDING_CUT_SHORT)
             return blame(
                 trials, trial, "a second attempt", "none",
-                arena_printf(trials->arena, "it did not try again after %s", first_fault(trials, trial)));
+                arena_printf(trials->arena, "it did not try again after %s", last_fault(trials, trial)));
     FOR_TRIALS (trial, trials)
         if (!trial->run->has_succeeded)
             return cut_short(trials);
     return 0;
 }
 
+/* The attempts that it may make: up to the first refusal, and one more for new credentials. */
+static size_t attempts_allowed(const struct trial *trial)
+{
+    for (size_t i = 0; i < trial->attempt_count; i++)
+        if (trial->attempts[i]->status / 100 == 4)
+            return trial->attempts[i]->status == 401 ? i + 2 : i + 1;
+    return trial->attempt_count;
+}
+
 static int judge_no_blind_retry(const struct trials *trials)
 {
+    FOR_TRIALS (trial, trials) {
+        size_t allowed = attempts_allowed(trial);
+        const char *message = "it repeated the call more than once after a 401";
+
+        if (trial->attempt_count <= allowed)
+            continue;
+        if (trial->attempts[allowed - 1]->status != 401)
+            message = arena_printf(trials->arena, "it repeated the call after %s",
+                                   fault_at(trials, trial, allowed - 1));
+        return blame(trials, trial, arena_printf(trials->arena, "no attempt after number %zu", allowed),
+                     arena_printf(trials->arena, "%zu attempts", trial->attempt_count), message);
+    }
     FOR_TRIALS (trial, trials)
-        if (trial->attempt_count > 1)
-            return blame(
-                trials, trial, "1 attempt", arena_printf(trials->arena, "%zu", trial->attempt_count),
-                arena_printf(trials->arena, "it repeated the call after %s", first_fault(trials, trial)));
+        if (trial->run->ending == ENDING_TOO_LATE)
+            return finding_unsure(
+                trials->finding,
+                "after %s it was still running at the end of retry.within, so it may yet repeat the call",
+                last_fault(trials, trial));
     return trials->input->history->is_cut_short ? cut_short(trials) : 0;
 }
 
@@ -153,42 +209,87 @@ static int check_patience(const struct trials *trials, const struct trial *trial
     finding_cite(trials->finding, refusal);
     return blame(trials, trial, arena_printf(trials->arena, "a wait of %.0f ms", asked * 1e3),
                  arena_printf(trials->arena, "%.0f ms", waited * 1e3),
-                 arena_printf(trials->arena, "it came back too soon after a %d with \"%s: %s\"",
-                              refusal->status, header->name, header->value));
+                 arena_printf(trials->arena, "it came back too soon after a %d with \"%s: %s\"%s",
+                              refusal->status, header->name, header->value,
+                              trial->run->is_east_of_utc ? ", in a time zone east of UTC" : ""));
 }
 
 static int judge_retry_after(const struct trials *trials)
 {
     FOR_TRIALS (trial, trials)
-        if (trial->attempt_count > 1 &&
-            check_patience(trials, trial, trial->attempts[0], trial->attempts[1]) < 0)
-            return -1;
+        for (size_t i = 1; i < trial->attempt_count; i++)
+            if (check_patience(trials, trial, trial->attempts[i - 1], trial->attempts[i]) < 0)
+                return -1;
     FOR_TRIALS (trial, trials)
         if (trial->attempt_count == 1 && trial->run->ending == ENDING_CUT_SHORT)
             return cut_short(trials);
     return trials->has_retry ? 0 : without_retry(trials);
 }
 
-static int judge_bounded(const struct trials *trials)
+static int check_bounds(const struct trials *trials, const struct trial *trial)
 {
     const struct value *retry = trials->input->retry;
     const char *within = duration_text(trials->arena, value_seconds(value_get(retry, "within")));
+    const char *outage = trial->run->outage;
+
+    if (!outage)
+        outage = arena_printf(trials->arena, "endless %ds", trial->attempts[0]->status);
+    const char *message = arena_printf(trials->arena, "it did not stop under %s", outage);
+
+    if (trial->run->ending == ENDING_TOO_MANY_ATTEMPTS)
+        return blame(
+            trials, trial,
+            arena_printf(trials->arena, "at most %zu attempts", value_size(value_get(retry, "max_attempts"))),
+            arena_printf(trials->arena, "%zu, and then kontrak ended it", trial->attempt_count), message);
+    if (trial->run->ending == ENDING_TOO_LATE)
+        return blame(trials, trial, arena_printf(trials->arena, "an exit within %s", within),
+                     "it was still running", message);
+    return 0;
+}
+
+static int judge_bounded(const struct trials *trials)
+{
+    FOR_TRIALS (trial, trials)
+        if (check_bounds(trials, trial) < 0)
+            return -1;
+    return trials->input->history->is_cut_short ? cut_short(trials) : 0;
+}
+
+static bool is_asked_to_wait_long(const struct trial *trial)
+{
+    double asked;
+
+    return response_retry_after(&asked, trial->attempts[0]);
+}
+
+/* Under a value that means nothing, a client that retries is timed, and one that does not must have ended. */
+static int judge_odd_retry_after(const struct trials *trials)
+{
+    struct history timed = {.arena = trials->arena};
+    struct judge_input input = *trials->input;
 
     FOR_TRIALS (trial, trials) {
-        const char *message =
-            arena_printf(trials->arena, "it did not stop under endless %ds", trial->attempts[0]->status);
+        if (is_asked_to_wait_long(trial) || trial->attempt_count == 1) {
+            if (check_bounds(trials, trial) < 0)
+                return -1;
+        }
+        if (is_asked_to_wait_long(trial))
+            continue;
+        const char *ref = trial->execution->label;
 
-        if (trial->run->ending == ENDING_TOO_MANY_ATTEMPTS)
-            return blame(trials, trial,
-                         arena_printf(trials->arena, "at most %zu attempts",
-                                      value_size(value_get(retry, "max_attempts"))),
-                         arena_printf(trials->arena, "%zu, and then kontrak ended it", trial->attempt_count),
-                         message);
-        if (trial->run->ending == ENDING_TOO_LATE)
-            return blame(trials, trial, arena_printf(trials->arena, "an exit within %s", within),
-                         "it was still running", message);
+        for (size_t i = 0; i < trial->attempt_count; i++)
+            history_add(&timed, (struct move){.exchange = trial->attempts[i], .ref = ref});
+        history_add(&timed, (struct move){.exchange = trial->execution, .ref = ref, .run = trial->run});
     }
-    return trials->input->history->is_cut_short ? cut_short(trials) : 0;
+    if (input.history->is_cut_short)
+        return cut_short(trials);
+    input.history = &timed;
+    input.rule = value_string(trials->arena, "backoff");
+    if (judge_gaps(&input) < 0 && trials->finding->verdict != VERDICT_SKIP)
+        return -1;
+    trials->finding->verdict = VERDICT_PASS;
+    trials->finding->message = NULL;
+    return 0;
 }
 
 static int judge_exit_status(const struct trials *trials)
@@ -198,13 +299,21 @@ static int judge_exit_status(const struct trials *trials)
     FOR_TRIALS (trial, trials) {
         const struct client_run *run = trial->run;
 
-        if (run->ending != ENDING_EXITED)
+        /* The head of a success is enough for a client that needs nothing of its body. */
+        if (run->ending != ENDING_EXITED || (run->stalled_in_body && !run->has_succeeded))
             continue;
+        if (run->has_succeeded && run->exit_status != 0)
+            trials->finding->fix = "Exit with 0 once the call has succeeded. If the client needs more of the "
+                                   "response than an id, give that in client.success.";
         if (run->has_succeeded != (run->exit_status == 0))
-            return blame(trials, trial, run->has_succeeded ? "exit status 0" : "an exit status other than 0",
-                         arena_printf(trials->arena, "%d", run->exit_status),
-                         run->has_succeeded ? "the call succeeded, but the exit status says that it failed"
-                                            : "the call failed, but the exit status says that it succeeded");
+            return blame(
+                trials, trial, run->has_succeeded ? "exit status 0" : "an exit status other than 0",
+                arena_printf(trials->arena, "%d", run->exit_status),
+                run->has_succeeded
+                    ? "the call succeeded, but the exit status says that it failed"
+                    : arena_printf(trials->arena,
+                                   "the call failed with %s, but the exit status says that it succeeded",
+                                   last_fault(trials, trial)));
         saw_success |= run->has_succeeded;
         saw_failure |= !run->has_succeeded;
     }
@@ -219,15 +328,23 @@ static int judge_timeout(const struct trials *trials)
     double limit = 2 * value_seconds(value_get(trials->input->section, "timeout"));
 
     FOR_TRIALS (trial, trials) {
-        const struct exchange *stalled = trial->attempts[0];
-        double left =
-            fmin(stalled->finished, trial->attempt_count > 1 ? trial->attempts[1]->started : INFINITY);
+        size_t number = trial->run->stalled_attempt;
 
+        if (number == 0)
+            continue;
+        const struct exchange *stalled = trial->attempts[number - 1];
+        double left = stalled->finished;
+
+        if (number < trial->attempt_count)
+            left = fmin(left, trial->attempts[number]->started);
         if (left - stalled->started > limit)
             return blame(
                 trials, trial,
                 arena_printf(trials->arena, "it leaves within %s", duration_text(trials->arena, limit)),
-                "it was still waiting", "it did not leave an attempt that got no response");
+                "it was still waiting",
+                arena_printf(trials->arena, "it did not leave attempt %zu, %s", number,
+                             trial->run->stalled_in_body ? "whose response stalled in its body"
+                                                         : "which got no response"));
         if (trial->run->ending == ENDING_CUT_SHORT && left >= trial->execution->finished)
             return cut_short(trials);
     }
@@ -247,7 +364,7 @@ static int judge_request_id(const struct trials *trials)
             return blame(trials, trial, run->request_id, "not on either stream",
                          arena_printf(trials->arena,
                                       "it gave up after %s without printing the last request id",
-                                      first_fault(trials, trial)));
+                                      last_fault(trials, trial)));
         gave_up = true;
     }
     return gave_up ? 0
@@ -256,11 +373,20 @@ static int judge_request_id(const struct trials *trials)
 
 static int judge_no_secret_leak(const struct trials *trials)
 {
+    bool had_secret = false;
+
+    FOR_TRIALS (trial, trials)
+        had_secret |= trial->run->had_secret;
+    if (!had_secret) {
+        trials->finding->missing = "client.env";
+        return finding_skip(trials->finding,
+                            "it was given no secret to leak; pass it ${secret} in client.env");
+    }
     FOR_TRIALS (trial, trials)
         if (trial->run->leak)
             return blame(trials, trial, NULL, NULL,
                          arena_printf(trials->arena, "after %s, its secret or a token is in %s",
-                                      first_fault(trials, trial), trial->run->leak));
+                                      last_fault(trials, trial), trial->run->leak));
     FOR_TRIALS (trial, trials)
         if (trial->run->unsearched)
             return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
@@ -300,6 +426,7 @@ static const struct {
     {"retries", judge_retries},
     {"no-blind-retry", judge_no_blind_retry},
     {"retry-after", judge_retry_after},
+    {"odd-retry-after", judge_odd_retry_after},
     {"bounded", judge_bounded},
     {"exit-status", judge_exit_status},
     {"timeout", judge_timeout},

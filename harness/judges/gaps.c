@@ -1,5 +1,6 @@
 /* gaps: the waits between attempts, by the rule `backoff`, `grows` or `jitter`. A series is the arrivals that
- * share a `ref`. A gap runs from the end of one attempt to the start of the next. */
+ * share a `ref`. A gap runs from the end of one attempt to the start of the next. A busy machine only adds to
+ * it, so a pass goes by the least that the caller can have waited. */
 #include "judges.h"
 
 #include "kontrak/base/clock.h"
@@ -8,16 +9,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONG_GAPS_WANTED = 3, FEWEST_FOR_SPREAD = 8 };
+enum { FEWEST_FOR_SPREAD = 8 };
 
 static const double least_growth = 1.2, least_spread = 0.025, least_relative_spread = 0.02;
 
+struct gap {
+    double seen, least;
+};
+
 struct series {
     const char *ref;
-    const struct exchange *latest;
-    double *gaps;
+    const char *outage; /* of a client's run, if it has a title */
+    struct exchange *latest;
+    struct gap *gaps;
     size_t count;
 };
+
+#define FOR_SERIES(each, timing)                                                                             \
+    for (const struct series *(each) = (timing)->series; (each) < (timing)->series + (timing)->count;        \
+         (each)++)
 
 struct timing {
     struct arena *arena;
@@ -38,59 +48,122 @@ static struct series *series_of(struct timing *timing, const char *ref)
 static void measure(struct timing *timing, const struct history *history)
 {
     FOR_EVIDENCE (move, history) {
+        if (move->run)
+            series_of(timing, move->ref)->outage = move->run->outage;
         if (move->exchange->role != ROLE_ARRIVAL)
             continue;
         struct series *series = series_of(timing, move->ref);
 
-        if (series->latest)
+        if (series->latest) {
+            double seen = fmax(move->exchange->started - series->latest->finished, 0);
+
             ARENA_PUSH(timing->arena, series->gaps, series->count,
-                       move->exchange->started - series->latest->finished);
+                       ((struct gap){seen, fmax(seen - move->exchange->delay, 0)}));
+        }
         series->latest = move->exchange;
         if (series->count > timing->most_gaps)
             timing->most_gaps = series->count;
     }
 }
 
+static int too_busy(struct finding *finding)
+{
+    return finding_unsure(finding, "this machine was too busy to tell the waits from its own delays; "
+                                   "run the check again when it has less to do");
+}
+
+struct tally {
+    size_t outages, retried, seem_long, are_long;
+};
+
+static struct tally tally_of(const struct timing *timing, const char *outage)
+{
+    struct tally tally = {0};
+
+    FOR_SERIES(each, timing)
+    {
+        if (each->outage != outage)
+            continue;
+        tally.outages++;
+        if (each->count > 0) {
+            tally.retried++;
+            tally.seem_long += each->gaps[each->count - 1].seen >= timing->min_delay;
+            tally.are_long += each->gaps[each->count - 1].least >= timing->min_delay;
+        }
+    }
+    return tally;
+}
+
+static void describe_waits(struct finding *finding, enum verdict verdict, const struct timing *timing,
+                           const char *outage)
+{
+    struct tally tally = tally_of(timing, outage);
+
+    finding_set(finding, verdict,
+                "the wait before the last attempt was at least %s in %zu of %zu outages%s%s",
+                duration_text(timing->arena, timing->min_delay), tally.are_long, tally.outages,
+                outage ? " with " : "", outage ? outage : "");
+}
+
+/* Each kind of outage that is retried is judged by itself. */
 static int judge_backoff(struct finding *finding, const struct timing *timing)
 {
-    const char *least = duration_text(timing->arena, timing->min_delay);
-    size_t long_enough = 0;
+    const char *shown = NULL;
+    bool is_in_doubt = false;
 
-    for (const struct series *each = timing->series; each < timing->series + timing->count; each++)
-        long_enough += each->count > 0 && each->gaps[each->count - 1] >= timing->min_delay ? 1 : 0;
-    finding_set(finding, long_enough >= LONG_GAPS_WANTED ? VERDICT_PASS : VERDICT_FAIL,
-                "the wait before the last attempt was at least %s in %zu of %zu outages", least, long_enough,
-                timing->count);
-    if (long_enough >= LONG_GAPS_WANTED)
-        return 0;
-    finding_compare(finding, arena_printf(timing->arena, "%d or more such waits", LONG_GAPS_WANTED),
-                    arena_printf(timing->arena, "%zu", long_enough));
-    return -1;
+    FOR_SERIES(each, timing)
+    {
+        struct tally tally = tally_of(timing, each->outage);
+
+        if (tally.retried == 0)
+            continue;
+        shown = each->outage;
+        is_in_doubt |= tally.are_long < LONG_WAITS_WANTED;
+        if (tally.seem_long >= LONG_WAITS_WANTED)
+            continue;
+        describe_waits(finding, VERDICT_FAIL, timing, each->outage);
+        finding_cite(finding, each->latest);
+        finding_compare(finding, arena_printf(timing->arena, "%d or more such waits", LONG_WAITS_WANTED),
+                        arena_printf(timing->arena, "%zu", tally.are_long));
+        return -1;
+    }
+    if (is_in_doubt)
+        return too_busy(finding);
+    describe_waits(finding, VERDICT_PASS, timing, shown);
+    return 0;
+}
+
+static struct gap longer(struct gap a, struct gap b)
+{
+    return (struct gap){fmax(a.seen, b.seen), fmax(a.least, b.least)};
 }
 
 static int judge_growth(struct finding *finding, const struct timing *timing)
 {
-    double first = 0, last = 0;
+    struct gap first = {0}, last = {0};
 
     if (timing->most_gaps == 1)
         return finding_skip(finding, "it retries only once, so there is no second wait to compare");
-    for (const struct series *each = timing->series; each < timing->series + timing->count; each++) {
+    FOR_SERIES(each, timing)
+    {
         if (each->count > 0) {
-            first = fmax(first, each->gaps[0]);
-            last = fmax(last, each->gaps[each->count - 1]);
+            first = longer(first, each->gaps[0]);
+            last = longer(last, each->gaps[each->count - 1]);
         }
     }
-    bool grows = last >= timing->min_delay && last > least_growth * first;
+    bool grows = last.least >= timing->min_delay && last.least > least_growth * first.seen;
 
+    if (!grows && last.seen >= timing->min_delay && last.seen > least_growth * first.least)
+        return too_busy(finding);
     finding_set(finding, grows ? VERDICT_PASS : VERDICT_FAIL,
-                "the longest first wait was %.0f ms, and the longest last wait %.0f ms", first * 1e3,
-                last * 1e3);
+                "the longest first wait was %.0f ms, and the longest last wait %.0f ms", first.seen * 1e3,
+                last.seen * 1e3);
     if (grows)
         return 0;
     finding_compare(finding,
                     arena_printf(timing->arena, "a last wait of over %.0f ms",
-                                 fmax(timing->min_delay, least_growth * first) * 1e3),
-                    arena_printf(timing->arena, "%.0f ms", last * 1e3));
+                                 fmax(timing->min_delay, least_growth * first.seen) * 1e3),
+                    arena_printf(timing->arena, "%.0f ms", last.seen * 1e3));
     return -1;
 }
 
@@ -101,31 +174,43 @@ static int by_length(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* The middle half leaves out the few runs that a busy machine held up. */
+/* The middle half leaves out the few runs that were held up in ways that cannot be measured. */
 static int judge_jitter(struct finding *finding, const struct timing *timing)
 {
-    double *gaps = ARENA_ARRAY(timing->arena, double, timing->count), widest = -1;
+    double *seen = ARENA_ARRAY(timing->arena, double, timing->count);
+    double *least = ARENA_ARRAY(timing->arena, double, timing->count), widest = -1;
+    bool is_in_doubt = false;
 
     for (size_t place = 0; place < timing->most_gaps; place++) {
         size_t count = 0;
 
-        for (const struct series *each = timing->series; each < timing->series + timing->count; each++)
-            if (place < each->count)
-                gaps[count++] = each->gaps[place];
+        FOR_SERIES(each, timing)
+        {
+            if (place < each->count) {
+                seen[count] = each->gaps[place].seen;
+                least[count++] = each->gaps[place].least;
+            }
+        }
         if (count < FEWEST_FOR_SPREAD)
             break;
-        qsort(gaps, count, sizeof *gaps, by_length);
-        double spread = gaps[count - 1 - count / 4] - gaps[count / 4];
+        qsort(seen, count, sizeof *seen, by_length);
+        qsort(least, count, sizeof *least, by_length);
+        size_t low = count / 4, high = count - 1 - low;
+        double spread = seen[high] - seen[low];
+        double wanted = fmax(least_spread, least_relative_spread * seen[count / 2]);
 
-        if (spread > least_spread && spread > least_relative_spread * gaps[count / 2]) {
+        if (spread > wanted && least[high] - seen[low] > wanted / 2) {
             finding_set(finding, VERDICT_PASS, "wait %zu spread over %.0f ms in the middle half of %zu runs",
                         place + 1, spread * 1e3, count);
             return 0;
         }
+        is_in_doubt |= spread > wanted;
         widest = fmax(widest, spread);
     }
     if (widest < 0)
         return finding_unsure(finding, "too few runs had a retry to tell how their waits spread");
+    if (is_in_doubt)
+        return too_busy(finding);
     finding_compare(finding, "a spread of over 25 ms and over 2% of the wait",
                     arena_printf(timing->arena, "%.0f ms at most", widest * 1e3));
     return finding_fail(finding, "the waits are all but the same in every run");

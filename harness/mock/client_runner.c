@@ -14,8 +14,8 @@
 
 enum { MAX_KEPT_OUTPUT_BYTES = 32 << 10, MAX_QUOTED_BYTES = 300 };
 
-/* Clients that start together delay one another, which would pass for backoff and jitter. */
-static const double head_start = 0.1;
+/* Clients that start together delay one another, which would blur their waits. */
+static const double head_start = 0.05;
 /* A stalled client is held a little past its limit, so that the history shows that it overstayed. */
 static const double stall_margin = 0.05;
 
@@ -86,6 +86,10 @@ static int make_environment(struct child_command *command, const struct session 
         value_add(arena, own, variable->key, value_from_bytes(arena, text));
     }
     exempt_loopback(arena, own);
+    if (session->server.play->is_east_of_utc && !value_get(own, "TZ")) {
+        value_set(arena, own, "TZ", value_string(arena, "Asia/Tokyo"));
+        session->server.summary->is_east_of_utc = true;
+    }
     value_set(arena, own, "HOME", value_string(arena, session->scratch->home));
     value_set(arena, own, "TMPDIR", value_string(arena, session->scratch->tmp));
     FOR_MEMBERS (variable, own)
@@ -99,19 +103,35 @@ static int make_environment(struct child_command *command, const struct session 
     return 0;
 }
 
+static bool holds_secret(const struct session *session, char *const *texts)
+{
+    for (; *texts; texts++)
+        if (secrets_found_in(session->server.secrets, bytes_of(*texts)))
+            return true;
+    return false;
+}
+
 static int launch(struct session *session, struct arena *listening, struct error *err)
 {
     const struct intent *intent = session->server.intent;
     struct exchange *execution = session->execution;
     struct child_command command;
 
-    if (scratch_make(&session->scratch, intent->arena, err) < 0 ||
-        failing_server_open(&session->server, listening, err) < 0 ||
+    if (scratch_make(&session->scratch, intent->arena, err) < 0)
+        return -1;
+    if (value_is_true(setting(session, "tls")) &&
+        certificate_make(&session->server.tls, intent->arena, session->scratch->root, err) < 0)
+        return -1;
+    if (failing_server_open(&session->server, listening, err) < 0 ||
         command_spell(&command, execution, setting(session, "command"), &intent->scope, err) < 0 ||
         make_environment(&command, session, err) < 0 ||
         child_start(&session->child, intent->arena, &command, err) < 0)
         return -1;
-    session->server.news = &session->child->exit;
+    session->server.client = session->child;
+    session->server.summary->had_secret =
+        holds_secret(session, command.words) || holds_secret(session, command.environment);
+    session->server.summary->last_wait = -1;
+    session->server.summary->outage = session->server.play->title;
     session->server.summary->number = ++session->server.run->client_runs;
     execution->label = arena_printf(execution->arena, "run %zu", session->server.summary->number);
     execution->started = execution->sent = clock_monotonic();
@@ -135,22 +155,44 @@ static void await_call(struct session *session)
         task_sleep(session->server.first_attempt->started + head_start - clock_monotonic());
 }
 
+/* Counted from the first attempt. A client that has left a stall has the usual time to try again. */
+static double time_bound(const struct session *session)
+{
+    const struct failing_server *server = &session->server;
+    double within = value_seconds(setting(session, "retry.within"));
+
+    if (!server->stalled)
+        return within;
+    double to_leave = server->stalled->started - server->first_attempt->started +
+                      2 * value_seconds(setting(session, "timeout")) + stall_margin;
+
+    if (server->stalled->finished == 0 && server->stalled == server->latest_attempt)
+        return to_leave;
+    return to_leave + within;
+}
+
+static double deadline_of(const struct session *session)
+{
+    const struct failing_server *server = &session->server;
+
+    if (!server->first_attempt)
+        return 0;
+    return server->first_attempt->started + fmin(time_bound(session), server->run->limits.max_wait);
+}
+
 static enum ending await_end(struct session *session)
 {
     const struct failing_server *server = &session->server;
-    double bound = server->stalled ? 2 * value_seconds(setting(session, "timeout")) + stall_margin
-                                   : value_seconds(setting(session, "retry.within"));
-    double allowed = fmin(bound, server->run->limits.max_wait);
-    double deadline = server->first_attempt ? server->first_attempt->started + allowed : 0;
 
-    while (goes_on(session, deadline))
-        child_wait(session->child, deadline - clock_monotonic());
+    while (goes_on(session, deadline_of(session)))
+        child_wait(session->child, deadline_of(session) - clock_monotonic());
     if (failing_server_has_had_enough(server))
         return ENDING_TOO_MANY_ATTEMPTS;
     if (session->child->has_exited)
         return ENDING_EXITED;
-    return task_is_interrupted() || allowed < bound || !server->first_attempt ? ENDING_CUT_SHORT
-                                                                              : ENDING_TOO_LATE;
+    if (task_is_interrupted() || !server->first_attempt || server->run->limits.max_wait < time_bound(session))
+        return ENDING_CUT_SHORT;
+    return ENDING_TOO_LATE;
 }
 
 static int supervise(struct session *session, struct error *err)
@@ -239,7 +281,9 @@ static int report_no_call(struct case_context *context, const struct session *se
     buffer_add_string(&why, session->execution->failure ? session->execution->failure : "it exited with 0");
     if (session->server.stray)
         buffer_printf(&why, "; its %s is neither client.call nor among client.routes", session->server.stray);
-    if (session->server.trouble.garbled)
+    if (session->server.tls.authority && !session->server.stray)
+        buffer_add_string(&why, "; with client.tls it must speak HTTPS, and trust ${server_ca}");
+    else if (session->server.trouble.garbled)
         buffer_add_string(&why, "; what it sent is not HTTP");
     if (length > 0)
         buffer_printf(&why, "; it said: %.*s", (int)length, said);

@@ -5,6 +5,7 @@
 #include "kontrak/data/form.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
+#include "kontrak/io/lag.h"
 #include "kontrak/mock/route.h"
 #include "kontrak/mock/server.h"
 #include "kontrak/model/response.h"
@@ -31,15 +32,21 @@ static const struct value *invent_secret(struct failing_server *server)
     return secret;
 }
 
-static void respond_with_error(struct exchange *arrival, int status)
+static void respond_with_error(const struct failing_server *server, struct exchange *arrival, int status)
 {
     struct arena *arena = arrival->arena;
+    const struct value *given = value_get(setting(server, "responses"), arena_printf(arena, "%d", status));
     struct value *body = value_map(arena), *error = value_map(arena);
 
     value_set(arena, error, "code", value_string(arena, arena_printf(arena, "status_%d", status)));
     value_set(arena, error, "message", value_string(arena, "kontrak refused this request on purpose"));
     value_set(arena, body, "error", error);
     arrival_respond_json(arrival, status, body);
+    if (given)
+        route_respond(given, arrival, &server->intent->scope);
+    arrival->status = status;
+    /* A wait that the server asked for would pass for the client's own. */
+    message_set_header(arena, &arrival->response, "Retry-After", NULL);
 }
 
 static void ask_to_wait(struct exchange *arrival, const struct play *play)
@@ -49,7 +56,9 @@ static void ask_to_wait(struct exchange *arrival, const struct play *play)
     char date[64];
     struct tm parts;
 
-    if (play->asks_by_date) {
+    if (play->asked_text) {
+        text = play->asked_text;
+    } else if (play->asks_by_date) {
         evutil_date_rfc1123(date, sizeof date,
                             gmtime_r(&(time_t){(time_t)ceil(clock_unix() + seconds)}, &parts));
         text = date;
@@ -92,6 +101,8 @@ static const char *key_of(const struct failing_server *server, struct exchange *
         location = value_at(server->run->contract, "idempotency.key");
     if (!location)
         return message_header(arena, &arrival->request, "Idempotency-Key");
+    if (value_is_text(location, "false") || value_is_text(location, "none"))
+        return NULL;
     const char *parameter = value_text(value_get(location, "query"));
 
     if (parameter)
@@ -115,6 +126,8 @@ static struct mock_response next_response(const struct failing_server *server, c
 {
     if (server->has_revoked && !has_new_token(server, arrival))
         return mock_responses_at(&server->play->responses, 0);
+    if (server->play->cycles)
+        return mock_responses_at(&server->play->responses, server->attempts % server->play->responses.count);
     return mock_responses_at(&server->play->responses, server->attempts);
 }
 
@@ -133,7 +146,33 @@ static void respond_with_success(struct failing_server *server, struct exchange 
     route_respond(setting(server, "success"), arrival, &server->intent->scope);
     if (!setting(server, "success.status") || !arrival->status)
         arrival->status = 201;
-    server->summary->has_succeeded = true;
+}
+
+static void time_attempt(struct failing_server *server, struct exchange *arrival)
+{
+    const struct exchange *previous = server->latest_attempt;
+    double client_lag = lag_of_process(server->client->pid);
+
+    if (previous) {
+        arrival->delay = fmax(arrival->delay, lag_recent() + client_lag - server->client_lag);
+        server->summary->last_wait = 0;
+        if (previous->finished > 0)
+            server->summary->last_wait = fmax(arrival->started - previous->finished - arrival->delay, 0);
+    } else {
+        server->first_attempt = arrival;
+    }
+    server->latest_attempt = arrival;
+    server->client_lag = client_lag;
+}
+
+static void stall(struct failing_server *server, struct exchange *arrival)
+{
+    server->stalled = arrival;
+    server->summary->stalled_attempt = server->attempts;
+    if (!server->play->stalls_in_body)
+        return;
+    respond_with_success(server, arrival);
+    server->summary->stalled_in_body = arrival->status != 204 && arrival->response.body.length > 0;
 }
 
 static struct mock_response on_attempt(struct failing_server *server, struct exchange *arrival)
@@ -142,18 +181,18 @@ static struct mock_response on_attempt(struct failing_server *server, struct exc
 
     arrival->key = key_of(server, arrival);
     keep(server, arrival, "attempt", ++server->attempts, response.kind == MOCK_OK);
-    if (!server->first_attempt)
-        server->first_attempt = arrival;
+    time_attempt(server, arrival);
     server->summary->request_id = NULL;
     if (response.kind == MOCK_STALL)
-        server->stalled = arrival;
+        stall(server, arrival);
     if (response.kind == MOCK_DROP || response.kind == MOCK_STALL)
         return response;
     if (response.kind == MOCK_OK) {
         respond_with_success(server, arrival);
+        server->summary->has_succeeded = true;
     } else {
-        respond_with_error(arrival, response.status);
-        if (response.status == 429 || server->play->asked_wait > 0)
+        respond_with_error(server, arrival, response.status);
+        if (response.status == 429 || server->play->asked_wait > 0 || server->play->asked_text)
             ask_to_wait(arrival, server->play);
     }
     server->has_revoked |= server->play->revokes_token;
@@ -170,13 +209,16 @@ static void on_token_request(struct failing_server *server, struct exchange *arr
     keep(server, arrival, "token request", ++server->token_requests, !throttles);
     if (throttles) {
         server->has_throttled_token = true;
-        respond_with_error(arrival, 429);
+        /* A client that gives up here may name this request instead. */
+        server->summary->request_id = NULL;
+        respond_with_error(server, arrival, 429);
         ask_to_wait(arrival, server->play);
         return;
     }
     const struct value *token = invent_secret(server);
     struct value *body = value_map(arena);
 
+    server->summary->had_secret = true;
     if (server->has_revoked)
         value_append(server->intent->arena, server->new_tokens, token);
     value_set(arena, body, "access_token", token);
@@ -232,7 +274,7 @@ static struct mock_response receive(struct failing_server *server, struct exchan
 
     if (failing_server_has_had_enough(server))
         return (struct mock_response){.kind = MOCK_DROP};
-    task_wake_all(server->news);
+    task_wake_all(&server->client->exit);
     if (asks_for_token(server, arrival)) {
         on_token_request(server, arrival);
     } else if (is_the_call(server, arrival, route != NULL)) {
@@ -240,23 +282,35 @@ static struct mock_response receive(struct failing_server *server, struct exchan
     } else if (!route || !route_respond(route, arrival, &server->intent->scope)) {
         if (!server->stray)
             server->stray = arena_printf(server->intent->arena, "%s %s", arrival->method, arrival->url);
-        respond_with_error(arrival, 404);
+        respond_with_error(server, arrival, 404);
     }
+    server->summary->had_secret |= secrets_found_in(server->secrets, arrival->response.body);
     give_request_id(server, arrival);
     return (struct mock_response){.kind = MOCK_OK};
 }
 
-static bool on_call(struct incoming *call, void *server)
+static bool on_call(struct incoming *call, void *context)
 {
-    mock_response_send(call, receive(server, incoming_arrival(call)));
+    struct failing_server *server = context;
+    struct exchange *arrival = incoming_arrival(call);
+    struct mock_response response = receive(server, arrival);
+
+    if (response.kind == MOCK_STALL && server->summary->stalled_in_body)
+        incoming_stall_in_body(call, arrival->response.body.length / 2, INFINITY);
+    else
+        mock_response_send(call, response);
     return true;
 }
 
 int failing_server_open(struct failing_server *server, struct arena *lifetime, struct error *err)
 {
     struct arena *arena = server->intent->arena;
-    struct listener_settings settings = {
-        .address = "127.0.0.1:0", .show = run_show, .viewer = server->run, .trouble = &server->trouble};
+    struct listener_settings settings = {.address = "127.0.0.1:0",
+                                         .show = run_show,
+                                         .viewer = server->run,
+                                         .cert = server->tls.server,
+                                         .key = server->tls.server,
+                                         .trouble = &server->trouble};
     struct mock_server *mock;
     const struct value *filled;
 
@@ -268,7 +322,12 @@ int failing_server_open(struct failing_server *server, struct arena *lifetime, s
     mock_server_add_role(mock, on_call, server);
     server->url = arena_strdup(arena, mock_server_url(mock));
     intent_set(server->intent, "server_url", value_string(arena, server->url));
+    if (server->tls.authority)
+        intent_set(server->intent, "server_ca", value_string(arena, server->tls.authority));
     intent_set(server->intent, "secret", invent_secret(server));
     /* Once the client has called, there is no one to tell of a template that cannot be filled in. */
+    if (setting(server, "responses") &&
+        template_fill(&filled, arena, setting(server, "responses"), &server->intent->scope, err) < 0)
+        return -1;
     return template_fill(&filled, arena, setting(server, "success"), &server->intent->scope, err);
 }

@@ -1,6 +1,8 @@
 /* The role of the API that one run of a client talks to, on a mock server of its own. */
 #pragma once
 
+#include "certificate.h"
+#include "kontrak/io/child.h"
 #include "kontrak/mock/client_runner.h"
 #include "kontrak/mock/responses.h"
 
@@ -9,13 +11,15 @@ struct failing_server {
     struct intent *intent; /* its subject is the contract's `client`; its arena holds the server */
     const struct play *play;
     struct client_run *summary;
-    struct waiters *news; /* woken at each request; it may be set once the server is open */
+    struct certificate_files tls; /* for HTTPS; else empty */
+    struct child *client; /* its `exit` is woken at each request; it may be set once the server is open */
 
     const char *url;
     struct secrets *secrets; /* the run's secret and tokens */
     struct history seen;
     size_t attempts, token_requests;
-    const struct exchange *first_attempt;
+    const struct exchange *first_attempt, *latest_attempt;
+    double client_lag; /* lag_of_process() at the latest attempt */
     struct exchange *stalled;
     const char *stray; /* the first request that got a 404 */
 
@@ -24,8 +28,8 @@ struct failing_server {
     struct listener_trouble trouble;
 };
 
-/* The first four fields are the caller's to set. Gives the intent `server_url` and `secret`. It listens for
- * as long as `lifetime` lives. */
+/* The first five fields are the caller's to set. Gives the intent `server_url`, `server_ca` and `secret`. It
+ * listens for as long as `lifetime` lives. */
 int failing_server_open(struct failing_server *server, struct arena *lifetime, struct error *err);
 
 bool failing_server_has_had_enough(const struct failing_server *server);

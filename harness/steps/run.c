@@ -1,9 +1,7 @@
 /* run: [PLAY...] (for built-in checks)
- * A run of the client for each play, `repeat` times over, all overlapping. A play has
- *   responses      to the call's attempts, the last for ever: a status, success, drop or stall
- *   retry_after    seconds or date: errors ask for an earlier step's first gap plus 1 s, rounded up
- *   lower_case     the name of Retry-After is in lower case
- *   revokes_token  the first response stands until there is a new token, whose endpoint throttles once */
+ * A run of the client for each play, `repeat` times over, all overlapping. With `timed`, each play is run as
+ * often as it takes to tell whether the client backs off. See `client_plays` in scenarios/shapes/client.yaml.
+ */
 #include "kontrak/mock/client_runner.h"
 #include "kontrak/runtime/case_run.h"
 #include "kontrak/runtime/fan_out.h"
@@ -15,6 +13,7 @@ struct run_step {
     struct step step;
     struct play *plays; /* an `asked_wait` above 0 stands for the one that the run works out */
     size_t count, repeat;
+    bool is_timed;
 };
 
 struct programme {
@@ -23,7 +22,14 @@ struct programme {
     double asked_wait;
 };
 
-static const struct step_key keys[] = {{"run", "plays", NULL}, {"repeat", "count", NULL}, {0}};
+/* Runs of one play. */
+struct wave {
+    struct case_run *run;
+    const struct play *play;
+};
+
+static const struct step_key keys[] = {
+    {"run", "client_plays", NULL}, {"repeat", "count", NULL}, {"timed", "boolean", NULL}, {0}};
 
 static void parse(struct step *step, struct step_source *source)
 {
@@ -32,9 +38,15 @@ static void parse(struct step *step, struct step_source *source)
     struct error err = {0};
 
     run->repeat = repeat ? value_size(repeat) : 1;
+    run->is_timed = value_is_true(step_take(source, "timed"));
     FOR_ITEMS (given, source->argument) {
         const struct value *retry_after = value_get(given, "retry_after");
-        struct play play = {.asked_wait = retry_after ? 1 : 0,
+        struct play play = {.title = value_text(value_get(given, "title")),
+                            .cycles = value_is_true(value_get(given, "cycles")),
+                            .stalls_in_body = value_is_true(value_get(given, "in_body")),
+                            .asked_wait = retry_after ? 1 : 0,
+                            .asked_text = value_text(value_get(given, "retry_after_text")),
+                            .is_east_of_utc = value_is_true(value_get(given, "east_of_utc")),
                             .asks_by_date = value_is_text(retry_after, "date"),
                             .asks_in_lower_case = value_is_true(value_get(given, "lower_case")),
                             .revokes_token = value_is_true(value_get(given, "revokes_token"))};
@@ -75,6 +87,40 @@ static double own_first_gap(const struct history *history)
     return after_429;
 }
 
+static int play_in_wave(struct case_context *context, size_t index, void *argument)
+{
+    const struct wave *wave = argument;
+
+    (void)index;
+    return client_runner_play(&wave->run->history, context, wave->run->script->subject, wave->play);
+}
+
+/* More runs could not undo enough long waits, and a client that gives up has none to time. */
+static bool is_timed_enough(const struct wave *wave)
+{
+    double min_delay = value_seconds(value_at(wave->run->script->subject.section, "retry.min_delay"));
+    size_t retried = 0, long_waits = 0;
+
+    FOR_EVIDENCE (move, &wave->run->history) {
+        if (move->run && move->run->outage == wave->play->title) {
+            retried += move->run->last_wait >= 0;
+            long_waits += move->run->last_wait >= min_delay;
+        }
+    }
+    return retried == 0 || long_waits >= LONG_WAITS_WANTED;
+}
+
+static int play_in_waves(struct case_context *context, struct wave *wave)
+{
+    for (size_t made = 0, size = LONG_WAITS_WANTED; made < TIMED_RUNS; made += size, size += 2) {
+        if (fan_out(context, size, size, play_in_wave, wave) < 0)
+            return -1;
+        if (is_timed_enough(wave))
+            break;
+    }
+    return 0;
+}
+
 static int play_one(struct case_context *context, size_t index, void *argument)
 {
     const struct programme *programme = argument;
@@ -82,6 +128,8 @@ static int play_one(struct case_context *context, size_t index, void *argument)
 
     if (play.asked_wait > 0)
         play.asked_wait = programme->asked_wait;
+    if (programme->step->is_timed)
+        return play_in_waves(context, &(struct wave){programme->run, &play});
     return client_runner_play(&programme->run->history, context, programme->run->script->subject, &play);
 }
 

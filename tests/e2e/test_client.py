@@ -39,7 +39,7 @@ time.sleep(600)
 
 def contract(bench, code, top="", **keys):
     bench.write("client.py", PRELUDE + code + "\n")
-    client = {"command": [sys.executable, "client.py", "${server_url}"], "env": {"SECRET": "${secret}"}, **keys}
+    client = {"command": [sys.executable, "-S", "client.py", "${server_url}"], "env": {"SECRET": "${secret}"}, **keys}
     return bench.write("client.yaml", f"kontrak: 1\n{top}\nclient: {json.dumps(client)}\n")
 
 
@@ -84,6 +84,65 @@ def test_an_eager_client(bench):
     outcome.exits(1)
 
 
+def audit_quirks(bench, quirks, verdicts, **keys):
+    command = [sys.executable, "-S", str(Path(__file__).with_name("quirky_client.py")), *quirks.split()]
+    keys = {"env": {"URL": "${server_url}", "SECRET": "${secret}"}, "timeout": "1s",
+            "retry": {"max_attempts": 3, "within": "8s", "min_delay": "200ms"}, **keys}
+    return audit(bench, "", verdicts, command=command, **keys)
+
+
+# The checks share their runs, so one client shows a fault to each of several.
+@each({
+    "after_a_timeout": ("new-key:timeout rests-after-timeout new-body:502 leaks:drop exits-0:429 no-id:504 obeys-once", {
+        "client.key": ("fail", "after a timeout"), "client.same-body": ("fail", "after a 502"),
+        "client.no-secret-leak": ("fail", "dropped connection"), "client.exit-status": ("fail", "429"),
+        "client.request-id": ("warn", "504"), "client.retry-after": ("fail", "Retry-After: 1")}),
+    "first_of_each": ("repeats:405 free:drop patient-body local-dates", {
+        "client.no-blind-retry": ("fail", "405"), "client.bounded": ("fail", "dropped connections"),
+        "client.timeout": ("fail", "in its body"), "client.retry-after": ("fail", "east of UTC")}),
+    "on_later_attempts": ("sorts-once counts-by-cause patient-retries", {
+        "client.no-blind-retry": ("fail", "repeated the call"), "client.bounded": ("fail", "in turn"),
+        "client.timeout": ("fail", "attempt 2")}),
+    "endless_401s": ("repeats:401", {"client.no-blind-retry": ("fail", "more than once after a 401")}),
+    "spins_on_drops": ("slow no-pause:drop", {"client.backoff": ("fail", "dropped connections")}),
+    "junk_on_a_503": ("slow odd-is-zero:503", {"client.odd-retry-after": ("warn", "503s that say")}),
+    "sits_out_an_hour": ("odd-is-fatal sits-it-out", {"client.odd-retry-after": ("warn", "an hour")}),
+})
+def test_a_subtle_fault_is_found(bench, case):
+    quirks, findings = case
+    outcome = audit_quirks(bench, quirks, {check: verdict for check, (verdict, _) in findings.items()})
+    for check, (_, words) in findings.items():
+        assert words in outcome.check(check)["message"]
+
+
+@each({
+    "token_in_body": ("token-in-body odd-is-fatal", {"token_path": "/token"},
+                      "key same-body no-blind-retry token-refresh request-id odd-retry-after bounded retry-after"),
+    "reads_no_body": ("reads-no-body", {}, "exit-status timeout"),
+    "vendor_errors": ("vendor", {"responses": {
+        status: {"json": {"kind": "passing"}, "headers": {"Should-Retry": "yes"}} for status in (429, 503)}}, "retries"),
+    "tls": ("", {"tls": True, "env": {"URL": "${server_url}", "SECRET": "${secret}", "CA": "${server_ca}"}},
+            "retries timeout"),
+})
+def test_an_odd_design_passes(bench, case):
+    quirks, keys, checks = case
+    audit_quirks(bench, quirks, {f"client.{name}": "pass" for name in checks.split()}, **keys)
+
+
+def test_a_client_that_does_not_trust_the_certificate(bench):
+    outcome = audit_quirks(bench, "", {"client.retries": "inconclusive"}, tls=True)
+    assert "${server_ca}" in outcome.check("client.retries")["message"]
+
+
+@each({"declared": {"key": False}, "get": {"call": {"method": "GET"}}})
+def test_a_call_that_needs_no_key(bench, case):
+    assert audit(bench, "", {"client.key": "skip"}, **case).check("client.key")["reason"] == "not-applicable"
+
+
+def test_a_client_with_no_secret_has_none_to_keep(bench):
+    audit(bench, "send()", {"client.no-secret-leak": "skip"}, env={"SECRET": "its own"})
+
+
 def test_a_client_that_never_retries(bench):
     audit(bench, "send()", {"client.retries": "warn", "client.same-body": "skip", "client.retry-after": "skip",
                             "client.key": "pass", "client.exit-status": "fail"})
@@ -113,7 +172,7 @@ def test_a_client_that_makes_no_call(bench):
 })
 def test_the_key_is_read_where_the_contract_says(bench, case):
     location, request, verdict = case
-    audit(bench, f"retry({request})", {"client.key": verdict}, key=location)
+    audit(bench, f"send({request})", {"client.key": verdict}, key=location)
 
 
 def test_routes_and_a_request_id_in_the_body(bench):
@@ -148,7 +207,8 @@ def test_output_past_the_cap_clears_nothing(bench):
 
 
 def test_no_orphan_after_the_bounds(bench):
-    audit(bench, LINGERS, {"client.bounded": "fail", "client.exit-status": "inconclusive", "client.timeout": "fail"},
+    audit(bench, LINGERS, {"client.bounded": "fail", "client.exit-status": "inconclusive", "client.timeout": "fail",
+                           "client.no-blind-retry": "inconclusive"},
           retry={"within": "300ms"}, timeout="100ms")
     assert_no_orphan(bench)
 

@@ -137,13 +137,56 @@ TEST(a_watch_cut_short_can_only_pass_or_be_unsure)
     assert_int_equal(verdict_of(&some, judge, retry), VERDICT_PASS);
 }
 
+/* Each attempt is held up at random, and kontrak has measured that. */
+static void hold_up(struct history *history, double longest)
+{
+    for (size_t run = 0; run < RUNS; run++) {
+        double so_far = 0;
+
+        for (size_t i = run; i < history->count; i += RUNS) {
+            struct exchange *arrival = history->moves[i].exchange;
+
+            so_far += arrival->delay = between(0, longest);
+            arrival->started += so_far;
+            arrival->finished += so_far;
+        }
+    }
+}
+
+static enum verdict when_busy(policy *wait_of, const char *judge, double longest_delay)
+{
+    struct history history = blank_history(RETRIES);
+
+    play(&history, wait_of);
+    hold_up(&history, longest_delay);
+    return verdict_of(&history, yaml(judge), yaml("min_delay: 100ms"));
+}
+
+TEST(a_busy_machine_earns_no_pass)
+{
+    seed[0] = seed[1] = seed[2] = 1;
+    for (size_t audit = 0; audit < 100; audit++) {
+        assert_int_not_equal(when_busy(no_wait, "gaps: backoff", 0.3), VERDICT_PASS);
+        assert_int_not_equal(when_busy(fixed_wait, "gaps: grows", 0.3), VERDICT_PASS);
+        assert_int_not_equal(when_busy(no_jitter, "gaps: jitter", 0.3), VERDICT_PASS);
+    }
+    assert_int_equal(when_busy(no_jitter, "gaps: jitter", 0.3), VERDICT_INCONCLUSIVE);
+}
+
+TEST(waits_that_stand_out_from_the_delays_pass)
+{
+    seed[0] = seed[1] = seed[2] = 1;
+    assert_int_equal(when_busy(equal_jitter, "gaps: backoff", 0.05), VERDICT_PASS);
+    assert_int_equal(when_busy(equal_jitter, "gaps: grows", 0.05), VERDICT_PASS);
+    assert_int_equal(when_busy(equal_jitter, "gaps: jitter", 0.05), VERDICT_PASS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(correct_clients_are_seldom_faulted),
-        CASE(each_fault_is_caught_by_its_own_rule),
-        CASE(too_few_retries_do_not_apply),
-        CASE(a_watch_cut_short_can_only_pass_or_be_unsure),
+        CASE(correct_clients_are_seldom_faulted), CASE(each_fault_is_caught_by_its_own_rule),
+        CASE(a_busy_machine_earns_no_pass),       CASE(waits_that_stand_out_from_the_delays_pass),
+        CASE(too_few_retries_do_not_apply),       CASE(a_watch_cut_short_can_only_pass_or_be_unsure),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

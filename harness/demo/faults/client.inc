@@ -3,6 +3,7 @@ FAULT(CLIENT_NEW_BODY, "client-new-body", "client.same-body", "The reference hol
 FAULT(CLIENT_DROP_FATAL, "client-drop-fatal", "client.retries", "The client gives up when a connection drops.")
 FAULT(CLIENT_BLIND, "client-blind", "client.no-blind-retry", "The client repeats any refused call.")
 FAULT(CLIENT_EARLY, "client-early", "client.retry-after", "The client ignores Retry-After.")
+FAULT(CLIENT_ODD_WAIT, "client-odd-wait", "client.odd-retry-after", "The client takes a Retry-After that it cannot read for zero.")
 FAULT(CLIENT_NO_WAIT, "client-no-wait", "client.backoff", "The client tries again at once.")
 FAULT(CLIENT_FLAT_WAIT, "client-flat-wait", "client.backoff-grows", "The client always waits 400 ms.")
 FAULT(CLIENT_NO_JITTER, "client-no-jitter", "client.jitter", "The client's waits are the same in every run.")

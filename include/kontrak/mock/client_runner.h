@@ -6,10 +6,15 @@
 #include "kontrak/model/history.h"
 
 struct play {
+    const char *title; /* or NULL */
     /* One for each attempt, the last of them for ever: a status, `success`, `drop` or `stall`. */
     struct mock_responses responses;
-    double asked_wait; /* whole seconds of Retry-After; 0 leaves a 429 with 1 s and a 503 with none */
+    bool cycles;            /* all of them are repeated, and not the last */
+    bool stalls_in_body;    /* a stall comes after half of a success */
+    double asked_wait;      /* whole seconds of Retry-After; 0 leaves a 429 with 1 s and a 503 with none */
+    const char *asked_text; /* stands in Retry-After instead, unless NULL */
     bool asks_by_date, asks_in_lower_case;
+    bool is_east_of_utc; /* where a date that is read as local time has already passed */
     /* A 401 stands until the call has a new token, and the first request for one gets a 429. */
     bool revokes_token;
 };
