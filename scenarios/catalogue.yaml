@@ -65,7 +65,7 @@ checklist:
   - id: release-4
     title: Does a 429 say when to return, and does the client listen?
     checks: [rate.enforced, rate.quota, rate.retry-after, rate.recovers, rate.no-effect, rate.key-survives,
-             rate.isolation, rate.headers, rate.bypass, client.retry-after,
+             rate.isolation, rate.headers, rate.bypass, client.retry-after, client.odd-retry-after,
              dependency.throttled]
   - id: release-5
     title: Are webhooks verified and deduplicated?

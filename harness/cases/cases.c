@@ -5,9 +5,9 @@
 bool cases_generate(struct case_input *input, const char *name)
 {
     static const struct generator *const tables[] = {
-        keys_generators,    edits_generators,        refusals_generators,
-        callers_generators, violations_generators,   actions_generators,
-        events_generators,  dependencies_generators, deliveries_generators,
+        keys_generators,         calls_generators,      edits_generators,   refusals_generators,
+        callers_generators,      violations_generators, actions_generators, events_generators,
+        dependencies_generators, deliveries_generators,
     };
 
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

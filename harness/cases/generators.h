@@ -23,6 +23,7 @@ struct generator {
 
 /* A table for each file, whose last row has no name. */
 extern const struct generator keys_generators[];
+extern const struct generator calls_generators[];
 extern const struct generator edits_generators[];
 extern const struct generator callers_generators[];
 extern const struct generator refusals_generators[];

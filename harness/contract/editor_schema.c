@@ -299,6 +299,9 @@ static struct value *spell_out(struct writer *writer, const struct value *shape,
     if (!in_whole)
         allow_type(arena, node.types, "null");
     FOR_ITEMS (word, shape_get(shape, "also"))
+        if (value_is(word, VALUE_BOOLEAN))
+            allow_type(arena, node.types, "boolean");
+    FOR_ITEMS (word, shape_get(shape, "also"))
         put(arena, node.keywords, "pattern",
             value_string(arena, arena_printf(arena, "^%s$|%s", word->text,
                                              value_text(value_get(node.keywords, "pattern")))));

@@ -1,5 +1,7 @@
 #include "kontrak/mock/server.h"
 
+#include "kontrak/io/lag.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -25,6 +27,8 @@ static void on_call(struct incoming *call, void *context)
 {
     const struct mock_server *server = context;
 
+    /* The caller had to wake up too, and waited for a core as kontrak does. */
+    incoming_arrival(call)->delay = 2 * lag_recent();
     for (size_t i = 0; i < server->role_count; i++)
         if (server->roles[i].take(call, server->roles[i].context))
             return;
@@ -72,6 +76,7 @@ int mock_server_open(struct mock_server **out, struct arena *arena, const struct
         *server = (struct mock_server){.arena = arena, .settings = *settings};
         if (listener_open(&server->url, arena, settings, on_call, server, err) < 0)
             return -1;
+        lag_watch(arena);
         LIST_INSERT_HEAD(&open_servers, server, others);
         arena_defer(arena, forget, server);
     }

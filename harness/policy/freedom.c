@@ -35,6 +35,7 @@ static const struct {
     {FREEDOM_ADD, "receiver.states._.type receiver.states._.vars receiver.states._.vars._"},
     {FREEDOM_ADD, "sender.operation sender.path sender.subscribe sender.unsubscribe"},
     {FREEDOM_ADD, "client.command client.env._ client.call.* client.routes client.token_path"},
+    {FREEDOM_ADD, "client.tls"},
     /* Claims that only give the checks more to hold the target to. */
     {FREEDOM_ADD, "request_id trace_id errors.code errors.message errors.request_id errors.retryable"},
     {FREEDOM_ADD, "errors.schema *idempotency.required *idempotency.marker sender.event.*"},

@@ -3,14 +3,6 @@ encoding: {is: word, one_of: [reordered, spaced, odd, broken]}
 jsonpaths: {list: jsonpath}
 otherwise: {is: word, one_of: [inconclusive, stop, skip]}
 state_or_states: {any: [word, {list: word}]}
-plays:
-  not_empty: true
-  list:
-    keys:
-      responses: {is: value, required: true}
-      retry_after: {is: word, one_of: [seconds, date]}
-      lower_case: boolean
-      revokes_token: boolean
 intent_traits:
   keys:
     as: word

@@ -71,6 +71,7 @@ struct exchange {
 
     double started, sent, finished; /* monotonic; `sent` is when the last byte left */
     double finished_unix;
+    double delay; /* of an arrival: how much later than its caller meant a busy machine may have made it */
 
     const char *operation;  /* its name, if an operation made the request */
     const char *dependency; /* of a call to one: DEPENDENCY.ROUTE, or "no route" */
