@@ -27,7 +27,7 @@ enum { OLDEST_COPY_SECONDS = 2 };
 struct deliver_step {
     struct request_step copies;
     size_t rank;
-    bool is_redelivery, makes_resource;
+    bool is_redelivery;
     enum forgery forgery;
     struct quantity age;
     const struct value *vars;
@@ -142,8 +142,7 @@ static void parse(struct step *step, struct step_source *source)
     if (!deliver->is_redelivery)
         parse_event(deliver, source);
     if (value_get(source->intent->subject.section, "request") && !value_get(deliver->vars, "resource_id"))
-        deliver->makes_resource = !source->intent->is_made;
-    source->intent->is_made |= deliver->makes_resource;
+        source->intent->is_made = true;
     source->more_names = "with_event";
     request_step_parse(&deliver->copies, source, deliver->forgery == FORGERY_NONE);
 }
@@ -154,8 +153,6 @@ static void add_traits(struct traits *traits, const struct step *step)
     const struct value *receiver = value_get(traits->contract->root, "receiver");
     double events = deliver->is_redelivery ? (double)value_count(value_get(receiver, "sequence")) : 1;
 
-    if (deliver->makes_resource)
-        traits_calls(traits, step->intent->subject.section, 1);
     traits_events(traits, events * request_step_copies(&deliver->copies, traits->contract));
     request_step_traits(traits, &deliver->copies, receiver);
 }

@@ -9,7 +9,7 @@ struct lead_up_step {
     struct step step;
     size_t rank;
     struct probes awaited;
-    bool needs_room, makes_resource;
+    bool needs_room;
 };
 
 static const struct step_key keys[] = {{"lead_up", "word", NULL}, {"not_there_yet", "boolean", NULL}, {0}};
@@ -21,9 +21,6 @@ static void parse(struct step *step, struct step_source *source)
     step_bind_receiver(source);
     source->intent->begins_with_event |= source->intent->used_at == 0;
     source->intent->has_deliveries = true;
-    lead_up->makes_resource =
-        value_get(source->intent->subject.section, "request") && !source->intent->is_made;
-    source->intent->is_made |= lead_up->makes_resource;
     lead_up->rank = step_find_state(source, source->argument);
     lead_up->awaited = probes_of_state(source->arena, source->contract);
     lead_up->needs_room = step_take_flag(source, "not_there_yet") && source->intent->event_effects.count == 0;
@@ -33,8 +30,6 @@ static void add_traits(struct traits *traits, const struct step *step)
 {
     const struct lead_up_step *lead_up = (const struct lead_up_step *)step;
 
-    if (lead_up->makes_resource)
-        traits_calls(traits, step->intent->subject.section, 1);
     traits_events(traits, (double)lead_up->rank);
     traits_probes(traits, lead_up->awaited);
     traits_probes(traits, step->intent->event_effects);
