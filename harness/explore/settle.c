@@ -60,10 +60,16 @@ static struct ruling judge_invariants(struct trail *trail)
     return worst;
 }
 
-static bool all_hold(const struct trail *trail)
+static bool matters(enum rule rule, unsigned hasty)
+{
+    return hasty == 0 || (hasty & RULE_BIT(rule));
+}
+
+/* There is nothing to wait for in a definite failure. */
+static bool all_hold(const struct trail *trail, unsigned hasty)
 {
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-        if (trail->rulings[rule].verdict > VERDICT_PASS && !trail->rulings[rule].is_definite)
+        if (matters(rule, hasty) && trail->rulings[rule].verdict > VERDICT_PASS && !trail->rulings[rule].is_definite)
             return false;
     return true;
 }
@@ -99,7 +105,7 @@ static void judge_once(struct trail *trail, unsigned hasty, bool is_last)
         return;
     }
     rules_judge(trail, &trail->ending);
-    if (!is_hopeless(trail, hasty) && (is_last || all_hold(trail)))
+    if (matters(RULE_INVARIANTS, hasty) && !is_hopeless(trail, hasty) && (is_last || all_hold(trail, hasty)))
         trail->rulings[RULE_INVARIANTS] = judge_invariants(trail);
 }
 
@@ -116,9 +122,9 @@ static int await_end(struct trail *trail, unsigned hasty)
         judge_once(trail, hasty, is_last);
         if (is_hopeless(trail, hasty))
             return finding_unsure(&context->finding, "another rule was broken first");
-        if (all_hold(trail) && has_held)
+        if (all_hold(trail, hasty) && has_held)
             return 0;
-        has_held = all_hold(trail);
+        has_held = all_hold(trail, hasty);
         if (!has_held && is_last)
             return polling_ran_in_full(&polling);
         if (!has_drained && hook_drain(context, trail->actor->intent) < 0)
@@ -150,7 +156,7 @@ static int settle(struct trail *trail, unsigned hasty)
     }
     if (await_end(trail, hasty) < 0)
         return -1;
-    if (all_hold(trail) || !rules_turn_on_shadow(trail))
+    if (all_hold(trail, hasty) || !rules_turn_on_shadow(trail))
         return 0;
     return retry_shadowed(trail) < 0 ? -1 : await_end(trail, hasty);
 }

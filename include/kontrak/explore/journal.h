@@ -21,8 +21,8 @@ struct ruling {
 
 struct journal;
 
-/* Call it before the case is played. The journal lives in the case's arena. A definite failure by one of the
- * `hasty` rules spares it the wait for the others. */
+/* Call it before the case is played. The journal lives in the case's arena. Given `hasty` rules, it waits for
+ * no others, and ends at a definite failure of one. With none, it judges all in full. */
 struct journal *journal_attach(struct case_run *run, unsigned hasty);
 
 /* Once the case has been played. */

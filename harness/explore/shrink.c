@@ -1,0 +1,199 @@
+/* Shrinking. Each round tries the simpler neighbours of a plot side by side, the simplest first, and goes on
+ * from the simplest that still breaks the rule. */
+#include "trial.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RACY_TRIES = 3, SAMPLES = 12, SAMPLES_AT_ONCE = 6, GUESSED_ROUNDS = 30, MOST_ROUNDS = 100 };
+
+/* That a saved scenario passes, though the fault is there. */
+static const double tolerated_chance = 0.001;
+
+struct batch {
+    struct discovery *discovery;
+    const struct search_ground *ground;
+    double deadline;
+    bool is_sample; /* of the discovery's own plot */
+
+    struct arena *arena;
+    struct plot *plots;
+    size_t count, next, running;
+    size_t judged, failed;
+};
+
+/* A hang-up at once is simpler than a later one, which may depend on how busy the target is. */
+static size_t cost_of(const struct plot *plot)
+{
+    enum { OF_A_MOVE = 8 };
+    size_t cost = 0;
+
+    for (const struct planned *move = plot->moves; move < plot->moves + plot->count; move++)
+        cost += (size_t)OF_A_MOVE + move->joins_race + move->is_stale + move->hangs_up + (move->hang_up_ms > 0) +
+                (move->replica > 0) + (move->fault != NULL);
+    return cost;
+}
+
+void discovery_offer(struct discovery *discovery, const struct trial *trial, const struct plot *plot)
+{
+    if (trial_verdict(trial, discovery->rule) != VERDICT_FAIL ||
+        (discovery->finding.arena && cost_of(plot) > cost_of(&discovery->plot)))
+        return;
+    discovery->plot = *plot;
+    discovery->seconds = trial->seconds;
+    trial_report(&discovery->finding, trial, discovery->rule);
+}
+
+static struct plot without(struct plot plot, size_t index)
+{
+    struct planned *move = &plot.moves[index];
+
+    if (index + 1 < plot.count && !move->joins_race)
+        move[1].joins_race = false;
+    memmove(move, move + 1, (--plot.count - index) * sizeof *move);
+    return plot;
+}
+
+static bool is_playable(const struct plot *plot)
+{
+    return plot->count > 0 && (!plot->topic->operation || plot->moves[0].kind == MOVE_REQUEST);
+}
+
+static void propose(struct batch *batch, struct plot plot)
+{
+    const char *words = plot_describe(batch->arena, &plot);
+
+    if (!is_playable(&plot) || cost_of(&plot) >= cost_of(&batch->discovery->plot))
+        return;
+    for (size_t i = 0; i < batch->count; i++)
+        if (cost_of(&batch->plots[i]) == cost_of(&plot) && strcmp(plot_describe(batch->arena, &batch->plots[i]), words) == 0)
+            return;
+    for (size_t try = 0; try < (plot_is_racy(&plot) ? RACY_TRIES : 1); try++)
+        ARENA_PUSH(batch->arena, batch->plots, batch->count, plot);
+}
+
+static void propose_with(struct batch *batch, size_t index, struct planned move)
+{
+    struct plot plot = batch->discovery->plot;
+
+    plot.moves[index] = move;
+    propose(batch, plot);
+}
+
+static struct planned quiet(const struct planned *move)
+{
+    return (struct planned){move->kind, move->which, move->key, .is_stale = move->is_stale};
+}
+
+static void propose_less_noise(struct batch *batch, size_t index)
+{
+    const struct planned *move = &batch->discovery->plot.moves[index];
+    struct planned changed[] = {*move, *move, *move, *move, *move, *move};
+
+    changed[0].joins_race = false;
+    changed[1].hangs_up = false;
+    changed[1].hang_up_ms = changed[2].hang_up_ms = 0;
+    changed[3].is_stale = false;
+    changed[4].replica = 0;
+    changed[5].fault = NULL;
+    for (size_t i = 0; i < COUNT_OF(changed); i++)
+        propose_with(batch, index, changed[i]);
+}
+
+static int by_cost(const void *a, const void *b)
+{
+    return (cost_of(a) > cost_of(b)) - (cost_of(a) < cost_of(b));
+}
+
+static void propose_neighbours(struct batch *batch)
+{
+    const struct plot *plot = &batch->discovery->plot;
+    struct plot calm = *plot, head = *plot;
+
+    for (size_t i = 0; i < plot->count; i++)
+        calm.moves[i] = quiet(&plot->moves[i]);
+    propose(batch, calm);
+    for (size_t i = 0; i < plot->count; i++) {
+        head.count = i;
+        propose(batch, head);
+        propose(batch, without(*plot, i));
+        propose(batch, without(calm, i));
+        for (size_t j = 0; j < i; j++)
+            propose(batch, without(without(*plot, i), j));
+        propose_less_noise(batch, i);
+    }
+    if (batch->count > 0)
+        qsort(batch->plots, batch->count, sizeof *batch->plots, by_cost);
+}
+
+static bool may_go_on(const struct batch *batch)
+{
+    return clock_monotonic() + batch->discovery->seconds < batch->deadline && !task_is_interrupted() &&
+           trials_are_affordable(batch->ground->run, batch->running + 1);
+}
+
+static void work(void *argument)
+{
+    struct batch *batch = argument;
+    struct discovery *discovery = batch->discovery;
+
+    while (batch->next < batch->count && may_go_on(batch)) {
+        size_t index = batch->next++;
+        const struct plot *plot = &batch->plots[index];
+        struct trial trial;
+
+        if (!batch->is_sample && cost_of(plot) >= cost_of(&discovery->plot))
+            continue;
+        batch->running++;
+        trial_play(&trial, batch->ground, plot, index, RULE_BIT(discovery->rule));
+        batch->judged += trial_verdict(&trial, discovery->rule) != VERDICT_INCONCLUSIVE;
+        batch->failed += trial_verdict(&trial, discovery->rule) == VERDICT_FAIL;
+        discovery_offer(discovery, &trial, plot);
+        trial_end(&trial);
+        batch->running--;
+    }
+}
+
+static void play(struct batch *batch, size_t width)
+{
+    struct task_group workers = {0};
+
+    for (size_t i = 0; i < width && i < batch->count; i++)
+        task_spawn(&workers, work, batch);
+    task_group_wait(&workers, 0);
+    arena_free(batch->arena);
+}
+
+static size_t rounds_needed(const struct batch *sample)
+{
+    bool is_racy = plot_is_racy(&sample->discovery->plot);
+
+    if (!is_racy && sample->failed == sample->judged)
+        return sample->judged > 0 ? 1 : RACY_TRIES;
+    if (sample->judged == 0)
+        return GUESSED_ROUNDS;
+
+    /* A few trials may flatter it, so it is taken to fail half as often as they did. */
+    double chance = fmax((double)sample->failed, 0.5) / (double)sample->judged / 2;
+
+    return (size_t)fmin(ceil(log(tolerated_chance) / log1p(-chance)), MOST_ROUNDS);
+}
+
+void discovery_shrink(struct discovery *discovery, const struct search_ground *ground, size_t width, double deadline)
+{
+    struct batch batch;
+
+    do {
+        /* The time of one history is kept for the sample. */
+        batch = (struct batch){discovery, ground, deadline - discovery->seconds, .arena = arena_new()};
+        propose_neighbours(&batch);
+        play(&batch, width);
+    } while (batch.failed > 0);
+
+    batch = (struct batch){discovery, ground, deadline, true, .arena = arena_new()};
+    while (batch.count < SAMPLES)
+        ARENA_PUSH(batch.arena, batch.plots, batch.count, discovery->plot);
+    play(&batch, width < SAMPLES_AT_ONCE ? width : SAMPLES_AT_ONCE);
+    discovery->rounds = rounds_needed(&batch);
+}
