@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_DETAILS = 11, MOST_CASES_NAMED = 10, MOST_SHARDS_NAMED = 20 };
+enum { MOST_DETAILS = 14, MOST_CASES_NAMED = 10, MOST_SHARDS_NAMED = 20 };
 
 /* In the order of the findings and of the summary's counts. */
 static const struct kind {
@@ -152,7 +152,7 @@ static const char *other_cases(struct arena *arena, const json_t *check)
 
 const struct detail *finding_details(struct arena *arena, const json_t *result, const json_t *finding)
 {
-    const json_t *check = json_array_get(finding, 0);
+    const json_t *check = json_array_get(finding, 0), *search = json_object_get(check, "search");
     const char *message = field_text(check, "message");
     bool is_one = is_one_check(arena, finding), is_skip = check_is_required_skip(check);
     /* A check's advice is about its own rule, which a check that is blocked or in doubt never came to. */
@@ -163,12 +163,15 @@ const struct detail *finding_details(struct arena *arena, const json_t *result, 
          is_skip ? arena_printf(arena, "required, but skipped%s", prefixed(arena, ": ", message)) : message,
          false},
         {"waiver", waiver_text(arena, check), false},
+        {"moves", field_text(search, "moves"), false},
         {"expected", field_text(check, "expected"), false},
         {"actual", field_text(check, "actual"), false},
         {"cases", other_cases(arena, check), false},
         {"fix", gives_advice ? field_text(check, "fix") : "", false},
         {"add", field_text(check, "probe"), true},
         {"exchange", exchange_summary(arena, check_exchange(result, check)), true},
+        {"seed", search ? arena_printf(arena, "%.0f", field_number(search, "seed")) : "", true},
+        {"saved", field_text(search, "saved"), true},
         {"contract", is_one ? check_source(arena, check) : "", true},
         {is_skip ? "checks" : "blocked", is_one ? "" : checks_joined(arena, finding, "id"), false},
     };

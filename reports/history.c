@@ -79,7 +79,8 @@ void page_put_history(struct page *page, size_t column, const json_t *check)
     page_put(page, STYLE_DIM, "timeline");
     for (const struct history_row *row = layout.rows; row < layout.rows + layout.count; row++) {
         page_tab(page, column);
-        page_put(page, field_is(row->move, "mark", "added") ? STYLE_DIM : STYLE_PLAIN, field_text(row->move, "move"));
+        page_put(page, field_is(row->move, "mark", "added") ? STYLE_DIM : STYLE_PLAIN,
+                 field_text(row->move, "move"));
         page_tab(page, bars);
         put_bar(page, row, layout.steps, width);
         page_tab(page, 0);

@@ -70,6 +70,7 @@ static void add_check(struct buffer *out, const struct indexed_check *check)
     html_storm_figure(out, check);
     html_gaps_figure(out, check);
     html_lifecycle_figure(out, check);
+    html_history_figure(out, check);
     html_exchanges(out, check);
     buffer_add_string(out, "</div></details>\n");
 }

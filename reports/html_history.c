@@ -37,8 +37,8 @@ static void add_row(struct buffer *out, const struct history_row *row, size_t in
                   tone_of(row->move), BARS_FROM + step * (double)row->from, middle - BAR_HEIGHT / 2,
                   step * ((double)(row->to - row->from) + 0.8), BAR_HEIGHT, html_duration(arena, from),
                   html_duration(arena, to - from));
-    buffer_printf(out, "<text class=\"after\" x=\"%d%%\" y=\"%zu\">%s%s</text>\n", BARS_FROM + BARS_WIDTH + 1, middle + 4,
-                  html_brief(arena, field_text(row->move, "response"), LONGEST_LABEL),
+    buffer_printf(out, "<text class=\"after\" x=\"%d%%\" y=\"%zu\">%s%s</text>\n", BARS_FROM + BARS_WIDTH + 1,
+                  middle + 4, html_brief(arena, field_text(row->move, "response"), LONGEST_LABEL),
                   field_is(row->move, "mark", "decisive") ? " ◀" : "");
 }
 
@@ -62,10 +62,12 @@ void html_history_figure(struct buffer *out, const struct indexed_check *check)
     add_search(out, json_object_get(check->json, "search"));
     if (layout.count == 0)
         return;
-    buffer_printf(out,
-                  "<figure><figcaption><b>The history</b> Bars that overlap were in flight together. Time is not to "
-                  "scale.</figcaption>\n<svg class=\"timeline\" height=\"%zu\" role=\"img\" aria-label=\"The history\">\n",
-                  layout.count * ROW_HEIGHT);
+    buffer_printf(
+        out,
+        "<figure><figcaption><b>The history</b> Bars that overlap were in flight together. Time is not to "
+        "scale.</figcaption>\n<svg class=\"timeline\" height=\"%zu\" role=\"img\" aria-label=\"The "
+        "history\">\n",
+        layout.count * ROW_HEIGHT);
     for (size_t i = 0; i < layout.count; i++)
         add_row(out, &layout.rows[i], i, layout.steps);
     buffer_add_string(out, "</svg>\n");

@@ -10,6 +10,7 @@ void html_exchanges(struct buffer *out, const struct indexed_check *check);
 void html_race_figure(struct buffer *out, const struct indexed_check *check);
 void html_storm_figure(struct buffer *out, const struct indexed_check *check);
 void html_gaps_figure(struct buffer *out, const struct indexed_check *check);
+void html_history_figure(struct buffer *out, const struct indexed_check *check);
 void html_lifecycle_figure(struct buffer *out, const struct indexed_check *check);
 
 /* The class that colours an exchange by its response. */

@@ -25,6 +25,7 @@ struct draft {
     const struct format *format;
     const char *path, *destination;
     int fd;
+    bool is_plain; /* it has no format */
 };
 
 static int refuse(struct error *err, const char *path, const char *cause)
@@ -58,7 +59,7 @@ static int open_draft(struct draft *draft, struct arena *arena, const char *path
         return refuse(err, path, S_ISDIR(old.st_mode) ? "it is a directory" : "it is not a regular file");
     if (exists && access(path, W_OK) < 0)
         return refuse(err, path, strerror(errno));
-    if (find_format(&draft->format, arena, path, err) < 0)
+    if (!draft->is_plain && find_format(&draft->format, arena, path, err) < 0)
         return -1;
 
     /* A link keeps pointing at the report. */
@@ -95,14 +96,47 @@ static void discard_draft(const struct draft *draft)
     unlink(draft->path);
 }
 
-int report_check_path(const char *path, struct error *err)
+/* Some file systems say that they are full only at the fsync. */
+static int publish_draft(const struct draft *draft, struct bytes text, const char *path, struct error *err)
+{
+    if (write_all(draft->fd, text) && fsync(draft->fd) == 0 && rename(draft->path, draft->destination) == 0) {
+        close(draft->fd);
+        return 0;
+    }
+
+    int rc = refuse(err, path, strerror(errno));
+
+    discard_draft(draft);
+    return rc;
+}
+
+static int check_path(struct draft draft, const char *path, struct error *err)
 {
     struct arena *arena = arena_new();
-    struct draft draft;
     int rc = open_draft(&draft, arena, path, err);
 
     if (rc == 0)
         discard_draft(&draft);
+    arena_free(arena);
+    return rc;
+}
+
+int report_check_path(const char *path, struct error *err)
+{
+    return check_path((struct draft){.is_plain = false}, path, err);
+}
+
+int report_check_plain(const char *path, struct error *err)
+{
+    return check_path((struct draft){.is_plain = true}, path, err);
+}
+
+int report_write_plain(const char *path, struct bytes text, struct error *err)
+{
+    struct arena *arena = arena_new();
+    struct draft draft = {.is_plain = true};
+    int rc = open_draft(&draft, arena, path, err) < 0 ? -1 : publish_draft(&draft, text, path, err);
+
     arena_free(arena);
     return rc;
 }
@@ -125,21 +159,14 @@ int report_write(const char *path, const json_t *result, struct error *err)
     enum { LIKELY_ROOM = 8 << 20 };
     struct arena *arena = arena_new();
     struct buffer text = {arena, arena_alloc(arena, LIKELY_ROOM), 0, LIKELY_ROOM};
-    struct draft draft;
+    struct draft draft = {.is_plain = false};
     int rc = open_draft(&draft, arena, path, err);
 
     if (rc == 0 && !render_within_memory(&text, draft.format, result)) {
         rc = refuse(err, path, "the result is too large to render in this format with the memory at hand");
         discard_draft(&draft);
     } else if (rc == 0) {
-        /* Some file systems say that they are full only at the fsync. */
-        if (write_all(draft.fd, buffer_bytes(&text)) && fsync(draft.fd) == 0 &&
-            rename(draft.path, draft.destination) == 0) {
-            close(draft.fd);
-        } else {
-            rc = refuse(err, path, strerror(errno));
-            discard_draft(&draft);
-        }
+        rc = publish_draft(&draft, buffer_bytes(&text), path, err);
     }
     arena_free(arena);
     return rc;

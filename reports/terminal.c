@@ -4,6 +4,7 @@
 #include "annotations.h"
 #include "exchange.h"
 #include "findings.h"
+#include "history.h"
 #include "next_step.h"
 #include "page.h"
 #include "text.h"
@@ -105,6 +106,7 @@ static void print_finding(struct page *page, const json_t *result, const json_t 
         else
             page_wrap(page, STYLE_PLAIN, detail->text, detail->is_one_line ? 1 : DETAIL_LINES);
     }
+    page_put_history(page, DETAIL_COLUMN, check);
 }
 
 static void print_findings(struct page *page, const json_t *result)

@@ -1,5 +1,5 @@
 # The files of checks/, in the order of reports, and the two checklists.
-groups: [idempotency, errors, schema, auth, trace, rate, lifecycle, rollback, receiver, sender, client, dependency, logs, metrics]
+groups: [idempotency, errors, schema, auth, trace, rate, lifecycle, rollback, receiver, sender, client, dependency, logs, metrics, explore]
 
 # The recordings that `causes: signals` chooses from.
 signals: [replay, duplicate, rejected, retry, transition]

@@ -18,6 +18,9 @@ enum flag {
     FLAG_SHARD,
     FLAG_DRY_RUN,
     FLAG_VERBOSE,
+    FLAG_FOR,
+    FLAG_SEED,
+    FLAG_SAVE,
     FLAG_FAULT,
     FLAG_SERVE,
     FLAG_CLIENT,
@@ -41,6 +44,7 @@ struct invocation {
     const char *const *operands;
     size_t operand_count;
     struct value *flags[FLAG_COUNT]; /* a list of what each was given, or NULL */
+    struct search *search;           /* while it explores */
     struct error err;
 };
 
@@ -72,6 +76,7 @@ void cli_prepare_process(void);
 /* The operands are its files, which go over `first` if that is not NULL. */
 int cli_load_contract(struct contract *out, struct invocation *invocation, const struct contract_text *first);
 int cli_audit(struct invocation *invocation, const struct contract_text *first);
+int cli_explore(struct invocation *invocation, const struct contract_text *first);
 int cli_dry_run(struct invocation *invocation, const struct plan *plan);
 int cli_check_reports(struct invocation *invocation);
 /* Writes the reports, frees the result, and gives the exit status. */
@@ -86,6 +91,7 @@ int command_man(struct invocation *invocation);
 int command_certify(struct invocation *invocation);
 int command_verify(struct invocation *invocation);
 int command_run_files(struct invocation *invocation);
+int command_explore(struct invocation *invocation);
 int command_init(struct invocation *invocation);
 int command_validate(struct invocation *invocation);
 int command_demo(struct invocation *invocation);

@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include "kontrak/engine/forecast.h"
+#include "kontrak/explore/search.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +78,15 @@ static void print_checks(const struct plan *plan)
            plan->job_count - running);
 }
 
+static void print_search(struct arena *arena, const struct plan *plan, double budget)
+{
+    printf("\nRequests\n  as many as fit in %s, and in as long again to shrink what is found",
+           duration_text(arena, plan->selection->search->seconds));
+    if (value_at(plan->contract->written, "limits.max_requests"))
+        printf("; at most %.0f (limits.max_requests)", budget);
+    puts("\n\nCreated resources\n  one for each history\n\nNothing was sent.");
+}
+
 int cli_dry_run(struct invocation *invocation, const struct plan *plan)
 {
     struct forecast forecast = forecast_make(invocation->arena, plan);
@@ -89,6 +99,10 @@ int cli_dry_run(struct invocation *invocation, const struct plan *plan)
     print_dependencies(value_get(plan->contract->root, "dependencies"));
     puts("\nChecks");
     print_checks(plan);
+    if (plan->selection->search) {
+        print_search(invocation->arena, plan, budget);
+        return 0;
+    }
     printf("\nRequests\n  at most %.0f%s; about %.0f if none has to be repeated\n", forecast.most_requests,
            forecast.most_requests == budget ? " (limits.max_requests)" : "", forecast.likely_requests);
     printf("\nCreated resources\n  at most %.0f; at most %.0f if no case has to be tried again\n",

@@ -16,15 +16,16 @@ static bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
 
-    return strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-                                 first.st_ino == second.st_ino);
+    return strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
+                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
 static int check_save(struct invocation *invocation, const char *path)
 {
     for (size_t i = 0; i < invocation->operand_count; i++)
         if (is_same_file(path, invocation->operands[i]))
-            return error_set(&invocation->err, "--save would replace %s, which is part of the contract", path);
+            return error_set(&invocation->err, "--save would replace %s, which is part of the contract",
+                             path);
     FOR_ITEMS (report, invocation->flags[FLAG_REPORT])
         if (is_same_file(path, report->text))
             return error_set(&invocation->err, "--save and --report both name %s", path);
@@ -35,11 +36,13 @@ static int read_flags(struct search *search, struct invocation *invocation)
 {
     const char *duration = flag_text(invocation, FLAG_FOR), *seed = flag_text(invocation, FLAG_SEED);
 
-    *search = (struct search){USUAL_SECONDS, random_below(RANDOM_SEEDS), .saves_to = flag_text(invocation, FLAG_SAVE)};
+    *search = (struct search){USUAL_SECONDS, random_below(RANDOM_SEEDS),
+                              .saves_to = flag_text(invocation, FLAG_SAVE)};
     if (duration && (!duration_parse(&search->seconds, duration) || search->seconds <= 0))
         return error_set(&invocation->err, "--for takes a duration above 0, such as 30s or 10m");
     if (seed && (!*seed || seed[strspn(seed, "0123456789")] || strlen(seed) > MOST_SEED_DIGITS))
-        return error_set(&invocation->err, "--seed takes a whole number of up to %d digits", MOST_SEED_DIGITS);
+        return error_set(&invocation->err, "--seed takes a whole number of up to %d digits",
+                         MOST_SEED_DIGITS);
     if (seed)
         search->seed = strtoull(seed, NULL, 10);
     return search->saves_to ? check_save(invocation, search->saves_to) : 0;
@@ -56,8 +59,9 @@ static int save(struct invocation *invocation, const struct search *search)
     value_set(arena, file, "checks", search->checks);
     if (yaml_write(&yaml, arena, file, &invocation->err) < 0)
         return -1;
-    buffer_printf(&text, "# Found by kontrak explore --seed %llu. Name this file after the contract's to run it.\n%s",
-                  (unsigned long long)search->seed, yaml.data);
+    buffer_printf(
+        &text, "# Found by kontrak explore --seed %llu. Name this file after the contract's to run it.\n%s",
+        (unsigned long long)search->seed, yaml.data);
     return report_write_plain(search->saves_to, buffer_bytes(&text), &invocation->err);
 }
 

@@ -13,10 +13,13 @@
     (LOADING_FLAGS | FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_ONLY) | FLAG_BIT(FLAG_SKIP) |                     \
      FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_ALLOW_EXEC) | FLAG_BIT(FLAG_ALLOW_STORM) | FLAG_BIT(FLAG_SHARD) | \
      FLAG_BIT(FLAG_DRY_RUN) | FLAG_BIT(FLAG_VERBOSE))
+#define SEARCH_FLAGS (FLAG_BIT(FLAG_FOR) | FLAG_BIT(FLAG_SEED) | FLAG_BIT(FLAG_SAVE))
 
 const struct command commands[] = {
     {"run", "FILE...", "Audit what the contract describes. Later files merge over earlier ones.", 1, SIZE_MAX,
      RUN_FLAGS, command_run_files, NULL},
+    {"explore", "FILE...", "Search random histories for faults that no check names.", 1, SIZE_MAX,
+     RUN_FLAGS | SEARCH_FLAGS, command_explore, NULL},
     {"demo", "[FILE...]", "Start the built-in payments API on loopback, and audit it.", 0, SIZE_MAX,
      RUN_FLAGS | FLAG_BIT(FLAG_FAULT) | FLAG_BIT(FLAG_SERVE) | FLAG_BIT(FLAG_CLIENT), command_demo,
      command_demo_help},

@@ -39,7 +39,8 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
     struct selection selection = {.only = invocation->flags[FLAG_ONLY],
                                   .skip = invocation->flags[FLAG_SKIP],
                                   .allows_exec = invocation->flags[FLAG_ALLOW_EXEC],
-                                  .allows_storm = invocation->flags[FLAG_ALLOW_STORM]};
+                                  .allows_storm = invocation->flags[FLAG_ALLOW_STORM],
+                                  .search = invocation->search};
     bool is_verbose = invocation->flags[FLAG_VERBOSE];
     struct audit_settings settings = {.is_strict = invocation->flags[FLAG_STRICT],
                                       .show_progress =

@@ -1,10 +1,12 @@
 #include "kontrak/engine/audit.h"
 
 #include "check_run.h"
+#include "exploration.h"
 #include "kontrak/base/character.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/client/cleanup.h"
 #include "kontrak/client/telemetry.h"
+#include "kontrak/explore/search.h"
 #include "kontrak/io/descriptors.h"
 #include "kontrak/io/interrupt.h"
 #include "kontrak/mock/dependencies.h"
@@ -179,6 +181,8 @@ static void conclude_jobs(struct audit *audit)
 static void on_tick(evutil_socket_t unused, short events, void *argument)
 {
     const struct audit *audit = argument;
+    const struct search *search = audit->plan->selection->search;
+    const char *activity = audit->activity;
     const struct job *busy = NULL;
     struct arena *arena = arena_new();
     size_t done = 0, total = 0;
@@ -189,9 +193,13 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
         done += job->part_count > 0 && job->is_done ? 1 : 0;
         busy = !busy && job->activity ? job : busy;
     }
-    audit->settings->show_progress(done, total,
-                                   busy ? arena_printf(arena, "%s: %s", check_id(busy->check), busy->activity)
-                                        : audit->activity);
+    if (busy)
+        activity = arena_printf(arena, "%s: %s", check_id(busy->check), busy->activity);
+    if (search) {
+        activity = exploration_progress(&done, arena, search);
+        total = (size_t)search->seconds;
+    }
+    audit->settings->show_progress(done, total, activity);
     arena_free(arena);
 }
 
@@ -232,6 +240,8 @@ static void conduct(void *argument)
         if (reads_log(audit->plan))
             log_open(run);
         surveys_play(audit->plan, &audit->runner, &audit->activity);
+        if (audit->plan->selection->search)
+            exploration_run(audit->plan, &audit->runner);
         for (size_t turn = 0; turn < TURNS; turn++) {
             run_jobs(audit, turn, false);
             run_jobs(audit, turn, true);

@@ -14,6 +14,8 @@ static const char *needs_of(struct arena *arena, const struct value *check)
     const struct value *about = value_get(check, "for");
     struct buffer needs = buffer_new(arena);
 
+    if (value_is_text(about, "history"))
+        return "kontrak explore";
     add_listed(&needs, value_is_text(about, "operation") ? "operations" : value_text(about));
     if (!value_is_text(value_get(check, "with"), "idempotency"))
         add_listed(&needs, value_text(value_get(check, "with")));

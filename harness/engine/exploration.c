@@ -7,8 +7,10 @@
 
 const struct subject *exploration_subjects(struct arena *arena, const struct value *contract)
 {
-    const struct value *operations = value_get(contract, "operations"), *receiver = value_get(contract, "receiver");
-    struct subject *subjects = ARENA_ARRAY(arena, struct subject, value_count(operations) + 2), *next = subjects;
+    const struct value *operations = value_get(contract, "operations"),
+                       *receiver = value_get(contract, "receiver");
+    struct subject *subjects = ARENA_ARRAY(arena, struct subject, value_count(operations) + 2),
+                   *next = subjects;
 
     FOR_MEMBERS (operation, operations)
         *next++ = (struct subject){operation->key->text, operation->value};
@@ -46,7 +48,8 @@ int exploration_check_invariants(struct plan *plan, struct error *err)
     return 0;
 }
 
-static struct search_subject *subject_of(struct search_ground *ground, struct arena *arena, struct subject subject)
+static struct search_subject *subject_of(struct search_ground *ground, struct arena *arena,
+                                         struct subject subject)
 {
     for (size_t i = 0; i < ground->subject_count; i++)
         if (ground->subjects[i].subject.section == subject.section)

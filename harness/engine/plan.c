@@ -1,8 +1,10 @@
 #include "kontrak/secrets/error_line.h"
 #include "kontrak/steps/kinds.h"
 
+#include "exploration.h"
 #include "gates.h"
 #include "kontrak/client/oauth.h"
+#include "kontrak/explore/search.h"
 #include "kontrak/model/dependency.h"
 #include "survey.h"
 
@@ -193,11 +195,31 @@ static void plan_callers(struct plan *plan, const struct value *check)
                 "add {dependency: NAME.ROUTE} to the effects of an operation or the receiver");
 }
 
+static void plan_histories(struct plan *plan, const struct value *check)
+{
+    const struct subject *subjects = exploration_subjects(plan->arena, plan->contract->root);
+
+    if (!subjects->section)
+        lack_section(add_job(plan, check, ""), "operations");
+    for (const struct subject *subject = subjects; subject->section; subject++) {
+        struct job *job = add_job(plan, check, subject->name ? subject->name : "receiver");
+
+        if (job->is_deselected || exploration_check_needs(job, plan->contract, *subject) < 0)
+            job->is_done = true;
+        else
+            offer_script(plan, job, search_sample(plan->arena, plan->contract, *subject), *subject);
+    }
+}
+
 static void plan_check(struct plan *plan, const struct value *check)
 {
     const struct value *about = value_get(check, "for");
 
-    if (!about)
+    if (value_is_text(about, "history") != (plan->selection->search != NULL))
+        return;
+    if (plan->selection->search)
+        plan_histories(plan, check);
+    else if (!about)
         offer_part(plan, add_job(plan, check, ""), (struct subject){0});
     else if (value_is_text(about, "operation"))
         plan_each_operation(plan, check);
@@ -285,9 +307,17 @@ int plan_make(struct plan *out, struct arena *arena, const struct contract *cont
         gates_apply(checks, out, err) < 0)
         return -1;
     out->compiler.recordings = out->catalogue.recordings;
+    if (exploration_check_invariants(out, err) < 0) {
+        error_line_mask(arena, err);
+        return -1;
+    }
     if (plan_checks(out, checks, err) < 0)
         return -1;
-    gates_take_shard(out);
+    /* A search answers no item of the checklists, and each of its shards judges every rule. */
+    if (selection->search)
+        out->catalogue.checklist = NULL;
+    else
+        gates_take_shard(out);
     if (surveys_plan(out, err) < 0)
         return -1;
     for (size_t i = 0; i < out->job_count; i++)

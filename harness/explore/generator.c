@@ -1,5 +1,6 @@
 /* Each plot first draws which moves and which noise it may have at all, as in swarm testing, so that some go
- * deep with a few. Then it walks the model, and favours the pairs of moves that no plot has had in a state. */
+ * deep with a few. Then it walks the model, and favours the pairs of moves that no plot has had in a state.
+ */
 #include "generator.h"
 
 #include "kontrak/model/idempotency.h"
@@ -36,7 +37,7 @@ struct generator {
 struct walk {
     struct generator *generator;
     struct plot plot;
-    bool *is_enabled;                                         /* for each choice */
+    bool *is_enabled; /* for each choice */
     unsigned race_percent, hang_up_percent, fault_percent, replica_percent;
     size_t state, state_before, last_choice;
     size_t *successes; /* of each action */
@@ -64,7 +65,8 @@ static bool by_chance(struct generator *generator, unsigned percent)
     return below(generator, 100) < percent;
 }
 
-static void add_choice(struct arena *arena, struct generator *generator, struct choice choice, bool may_come_again)
+static void add_choice(struct arena *arena, struct generator *generator, struct choice choice,
+                       bool may_come_again)
 {
     ARENA_PUSH(arena, generator->choices, generator->choice_count, choice);
     choice.is_again = true;
@@ -103,20 +105,22 @@ static void add_faults(struct arena *arena, struct generator *generator, const s
             const char *name = arena_printf(arena, "%s.%s", dependency->key->text, route->key->text);
 
             for (size_t i = 0; i < count; i++)
-                ARENA_PUSH(arena, generator->faults, generator->fault_count, ((struct dependency_fault){name, faults[i]}));
+                ARENA_PUSH(arena, generator->faults, generator->fault_count,
+                           ((struct dependency_fault){name, faults[i]}));
         }
     }
 }
 
-struct generator *generator_new(struct arena *arena, const struct contract *contract, const struct topic *topic,
-                                uint64_t seed)
+struct generator *generator_new(struct arena *arena, const struct contract *contract,
+                                const struct topic *topic, uint64_t seed)
 {
     struct generator *generator = ARENA_NEW(arena, struct generator);
 
     *generator = (struct generator){topic, seed, .has_keys = operation_has_key(topic->operation)};
     generator->repeats_request = value_get(topic->operation, "idempotency") != NULL;
     /* A duplicate that is refused would never tell the id. */
-    generator->may_lose_request = generator->repeats_request && !operation_refuses_duplicates(topic->operation);
+    generator->may_lose_request =
+        generator->repeats_request && !operation_refuses_duplicates(topic->operation);
     add_choices(arena, generator);
     add_faults(arena, generator, value_get(contract->root, "dependencies"));
     generator->pairs =
@@ -154,7 +158,8 @@ static bool allows(const struct walk *walk, size_t index)
 {
     const struct model_action *action = &walk->generator->topic->model.actions[index];
 
-    return set_has(action->from, walk->state) && (action->at_most == 0 || walk->successes[index] < action->at_most);
+    return set_has(action->from, walk->state) &&
+           (action->at_most == 0 || walk->successes[index] < action->at_most);
 }
 
 static size_t usual_weight(const struct walk *walk, const struct choice *choice, bool joins_race)
@@ -172,7 +177,8 @@ static size_t usual_weight(const struct walk *walk, const struct choice *choice,
         return joins_race ? 0 : 1;
     if (has_come)
         return 0;
-    return set_has(topic->model.next[walk->state], topic_event_state(topic, choice->which)) ? WEIGHT_USUAL : WEIGHT_REFUSED;
+    return set_has(topic->model.next[walk->state], topic_event_state(topic, choice->which)) ? WEIGHT_USUAL
+                                                                                            : WEIGHT_REFUSED;
 }
 
 /* `choice_count` if none is possible. */
@@ -216,7 +222,8 @@ static void follow_model(struct walk *walk, const struct planned *move)
             walk->state = topic->model.actions[move->which].to;
     } else if (move->kind == MOVE_UPDATE && !move->is_stale) {
         walk->versions_seen += is_seen;
-    } else if (move->kind == MOVE_EVENT && set_has(topic->model.next[walk->state], topic_event_state(topic, move->which))) {
+    } else if (move->kind == MOVE_EVENT &&
+               set_has(topic->model.next[walk->state], topic_event_state(topic, move->which))) {
         walk->state = topic_event_state(topic, move->which);
     }
 }
@@ -225,7 +232,8 @@ static void follow_model(struct walk *walk, const struct planned *move)
 static void add_noise(const struct walk *walk, struct planned *move)
 {
     struct generator *generator = walk->generator;
-    bool can_repeat = move->kind == MOVE_EVENT || (move->kind == MOVE_REQUEST ? generator->may_lose_request : generator->has_keys);
+    bool can_repeat = move->kind == MOVE_EVENT ||
+                      (move->kind == MOVE_REQUEST ? generator->may_lose_request : generator->has_keys);
 
     if (generator->replica_count > 1 && by_chance(generator, walk->replica_percent))
         move->replica = 1 + below(generator, generator->replica_count);
@@ -281,7 +289,8 @@ static void repeat_if_unknown(struct walk *walk)
     if (walk->plot.count == MOST_MOVES || choice->is_stale ||
         !(last->fault || (last->hangs_up && by_chance(walk->generator, 50))))
         return;
-    add_move(walk, walk->last_choice + (choice->is_again ? 0 : 1), (struct planned){last->kind, last->which, .key = last->key});
+    add_move(walk, walk->last_choice + (choice->is_again ? 0 : 1),
+             (struct planned){last->kind, last->which, .key = last->key});
 }
 
 static size_t draw_race_width(struct walk *walk)
@@ -297,7 +306,8 @@ static size_t draw_race_width(struct walk *walk)
 /* Nothing else can go before there is an id. */
 static void begin_with_request(struct walk *walk)
 {
-    size_t width = walk->generator->repeats_request && by_chance(walk->generator, 25) ? draw_race_width(walk) : 1;
+    size_t width =
+        walk->generator->repeats_request && by_chance(walk->generator, 25) ? draw_race_width(walk) : 1;
 
     for (size_t i = 0; i < width; i++)
         add_choice_of(walk, i > 0, i > 0);
@@ -342,7 +352,8 @@ static void walk_on(struct walk *walk)
     if (topic->operation)
         begin_with_request(walk);
     while (walk->plot.count < length && add_turn(walk))
-        if (!topic->follows_sequence && topic->model.ahead[walk->state] == 0 && walk->plot.count + MOVES_AFTER_THE_END < length)
+        if (!topic->follows_sequence && topic->model.ahead[walk->state] == 0 &&
+            walk->plot.count + MOVES_AFTER_THE_END < length)
             length = walk->plot.count + MOVES_AFTER_THE_END;
 }
 
@@ -355,9 +366,13 @@ struct plot generator_next(struct generator *generator)
 
     /* A swarm may leave no move that could come first. */
     do {
-        walk = (struct walk){generator, {.topic = topic}, ARENA_ARRAY(arena, bool, generator->choice_count),
-                             .state = initial, .state_before = initial,
-                             .successes = ARENA_ARRAY(arena, size_t, topic->model.action_count), .versions_seen = 1};
+        walk = (struct walk){generator,
+                             {.topic = topic},
+                             ARENA_ARRAY(arena, bool, generator->choice_count),
+                             .state = initial,
+                             .state_before = initial,
+                             .successes = ARENA_ARRAY(arena, size_t, topic->model.action_count),
+                             .versions_seen = 1};
         draw_swarm(&walk);
         walk_on(&walk);
     } while (walk.plot.count < 2 && generator->choice_count > 1);

@@ -5,8 +5,8 @@
 
 struct generator;
 
-struct generator *generator_new(struct arena *arena, const struct contract *contract, const struct topic *topic,
-                                uint64_t seed);
+struct generator *generator_new(struct arena *arena, const struct contract *contract,
+                                const struct topic *topic, uint64_t seed);
 struct plot generator_next(struct generator *generator);
 /* The shortest that there is: the request, or the first event. */
 struct plot generator_control(const struct generator *generator);

@@ -42,12 +42,14 @@ int search_check_needs(struct finding *finding, const struct contract *contract,
     return 0;
 }
 
-static void add_move(struct arena *arena, struct value *steps, const struct topic *topic, enum move_kind kind, size_t which)
+static void add_move(struct arena *arena, struct value *steps, const struct topic *topic, enum move_kind kind,
+                     size_t which)
 {
     value_append(arena, steps, planned_step(arena, topic, &(struct planned){kind, .which = which}));
 }
 
-const struct value *search_sample(struct arena *arena, const struct contract *contract, struct subject subject)
+const struct value *search_sample(struct arena *arena, const struct contract *contract,
+                                  struct subject subject)
 {
     const struct topic *topic = topic_new(arena, contract->root, subject);
     struct value *check = value_map(arena), *steps = value_list(arena);

@@ -74,7 +74,8 @@ const char *plot_describe(struct arena *arena, const struct plot *plot)
     struct buffer text = buffer_new(arena);
 
     for (size_t i = 0; i < plot->count; i++) {
-        bool ends_race = plot->moves[i].joins_race && (i + 1 == plot->count || !plot->moves[i + 1].joins_race);
+        bool ends_race =
+            plot->moves[i].joins_race && (i + 1 == plot->count || !plot->moves[i + 1].joins_race);
 
         if (i > 0 && !plot->moves[i].joins_race)
             buffer_add_string(&text, "; ");
@@ -95,8 +96,9 @@ static void set_text(struct arena *arena, struct value *map, const char *key, co
 static const char *route_of(struct arena *arena, const struct topic *topic, const struct planned *move)
 {
     const char *name = name_of(topic, move);
-    bool is_hidden = move->kind == MOVE_ACTION && (value_is_text(topic->actions->members[move->which].key, "read") ||
-                                                   value_is_text(topic->actions->members[move->which].key, "update"));
+    bool is_hidden =
+        move->kind == MOVE_ACTION && (value_is_text(topic->actions->members[move->which].key, "read") ||
+                                      value_is_text(topic->actions->members[move->which].key, "update"));
 
     if (move->kind == MOVE_REQUEST)
         return name;
@@ -144,7 +146,8 @@ static const struct value *stub_of(struct arena *arena, const struct planned *mo
     struct value *step = value_map(arena), *responses = value_list(arena);
     bool is_status = *move->fault >= '0' && *move->fault <= '9';
 
-    value_append(arena, responses, is_status ? value_number(arena, move->fault) : value_string(arena, move->fault));
+    value_append(arena, responses,
+                 is_status ? value_number(arena, move->fault) : value_string(arena, move->fault));
     value_append(arena, responses, value_string(arena, "ok"));
     set_text(arena, step, "stub", move->route);
     value_set(arena, step, "respond", responses);

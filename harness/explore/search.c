@@ -29,7 +29,8 @@ static bool is_wanted(const struct quest *quest, enum rule rule)
 }
 
 /* Returns whether every rule was judged, or one broken. */
-static bool keep_score(struct searcher *searcher, struct quest *quest, const struct trial *trial, const struct plot *plot)
+static bool keep_score(struct searcher *searcher, struct quest *quest, const struct trial *trial,
+                       const struct plot *plot)
 {
     bool is_judged = true, is_broken = false;
 
@@ -53,7 +54,8 @@ static bool keep_score(struct searcher *searcher, struct quest *quest, const str
     return is_judged || is_broken;
 }
 
-static void count_history(struct searcher *searcher, struct quest *quest, const struct trial *trial, const struct plot *plot)
+static void count_history(struct searcher *searcher, struct quest *quest, const struct trial *trial,
+                          const struct plot *plot)
 {
     struct search *search = searcher->search;
 
@@ -125,7 +127,8 @@ static void play_histories(struct searcher *searcher)
     const struct search *search = searcher->search;
     struct run *run = searcher->ground->run;
 
-    while (clock_monotonic() < search->began + search->seconds && !task_is_interrupted() && next_quest(searcher, 0)) {
+    while (clock_monotonic() < search->began + search->seconds && !task_is_interrupted() &&
+           next_quest(searcher, 0)) {
         size_t running = searcher->running.running;
 
         if (running < searcher->width && trials_are_affordable(run, running + 1)) {
@@ -155,7 +158,8 @@ static void block(struct score *score, const struct trial *trial, enum rule caus
     trial_report(&score->doubt, trial, cause);
 }
 
-/* Where one plain request fails, or its probe sees nothing, the contract is as likely at fault as the target. */
+/* Where one plain request fails, or its probe sees nothing, the contract is as likely at fault as the target.
+ */
 static void play_control(void *argument)
 {
     const struct errand *errand = argument;
@@ -195,13 +199,17 @@ static void shrink_all(struct searcher *searcher, struct arena *arena)
 {
     struct search *search = searcher->search;
     double deadline = clock_monotonic() + search->seconds;
-    double width = fmin((double)searcher->width / fmax((double)search->broken_rules, 1), MOST_SHRINKING_WIDTH);
+    double width =
+        fmin((double)searcher->width / fmax((double)search->broken_rules, 1), MOST_SHRINKING_WIDTH);
 
     search->is_shrinking = true;
     for (size_t i = 0; i < searcher->ground->subject_count; i++)
-        for (struct score *score = searcher->quests[i].scores; score < searcher->quests[i].scores + RULE_COUNT; score++)
+        for (struct score *score = searcher->quests[i].scores;
+             score < searcher->quests[i].scores + RULE_COUNT; score++)
             if (score->discovery.finding.arena)
-                spawn_errand(arena, shrink, (struct errand){searcher, NULL, &score->discovery, (size_t)ceil(width), deadline});
+                spawn_errand(
+                    arena, shrink,
+                    (struct errand){searcher, NULL, &score->discovery, (size_t)ceil(width), deadline});
     task_group_wait(&searcher->running, 0);
 }
 
@@ -214,7 +222,8 @@ static void begin_quests(struct searcher *searcher, struct arena *arena)
         struct quest *quest = &searcher->quests[i];
 
         quest->subject = &ground->subjects[i];
-        quest->generator = generator_new(arena, ground->compiler->contract, topic, seed_mix(~searcher->seed, i));
+        quest->generator =
+            generator_new(arena, ground->compiler->contract, topic, seed_mix(~searcher->seed, i));
         for (enum rule rule = 0; rule < RULE_COUNT; rule++)
             quest->scores[rule].discovery.rule = rule;
         spawn_errand(arena, play_control, (struct errand){searcher, .quest = quest});
@@ -235,7 +244,8 @@ static void end_quest(struct quest *quest)
 void search_run(struct search *search, const struct search_ground *ground)
 {
     struct arena *arena = arena_new();
-    struct searcher searcher = {search, ground, ARENA_ARRAY(arena, struct quest, ground->subject_count), seed_mix(search->seed, search->shard), .width = FIRST_WIDTH};
+    struct searcher searcher = {search, ground, ARENA_ARRAY(arena, struct quest, ground->subject_count),
+                                seed_mix(search->seed, search->shard), .width = FIRST_WIDTH};
 
     ground->run->races.capacity *= RACES_AT_ONCE;
     if (!value_at(ground->compiler->contract->written, "limits.max_requests"))
@@ -249,8 +259,11 @@ void search_run(struct search *search, const struct search_ground *ground)
         quest_conclude(&searcher.quests[i], search, ground);
         end_quest(&searcher.quests[i]);
     }
-    run_note(ground->run, "With --seed %llu, the search ran %zu histories%s, and covered %zu pairs of moves in their states.",
-             (unsigned long long)search->seed, search->histories,
-             search->unjudged ? arena_printf(arena, " (%zu could not be judged)", search->unjudged) : "", search->pairs);
+    run_note(
+        ground->run,
+        "With --seed %llu, the search ran %zu histories%s, and covered %zu pairs of moves in their states.",
+        (unsigned long long)search->seed, search->histories,
+        search->unjudged ? arena_printf(arena, " (%zu could not be judged)", search->unjudged) : "",
+        search->pairs);
     arena_free(arena);
 }

@@ -69,7 +69,8 @@ static bool matters(enum rule rule, unsigned hasty)
 static bool all_hold(const struct trail *trail, unsigned hasty)
 {
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-        if (matters(rule, hasty) && trail->rulings[rule].verdict > VERDICT_PASS && !trail->rulings[rule].is_definite)
+        if (matters(rule, hasty) && trail->rulings[rule].verdict > VERDICT_PASS &&
+            !trail->rulings[rule].is_definite)
             return false;
     return true;
 }

@@ -30,8 +30,8 @@ static size_t cost_of(const struct plot *plot)
     size_t cost = 0;
 
     for (const struct planned *move = plot->moves; move < plot->moves + plot->count; move++)
-        cost += (size_t)OF_A_MOVE + move->joins_race + move->is_stale + move->hangs_up + (move->hang_up_ms > 0) +
-                (move->replica > 0) + (move->fault != NULL);
+        cost += (size_t)OF_A_MOVE + move->joins_race + move->is_stale + move->hangs_up +
+                (move->hang_up_ms > 0) + (move->replica > 0) + (move->fault != NULL);
     return cost;
 }
 
@@ -67,7 +67,8 @@ static void propose(struct batch *batch, struct plot plot)
     if (!is_playable(&plot) || cost_of(&plot) >= cost_of(&batch->discovery->plot))
         return;
     for (size_t i = 0; i < batch->count; i++)
-        if (cost_of(&batch->plots[i]) == cost_of(&plot) && strcmp(plot_describe(batch->arena, &batch->plots[i]), words) == 0)
+        if (cost_of(&batch->plots[i]) == cost_of(&plot) &&
+            strcmp(plot_describe(batch->arena, &batch->plots[i]), words) == 0)
             return;
     for (size_t try = 0; try < (plot_is_racy(&plot) ? RACY_TRIES : 1); try++)
         ARENA_PUSH(batch->arena, batch->plots, batch->count, plot);
@@ -180,7 +181,8 @@ static size_t rounds_needed(const struct batch *sample)
     return (size_t)fmin(ceil(log(tolerated_chance) / log1p(-chance)), MOST_ROUNDS);
 }
 
-void discovery_shrink(struct discovery *discovery, const struct search_ground *ground, size_t width, double deadline)
+void discovery_shrink(struct discovery *discovery, const struct search_ground *ground, size_t width,
+                      double deadline)
 {
     struct batch batch;
 

@@ -29,7 +29,8 @@ void trial_play(struct trial *out, const struct search_ground *ground, const str
     double began = clock_monotonic();
     struct case_run *run = &out->run;
 
-    *out = (struct trial){.run = {case_context_new(ground->run), ground->common, .activity = &out->activity, .round = round}};
+    *out = (struct trial){
+        .run = {case_context_new(ground->run), ground->common, .activity = &out->activity, .round = round}};
     run->leftovers = leftovers_new(run->context.arena);
     if (compile(run, ground, plot) < 0)
         return;

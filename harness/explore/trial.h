@@ -35,4 +35,5 @@ bool trials_are_affordable(const struct run *run, size_t count);
 /* Keeps the trial if it breaks the rule, and its plot is as simple as the discovery's. */
 void discovery_offer(struct discovery *discovery, const struct trial *trial, const struct plot *plot);
 /* Makes it as simple as it can by the deadline, with so many trials at a time, and sets its `rounds`. */
-void discovery_shrink(struct discovery *discovery, const struct search_ground *ground, size_t width, double deadline);
+void discovery_shrink(struct discovery *discovery, const struct search_ground *ground, size_t width,
+                      double deadline);

@@ -20,7 +20,8 @@ static const char *free_id(struct arena *arena, const struct search *search, con
     }
 }
 
-static const char *add_check(struct search *search, const struct search_ground *ground, const struct discovery *discovery)
+static const char *add_check(struct search *search, const struct search_ground *ground,
+                             const struct discovery *discovery)
 {
     struct arena *arena = ground->compiler->arena;
     struct value *check = value_map(arena);
@@ -49,7 +50,8 @@ static void report_discovery(struct finding *finding, struct value *figure, stru
     value_set(arena, figure, "moves", value_string(arena, plot_describe(arena, &discovery->plot)));
     value_set(arena, figure, "move_count", value_integer(arena, (long long)discovery->plot.count));
     if (search->saves_to)
-        value_set(arena, figure, "saved", value_string(arena, arena_printf(arena, "%s in %s", id, search->saves_to)));
+        value_set(arena, figure, "saved",
+                  value_string(arena, arena_printf(arena, "%s in %s", id, search->saves_to)));
 }
 
 static void report_doubt(struct finding *finding, const struct score *score, const char *lead)
@@ -75,11 +77,13 @@ static void report_none(struct finding *finding, const struct quest *quest, cons
     else if (task_is_interrupted())
         finding_set(finding, VERDICT_INCONCLUSIVE, "the run was interrupted");
     else if (score->unjudged > 0 && (quest->is_over || score->unjudged >= score->judged))
-        report_doubt(finding, score, arena_printf(arena, "%s could not be judged", histories_text(arena, score->unjudged)));
+        report_doubt(finding, score,
+                     arena_printf(arena, "%s could not be judged", histories_text(arena, score->unjudged)));
     else if (score->judged == 0 || quest->histories < 2)
         finding_set(finding, VERDICT_INCONCLUSIVE, "the search ended before it had a history to judge");
     else if (score->unjudged > 0)
-        finding_set(finding, VERDICT_PASS, "it held in %s; %zu more could not be judged", histories_text(arena, score->judged), score->unjudged);
+        finding_set(finding, VERDICT_PASS, "it held in %s; %zu more could not be judged",
+                    histories_text(arena, score->judged), score->unjudged);
     else
         finding_set(finding, VERDICT_PASS, "it held in %s", histories_text(arena, score->judged));
 }

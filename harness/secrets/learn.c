@@ -186,6 +186,11 @@ void secrets_spare(struct secrets *secrets, struct bytes name, struct bytes valu
         text_set_add(&secrets->spared, spared_form(pair, name, value));
 }
 
+void secrets_age_spared(struct secrets *secrets)
+{
+    text_set_age(&secrets->spared);
+}
+
 bool secrets_are_sparing(const struct secrets *secrets, struct bytes name, struct bytes value)
 {
     char pair[TEXT_SET_PIECE];

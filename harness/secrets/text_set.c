@@ -42,6 +42,8 @@ static uint64_t *slot_of(const struct text_set *set, uint64_t hash)
 
 static bool has_hash(const struct text_set *set, uint64_t hash)
 {
+    if (set->past && (has_hash(&set->past[0], hash) || has_hash(&set->past[1], hash)))
+        return true;
     return set->count > 0 && *slot_of(set, hash) != 0;
 }
 
@@ -100,6 +102,18 @@ void text_set_add(struct text_set *set, struct bytes text)
 {
     for (size_t at = 0; at < text.length; at += TEXT_SET_PIECE)
         add_piece(set, piece_at(text, at));
+}
+
+void text_set_age(struct text_set *set)
+{
+    size_t generation = set->past ? 1 : 0;
+    struct text_set *past = set->past ? set->past : ARENA_ARRAY(set->arena, struct text_set, 2);
+
+    if (past[generation].table)
+        arena_release_now(set->arena, release, past[generation].table);
+    past[generation] = *set;
+    past[generation].past = NULL;
+    *set = (struct text_set){set->arena, .lengths = set->lengths, .past = past};
 }
 
 bool text_set_has(const struct text_set *set, struct bytes text)

@@ -16,10 +16,14 @@ struct text_set {
     size_t count, capacity;
     uint64_t *lengths; /* by the hash of a piece's first bytes: a bit for each length that such a piece has */
     bool has_overflowed;
+    struct text_set *past; /* the first generation and the last, once it has aged */
 };
 
 /* One under TEXT_SET_SHORTEST bytes is not found by text_set_mask(). */
 void text_set_add(struct text_set *set, struct bytes text);
+/* Begins a generation, and forgets all but the first and the one that has just ended. Only for a set that is
+ * asked by text_set_has(), or as an exception. */
+void text_set_age(struct text_set *set);
 bool text_set_has(const struct text_set *set, struct bytes text);
 
 /* Flags each byte of the text that belongs to a member of the set which is not in `except`. */

@@ -16,7 +16,7 @@ built_in_check:
   keys:
     does: {is: word, doc: "What it sends and wants, for explain."}
     saw: {is: word, doc: "The message when it passes."}
-    for: {is: word, one_of: [operation, operations, rate_limit, receiver, sender, client, dependencies, logs, metrics], doc: "What it is about."}
+    for: {is: word, one_of: [operation, operations, rate_limit, receiver, sender, client, dependencies, logs, metrics, history], doc: "What it is about."}
     with: {is: word, doc: "The section that an operation must have."}
     needs: {list: {any: [word, {keys: {when: {is: word, required: true}, wants: {is: word, required: true}}}]}, doc: "What the contract must give; see harness/script/needs.c."}
     alone: {is: boolean, doc: "Whether nothing else runs beside it."}

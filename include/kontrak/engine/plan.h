@@ -11,6 +11,7 @@ struct selection {
     const struct value *only, *skip; /* lists of globs */
     size_t shard_index, shard_count; /* from 1; both 0 for the whole */
     bool allows_exec, allows_storm;
+    struct search *search; /* NULL unless it is to explore, in place of the other checks */
 };
 
 struct job {

@@ -8,7 +8,8 @@
 /* One operation, or the receiver alone. */
 struct search_subject {
     struct subject subject;
-    struct finding *findings[RULE_COUNT]; /* where its verdicts go; NULL for a rule that is not to be judged */
+    struct finding
+        *findings[RULE_COUNT]; /* where its verdicts go; NULL for a rule that is not to be judged */
 };
 
 struct search {
@@ -16,7 +17,7 @@ struct search {
     double seconds;
     uint64_t seed;
     const char *saves_to; /* only to be named; may be NULL */
-    size_t shard; /* each has seeds of its own */
+    size_t shard;         /* each has seeds of its own */
 
     /* How it stands, for the live line. */
     double began;
@@ -41,4 +42,5 @@ void search_run(struct search *search, const struct search_ground *ground);
 int search_check_needs(struct finding *finding, const struct contract *contract, struct subject subject,
                        enum rule rule);
 /* A check with every kind of move that the subject's histories have. Its traits stand for theirs. */
-const struct value *search_sample(struct arena *arena, const struct contract *contract, struct subject subject);
+const struct value *search_sample(struct arena *arena, const struct contract *contract,
+                                  struct subject subject);

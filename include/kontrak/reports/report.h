@@ -12,6 +12,10 @@ int report_check_path(const char *path, struct error *err);
 /* The extension picks the format. The file is written whole or not at all. */
 int report_write(const char *path, const json_t *result, struct error *err);
 
+/* The same two for a text that is ready, under any name. */
+int report_check_plain(const char *path, struct error *err);
+int report_write_plain(const char *path, struct bytes text, struct error *err);
+
 /* Colour only on a terminal, and not under NO_COLOR. */
 void report_terminal(FILE *out, const json_t *result);
 

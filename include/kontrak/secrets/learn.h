@@ -21,3 +21,5 @@ void secrets_learn_in_header(struct secrets *secrets, const char *name, struct b
 /* Keeps a value readable that evidence needs, such as an id, unless it is a declared secret. One under 8
  * bytes is spared only under this name. */
 void secrets_spare(struct secrets *secrets, struct bytes name, struct bytes value);
+/* For a run with no end in sight: forgets what was spared after the first such call, and before the last. */
+void secrets_age_spared(struct secrets *secrets);
