@@ -147,7 +147,7 @@ static struct entry *twin_of(const struct trail *trail, const struct entry *entr
         struct entry *each = trail->entries[i];
 
         if (each->kind == entry->kind && each->which == entry->which && is_same_text(each->key, entry->key) &&
-            is_same_text(each->outgoing.as, entry->outgoing.as))
+            (entry->kind == MOVE_EVENT || is_same_text(each->outgoing.as, entry->outgoing.as)))
             return each;
     }
     return NULL;

@@ -272,9 +272,10 @@ static struct ruling judge_counts(struct posing *posing)
         if (verdict == ORDER_TOO_HARD)
             return too_hard;
         if (verdict == ORDER_IMPOSSIBLE)
-            return RULING_FAILURE(.message =
-                                      arena_printf(trail->arena, "%s, which no order of the moves explains",
-                                                   count_describe(trail, count)),
+            return RULING_FAILURE(.message = arena_printf(
+                                      trail->arena, "%s, %s", count_describe(trail, count),
+                                      count->kind == MOVE_EVENT ? "though it moved the state"
+                                                                : "which no order of the moves explains"),
                                   .decisive = count->exchange,
                                   .fix = "Commit a change of state and its effect together, or neither.");
     }

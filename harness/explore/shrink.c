@@ -55,16 +55,11 @@ static struct plot without(struct plot plot, size_t index)
     return plot;
 }
 
-static bool is_playable(const struct plot *plot)
-{
-    return plot->count > 0 && (!plot->topic->operation || plot->moves[0].kind == MOVE_REQUEST);
-}
-
 static void propose(struct batch *batch, struct plot plot)
 {
     const char *words = plot_describe(batch->arena, &plot);
 
-    if (!is_playable(&plot) || cost_of(&plot) >= cost_of(&batch->discovery->plot))
+    if (plot.count == 0 || cost_of(&plot) >= cost_of(&batch->discovery->plot))
         return;
     for (size_t i = 0; i < batch->count; i++)
         if (cost_of(&batch->plots[i]) == cost_of(&plot) &&
@@ -107,21 +102,45 @@ static int by_cost(const void *a, const void *b)
     return (cost_of(a) > cost_of(b)) - (cost_of(a) < cost_of(b));
 }
 
+static struct plot keeping(struct plot plot, uint64_t moves)
+{
+    if (plot.topic->operation)
+        moves |= set_of(0);
+    for (size_t i = plot.count; i > 0; i--)
+        if (!set_has(moves, i - 1))
+            plot = without(plot, i - 1);
+    return plot;
+}
+
+static uint64_t namesakes_of(const struct plot *plot, const struct planned *move)
+{
+    uint64_t moves = 0;
+
+    for (size_t i = 0; i < plot->count; i++)
+        if (plot->moves[i].kind == move->kind && plot->moves[i].which == move->which)
+            moves |= set_of(i);
+    return moves;
+}
+
 static void propose_neighbours(struct batch *batch)
 {
     const struct plot *plot = &batch->discovery->plot;
-    struct plot calm = *plot, head = *plot;
+    struct plot calm = *plot;
 
     for (size_t i = 0; i < plot->count; i++)
         calm.moves[i] = quiet(&plot->moves[i]);
     propose(batch, calm);
     for (size_t i = 0; i < plot->count; i++) {
-        head.count = i;
-        propose(batch, head);
-        propose(batch, without(*plot, i));
-        propose(batch, without(calm, i));
-        for (size_t j = 0; j < i; j++)
-            propose(batch, without(without(*plot, i), j));
+        uint64_t namesakes = namesakes_of(plot, &plot->moves[i]);
+
+        propose(batch, keeping(*plot, set_of(i) - 1));
+        propose(batch, keeping(*plot, ~set_of(i)));
+        propose(batch, keeping(calm, ~set_of(i)));
+        propose(batch, keeping(*plot, ~namesakes));
+        for (size_t j = 0; j < i; j++) {
+            propose(batch, keeping(*plot, ~(set_of(i) | set_of(j))));
+            propose(batch, keeping(*plot, namesakes | namesakes_of(plot, &plot->moves[j])));
+        }
         propose_less_noise(batch, i);
     }
     if (batch->count > 0)
@@ -185,12 +204,13 @@ void discovery_shrink(struct discovery *discovery, const struct search_ground *g
                       double deadline)
 {
     struct batch batch;
+    double kept_for_sample = 0;
 
     do {
-        /* The time of one history is kept for the sample. */
-        batch = (struct batch){discovery, ground, deadline - discovery->seconds, .arena = arena_new()};
+        batch = (struct batch){discovery, ground, deadline - kept_for_sample, .arena = arena_new()};
         propose_neighbours(&batch);
         play(&batch, width);
+        kept_for_sample = discovery->seconds;
     } while (batch.failed > 0);
 
     batch = (struct batch){discovery, ground, deadline, true, .arena = arena_new()};
