@@ -134,6 +134,7 @@ static struct response apply_event(struct call *call)
         is_in(booking, "checked_out"))
         return demo_acknowledge("ignored");
     change(booking, "status", json_string(event->state));
+    call->tenant = (enum tenant)json_integer_value(json_object_get(booking, "tenant"));
     demo_book(call, "events", event->id);
     if (faulty(call, FAULT_CHECK_IN_DROPS_KEY) && is_in(booking, "checked_in") && text_at(booking, "deciding_key"))
         json_object_del(call->demo->keys, text_at(booking, "deciding_key"));
