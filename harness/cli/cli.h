@@ -22,6 +22,7 @@ enum flag {
     FLAG_SEED,
     FLAG_SAVE,
     FLAG_FAULT,
+    FLAG_EXPLORE,
     FLAG_SERVE,
     FLAG_CLIENT,
     FLAG_PRINT,

@@ -49,6 +49,17 @@ static const char *const *fault_names(const struct invocation *invocation)
     return names;
 }
 
+/* Only the bookings have the faults that explore finds. */
+static bool is_about_bookings(const struct invocation *invocation)
+{
+    for (const struct demo_fault *fault = demo_faults; fault->name; fault++)
+        FOR_ITEMS (name, invocation->flags[FLAG_FAULT])
+            if (value_is_text(name, fault->name) &&
+                strncmp(fault->check, "explore.", strlen("explore.")) == 0)
+                return true;
+    return invocation->flags[FLAG_EXPLORE];
+}
+
 static void on_stop(evutil_socket_t unused, short events, void *loop)
 {
     (void)unused, (void)events;
@@ -74,7 +85,9 @@ static int serve(struct invocation *invocation, FILE *out)
                         &invocation->err);
 
     if (rc == 0) {
-        fprintf(out, "%s...\n", demo_contract(invocation->arena, demo, program));
+        fprintf(out, "%s...\n",
+                is_about_bookings(invocation) ? demo_bookings_contract(invocation->arena, demo)
+                                              : demo_contract(invocation->arena, demo, program));
         out == stdout ? fflush(out) : fclose(out);
         event_base_dispatch(loop);
         demo_stop(demo);
@@ -109,7 +122,11 @@ static int audit_server(struct invocation *invocation, int contract_pipe)
     /* The demo's own contract starts only this program, as its client. A user's file could start any. */
     if (invocation->operand_count == 0)
         invocation->flags[FLAG_ALLOW_EXEC] = value_list(invocation->arena);
-    return cli_audit(invocation, &(struct contract_text){"demo.yaml", buffer_bytes(&text)});
+
+    struct contract_text contract = {"demo.yaml", buffer_bytes(&text)};
+
+    return invocation->flags[FLAG_EXPLORE] ? cli_explore(invocation, &contract)
+                                           : cli_audit(invocation, &contract);
 }
 
 int command_demo(struct invocation *invocation)
@@ -119,6 +136,9 @@ int command_demo(struct invocation *invocation)
 
     if (check_faults(invocation) < 0)
         return -1;
+    if (!invocation->flags[FLAG_EXPLORE] &&
+        (invocation->flags[FLAG_FOR] || invocation->flags[FLAG_SEED] || invocation->flags[FLAG_SAVE]))
+        return error_set(&invocation->err, "--for, --seed and --save need --explore");
     if (invocation->flags[FLAG_CLIENT])
         return demo_client_run(invocation->arena, flag_text(invocation, FLAG_CLIENT), fault_names(invocation),
                                value_count(invocation->flags[FLAG_FAULT]), &invocation->err);

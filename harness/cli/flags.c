@@ -25,6 +25,7 @@ static const struct flag_row flags[FLAG_COUNT] = {
     [FLAG_SEED] = {"--seed", NULL, "N", "plan the same moves as an earlier search"},
     [FLAG_SAVE] = {"--save", NULL, "FILE", "write each history that breaks a rule as a check"},
     [FLAG_FAULT] = {"--fault", NULL, "NAME", "turn on one of the faults below; repeatable"},
+    [FLAG_EXPLORE] = {"--explore", NULL, NULL, "explore its bookings, in place of the audit"},
     [FLAG_SERVE] = {"--serve", NULL, NULL, "only serve the demo, and print its contract"},
     [FLAG_CLIENT] = {"--client", NULL, "URL", "only run the demo's client, which makes one payment at URL"},
     [FLAG_PRINT] = {"--print", NULL, NULL, "print the merged contract with its defaults, and no secret"},

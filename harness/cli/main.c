@@ -21,8 +21,9 @@ const struct command commands[] = {
     {"explore", "FILE...", "Search random histories for faults that no check names.", 1, SIZE_MAX,
      RUN_FLAGS | SEARCH_FLAGS, command_explore, NULL},
     {"demo", "[FILE...]", "Start the built-in payments API on loopback, and audit it.", 0, SIZE_MAX,
-     RUN_FLAGS | FLAG_BIT(FLAG_FAULT) | FLAG_BIT(FLAG_SERVE) | FLAG_BIT(FLAG_CLIENT), command_demo,
-     command_demo_help},
+     RUN_FLAGS | SEARCH_FLAGS | FLAG_BIT(FLAG_EXPLORE) | FLAG_BIT(FLAG_FAULT) | FLAG_BIT(FLAG_SERVE) |
+         FLAG_BIT(FLAG_CLIENT),
+     command_demo, command_demo_help},
     {"init", "", "Print a starter contract, or draft one from OpenAPI or a curl command.", 0, 0,
      FLAG_BIT(FLAG_OPENAPI) | FLAG_BIT(FLAG_OPERATION) | FLAG_BIT(FLAG_CURL) | FLAG_BIT(FLAG_TRY),
      command_init, NULL},

@@ -48,8 +48,9 @@ struct response demo_create_booking(struct call *call)
     if (!reference)
         return demo_invalid(call, "A booking needs a reference.");
     table_put(call->demo->bookings, id,
-              json_pack("{s:i, s:{}, s:{s:s, s:s, s:s, s:i, s:i}}", "tenant", (int)call->tenant, "events", "view", "id", id,
-                        "reference", reference, "status", "held", "refunds", 0, "version", 1));
+              json_pack("{s:i, s:{}, s:{s:s, s:s, s:s, s:i, s:i}}", "tenant", (int)call->tenant, "events",
+                        "view", "id", id, "reference", reference, "status", "held", "refunds", 0, "version",
+                        1));
     demo_book(call, "bookings", reference);
     return show(json_object_get(call->demo->bookings, id), 201);
 }
@@ -110,7 +111,8 @@ struct response demo_refund_booking(struct call *call)
 
     if (!booking)
         return demo_refuse(call, PROBLEM_NOT_FOUND);
-    if (!(is_in(booking, "confirmed") || is_in(booking, "checked_in")) || number_in(booking, "refunds") >= MOST_REFUNDS)
+    if (!(is_in(booking, "confirmed") || is_in(booking, "checked_in")) ||
+        number_in(booking, "refunds") >= MOST_REFUNDS)
         return demo_refuse(call, PROBLEM_WRONG_STATE);
     change(booking, "refunds", json_integer(number_in(booking, "refunds") + 1));
     call->loses_key = faulty(call, FAULT_HUNG_UP_REFUND) && demo_caller_left(call);
@@ -130,13 +132,15 @@ static struct response apply_event(struct call *call)
     if (!booking || json_object_get(json_object_get(booking, "events"), event->id))
         return demo_acknowledge("ignored");
     table_put(json_object_get(booking, "events"), event->id, json_true());
-    if (!may_follow(faulty(call, FAULT_EVENT_RACES_CANCEL) ? call->status_at_first : status_of(booking), event->state) ||
+    if (!may_follow(faulty(call, FAULT_EVENT_RACES_CANCEL) ? call->status_at_first : status_of(booking),
+                    event->state) ||
         is_in(booking, "checked_out"))
         return demo_acknowledge("ignored");
     change(booking, "status", json_string(event->state));
     call->tenant = (enum tenant)json_integer_value(json_object_get(booking, "tenant"));
     demo_book(call, "events", event->id);
-    if (faulty(call, FAULT_CHECK_IN_DROPS_KEY) && is_in(booking, "checked_in") && text_at(booking, "deciding_key"))
+    if (faulty(call, FAULT_CHECK_IN_DROPS_KEY) && is_in(booking, "checked_in") &&
+        text_at(booking, "deciding_key"))
         json_object_del(call->demo->keys, text_at(booking, "deciding_key"));
     return demo_acknowledge("applied");
 }

@@ -41,7 +41,7 @@ struct demo {
     struct evbuffer *log;
     unsigned long counters[SIGNAL_COUNT];
     /* Hash tables, as JSON objects. */
-    json_t *keys, *tokens, *payments, *moving_payments, *payouts, *ledger, *seen_events, *orders,
+    json_t *keys, *tokens, *payments, *moving_payments, *payouts, *bookings, *ledger, *seen_events, *orders,
         *planned_failures;
 };
 
@@ -88,6 +88,8 @@ struct call {
     json_t *json;                   /* set by demo_parse_body */
     const char *slot, *fingerprint; /* its place among the keys, and what it asks for */
     struct order_event event;
+    const char *status_at_first; /* of the booking that it is about */
+    bool loses_key;              /* by a fault, though it succeeds */
     TAILQ_ENTRY(call) queue;
     double due;
     call_step *resume;
@@ -210,6 +212,12 @@ bool demo_has_payment(const struct call *call, const char *id);
 
 /* payouts.c */
 call_step demo_create_payout, demo_read_payout, demo_compensate_payout;
+
+/* bookings.c */
+call_step demo_create_booking, demo_read_booking, demo_update_booking, demo_delete_booking,
+    demo_confirm_booking, demo_cancel_booking, demo_refund_booking;
+/* For a genuine event, whose body has been parsed. */
+struct response demo_take_booking_event(struct call *call, const char *state);
 
 /* receiver.c and midtrans.c */
 call_step demo_receive_webhook, demo_receive_midtrans;

@@ -131,7 +131,10 @@ static struct response handle(struct call *call)
         return demo_refuse(call, PROBLEM_MALFORMED);
 
     const json_t *events = json_object_get(call->json, "events");
+    const char *type = text_at(call->json, "type");
 
+    if (type && strncmp(type, "booking.", strlen("booking.")) == 0)
+        return demo_take_booking_event(call, type + strlen("booking."));
     return json_is_array(events) ? handle_batch(call, events) : handle_event(call, call->json);
 }
 

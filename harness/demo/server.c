@@ -20,9 +20,9 @@ static struct demo *demo_new(struct event_base *loop)
 {
     struct arena *arena = arena_new();
     struct demo *demo = ARENA_NEW(arena, struct demo);
-    json_t **tables[] = {&demo->keys,    &demo->tokens,           &demo->payments,
-                         &demo->payouts, &demo->ledger,           &demo->seen_events,
-                         &demo->orders,  &demo->planned_failures, &demo->moving_payments};
+    json_t **tables[] = {
+        &demo->keys,   &demo->tokens,      &demo->payments, &demo->payouts,          &demo->bookings,
+        &demo->ledger, &demo->seen_events, &demo->orders,   &demo->planned_failures, &demo->moving_payments};
 
     demo->arena = arena;
     demo->loop = loop;
@@ -121,4 +121,10 @@ const char *demo_contract(struct arena *arena, const struct demo *demo, const ch
     text =
         replace_all(arena, text, "${env.DEMO_URL}", arena_printf(arena, "http://127.0.0.1:%u", demo->port));
     return replace_all(arena, text, "[kontrak, demo,", client_words(arena, demo, program));
+}
+
+const char *demo_bookings_contract(struct arena *arena, const struct demo *demo)
+{
+    return replace_all(arena, embedded_find("harness/demo/bookings.yaml")->text, "${env.DEMO_URL}",
+                       arena_printf(arena, "http://127.0.0.1:%u", demo->port));
 }

@@ -29,7 +29,7 @@ static struct response commit(struct call *call)
     struct response response = call->route->handle(call);
     bool succeeded = response.status < 300;
 
-    if (succeeded && !(faulty(call, FAULT_HANGUP_FORGETS) && demo_caller_left(call)))
+    if (succeeded && !call->loses_key && !(faulty(call, FAULT_HANGUP_FORGETS) && demo_caller_left(call)))
         demo_key_store(call, response);
     else
         demo_key_release(call);

@@ -14,7 +14,7 @@ CLIENT_SECRET = "demo-secret-e83b16d0"
 def list_faults():
     usage = subprocess.run([KONTRAK, "demo", "--help"], capture_output=True, text=True, check=True).stdout
     rows = [line.split() for line in usage.partition("Faults:\n")[2].splitlines()]
-    return {row[0]: (row[0], row[1]) for row in rows if row}
+    return {row[0]: (row[0], row[1]) for row in rows if row and not row[1].startswith("explore.")}
 
 
 FAULTS = list_faults()

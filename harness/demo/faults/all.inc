@@ -12,3 +12,4 @@
 #include "client.inc"
 #include "logs.inc"
 #include "metrics.inc"
+#include "explore.inc"

@@ -25,6 +25,8 @@ void demo_stop(struct demo *demo);
 /* A whole contract for it, as YAML, with its address filled in. `program` is the path of kontrak, which is
  * its client. */
 const char *demo_contract(struct arena *arena, const struct demo *demo, const char *program);
+/* That of its bookings, which are there to be explored. */
+const char *demo_bookings_contract(struct arena *arena, const struct demo *demo);
 
 /* Makes one payment at `origin`, which must be on 127.0.0.1, with the secret in DEMO_CLIENT_SECRET. Returns
  * an exit status, or -1 if it could not begin. */
