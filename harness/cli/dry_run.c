@@ -90,7 +90,8 @@ static void print_search(struct arena *arena, const struct plan *plan, double bu
 int cli_dry_run(struct invocation *invocation, const struct plan *plan)
 {
     struct forecast forecast = forecast_make(invocation->arena, plan);
-    double budget = value_double(value_at(plan->contract->root, "limits.max_requests"));
+    bool is_given = value_at(plan->contract->root, "limits.max_requests") != NULL;
+    const char *budget = is_given ? " (limits.max_requests)" : " (the budget, which follows the plan)";
 
     puts("Hosts");
     FOR_ITEMS (host, forecast.hosts)
@@ -104,7 +105,7 @@ int cli_dry_run(struct invocation *invocation, const struct plan *plan)
         return 0;
     }
     printf("\nRequests\n  at most %.0f%s; about %.0f if none has to be repeated\n", forecast.most_requests,
-           forecast.most_requests == budget ? " (limits.max_requests)" : "", forecast.likely_requests);
+           forecast.most_requests == forecast.budget ? budget : "", forecast.likely_requests);
     printf("\nCreated resources\n  at most %.0f; at most %.0f if no case has to be tried again\n",
            forecast.most_writes, forecast.likely_writes);
     puts("\nNothing was sent.");

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MAX_REPEATS = 5 };
+enum { MAX_REPEATS = 5, LARGEST_PACE = 1000000 };
 
 struct pace {
     struct semaphore turn;
@@ -32,7 +32,7 @@ struct pace *pace_new(const struct run *run)
     const struct value *section = value_at(run->contract, "limits.pace");
     size_t size = value_size(value_get(section, "requests"));
 
-    if (!section || size > run->limits.max_requests)
+    if (!section || size > LARGEST_PACE)
         return NULL;
     struct pace *pace = ARENA_NEW(run->arena, struct pace);
 

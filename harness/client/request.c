@@ -122,6 +122,22 @@ static int add_query(struct buffer *url, struct draft *draft)
     return 0;
 }
 
+/* What is under base_url is under each replica too. */
+static void go_to_replica(struct draft *draft)
+{
+    const struct run *run = draft->run;
+    struct exchange *exchange = draft->exchange;
+    size_t length = run->base_url ? strlen(run->base_url) : 0;
+    struct origin origin;
+
+    if (draft->outgoing->replica == 0 || length == 0 || strncmp(exchange->url, run->base_url, length) != 0 ||
+        !strchr("/?", exchange->url[length]))
+        return;
+    exchange->url = arena_printf(draft->arena, "%s%s", run->replicas[draft->outgoing->replica - 1],
+                                 exchange->url + length);
+    exchange->is_loopback = url_origin(&origin, draft->arena, exchange->url) && origin.is_loopback;
+}
+
 static int set_url(struct draft *draft)
 {
     const struct value *path = value_get(draft->outgoing->request, "path");
@@ -143,6 +159,7 @@ static int set_url(struct draft *draft)
         return -1;
     draft->exchange->url = url.data;
     draft->exchange->is_loopback = origin.is_loopback;
+    go_to_replica(draft);
     draft->exchange->is_at_base_url =
         draft->run->origin.text && strcmp(origin.text, draft->run->origin.text) == 0;
     return 0;

@@ -1,23 +1,17 @@
 #include "kontrak/client/run.h"
 
 #include "admission.h"
+#include "flow.h"
 #include "kontrak/client/cleanup.h"
 #include "kontrak/client/identity.h"
+#include "kontrak/client/noise.h"
 #include "kontrak/model/memory_budget.h"
 #include "kontrak/sign/signature.h"
 #include "learning.h"
 
 #include <string.h>
 
-enum { REQUESTS_IN_FLIGHT = 16, MAX_COMMANDS_AT_ONCE = 4, OPERATIONS_PER_BREADTH = 12, MAX_BREADTH = 4 };
-
-/* A large API is audited more widely, or its audit would take as many times longer. */
-static size_t breadth_of(const struct value *contract)
-{
-    size_t breadth = 1 + value_count(value_get(contract, "operations")) / OPERATIONS_PER_BREADTH;
-
-    return breadth < MAX_BREADTH ? breadth : MAX_BREADTH;
-}
+enum { MAX_COMMANDS_AT_ONCE = 4 };
 
 static void read_limits(struct run *run)
 {
@@ -28,23 +22,36 @@ static void read_limits(struct run *run)
         .settle = value_seconds(value_get(limits, "settle")),
         .quiet = value_seconds(value_get(limits, "quiet")),
         .max_wait = value_seconds(value_get(limits, "max_wait")),
-        .max_requests = value_size(value_get(limits, "max_requests")),
+        .max_requests = (size_t)contract_budget(run->contract),
     };
+}
+
+static int read_url(const char **out, struct origin *origin, struct arena *arena, const struct value *url,
+                    struct error *err)
+{
+    size_t length = value_bytes(url).length;
+
+    while (length > 0 && url->text[length - 1] == '/')
+        length--;
+    *out = arena_copy(arena, url->text, length);
+    return url_origin(origin, arena, *out)
+               ? 0
+               : error_at(err, url->place, "this URL cannot be reached over HTTP");
 }
 
 static int read_base_url(struct run *run, struct error *err)
 {
     const struct value *url = value_get(run->contract, "base_url");
-    size_t length = value_bytes(url).length;
 
-    if (!url)
-        return 0;
-    while (length > 0 && url->text[length - 1] == '/')
-        length--;
-    run->base_url = arena_copy(run->arena, url->text, length);
-    if (!url_origin(&run->origin, run->arena, run->base_url))
-        return error_at(err, url->place, "base_url is not a URL that can be reached over HTTP");
-    return 0;
+    FOR_ITEMS (replica, value_get(run->contract, "replicas")) {
+        struct origin origin;
+        const char *text;
+
+        if (read_url(&text, &origin, run->arena, replica, err) < 0)
+            return -1;
+        ARENA_PUSH(run->arena, run->replicas, run->replica_count, text);
+    }
+    return url ? read_url(&run->base_url, &run->origin, run->arena, url, err) : 0;
 }
 
 static int load_signature(const struct signature **out, struct run *run, const char *keys, struct error *err)
@@ -82,7 +89,6 @@ static struct http_client *open_http(const struct run *run)
 int run_open(struct run **out, struct arena *arena, const struct contract *contract, struct error *err)
 {
     struct run *run = *out = ARENA_NEW(arena, struct run);
-    size_t breadth = breadth_of(contract->root);
 
     *run = (struct run){
         .arena = arena,
@@ -92,15 +98,14 @@ int run_open(struct run **out, struct arena *arena, const struct contract *contr
         .credentials = secrets_new(arena),
         .guarded = secrets_new(arena),
         .notes = value_list(arena),
-        .requests = {.capacity = REQUESTS_IN_FLIGHT * breadth},
-        .follow_ups = {.capacity = REQUESTS_IN_FLIGHT * breadth},
-        .races = {.capacity = breadth},
         .client_starts = {.capacity = 1},
         .commands = {.capacity = MAX_COMMANDS_AT_ONCE},
     };
     memory_budget_open();
     read_limits(run);
     run->http = open_http(run);
+    run->flow = flow_new(run);
+    run->noise = noise_new(arena);
     run->pace = pace_new(run);
     run->throttle = throttle_new(arena);
     run->leftovers = leftovers_new(arena);

@@ -1,15 +1,17 @@
 #include "kontrak/client/send.h"
 
 #include "admission.h"
+#include "flow.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/client/cleanup.h"
+#include "kontrak/client/noise.h"
 #include "kontrak/model/memory_budget.h"
 #include "kontrak/model/response.h"
 #include "learning.h"
 
-#include <string.h>
+#include <math.h>
 
-enum { LARGE_REQUEST_BYTES = 64 << 10 };
+enum { LARGE_REQUEST_BYTES = 64 << 10, MAX_RESENDS = 6 };
 
 int client_afford(struct case_context *context, size_t count)
 {
@@ -17,8 +19,16 @@ int client_afford(struct case_context *context, size_t count)
 
     if (run->sent + run->reserved + count <= run->limits.max_requests)
         return 0;
-    return finding_unsure(&context->finding, "the run's budget of %zu requests (limits.max_requests) ran out",
-                          run->limits.max_requests);
+    return finding_unsure(
+        &context->finding,
+        "the run's budget of %zu requests (limits.max_requests) ran out; it needs about %zu",
+        run->limits.max_requests,
+        (size_t)fmax((double)run->limits.planned_requests, (double)(run->sent + run->reserved + count)));
+}
+
+size_t client_next_replica(struct run *run)
+{
+    return run->replica_count > 0 ? 1 + run->next_replica++ % run->replica_count : 0;
 }
 
 static size_t cleanups_owed(const struct outgoing *outgoing)
@@ -29,7 +39,10 @@ static size_t cleanups_owed(const struct outgoing *outgoing)
 static int compose(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
 {
     struct exchange *exchange = *out = exchange_new(outgoing->role);
+    struct outgoing spread = *outgoing;
 
+    if (outgoing->is_storm && outgoing->replica == 0)
+        spread.replica = client_next_replica(context->run);
     exchange->is_unwatched = outgoing->is_unwatched;
     exchange->needs_own_connection = outgoing->needs_own_connection;
     exchange->is_held_whole = outgoing->is_held_whole;
@@ -38,7 +51,7 @@ static int compose(struct exchange **out, struct case_context *context, const st
     exchange->hang_up_after = outgoing->hang_up_after;
     exchange->operation = outgoing->intent->subject.name;
     exchange->label = outgoing->label ? arena_strdup(exchange->arena, outgoing->label) : NULL;
-    if ((outgoing->compose ? outgoing->compose : request_compose)(exchange, context, outgoing) < 0)
+    if ((outgoing->compose ? outgoing->compose : request_compose)(exchange, context, &spread) < 0)
         return -1;
     /* A request is as large as the ids and captures that the target put in it. */
     size_t size = arena_size(exchange->arena);
@@ -63,10 +76,31 @@ static int charge(struct case_context *context, const struct outgoing *outgoings
     return 0;
 }
 
-static void conclude(struct case_context *context, const struct outgoing *outgoing, struct exchange *exchange)
+static bool takes_slot(const struct outgoing *outgoing)
+{
+    return !outgoing->is_storm && !outgoing->is_unbounded && outgoing->role != ROLE_TOKEN;
+}
+
+/* The larger of the recent ones, since memory is set aside by it. */
+static void weigh(struct run *run, struct exchange *exchange)
+{
+    exchange_forget_tree(exchange);
+    if (exchange->role != ROLE_PROBE)
+        run->exchange_bytes = fmax((double)arena_size(exchange->arena), run->exchange_bytes * 0.99);
+}
+
+static void conclude(struct case_context *context, const struct outgoing *outgoing, struct exchange *exchange,
+                     bool is_last_send)
 {
     struct run *run = context->run;
 
+    /* Until the target has responded once, it is simply down. */
+    run->has_responded |= exchange->status != 0;
+    exchange->was_reset &= run->has_responded;
+    if (takes_slot(outgoing) && !outgoing->expects_gateway_error &&
+        !response_is_throttled(exchange, run->contract))
+        exchange->timed_out_in_queue = flow_see(run->flow, exchange);
+    noise_see(context, outgoing, exchange, is_last_send);
     run->reserved -= cleanups_owed(outgoing);
     run->last_response_at = exchange->finished;
     if (exchange->role != ROLE_PROBE && exchange->role != ROLE_READ && exchange->role != ROLE_HOOK &&
@@ -79,16 +113,30 @@ static void conclude(struct case_context *context, const struct outgoing *outgoi
     /* A token's response is shown only once its token is known as a secret. */
     if (exchange->role != ROLE_TOKEN)
         run->observe(exchange, run->observer);
+    weigh(run, exchange);
+}
+
+/* The case has no verdict, and is played again. */
+static int give_way_to_noise(struct case_context *context, struct exchange *exchange)
+{
+    if (context->noise)
+        context->noise->is_cut_short = true;
+    else
+        noise_count(context->run, 1, exchange->in_flight);
+    context->finding.is_worth_another_try = context->finding.met_noise = true;
+    finding_cite(&context->finding, exchange);
+    return finding_unsure(&context->finding, "the %s met a gateway error (%s)", role_name(exchange->role),
+                          response_describe(context->arena, exchange, context->run->contract));
 }
 
 static int require_response(struct case_context *context, const struct outgoing *outgoing,
                             struct exchange *exchange)
 {
-    if (exchange->status || outgoing->takes_silence || (outgoing->hangs_up && exchange->was_sent) ||
+    if (exchange->status || exchange->is_noise || outgoing->takes_silence || (outgoing->hangs_up && exchange->was_sent) ||
         (outgoing->takes_drop && exchange->was_dropped))
         return 0;
     finding_cite(&context->finding, exchange);
-    context->finding.is_worth_another_try = exchange->lost_to_reuse;
+    context->finding.is_worth_another_try = exchange->timed_out_in_queue;
     return finding_unsure(&context->finding, "the %s request got no response: %s",
                           outgoing->role == ROLE_REQUEST || outgoing->role == ROLE_SEND
                               ? exchange->method
@@ -96,32 +144,34 @@ static int require_response(struct case_context *context, const struct outgoing 
                           exchange->failure);
 }
 
-/* It is composed only after all waiting, so that its token and its signed timestamp are fresh. */
 static int attempt(struct exchange **out, struct case_context *context, const struct outgoing *outgoing,
-                   struct persistence *persistence)
+                   struct persistence *persistence, bool is_last_send)
 {
     struct run *run = context->run;
-    bool is_follow_up = outgoing->role >= ROLE_READ && outgoing->role <= ROLE_ACTION;
-    struct semaphore *slots = is_follow_up ? &run->follow_ups : &run->requests;
-    bool takes_slot = !outgoing->is_storm && !outgoing->is_unbounded && outgoing->role != ROLE_TOKEN;
+    /* A resource that moves on by itself will not wait for these. */
+    bool is_urgent = outgoing->role >= ROLE_READ && outgoing->role <= ROLE_ACTION;
     double before = clock_monotonic();
 
     if (!outgoing->is_raw)
         throttle_wait(persistence);
-    if (takes_slot)
-        semaphore_acquire(slots);
+    if (takes_slot(outgoing))
+        flow_enter(run->flow, 1, is_urgent);
     if (!outgoing->is_storm)
         pace_wait(run->pace, 1);
     context->excused += clock_monotonic() - before;
+
     int rc = compose(out, context, outgoing) < 0 ? -1 : charge(context, outgoing, 1);
 
     if (rc == 0) {
         run_number(run, *out);
+        (*out)->in_flight = flow_in_flight(run->flow);
         http_send(run->http, *out);
-        conclude(context, outgoing, *out);
+        if ((*out)->in_flight < flow_in_flight(run->flow))
+            (*out)->in_flight = flow_in_flight(run->flow);
+        conclude(context, outgoing, *out, is_last_send);
     }
-    if (takes_slot)
-        semaphore_release(slots);
+    if (takes_slot(outgoing))
+        flow_leave(run->flow, 1, is_urgent);
     return rc;
 }
 
@@ -131,10 +181,16 @@ static bool is_throttled(const struct case_context *context, const struct outgoi
     return !outgoing->is_raw && response_is_throttled(exchange, context->run->contract);
 }
 
-/* Only a request that changes nothing may be sent again when a stale connection swallowed it. */
-static bool may_resend(const struct exchange *exchange)
+static bool is_sent_again(struct case_context *context, const struct outgoing *outgoing,
+                          const struct exchange *exchange, size_t resends)
 {
-    return exchange->lost_to_reuse && strcmp(exchange->method, "GET") == 0 && exchange->role != ROLE_SEND;
+    double pause = resends == 0 ? 0 : fmin(ldexp(0.02, (int)resends), 0.4);
+
+    if (!exchange->is_noise || resends == MAX_RESENDS ||
+        !(outgoing->is_duplicate || noise_leaves_no_trace(outgoing, exchange)))
+        return false;
+    context->excused += pause;
+    return task_sleep(pause);
 }
 
 /* Nothing has left, and the clean-ups that hold the descriptors will soon be done. */
@@ -152,21 +208,23 @@ int client_send(struct exchange **out, struct case_context *context, const struc
     struct persistence persistence = {context, outgoing->request,
                                       .goes_on_its_own = outgoing->role == ROLE_TOKEN};
     double waited = 0;
+    size_t resends = 0;
     int rc;
 
-    while ((rc = attempt(out, context, outgoing, &persistence)) == 0) {
-        if (waits_for_socket(context, *out, &waited)) {
+    while ((rc = attempt(out, context, outgoing, &persistence, resends == MAX_RESENDS)) == 0) {
+        if (waits_for_socket(context, *out, &waited))
             context->run->sent--;
-            exchange_release(*out);
-            continue;
-        }
-        if (!may_resend(*out) && !is_throttled(context, outgoing, *out))
-            break;
-        if (!may_resend(*out) && (rc = throttle_refused(&persistence, *out)) < 0)
+        else if (is_sent_again(context, outgoing, *out, resends))
+            resends++;
+        else if (!is_throttled(context, outgoing, *out) || (rc = throttle_refused(&persistence, *out)) < 0)
             break;
         context->excused += (*out)->finished - (*out)->started;
         exchange_release(*out);
     }
+    if (rc == 0 && (*out)->is_noise)
+        rc = give_way_to_noise(context, *out);
+    else if (rc == 0 && noise_leaves_no_trace(outgoing, *out) && !exchange_is_gateway_error(*out))
+        noise_count(context->run, resends, (*out)->in_flight);
     if (rc == 0 && outgoing->is_storm && response_is_throttled(*out, context->run->contract))
         throttle_note(&persistence, *out);
     throttle_leave(&persistence, rc == 0 && !outgoing->is_raw);
@@ -191,11 +249,14 @@ static int run_race(struct exchange **exchanges, struct case_context *context,
     }
     if (charge(context, outgoings, count) < 0)
         return -1;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         run_number(context->run, exchanges[i]);
+        exchanges[i]->is_in_race = true;
+        exchanges[i]->in_flight = flow_in_flight(context->run->flow);
+    }
     http_race(context->run->http, exchanges, count);
     for (size_t i = 0; i < count; i++)
-        conclude(context, &outgoings[i], exchanges[i]);
+        conclude(context, &outgoings[i], exchanges[i], true);
     return 0;
 }
 
@@ -236,13 +297,13 @@ int client_race(struct exchange ***out, size_t *out_count, struct case_context *
     *out = ARENA_ARRAY(context->arena, struct exchange *, count);
     if (!outgoings->is_raw)
         throttle_wait(&persistence);
-    semaphore_acquire(&run->races);
+    flow_enter(run->flow, count, false);
     if (!outgoings->is_storm)
         pace_wait(run->pace, count);
     context->excused += clock_monotonic() - before;
     int rc = run_race(*out, context, outgoings, count);
 
-    semaphore_release(&run->races);
+    flow_leave(run->flow, count, false);
     if (rc == 0)
         rc = sift(*out, out_count, outgoings, count, &persistence);
     throttle_leave(&persistence, rc == 0);

@@ -66,7 +66,7 @@ static struct bytes since_start(const struct target_log *log, struct bytes text)
 int log_read(struct bytes *out, struct case_context *context, struct arena *arena)
 {
     const struct target_log *log = context->run->log;
-    struct case_context reading = {context->run, arena, finding_new(arena), 0};
+    struct case_context reading = {context->run, arena, finding_new(arena), .noise = NULL};
     struct exchange *exchange;
 
     if (!log)

@@ -198,3 +198,11 @@ int contract_load(struct contract *out, struct arena *arena, const struct contra
     error_line_mask(arena, err);
     return -1;
 }
+
+double contract_budget(const struct value *contract)
+{
+    enum { LEAST_BUDGET = 10000 };
+    const struct value *given = value_at(contract, "limits.max_requests");
+
+    return given ? value_double(given) : LEAST_BUDGET;
+}

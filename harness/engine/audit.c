@@ -1,4 +1,5 @@
 #include "kontrak/engine/audit.h"
+#include "kontrak/engine/forecast.h"
 
 #include "check_run.h"
 #include "exploration.h"
@@ -159,7 +160,21 @@ static void conclude_watcher(struct job *job)
     if (finding->verdict == VERDICT_PASS && watcher->judged == 0)
         finding_set(finding, job->parts[0]->subject.section ? VERDICT_INCONCLUSIVE : VERDICT_SKIP,
                     "no response came that its rule applies to");
+    finding->met_noise = job->finding.met_noise;
+    if (finding->verdict == VERDICT_FAIL)
+        finding->met_noise = finding_rests_on_gateway_error(finding);
     finding_copy(&job->finding, finding);
+}
+
+static void doubt_for_noise(struct finding *finding)
+{
+    if (!finding->met_noise || (finding->verdict != VERDICT_PASS && finding->verdict != VERDICT_FAIL))
+        return;
+    finding_compare(finding, NULL, NULL);
+    finding->broken_count = 0;
+    finding->fix = NULL;
+    finding_set(finding, VERDICT_INCONCLUSIVE,
+                "over 10%% of the run's responses were a 502, 503, 504 or reset");
 }
 
 static void conclude_jobs(struct audit *audit)
@@ -171,6 +186,8 @@ static void conclude_jobs(struct audit *audit)
             conclude_watcher(job);
             job->is_done = !task_is_interrupted() || job->finding.verdict == VERDICT_FAIL;
         }
+        if (noise_is_heavy(audit->runner.run))
+            doubt_for_noise(&job->finding);
         if (job->is_done)
             continue;
         job->finding = finding_new(audit->plan->arena);
@@ -222,6 +239,14 @@ static bool reads_log(const struct plan *plan)
     return false;
 }
 
+static void set_budget(struct run *run, const struct plan *plan)
+{
+    struct forecast forecast = forecast_make(run->arena, plan);
+
+    run->limits.max_requests = (size_t)forecast.budget;
+    run->limits.planned_requests = (size_t)forecast.planned_requests;
+}
+
 static void conduct(void *argument)
 {
     struct audit *audit = argument;
@@ -235,6 +260,7 @@ static void conduct(void *argument)
     if (run_open(&run, audit->arena, audit->plan->contract, audit->err) == 0 &&
         dependencies_open(run, audit->err) == 0 && provider_open(run, audit->err) == 0) {
         run->may_execute = audit->plan->selection->allows_exec;
+        set_budget(run, audit->plan);
         runner_init(&audit->runner, audit->plan, run);
         start_watchers(audit, run);
         if (reads_log(audit->plan))
@@ -250,6 +276,7 @@ static void conduct(void *argument)
         runner_read_again(&audit->runner);
         audit->activity = "cleaning up";
         conclude_jobs(audit);
+        noise_note(run);
         inbox_unsubscribe(run);
         leftovers_remove(run);
         audit->facts.signal_number = interrupt_signal();

@@ -1,20 +1,18 @@
 #include "check_run.h"
-#include "no_probe.h"
+#include "case_tries.h"
 
-#include "kontrak/explore/journal.h"
-#include "kontrak/judges/judge.h"
 #include "kontrak/runtime/claim.h"
-#include "kontrak/runtime/downstream.h"
 
 #include <string.h>
 
-enum { CASES_AT_ONCE = 8, MAX_HELPING_TASKS = 256, MAX_EVIDENCE = 200 };
+enum { CASES_AT_ONCE = 8, MAX_HELPING_TASKS = 256 };
 
 /* What a script caused, which is played once and shared by the checks that name it. */
 struct recording {
     struct semaphore making;
     struct arena *arena; /* NULL until it has been made */
     struct finding finding;
+    bool is_judged; /* or it is only a control, and its history is not kept */
     struct history history;
 };
 
@@ -42,6 +40,10 @@ void finding_merge(struct finding *into, const struct finding *other)
     for (size_t i = 0; i < other->broken_count; i++)
         finding_add_broken(into, other->broken[i].name, other->broken[i].message);
     into->rests_on_responses = before.rests_on_responses || other->rests_on_responses;
+    if (into->verdict == VERDICT_PASS)
+        into->met_noise = before.met_noise || other->met_noise;
+    else if (before.verdict == VERDICT_FAIL && other->verdict == VERDICT_FAIL)
+        into->met_noise = before.met_noise && other->met_noise;
 }
 
 void finding_name_subject(struct finding *finding, const char *subject)
@@ -54,8 +56,18 @@ void finding_name_subject(struct finding *finding, const char *subject)
 
 void runner_init(struct runner *runner, const struct plan *plan, struct run *run)
 {
+    size_t checks = 0;
+
     *runner = (struct runner){
         run, .recordings = ARENA_ARRAY(run->arena, struct recording, plan->compiler.script_count)};
+    for (size_t i = 0; i < plan->compiler.script_count; i++) {
+        const struct script *script = plan->compiler.scripts[i];
+
+        checks += script->unmet.verdict == VERDICT_PASS;
+        for (size_t j = 0; j < script->use_count; j++)
+            runner->recordings[script->uses[j]->number].is_judged |= script->judge != NULL;
+    }
+    runner->memory = memory_plan_new(run, checks);
 }
 
 static void release_arena(void *arena)
@@ -76,7 +88,7 @@ static const struct recording *recall(const struct check_run *asker, const struc
         arena_defer(asker->runner->run->arena, release_arena, recording->arena);
         making.script = script;
         making.finding = finding_new(recording->arena);
-        making.history = &recording->history;
+        making.history = recording->is_judged ? &recording->history : NULL;
         if (script->unmet.verdict == VERDICT_PASS)
             check_run_play(&making);
         recording->finding = making.finding;
@@ -99,97 +111,6 @@ static int inherit_trouble(struct finding *finding, const struct recording *reco
     return -1;
 }
 
-static void judge(const struct check_run *check, const struct history *history, struct finding *finding)
-{
-    const struct script *script = check->script;
-    struct judge_input input = {.history = history,
-                                .contract = check->runner->run->contract,
-                                .retry = script->retry,
-                                .section = script->subject.section,
-                                .sender_signature = check->runner->run->sender_signature,
-                                .finding = finding};
-
-    if (script->judge && finding->verdict == VERDICT_PASS)
-        judge_run(script->judge, &input);
-    history_doubt(history, finding);
-    if (finding->verdict > VERDICT_PASS && finding->evidence_count > 0)
-        finding->decisive = finding->evidence[finding->evidence_count - 1]->id;
-    FOR_EVIDENCE (move, history)
-        if (finding->evidence_count < MAX_EVIDENCE && finding->verdict != VERDICT_SKIP &&
-            !input.has_chosen_evidence)
-            finding_cite(finding, move->exchange);
-}
-
-static void name_case(struct finding *finding, const struct script_case *the_case)
-{
-    const char *title = the_case ? the_case->title : NULL;
-
-    if (finding->verdict == VERDICT_FAIL && finding->broken_count == 0)
-        finding_add_broken(finding, title ? title : "", finding->message);
-    if (title && finding->verdict > VERDICT_PASS && !finding->probe_to_add)
-        finding->message = arena_printf(finding->arena, "%s (%s)", finding->message, title);
-}
-
-static void doubt_loose_race(struct case_run *run)
-{
-    struct finding *finding = &run->context.finding;
-
-    if (run->loose_race == 0 || finding->verdict != VERDICT_PASS)
-        return;
-    finding_set(finding, VERDICT_INCONCLUSIVE, "the copies of the race left %s apart, so it was no race",
-                duration_text(finding->arena, run->loose_race));
-    finding->is_worth_another_try = true;
-}
-
-/* What a user asked to be sent is sent again only to make a race one. */
-static bool deserves_another_try(const struct case_run *run, size_t try)
-{
-    const struct finding *finding = &run->context.finding;
-
-    if (try == MAX_TRIES || finding->verdict == VERDICT_PASS || !finding->is_worth_another_try)
-        return false;
-    return run->script->is_built_in || (run->loose_race > 0 && finding->verdict == VERDICT_INCONCLUSIVE);
-}
-
-/* Whether it came to a verdict that stands. */
-static bool try_case(struct check_run *check, const struct script_case *the_case, size_t round, size_t try)
-{
-    const struct script *script = check->script;
-    struct case_run run = {case_context_new(check->runner->run),
-                           &check->runner->common,
-                           script,
-                           the_case,
-                           check->activity,
-                           .round = round};
-    struct finding *finding = &run.context.finding;
-    struct journal *journal = script->has_history ? journal_attach(&run, ALL_RULES) : NULL;
-
-    case_run_play(&run);
-    if (journal)
-        journal_conclude(journal);
-    if (!deserves_another_try(&run, try)) {
-        judge(check, &run.history, finding);
-        doubt_loose_race(&run);
-    }
-    if (deserves_another_try(&run, try)) {
-        arena_free(run.context.arena);
-        return false;
-    }
-    if (try > 1 && !script->is_built_in && script->rounds == 1 && finding->verdict == VERDICT_FAIL)
-        finding_set(finding, VERDICT_INCONCLUSIVE, "its race was too loose to count, and played again, %s",
-                    finding->message);
-    if (check->history)
-        history_add_all(check->history, &run.history);
-    else if (finding->verdict == VERDICT_PASS || finding->is_only_warning)
-        claims_keep(&run, check->job);
-    no_probe_conclude(finding, check->runner->run->contract, script->subject);
-    name_case(finding, the_case);
-    downstream_report(&run);
-    finding_merge(&check->finding, finding);
-    arena_free(run.context.arena);
-    return true;
-}
-
 /* Every case is played, but one that has failed needs no more rounds. */
 static bool has_failed(const struct check_run *check, const struct script_case *the_case)
 {
@@ -209,8 +130,8 @@ static void work_on_cases(void *argument)
         size_t round = work->next / script->case_count;
         const struct script_case *the_case = &script->cases[work->next++ % script->case_count];
 
-        for (size_t try = 1; !has_failed(check, the_case) && !try_case(check, the_case, round, try); try++)
-            continue;
+        if (!has_failed(check, the_case))
+            case_play(check, the_case, round);
     }
 }
 
@@ -276,19 +197,22 @@ static void judge_recordings(struct check_run *check)
 {
     struct history all = {.arena = arena_new()};
     struct finding trouble = finding_new(all.arena);
+    bool met_noise = false;
 
     *check->activity = "waiting for a shared recording";
     make_recordings(check, all.arena);
     for (size_t i = 0; i < check->script->use_count; i++) {
         const struct recording *recording = recall(check, check->script->uses[i]);
 
+        met_noise |= recording->finding.met_noise;
         if (trouble.verdict == VERDICT_PASS)
             inherit_trouble(&trouble, recording, false);
         if (check->script->judge)
             history_add_all(&all, &recording->history);
     }
-    judge(check, &all, &check->finding);
-    name_case(&check->finding, NULL);
+    check_judge(check, &all, &check->finding);
+    finding_name_case(&check->finding, NULL);
+    check->finding.met_noise = met_noise && check->finding.verdict == VERDICT_PASS;
     /* A fault that showed stands, but a recording that was cut short clears nothing. */
     if (trouble.verdict != VERDICT_PASS && check->finding.verdict != VERDICT_FAIL)
         finding_copy(&check->finding, &trouble);
@@ -318,7 +242,7 @@ void runner_read_again(struct runner *runner)
 
         if (finding->verdict == VERDICT_PASS)
             continue;
-        name_case(finding, claim->the_case);
+        finding_name_case(finding, claim->the_case);
         if (job->part_count > 1 && claim->actor->plan->subject.name)
             finding_name_subject(finding, claim->actor->plan->subject.name);
         if (finding->evidence_count > 0)

@@ -3,6 +3,9 @@
 
 #include "kontrak/engine/plan.h"
 #include "kontrak/runtime/case_run.h"
+#include "memory.h"
+
+enum { MAX_EVIDENCE = 200 };
 
 /* What the checks of a run share. */
 struct runner {
@@ -10,6 +13,7 @@ struct runner {
     struct common_ground common;
     struct recording *recordings; /* by the numbers of their scripts */
     size_t helping_tasks;
+    struct memory_plan memory;
 };
 
 struct check_run {

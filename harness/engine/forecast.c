@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A throttled request is sent six times at most, and each time may need a token. */
-enum { MOST_SENDS = 12, MOST_POLLS_A_SECOND = 10 };
+enum { MOST_SENDS = 12, MOST_POLLS_A_SECOND = 10, ROOM_FOR_REPEATS = 4, ROOM_FOR_POLLS = 20 };
 
 struct counting {
     struct arena *arena;
@@ -87,7 +87,6 @@ struct forecast forecast_make(struct arena *arena, const struct plan *plan)
     const struct value *contract = plan->contract->root;
     struct counting counting = {arena, plan, ARENA_ARRAY(arena, bool, plan->compiler.script_count),
                                 .secrets = contract_secrets(arena, plan->contract)};
-    double budget = value_double(value_at(contract, "limits.max_requests"));
     double most_polls = 10 + 2 * value_seconds(value_at(contract, "limits.max_wait")) * MOST_POLLS_A_SECOND;
     struct traits likely = {0}, worst = {0};
     struct value *hosts = value_list(arena);
@@ -98,12 +97,26 @@ struct forecast forecast_make(struct arena *arena, const struct plan *plan)
     for (size_t i = 0; i < plan->survey_count; i++)
         add_script(&likely, &worst, &counting, plan->surveys[i]);
     add_host(hosts, &counting, value_get(contract, "base_url"));
+    FOR_ITEMS (replica, value_get(contract, "replicas"))
+        add_host(hosts, &counting, replica);
     find_hosts(hosts, &counting, contract);
     FOR_MEMBERS (dependency, value_get(contract, "dependencies"))
         add_host(hosts, &counting, value_get(dependency->value, "upstream"));
 
+    double planned = likely.requests + likely.polled;
+    double budget = contract_budget(contract);
+
+    /* It still has to stop a run that would never end. */
+    if (!value_at(contract, "limits.max_requests"))
+        budget = fmax(budget, likely.requests * ROOM_FOR_REPEATS + likely.polled * ROOM_FOR_POLLS);
+
     double most_requests = fmin((worst.requests + worst.polled * most_polls) * MOST_SENDS, budget);
 
-    return (struct forecast){hosts, fmin(likely.requests, budget), most_requests, fmin(likely.writes, budget),
+    return (struct forecast){hosts,
+                             budget,
+                             planned,
+                             fmin(likely.requests, budget),
+                             most_requests,
+                             fmin(likely.writes, budget),
                              fmin(worst.writes, budget)};
 }

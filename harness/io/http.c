@@ -160,6 +160,7 @@ static void time_out(struct http_client *client, struct transfer *transfer)
 {
     struct arena *arena = transfer->exchange->arena;
 
+    transfer->exchange->has_timed_out = true;
     http_abandon(client, transfer,
                  arena_printf(arena, "it timed out after %s (limits.timeout), %s",
                               duration_text(arena, client->settings.timeout),

@@ -312,6 +312,17 @@ static void keep_response(struct transfer *transfer)
     }
 }
 
+/* A connection that is refused while others are open has met a cap, and not a target that is down. */
+static bool is_reset(const struct transfer *transfer, CURLcode code)
+{
+    long cause = 0;
+
+    if (code != CURLE_COULDNT_CONNECT && code != CURLE_SSL_CONNECT_ERROR)
+        return code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING;
+    curl_easy_getinfo(transfer->handle, CURLINFO_OS_ERRNO, &cause);
+    return cause == ECONNRESET || (cause == ECONNREFUSED && transfer->exchange->in_flight > 1);
+}
+
 void transfer_finish(struct transfer *transfer, CURLcode code)
 {
     struct exchange *exchange = transfer->exchange;
@@ -320,6 +331,7 @@ void transfer_finish(struct transfer *transfer, CURLcode code)
     exchange->finished_unix = clock_unix();
     exchange->was_sent = transfer_has_left(transfer);
     exchange->was_dropped = exchange->was_sent && (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR);
+    exchange->was_reset = code != CURLE_OK && code != CURLE_ABORTED_BY_CALLBACK && is_reset(transfer, code);
     if (code == CURLE_OK)
         keep_response(transfer);
     else if (exchange->lost_to_reuse)

@@ -57,8 +57,8 @@ static int judge_intent(struct judge_input *input, const char *ref)
     }
     if (ids->count > 1) {
         finding_compare(input->finding, "1 id", arena_printf(arena, "%zu ids: %s", ids->count, named.data));
-        return finding_fail(input->finding, "%zu responses to one request named %zu resources", responses,
-                            ids->count);
+        return finding_prove(input->finding, "%zu responses to one request named %zu resources", responses,
+                             ids->count);
     }
     if (!nameless || unmarked < 2)
         return 0;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The tree of a body may be forty times its size. */
-enum { SMALL_BODY_BYTES = 8 << 10 };
+enum { TINY_BODY_BYTES = 1 << 10, SMALL_BODY_BYTES = 8 << 10, LARGE_BODY_BYTES = 32 << 10 };
 
 struct exchange *exchange_new(enum role role)
 {
@@ -22,8 +22,10 @@ struct exchange *exchange_new(enum role role)
 
 void exchange_release(struct exchange *exchange)
 {
-    if (exchange && --exchange->holders == 0)
-        arena_free(exchange->arena);
+    if (!exchange || --exchange->holders > 0)
+        return;
+    arena_free(exchange->tree_arena);
+    arena_free(exchange->arena);
 }
 
 static void release_held(void *exchange)
@@ -43,24 +45,21 @@ void exchange_let_go(struct exchange *exchange, struct arena *holder)
         arena_release_now(holder, release_held, exchange);
 }
 
-static struct message excerpt_of(struct arena *arena, const struct message *message)
+static struct message head_of(struct arena *arena, const struct message *message, size_t longest)
 {
-    size_t length = message->body.length < EXCERPT_BYTES ? message->body.length : EXCERPT_BYTES;
-    struct message excerpt = {.body = {arena_copy(arena, message->body.data, length), length},
-                              .left_out = message->body.length - length};
+    size_t length = message->body.length < longest ? message->body.length : longest;
+    struct message head = {.body = {arena_copy(arena, message->body.data, length), length},
+                           .left_out = message->left_out + message->body.length - length};
 
     for (size_t i = 0; i < message->header_count; i++)
-        message_add_header(arena, &excerpt, message->headers[i].name, message->headers[i].value);
-    return excerpt;
+        message_add_header(arena, &head, message->headers[i].name, message->headers[i].value);
+    return head;
 }
 
-struct exchange *exchange_excerpt(struct exchange *exchange)
+/* It has no trees, and no holder yet. */
+static struct exchange *copy_with(const struct exchange *exchange, size_t request_bytes,
+                                  size_t response_bytes)
 {
-    if (exchange->response.body.length <= SMALL_BODY_BYTES &&
-        exchange->request.body.length <= SMALL_BODY_BYTES)
-        return exchange;
-    if (exchange->excerpt)
-        return exchange->excerpt;
     struct arena *arena = arena_new();
     struct exchange *copy = ARENA_NEW(arena, struct exchange);
     const char **texts[] = {&copy->method, &copy->url,   &copy->failure, &copy->operation,
@@ -68,17 +67,57 @@ struct exchange *exchange_excerpt(struct exchange *exchange)
 
     *copy = *exchange;
     copy->arena = arena;
+    copy->tree_arena = NULL;
     copy->holders = 0;
     copy->excerpt = copy;
-    copy->request = excerpt_of(arena, &exchange->request);
-    copy->response = excerpt_of(arena, &exchange->response);
+    copy->request = head_of(arena, &exchange->request, request_bytes);
+    copy->response = head_of(arena, &exchange->response, response_bytes);
     copy->is_parsed = copy->are_fields_parsed = true;
     copy->json = copy->fields = NULL;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (*texts[i])
             *texts[i] = arena_copy(arena, *texts[i], strnlen(*texts[i], EXCERPT_BYTES));
-    exchange_hold(copy, exchange->arena);
-    return exchange->excerpt = copy;
+    return copy;
+}
+
+struct exchange *exchange_excerpt(struct exchange *exchange)
+{
+    if (exchange->response.body.length <= SMALL_BODY_BYTES &&
+        exchange->request.body.length <= SMALL_BODY_BYTES)
+        return exchange;
+    if (!exchange->excerpt) {
+        exchange->excerpt = copy_with(exchange, EXCERPT_BYTES, EXCERPT_BYTES);
+        exchange_hold(exchange->excerpt, exchange->arena);
+    }
+    return exchange->excerpt;
+}
+
+/* A body is kept whole or not at all, so that no secret is cut in two. */
+struct exchange *exchange_outline(struct exchange *exchange, struct arena *holder)
+{
+    struct exchange *outline =
+        copy_with(exchange, exchange->request.body.length <= SMALL_BODY_BYTES ? SMALL_BODY_BYTES : 0,
+                  exchange->response.body.length <= TINY_BODY_BYTES ? TINY_BODY_BYTES : 0);
+
+    exchange_hold(outline, holder);
+    return outline;
+}
+
+bool exchange_is_gateway_error(const struct exchange *exchange)
+{
+    if (exchange->status)
+        return exchange->status >= 502 && exchange->status <= 504;
+    return exchange->was_dropped || exchange->lost_to_reuse || exchange->was_reset;
+}
+
+void exchange_forget_tree(struct exchange *exchange)
+{
+    if (!exchange->tree_arena)
+        return;
+    arena_free(exchange->tree_arena);
+    exchange->tree_arena = NULL;
+    exchange->json = NULL;
+    exchange->is_parsed = false;
 }
 
 void exchange_note_unread(struct exchange *exchange, const char *why)
@@ -89,15 +128,19 @@ void exchange_note_unread(struct exchange *exchange, const char *why)
 
 const struct value *exchange_json(struct exchange *exchange)
 {
-    const char *limit = exchange->is_parsed ? NULL
-                                            : memory_budget_read_json(&exchange->json, exchange->arena,
-                                                                      exchange->response.body);
+    if (!exchange->is_parsed) {
+        if (exchange->response.body.length > LARGE_BODY_BYTES)
+            exchange->tree_arena = arena_new();
 
-    if (limit)
-        exchange->unread = limit;
-    if (!exchange->is_parsed)
+        const char *limit = memory_budget_read_json(
+            &exchange->json, exchange->tree_arena ? exchange->tree_arena : exchange->arena,
+            exchange->response.body);
+
+        if (limit)
+            exchange->unread = arena_strdup(exchange->arena, limit);
         value_distrust(exchange->json);
-    exchange->is_parsed = true;
+        exchange->is_parsed = true;
+    }
     exchange->blind_reads += !exchange->json && exchange->unread ? 1 : 0;
     return exchange->json;
 }

@@ -52,7 +52,7 @@ void finding_cite(struct finding *finding, struct exchange *exchange)
         return;
     exchange = exchange_excerpt(exchange);
     for (size_t i = 0; i < finding->evidence_count; i++)
-        if (finding->evidence[i] == exchange)
+        if (finding->evidence[i] == exchange || (exchange->id && finding->evidence[i]->id == exchange->id))
             return;
     exchange_hold(exchange, finding->arena);
     ARENA_PUSH(finding->arena, finding->evidence, finding->evidence_count, exchange);
@@ -99,4 +99,12 @@ void finding_copy(struct finding *into, const struct finding *from)
     finding_compare(into, from->expected, from->actual);
     for (size_t i = 0; i < from->evidence_count; i++)
         finding_cite(into, from->evidence[i]);
+}
+
+bool finding_rests_on_gateway_error(const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->evidence_count && !finding->is_proven; i++)
+        if (finding->evidence[i]->id == finding->decisive)
+            return exchange_is_gateway_error(finding->evidence[i]);
+    return false;
 }

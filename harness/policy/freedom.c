@@ -16,7 +16,7 @@ static const struct {
     {FREEDOM_ANY, "secrets auth identities identities._ tls tls.ca tls.cert tls.key *.signature.secret"},
     {FREEDOM_ANY, "dependencies._.listen dependencies._.listen.* dependencies._.upstream"},
     {FREEDOM_RAISE, "limits.duplicates limits.settle limits.quiet limits.max_wait"},
-    {FREEDOM_ADD, "headers._ tls.insecure limits.timeout limits.max_requests"},
+    {FREEDOM_ADD, "headers._ tls.insecure limits.timeout limits.max_requests replicas"},
     /* What they do to a required check shows in its verdict. */
     {FREEDOM_ADD, "require levels._ waivers attestations._.* checks"},
     {FREEDOM_ADD, "hooks.* logs metrics"},

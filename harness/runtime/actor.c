@@ -230,6 +230,12 @@ struct move actor_absorb(struct case_run *run, const struct attempt *attempt)
     else if (move.is_admitted)
         learn_from_operation(run, attempt, &move);
     actor_mark_calls(actor);
+    /* A move outlives the tree of a large response. */
+    if (exchange->tree_arena) {
+        move.id = kept(exchange->arena, NULL, move.id);
+        move.state = kept(exchange->arena, NULL, move.state);
+        move.version = kept(exchange->arena, NULL, move.version);
+    }
     return move;
 }
 

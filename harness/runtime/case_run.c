@@ -2,6 +2,7 @@
 
 #include "kontrak/runtime/claim.h"
 #include "kontrak/runtime/downstream.h"
+#include "kontrak/runtime/repeats.h"
 
 /* Seconds in which the loop stood still. Gaps and rates cannot be measured across more. */
 static const double LONGEST_HARMLESS_STALL = 0.5;
@@ -42,7 +43,14 @@ static void play_steps(struct case_run *run)
     struct finding *finding = &run->context.finding;
 
     for (size_t i = 0; i < steps->count; i++) {
-        if (play_step(run, steps->items[i]) == 0)
+        if (run->repeats)
+            repeats_begin_step(run, i);
+
+        int rc = play_step(run, steps->items[i]);
+
+        if (run->repeats)
+            repeats_end_step(run, i);
+        if (rc == 0)
             continue;
         if (!run->script->is_built_in && steps->count > 1 && finding->verdict == VERDICT_FAIL)
             finding->message = arena_printf(finding->arena, "step %zu: %s", i + 1, finding->message);

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { READINGS_AT_ONCE = 16, KEPT_EVIDENCE = 4 };
+enum { READINGS_AT_ONCE = 16, KEPT_EVIDENCE = 2 };
 
 void claim_make(struct case_run *run, const struct step *step, const struct gauge *gauge,
                 const struct goal *goal)
@@ -60,7 +60,8 @@ void claims_keep(struct case_run *run, void *owner)
                                 .finding = finding_new(whole->arena)};
         claim->evidence = finding_new(whole->arena);
         for (size_t j = 0; j < run->context.finding.evidence_count && j < KEPT_EVIDENCE; j++)
-            finding_cite(&claim->evidence, run->context.finding.evidence[j]);
+            finding_cite(&claim->evidence,
+                         exchange_outline(run->context.finding.evidence[j], run->context.arena));
         if (claim->gauge.probe->is_shared)
             counter_of(run, claim->gauge.probe)->claim = claim;
         ARENA_PUSH(whole->arena, run->common->claims, run->common->claim_count, claim);

@@ -184,3 +184,19 @@ int quantity_get(double *out, struct case_context *context, struct quantity quan
     }
     return finding_error(&context->finding, &err);
 }
+
+static bool names_gateway_error(const struct value *status)
+{
+    return status &&
+           (status_matches(status, 502) || status_matches(status, 503) || status_matches(status, 504));
+}
+
+bool expectation_takes_gateway_error(const struct expectation *expect)
+{
+    unsigned failures = OUTCOMES(OUTCOME_ANY) | OUTCOMES(OUTCOME_FAILURE) | OUTCOMES(OUTCOME_SAME_FAILURE);
+
+    for (size_t i = 0; i < expect->tally_count; i++)
+        if (!expect->tally[i].outcomes && names_gateway_error(expect->tally[i].name))
+            return true;
+    return (expect->outcomes & failures) || names_gateway_error(value_get(expect->matchers, "status"));
+}

@@ -21,7 +21,7 @@ static void work(void *argument)
 {
     struct fan *fan = argument;
     struct case_context context = {fan->context->run, fan->context->arena, finding_new(fan->context->arena),
-                                   0};
+                                   .noise = fan->context->noise};
     int rc = 0;
 
     while (rc == 0 && fan->next < fan->count)

@@ -253,6 +253,7 @@ int gauge_judge(const struct gauge *gauge, const struct goal *goal)
         finding->fix = "An effect is missing. Commit the work, or queue it durably, before you acknowledge "
                        "it or record its key. If it is only slow to show, raise limits.settle.";
 
+    finding->is_proven = gauge->count > goal->most;
     finding_compare(finding, expected,
                     gauge->probe->name ? arena_printf(arena, "%s at %s", actual, gauge->probe->name)
                                        : actual);

@@ -192,8 +192,6 @@ int attempt_fail(struct case_context *context, const struct attempt *attempt, un
     finding_cite(&context->finding, exchange);
     finding_compare(&context->finding, describe(context->arena, attempt, outcomes, contract),
                     response_describe(context->arena, exchange, contract));
-    /* One dropped connection may be the network's doing. */
-    context->finding.is_worth_another_try = exchange->status == 0;
     if (outcomes & OUTCOMES(OUTCOME_SUCCESS))
         return finding_fail(&context->finding, "the %s did not succeed", what);
     return finding_fail(&context->finding, "the %s got the wrong response", what);

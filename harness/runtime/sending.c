@@ -1,4 +1,5 @@
 #include "kontrak/runtime/sending.h"
+#include "kontrak/runtime/burst.h"
 
 #include "kontrak/client/action.h"
 #include "kontrak/client/send.h"
@@ -35,6 +36,9 @@ int sending_begin(struct sending *out, struct case_run *run, const struct reques
     if (count < 1 || count > 1e9)
         return finding_unsure(&run->context.finding, "repeat must be a number above 0");
     out->count = (size_t)count;
+    if (step->is_together && run->script->is_built_in && !step->is_storm)
+        out->count = client_race_size(run->context.run, out->count);
+    outgoing->expects_gateway_error |= expectation_takes_gateway_error(&step->expect);
     outgoing->label = step->step.label;
     outgoing->captures = step->captures;
     outgoing->capture_scope = out->scope;
@@ -45,6 +49,25 @@ int sending_begin(struct sending *out, struct case_run *run, const struct reques
     /* To a built-in check that is testing the response, a dropped connection is a wrong one. */
     outgoing->takes_drop = run->script->is_built_in && step->step.otherwise != OTHERWISE_INCONCLUSIVE;
     return 0;
+}
+
+/* A lone request goes through base_url, as a caller's does. So does one that tests credentials, which a
+ * gateway may be the one to check. */
+static size_t choose_replica(const struct sending *sending)
+{
+    const struct outgoing *outgoing = &sending->outgoing;
+    struct case_run *run = sending->run;
+    size_t count = run->context.run->replica_count;
+    bool is_of_intent = outgoing->role == ROLE_REQUEST || outgoing->role == ROLE_WEBHOOK;
+    bool is_raced = sending->step->is_together || sending->step->is_in_race;
+
+    if (count == 0 || (outgoing->role != ROLE_WEBHOOK && (outgoing->as || outgoing->alteration)))
+        return 0;
+    if (!is_raced && !(is_of_intent && sending->actor->plan->copies > 1))
+        return 0;
+    if (run->keeps_to_one_replica)
+        return 1;
+    return 1 + (run->round + run->copies_spread++) % count;
 }
 
 static int make_copy(struct copy *copy, struct case_context *context, const struct sending *sending,
@@ -59,6 +82,9 @@ static int make_copy(struct copy *copy, struct case_context *context, const stru
     copy->variables = (struct value){.type = VALUE_MAP, .count = 1, .members = &copy->member};
     copy->scope = (struct scope){.parent = sending->scope, .variables = &copy->variables};
     copy->outgoing = sending->outgoing;
+    copy->outgoing.replica = choose_replica(sending);
+    copy->outgoing.is_duplicate =
+        sending->run->script->is_built_in && sending->reuses_key && !copy->outgoing.hangs_up;
     if (sending->shape_copy && sending->shape_copy(copy, context, sending) < 0)
         return -1;
     return sending->run->observer ? sending->run->observer->before_copy(copy, context, sending) : 0;
@@ -89,6 +115,7 @@ static int examine(struct move *out, struct sending *sending, struct case_contex
     sending->admitted += out->is_admitted;
     if (captures_take(sending->run, context, sending->step->captures, attempt->exchange, &copy->scope) < 0)
         rc = -1;
+    exchange_forget_tree(attempt->exchange);
     sending->stalled += tasks_stalled() - stalled;
     if (rc == 0 && sending->stalled > context->run->limits.max_wait)
         return finding_unsure(&context->finding, "judging the responses took longer than limits.max_wait");
@@ -242,7 +269,7 @@ static int release(struct racer *racers, size_t count, struct case_context *cont
     struct exchange **exchanges;
     struct case_run *run = racers->sending->run;
     double first = INFINITY, last = 0;
-    size_t got_through;
+    size_t got_through, errors = 0;
 
     /* A server may act on the headers, or only once it has the whole body. */
     for (size_t i = 0; i < count; i++) {
@@ -253,12 +280,22 @@ static int release(struct racer *racers, size_t count, struct case_context *cont
         return -1;
     for (size_t i = 0; i < got_through; i++) {
         racers[exchanges[i]->place_in_race].exchange = exchanges[i];
+        errors += exchanges[i]->is_noise;
+        if (exchanges[i]->is_noise)
+            continue;
         first = fmin(first, exchanges[i]->sent);
         last = fmax(last, exchanges[i]->sent);
     }
     if (last - first > fmax(WIDEST_RACE, (double)count * TIME_TO_RELEASE_ONE))
         run->loose_race = fmax(run->loose_race, last - first);
-    return 0;
+    if (errors == 0)
+        return 0;
+    burst_rule_out_load(run, racers->sending->actor, outgoings->role, errors, count);
+    if (got_through - errors >= 2)
+        return 0;
+    if (context->noise)
+        context->noise->is_cut_short = true;
+    return finding_unsure(&context->finding, "fewer than 2 copies of the race got past the gateway");
 }
 
 /* Members that share a key are copies of one request, whichever steps they stand in. */
@@ -315,11 +352,12 @@ static int examine_racers(struct racer *racers, size_t count, struct case_contex
         if (!racers[i].exchange &&
             (first.verdict != VERDICT_PASS || !(rule->expect || racers[i].sending->tally)))
             continue;
-        if (racers[i].sending->is_decided)
+        if (racers[i].sending->is_decided || (racers[i].exchange && racers[i].exchange->is_noise))
             continue;
         if (examine_racer(&racers[i], racers, count, context, rule) == 0)
             continue;
         racers[i].sending->is_decided = racers[i].sending->stalled > 0;
+        context->finding.is_proven = racers[i].exchange && racers[i].exchange->status == 500;
         if (first.verdict == VERDICT_PASS)
             first = context->finding;
         context->finding = finding_new(context->arena);

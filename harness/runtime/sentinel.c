@@ -87,7 +87,7 @@ static int send_and_await(struct case_run *run, const struct intent_plan *like, 
 static void renew(struct sentinel *sentinel, const struct case_run *asker, const struct intent_plan *like,
                   struct probes probes)
 {
-    enum { TRIES = 3 };
+    enum { TRIES = 6 };
 
     sentinel->started = clock_monotonic();
     for (size_t try = 0; try < TRIES && (try == 0 || sentinel->finding.is_worth_another_try); try++) {

@@ -47,7 +47,7 @@ static void check_pairs(const struct request_step *step, struct step_source *sou
 double request_step_copies(const struct request_step *step, const struct contract *contract)
 {
     if (step->repeat.late)
-        return value_double(value_at(contract->root, "limits.max_requests"));
+        return contract_budget(contract->root);
     return step->repeat.is_given ? step->repeat.value : 1;
 }
 

@@ -176,6 +176,8 @@ static void parse(struct step *step, struct step_source *source)
     call->keeps_id = step_take_flag(source, "keeps_id");
     source->intent->is_made |= call->route.role == ROLE_REQUEST;
     request_step_parse(&call->copies, source, true);
+    if (call->route.role == ROLE_REQUEST && !call->as && !call->alteration)
+        source->intent->copies += request_step_copies(&call->copies, source->contract);
 }
 
 static void add_traits(struct traits *traits, const struct step *step)

@@ -145,6 +145,7 @@ static void parse(struct step *step, struct step_source *source)
         source->intent->is_made = true;
     source->more_names = "with_event";
     request_step_parse(&deliver->copies, source, deliver->forgery == FORGERY_NONE);
+    source->intent->copies += request_step_copies(&deliver->copies, source->contract);
 }
 
 static void add_traits(struct traits *traits, const struct step *step)

@@ -28,7 +28,7 @@ static void add_traits(struct traits *traits, const struct step *step)
     traits_act(traits, send->request, request_step_copies(&send->copies, traits->contract));
     /* A write that is polled has no bound but the budget. */
     if (traits->writes > writes && (send->copies.until.is_given || send->copies.hold.is_given))
-        traits->writes += value_double(value_at(traits->contract->root, "limits.max_requests"));
+        traits->writes += contract_budget(traits->contract->root);
     request_step_traits(traits, &send->copies, send->request);
 }
 

@@ -21,7 +21,7 @@ recordings:
     needs: [subject.effects, *keyed]
     steps:
       - {call: "${operation}", otherwise: inconclusive}
-      - {call: "${operation}", key: fresh, unwatched: true, expect: {outcome: any}}
+      - {call: "${operation}", key: fresh, unwatched: true, otherwise: stop}
       - probe: "${operation}.effects"
         expect: {value: {ge: "${resources}"}}
         final: false

@@ -32,6 +32,7 @@ contract:
     kontrak: {is: natural, one_of: [1], wants: "1, the only version of this format", required: true, doc: "The format's version."}
     name: {is: word, doc: "The target's name in reports."}
     base_url: {is: base_url, doc: "What each path is under."}
+    replicas: {list: base_url, needs: base_url, doc: "The instances behind base_url, over which copies, races and storms are spread."}
     preset: {is: word, one_of: [ietf, stripe, paypal, adyen, square, open-banking], doc: "The defaults of a known dialect."}
     vars: {is: vars, doc: "Variables for templates."}
     secrets: {list: text, doc: "More values to keep out of all output."}
@@ -57,7 +58,7 @@ contract:
         settle: {is: duration, default: 5s, doc: "How long an effect may take to show."}
         quiet: {is: duration, default: 300ms, doc: "How long a reading must then stay."}
         max_wait: {is: period, default: 60s, doc: "The longest that anything is waited for."}
-        max_requests: {is: count, default: 10000, doc: "The most requests in a run."}
+        max_requests: {is: count, doc: "The most requests in a run. By default it follows the plan."}
         duplicates: {is: count, min: 2, max: 10000, wants: a whole number from 2 to 10000, default: 20, doc: "How many copies race."}
         pace:
           doc: "The fastest that requests go, storms aside."

@@ -33,6 +33,9 @@ struct outgoing {
     bool is_storm;                                          /* nor does the pace hold it back */
     bool is_unbounded;                                      /* its caller limits how many are in flight */
     bool is_unwatched, needs_own_connection, is_held_whole; /* see struct exchange */
+    bool is_duplicate;          /* of a request that was sent, so one more copy changes nothing */
+    bool expects_gateway_error; /* it was provoked, so it is the response and not noise */
+    size_t replica;             /* from 1; 0 for base_url */
     bool hangs_up;
     double hang_up_after; /* the request has left */
     const struct tether *tether;

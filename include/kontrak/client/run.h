@@ -12,6 +12,7 @@
 struct limits {
     double timeout, settle, quiet, max_wait;
     size_t max_requests;
+    size_t planned_requests; /* about as many as the run needs */
 };
 
 /* How far a clock of the target is ahead of kontrak's; see target_clock.h. */
@@ -28,6 +29,8 @@ struct run {
     struct limits limits;
     const char *base_url; /* with no final slash; NULL if there is none */
     struct origin origin;
+    const char **replicas; /* like base_url */
+    size_t replica_count, next_replica;
     const struct signature *receiver_signature, *sender_signature;
     const char *callback_url; /* set if the listener is open */
     struct listener_trouble listener_trouble;
@@ -44,8 +47,7 @@ struct run {
     void *observer;
 
     struct http_client *http;
-    struct semaphore requests, races, commands;
-    struct semaphore follow_ups; /* reads, updates and actions, which a resource will not wait for */
+    struct semaphore commands;
     struct semaphore client_starts;
     size_t fanned_out; /* tasks that steps have spawned */
     struct waiters fan_ended;
@@ -55,6 +57,10 @@ struct run {
     double last_response_at;
     struct skew base_skew, receiver_skew;
     bool has_dated_delivery, is_skew_noted;
+    bool has_responded;
+    double exchange_bytes; /* what one of the larger recent exchanges holds */
+    struct flow *flow;
+    struct noise *noise;
     struct pace *pace;
     struct throttle *throttle;
     struct identities *identities;
@@ -71,7 +77,8 @@ struct case_context {
     struct run *run;
     struct arena *arena;
     struct finding finding;
-    double excused; /* time spent on throttling and pacing, which counts against no deadline */
+    double excused;           /* time spent on throttling and pacing, which counts against no deadline */
+    struct step_noise *noise; /* of the step that is being played; NULL if the case will not be repeated */
 };
 
 /* Call it inside a task. It opens the listener if the contract needs one, and sends nothing. */

@@ -49,3 +49,6 @@ const char *contract_digest(struct arena *arena, const struct contract *contract
 /* A draft-07 JSON Schema of one contract file, for editors. `verbs` has the shape of a step for each verb. */
 int contract_editor_schema(const struct value **out, struct arena *arena, const struct value *verbs,
                            struct error *err);
+
+/* `limits.max_requests`, or else the least that a run's budget is. */
+double contract_budget(const struct value *contract);

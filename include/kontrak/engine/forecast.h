@@ -5,6 +5,8 @@
 
 struct forecast {
     const struct value *hosts; /* a list of the origins that the contract names */
+    double budget;
+    double planned_requests; /* with some polls and repeats, whatever the budget */
     double likely_requests, most_requests;
     /* Requests that may make a resource, as each would on a target that deduplicates nothing. */
     double likely_writes, most_writes;

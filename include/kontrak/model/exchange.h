@@ -53,6 +53,7 @@ struct exchange {
     bool has_body;
     bool is_unwatched; /* no watcher judges its response */
     bool needs_own_connection;
+    bool is_in_race;
     bool is_held_whole;          /* in a race, and not only its last byte */
     size_t split_at;             /* if not 0, the body is written in two pieces, 100 ms apart */
     bool hangs_up;               /* kontrak closes the connection */
@@ -66,8 +67,12 @@ struct exchange {
     bool was_sent;       /* all of the request left */
     bool was_dropped;    /* and then the server closed the connection */
     bool lost_to_reuse;  /* a kept-alive connection turned out to be closed */
-    bool was_too_large;  /* the response passed a limit of kontrak's */
-    bool lacked_socket;  /* kontrak had no file descriptor for it */
+    bool was_reset;      /* or refused, while kontrak had other connections to the target */
+    bool has_timed_out, timed_out_in_queue;
+    bool is_noise;      /* a gateway error that nothing is to judge, unless it comes back */
+    size_t in_flight;   /* how many requests were, with this one */
+    bool was_too_large; /* the response passed a limit of kontrak's */
+    bool lacked_socket; /* kontrak had no file descriptor for it */
 
     double started, sent, finished; /* monotonic; `sent` is when the last byte left */
     double finished_unix;
@@ -80,6 +85,7 @@ struct exchange {
 
     bool is_parsed, are_fields_parsed; /* see exchange_json */
     const struct value *json;
+    struct arena *tree_arena;   /* of a large one */
     const struct value *fields; /* see exchange_fields */
     const char *unread;         /* the limit of kontrak's that kept it from reading something in a body */
     size_t blind_reads;         /* how often that happened */
@@ -99,6 +105,15 @@ void exchange_let_go(struct exchange *exchange, struct arena *holder);
 /* What is worth keeping as evidence: itself, or if it is large, a copy that has no trees and only the head of
  * each body. That lives at least as long. */
 struct exchange *exchange_excerpt(struct exchange *exchange);
+
+/* A copy with none of a body that is not small, which `holder` holds. */
+struct exchange *exchange_outline(struct exchange *exchange, struct arena *holder);
+
+/* A 502, 503 or 504, or a connection that was reset: what a balancer gives now and then. */
+bool exchange_is_gateway_error(const struct exchange *exchange);
+
+/* Frees the tree of a large response, and all that was read from it. The next use reads it again. */
+void exchange_forget_tree(struct exchange *exchange);
 
 /* Notes that something was looked for in it and may be there, though a limit kept it from being found. */
 void exchange_note_unread(struct exchange *exchange, const char *why);

@@ -19,6 +19,8 @@ struct finding {
     const char *missing;       /* on a skip, the contract key to add; NULL if the check does not apply */
     bool is_worth_another_try; /* with fresh intents; the verdict stands if the tries run out */
     bool is_of_control;
+    bool is_proven;          /* a failure that no lost response can explain, such as a second effect */
+    bool met_noise;          /* a pass that did, or a failure that rests on a gateway error */
     bool is_only_warning;    /* a failure that the contract's dialect tolerates */
     bool lacked_probe;       /* a probe step had none to read */
     bool needs_probe;        /* and the check's rule is about a number of effects */
@@ -39,6 +41,7 @@ void finding_set(struct finding *finding, enum verdict verdict, const char *form
 
 /* Macros, so that static analysis sees the -1. */
 #define finding_fail(finding, ...) (finding_set((finding), VERDICT_FAIL, __VA_ARGS__), -1)
+#define finding_prove(finding, ...) ((finding)->is_proven = true, finding_fail((finding), __VA_ARGS__))
 #define finding_unsure(finding, ...) (finding_set((finding), VERDICT_INCONCLUSIVE, __VA_ARGS__), -1)
 #define finding_skip(finding, ...) (finding_set((finding), VERDICT_SKIP, __VA_ARGS__), -1)
 
@@ -57,3 +60,5 @@ int finding_unread(struct finding *finding, struct exchange *exchange);
 void finding_add_broken(struct finding *finding, const char *name, const char *message);
 /* Makes `into` a copy in its own arena. */
 void finding_copy(struct finding *into, const struct finding *from);
+
+bool finding_rests_on_gateway_error(const struct finding *finding);

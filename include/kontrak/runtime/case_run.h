@@ -3,6 +3,7 @@
 
 #include "kontrak/base/clock.h"
 #include "kontrak/client/intent.h"
+#include "kontrak/client/noise.h"
 #include "kontrak/model/history.h"
 #include "kontrak/script/script.h"
 
@@ -18,6 +19,8 @@ struct common_ground {
     size_t timing_count;
     struct claim **claims; /* that wait for the final reading */
     size_t claim_count;
+    struct semaphore bursts;
+    size_t refused_burst; /* the size of one that was turned away, whatever its keys; or 0 */
 };
 
 struct attempt;
@@ -39,11 +42,15 @@ struct case_run {
     const struct script_case *plan;
     const char **activity; /* what it is busy with, for the progress line */
     size_t round;          /* from 0 */
+    struct repeats *repeats; /* NULL if it is played once: a gateway error then makes it inconclusive */
+    bool keeps_to_one_replica;
 
     struct case_observer *observer; /* may be NULL */
     struct leftovers *leftovers;    /* if it is cleaned up by itself, and not with the run */
 
     double loose_race; /* how far apart its copies left, if that was too far to count */
+    struct step_noise noise;
+    size_t copies_spread; /* over the replicas */
     struct history history;
     struct actor **actors;    /* by the numbers of their plans; NULL until first used */
     struct intent *captures;  /* holds the variables that its steps capture */

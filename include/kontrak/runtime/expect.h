@@ -27,3 +27,6 @@ int captures_take(struct case_run *run, struct case_context *context, const stru
 /* Fills in one that had to wait for the run. *out is left as it is if it was not given. */
 int quantity_get(double *out, struct case_context *context, struct quantity quantity,
                  const struct scope *scope);
+
+/* Whether a 502, 503 or 504 is among what it asks for. */
+bool expectation_takes_gateway_error(const struct expectation *expect);

@@ -14,7 +14,8 @@ struct intent_plan {
 
     struct probes effects, event_effects; /* the operation's, and the receiver's */
     bool counts_effects, counts_event_effects;
-    bool is_made; /* a step so far has made its resource */
+    double copies; /* of its request, or of its events */
+    bool is_made;  /* a step so far has made its resource */
     bool has_deliveries, begins_with_event;
     size_t used_at; /* the latest step so far that acts on it; 0 if none does */
 };

@@ -1,0 +1,166 @@
+#include "case_tries.h"
+#include "no_probe.h"
+
+#include "kontrak/explore/journal.h"
+#include "kontrak/judges/judge.h"
+#include "kontrak/runtime/downstream.h"
+#include "kontrak/runtime/claim.h"
+#include "kontrak/runtime/repeats.h"
+
+struct tries {
+    struct check_run *check;
+    const struct script_case *the_case;
+    size_t round;
+    struct repeats *repeats;
+    size_t count;
+    bool has_sent_as_written; /* a write of a user's `send`, which a later try may trip over */
+};
+
+void check_judge(const struct check_run *check, const struct history *history, struct finding *finding)
+{
+    const struct script *script = check->script;
+    struct judge_input input = {.history = history,
+                                .contract = check->runner->run->contract,
+                                .retry = script->retry,
+                                .section = script->subject.section,
+                                .sender_signature = check->runner->run->sender_signature,
+                                .finding = finding};
+
+    if (script->judge && finding->verdict == VERDICT_PASS)
+        judge_run(script->judge, &input);
+    history_doubt(history, finding);
+    if (finding->verdict > VERDICT_PASS && finding->evidence_count > 0)
+        finding->decisive = finding->evidence[finding->evidence_count - 1]->id;
+    FOR_EVIDENCE (move, history)
+        if (finding->evidence_count < MAX_EVIDENCE && finding->verdict != VERDICT_SKIP &&
+            !input.has_chosen_evidence)
+            finding_cite(finding, move->exchange);
+}
+
+void finding_name_case(struct finding *finding, const struct script_case *the_case)
+{
+    const char *title = the_case ? the_case->title : NULL;
+
+    if (finding->verdict == VERDICT_FAIL && finding->broken_count == 0)
+        finding_add_broken(finding, title ? title : "", finding->message);
+    if (title && finding->verdict > VERDICT_PASS && !finding->probe_to_add)
+        finding->message = arena_printf(finding->arena, "%s (%s)", finding->message, title);
+}
+
+static void doubt_loose_race(struct case_run *run)
+{
+    struct finding *finding = &run->context.finding;
+
+    if (run->loose_race == 0 || finding->verdict != VERDICT_PASS)
+        return;
+    finding_set(finding, VERDICT_INCONCLUSIVE, "the copies of the race left %s apart, so it was no race",
+                duration_text(finding->arena, run->loose_race));
+    finding->is_worth_another_try = true;
+}
+
+/* Noise aside, what a user asked to be sent is sent again only to make a race one. */
+static bool deserves_another_try(const struct case_run *run, const struct tries *tries)
+{
+    const struct finding *finding = &run->context.finding;
+
+    if (tries->count == MAX_TRIES || finding->verdict == VERDICT_PASS || !finding->is_worth_another_try)
+        return false;
+    return run->script->is_built_in || (run->loose_race > 0 && finding->verdict == VERDICT_INCONCLUSIVE);
+}
+
+/* The caller frees the context's arena. */
+static void play_once(struct case_run *run, const struct tries *tries, bool keeps_to_one_replica)
+{
+    struct check_run *check = tries->check;
+
+    *run = (struct case_run){case_context_new(check->runner->run),
+                             &check->runner->common,
+                             check->script,
+                             tries->the_case,
+                             check->activity,
+                             .round = tries->round,
+                             .repeats = tries->repeats,
+                             .keeps_to_one_replica = keeps_to_one_replica};
+
+    struct journal *journal = check->script->has_history ? journal_attach(run, ALL_RULES) : NULL;
+
+    case_run_play(run);
+    if (journal)
+        journal_conclude(journal);
+    if (deserves_another_try(run, tries))
+        return;
+    check_judge(check, &run->history, &run->context.finding);
+    doubt_loose_race(run);
+}
+
+static void blame_replicas(struct finding *finding, const struct tries *tries)
+{
+    struct case_run run;
+
+    play_once(&run, tries, true);
+    if (run.context.finding.verdict == VERDICT_PASS) {
+        finding->message = arena_printf(finding->arena, "%s, but only when they went to different replicas",
+                                        finding->message);
+        finding->fix =
+            "Keep keys, event ids and locks in a store that all replicas share, not in the process.";
+    }
+    arena_free(run.context.arena);
+}
+
+static void conclude(struct case_run *run, const struct tries *tries)
+{
+    struct check_run *check = tries->check;
+    const struct script *script = check->script;
+    struct finding *finding = &run->context.finding;
+
+    if (finding->verdict == VERDICT_FAIL) {
+        finding->met_noise = finding_rests_on_gateway_error(finding);
+        if (tries->has_sent_as_written && script->rounds == 1 && !finding->met_noise)
+            finding_set(finding, VERDICT_INCONCLUSIVE, "its first try did not count, and played again, %s",
+                        finding->message);
+        else if (run->copies_spread > 1 && run->context.run->replica_count > 1 && script->is_built_in)
+            blame_replicas(finding, tries);
+    }
+    if (check->history)
+        history_add_all(check->history, &run->history);
+    no_probe_conclude(finding, check->runner->run->contract, script->subject);
+    finding_name_case(finding, tries->the_case);
+    downstream_report(run);
+    memory_thin_evidence(&check->runner->memory, finding);
+    finding_merge(&check->finding, finding);
+}
+
+static bool wrote_as_written(const struct history *history)
+{
+    FOR_MOVES (move, history)
+        if (move->role == ROLE_SEND)
+            return true;
+    return false;
+}
+
+void case_play(struct check_run *check, const struct script_case *the_case, size_t round)
+{
+    struct arena *arena = arena_new();
+    struct tries tries = {check, the_case, round, repeats_new(arena, the_case), .count = 1};
+    size_t claimed = memory_claim(&check->runner->memory, the_case);
+
+    for (bool is_over = false; !is_over;) {
+        struct case_run run;
+        const struct finding *finding = &run.context.finding;
+
+        play_once(&run, &tries, false);
+        /* A late effect counts even if its try does not. */
+        if (!check->script->is_recording && (finding->verdict == VERDICT_PASS || finding->is_only_warning))
+            claims_keep(&run, check->job);
+        if (!repeats_want_another(&run)) {
+            is_over = !deserves_another_try(&run, &tries);
+            tries.count++;
+        }
+        if (is_over)
+            conclude(&run, &tries);
+        tries.has_sent_as_written |= !check->script->is_built_in && wrote_as_written(&run.history);
+        arena_free(run.context.arena);
+    }
+    memory_release(&check->runner->memory, claimed);
+    arena_free(arena);
+}

@@ -1,0 +1,13 @@
+/* Playing one case until its verdict stands. */
+#pragma once
+
+#include "check_run.h"
+
+/* Merges what it finds into the check's finding. */
+void case_play(struct check_run *check, const struct script_case *the_case, size_t round);
+
+/* Runs the check's judge, if the finding is still a pass, and cites the history. */
+void check_judge(const struct check_run *check, const struct history *history, struct finding *finding);
+
+/* Lists a failure under its case, which may be NULL. */
+void finding_name_case(struct finding *finding, const struct script_case *the_case);
