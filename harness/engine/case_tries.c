@@ -16,6 +16,17 @@ struct tries {
     bool has_sent_as_written; /* a write of a user's `send`, which a later try may trip over */
 };
 
+/* Two ids for one request need no probe, nor the rest of the case. */
+static void look_for_proof(const struct value *judge, struct judge_input input)
+{
+    struct finding *finding = input.finding, proof = finding_new(finding->arena);
+
+    input.finding = &proof;
+    judge_run(judge, &input);
+    if (proof.is_proven && !finding->is_past_ttl)
+        *finding = proof;
+}
+
 void check_judge(const struct check_run *check, const struct history *history, struct finding *finding)
 {
     const struct script *script = check->script;
@@ -28,6 +39,9 @@ void check_judge(const struct check_run *check, const struct history *history, s
 
     if (script->judge && finding->verdict == VERDICT_PASS)
         judge_run(script->judge, &input);
+    else if (finding->verdict == VERDICT_INCONCLUSIVE &&
+             value_is_text(value_get(script->judge, "identity"), "one"))
+        look_for_proof(script->judge, input);
     history_doubt(history, finding);
     if (finding->verdict > VERDICT_PASS && finding->evidence_count > 0)
         finding->decisive = finding->evidence[finding->evidence_count - 1]->id;

@@ -384,7 +384,7 @@ static int run_call(struct case_run *run, const struct step *step)
     int rc = sending_play(&sending);
 
     if (had_succeeded && finding->verdict != VERDICT_INCONCLUSIVE && came_too_late(&sending, rc < 0)) {
-        finding->is_worth_another_try = true;
+        finding->is_worth_another_try = finding->is_past_ttl = true;
         return finding_unsure(finding, "the duplicate could not be sent within idempotency.ttl");
     }
     if (rc < 0)

@@ -20,6 +20,7 @@ struct finding {
     bool is_worth_another_try; /* with fresh intents; the verdict stands if the tries run out */
     bool is_of_control;
     bool is_proven;          /* a failure that no lost response can explain, such as a second effect */
+    bool is_past_ttl;        /* so the target was free to act again */
     bool met_noise;          /* a pass that did, or a failure that rests on a gateway error */
     bool is_only_warning;    /* a failure that the contract's dialect tolerates */
     bool lacked_probe;       /* a probe step had none to read */

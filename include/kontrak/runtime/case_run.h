@@ -40,8 +40,8 @@ struct case_run {
     struct common_ground *common;
     const struct script *script;
     const struct script_case *plan;
-    const char **activity; /* what it is busy with, for the progress line */
-    size_t round;          /* from 0 */
+    const char **activity;   /* what it is busy with, for the progress line */
+    size_t round;            /* from 0 */
     struct repeats *repeats; /* NULL if it is played once: a gateway error then makes it inconclusive */
     bool keeps_to_one_replica;
 
