@@ -93,22 +93,26 @@ bool noise_leaves_no_trace(const struct outgoing *outgoing, const struct exchang
            role == ROLE_READ || strcmp(exchange->method, "GET") == 0 || strcmp(exchange->method, "HEAD") == 0;
 }
 
-/* A gateway knows nothing of the API's error codes. */
-static bool is_from_api(const struct run *run, struct exchange *exchange)
+/* A gateway's own page has neither the API's error code nor its request id. */
+static bool is_from_gateway(const struct run *run, struct exchange *exchange)
 {
-    const struct value *code = value_at(run->contract, "errors.code");
+    const struct value *mark = value_at(run->contract, "errors.code");
 
-    return code && response_read(exchange, code);
+    if (!mark)
+        mark = value_get(run->contract, "request_id");
+    return mark && !response_read(exchange, mark);
 }
 
-/* It is judged by the step. Watchers see it only once it is known to be what was provoked. */
+/* The step judges it. Watchers see a gateway's only once it is known to be what was provoked. */
 static void see_expected(struct case_context *context, struct exchange *exchange)
 {
     struct step_noise *step = context->noise;
 
-    if (!step || step->expects_errors || is_from_api(context->run, exchange))
+    if (!step || step->expects_errors)
         return;
-    step->was_expected = exchange->is_unwatched = true;
+    step->is_in_doubt |= noise_was_met(context->run);
+    if (is_from_gateway(context->run, exchange))
+        step->was_expected = step->is_in_doubt = exchange->is_unwatched = true;
 }
 
 void noise_see(struct case_context *context, const struct outgoing *outgoing, struct exchange *exchange,
@@ -121,7 +125,7 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
 
     /* In a storm they may be load that is shed, which the storm's own judges know about. */
     if (outgoing->is_storm || exchange->role == ROLE_CLEANUP) {
-        exchange->is_unwatched |= is_error && !is_from_api(run, exchange);
+        exchange->is_unwatched |= is_error && is_from_gateway(run, exchange);
         return;
     }
     if (step && !leaves_no_trace)
@@ -140,7 +144,7 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
     if (!step)
         return;
     step->has_met = true;
-    step->may_be_repeated |= exchange->role == ROLE_HOOK || exchange->role == ROLE_SETUP;
+    step->is_in_doubt |= exchange->role == ROLE_HOOK || exchange->role == ROLE_SETUP;
     step->hides_winner |= exchange->is_in_race;
     if (!leaves_no_trace) {
         step->errors++;

@@ -132,8 +132,8 @@ static int give_way_to_noise(struct case_context *context, struct exchange *exch
 static int require_response(struct case_context *context, const struct outgoing *outgoing,
                             struct exchange *exchange)
 {
-    if (exchange->status || exchange->is_noise || outgoing->takes_silence || (outgoing->hangs_up && exchange->was_sent) ||
-        (outgoing->takes_drop && exchange->was_dropped))
+    if (exchange->status || exchange->is_noise || outgoing->takes_silence ||
+        (outgoing->hangs_up && exchange->was_sent) || (outgoing->takes_drop && exchange->was_dropped))
         return 0;
     finding_cite(&context->finding, exchange);
     context->finding.is_worth_another_try = exchange->timed_out_in_queue;

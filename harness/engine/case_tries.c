@@ -3,8 +3,8 @@
 
 #include "kontrak/explore/journal.h"
 #include "kontrak/judges/judge.h"
-#include "kontrak/runtime/downstream.h"
 #include "kontrak/runtime/claim.h"
+#include "kontrak/runtime/downstream.h"
 #include "kontrak/runtime/repeats.h"
 
 struct tries {

@@ -76,7 +76,7 @@ void repeats_end_step(struct case_run *run, size_t index)
         count_as_noise(run->context.run, record);
     record->was_expected |= met->was_expected;
     repeats->is_unconfirmed |= (met->errors > 0 && !record->is_cleared) || met->was_expected;
-    repeats->is_in_doubt |= met->was_expected || met->may_be_repeated;
+    repeats->is_in_doubt |= met->is_in_doubt;
     repeats->is_cut_short |= met->is_cut_short;
     repeats->hides_winner |= met->hides_winner;
     repeats->has_met |= met->has_met;

@@ -6,15 +6,15 @@
 
 /* What the requests of one step met. */
 struct step_noise {
-    bool judges_errors;   /* they have come back too often to be noise */
-    bool expects_errors;  /* the step's own `expect` took one in an earlier try as well */
-    size_t sent, errors;  /* of the requests whose errors only a repeat of the case can tell from noise */
-    size_t in_flight;     /* beside the latest of those errors */
-    bool has_met;         /* any, even one that was simply sent again */
-    bool is_cut_short;    /* by an error, so that the case has no verdict */
-    bool was_expected;    /* the step took an error that may not have been the one that it provoked */
-    bool may_be_repeated; /* a hook or a set-up was sent again, and may have run twice */
-    bool hides_winner;    /* a copy of a race got an error, and may yet have been the one that acted */
+    bool judges_errors;  /* they have come back too often to be noise */
+    bool expects_errors; /* the step's own `expect` took one in an earlier try as well */
+    size_t sent, errors; /* of the requests whose errors only a repeat of the case can tell from noise */
+    size_t in_flight;    /* beside the latest of those errors */
+    bool has_met;        /* any, even one that was simply sent again */
+    bool is_cut_short;   /* by an error, so that the case has no verdict */
+    bool was_expected;   /* the step took an error that may not have been the one that it provoked */
+    bool is_in_doubt;    /* so, or a hook or a set-up may have run twice: a failure must come back */
+    bool hides_winner;   /* a copy of a race got an error, and may yet have been the one that acted */
 };
 
 struct noise *noise_new(struct arena *arena);
