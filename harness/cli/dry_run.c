@@ -101,7 +101,7 @@ int cli_dry_run(struct invocation *invocation, const struct plan *plan)
     puts("\nChecks");
     print_checks(plan);
     if (plan->selection->search) {
-        print_search(invocation->arena, plan, budget);
+        print_search(invocation->arena, plan, forecast.budget);
         return 0;
     }
     printf("\nRequests\n  at most %.0f%s; about %.0f if none has to be repeated\n", forecast.most_requests,

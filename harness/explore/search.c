@@ -247,7 +247,6 @@ void search_run(struct search *search, const struct search_ground *ground)
     struct searcher searcher = {search, ground, ARENA_ARRAY(arena, struct quest, ground->subject_count),
                                 seed_mix(search->seed, search->shard), .width = FIRST_WIDTH};
 
-    ground->run->races.capacity *= RACES_AT_ONCE;
     if (!value_at(ground->compiler->contract->written, "limits.max_requests"))
         ground->run->limits.max_requests = SIZE_MAX / 2;
     search->checks = value_list(ground->compiler->arena);

@@ -53,7 +53,7 @@ static struct outgoing outgoing_on(const struct disturbance *disturbance, const 
     return outgoing;
 }
 
-/* The target's own limiter may refuse it before it gets as far as the call. */
+/* The target's own limiter, or its gateway, may refuse it before it gets as far as the call. */
 static int get_through(struct disturbance *disturbance, struct case_context *context)
 {
     struct outgoing outgoing = outgoing_on(disturbance, &disturbance->first_tether);
@@ -68,7 +68,11 @@ static int get_through(struct disturbance *disturbance, struct case_context *con
         disturbance->first_began = clock_monotonic();
         if (caller_send(reply, disturbance->caller, context, &outgoing) < 0)
             return -1;
-        if (!reply->is_throttled || disturbance->stub->first || sends == MAX_THROTTLED_SENDS)
+        if (disturbance->stub->first || sends == MAX_THROTTLED_SENDS)
+            return 0;
+        if (exchange_is_gateway_error(reply->exchange) && !reply->is_throttled)
+            continue;
+        if (!reply->is_throttled)
             return 0;
         response_retry_after(&pause, reply->exchange);
         if (case_sleep(context, pause) < 0)
