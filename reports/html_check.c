@@ -66,6 +66,7 @@ static void add_check(struct buffer *out, const struct indexed_check *check)
         json_is_true(json_object_get(check->json, "required")) ? " <span class=\"tag\">required</span>" : "",
         html_field(arena, check->json, "message"), html_field(arena, check->json, "id"), check->number);
     add_facts(out, check->json);
+    html_story_figure(out, check);
     html_race_figure(out, check);
     html_storm_figure(out, check);
     html_gaps_figure(out, check);

@@ -12,6 +12,7 @@ void html_storm_figure(struct buffer *out, const struct indexed_check *check);
 void html_gaps_figure(struct buffer *out, const struct indexed_check *check);
 void html_history_figure(struct buffer *out, const struct indexed_check *check);
 void html_lifecycle_figure(struct buffer *out, const struct indexed_check *check);
+void html_story_figure(struct buffer *out, const struct indexed_check *check);
 
 /* The class that colours an exchange by its response. */
 const char *html_status_tone(const json_t *exchange);

@@ -6,6 +6,7 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/keyvalq_struct.h>
+#include <poll.h>
 
 struct incoming {
     struct exchange *arrival;       /* whose arena holds this */
@@ -141,6 +142,12 @@ enum hold_end incoming_hold(struct incoming *call, double seconds)
     if (!call->request || task_is_interrupted())
         return HOLD_CUT_SHORT;
     return was_released ? HOLD_RELEASED : HOLD_ELAPSED;
+}
+
+bool incoming_has_left(const struct incoming *call)
+{
+    return !call->request || call->has_hung_up ||
+           poll(&(struct pollfd){socket_of(call->request), POLLRDHUP, 0}, 1, 0) > 0;
 }
 
 void incoming_release(struct incoming *call)

@@ -193,7 +193,8 @@ void accounts_script(struct dependencies *dependencies, struct dependency_call *
 
 static bool went_unheard(const struct dependency_call *call)
 {
-    return call->response.kind == MOCK_STALL || (call->exchange->finished > 0 && call->exchange->failure);
+    return call->response.kind == MOCK_STALL || call->had_left ||
+           (call->exchange->finished > 0 && call->exchange->failure);
 }
 
 static size_t count_effects(struct dependency_call *const *calls, size_t count, const struct stand_in *route)

@@ -171,6 +171,7 @@ static void serve(const struct site *site, struct incoming *incoming, const stru
     announce(call);
     if (call->is_held)
         incoming_hold(incoming, INFINITY);
+    call->had_left = incoming_has_left(incoming);
     mock_response_send(incoming, call->response);
     call->incoming = NULL;
     announce(call);

@@ -150,10 +150,38 @@ static void explain_missing_effect(struct finding *finding, struct account *acco
     }
 }
 
+/* Whichever check it showed in, a second effect of a plain retry has one cause. NULL if there was none. */
+static const char *advice_on_repeat(struct account *account)
+{
+    const struct stub *stub = account->stubs[0];
+
+    if (!stub->first || stub->first->is_held || account_effects(account, stub->route) < 2)
+        return NULL;
+    if (!value_get(stub->route->dependency, "key"))
+        return "The dependency has no key in the contract, so every call is an effect. Say under key how it "
+               "tells a "
+               "repeat, or set at_least_once if a repeat does no harm.";
+    return "Derive the provider's key from the order or from the caller's key, so that every attempt, in any "
+           "process, "
+           "has the same key.";
+}
+
+static void tell_story(struct case_run *run, const struct actor *actor)
+{
+    struct finding *finding = &run->context.finding;
+    struct story story = story_of(finding->arena, &run->history, actor);
+
+    if (finding->verdict == VERDICT_FAIL && run->script->is_built_in && !finding->fix)
+        finding->fix = advice_on_repeat(actor->account);
+    finding_add_figure(finding, "story", story.figure);
+    if (finding->verdict > VERDICT_PASS)
+        finding->message = arena_printf(finding->arena, "%s. In order: %s", finding->message, story.text);
+}
+
 void downstream_report(struct case_run *run)
 {
     struct finding *finding = &run->context.finding;
-    bool has_told = finding->verdict <= VERDICT_PASS;
+    bool is_failed_control = run->script->is_recording && finding->verdict > VERDICT_PASS, has_told = false;
 
     for (size_t i = 0; i < run->plan->intent_count && finding->verdict != VERDICT_SKIP; i++) {
         struct account *account = account_at(run, i);
@@ -163,12 +191,11 @@ void downstream_report(struct case_run *run)
             continue;
         downstream_cite(finding, actor);
         if (!has_told && account->stub_count > 0 && account->call_count > 0) {
-            finding->message = arena_printf(finding->arena, "%s. In order: %s", finding->message,
-                                            story_of(finding->arena, &run->history, actor));
+            tell_story(run, actor);
             has_told = true;
-        } else if (!has_told && run->script->is_recording && actor->is_last_event_accepted) {
+        } else if (is_failed_control && actor->is_last_event_accepted) {
             explain_missing_effect(finding, account, actor->plan->event_effects);
-        } else if (!has_told && run->script->is_recording && actor->has_succeeded && !actor->events) {
+        } else if (is_failed_control && actor->has_succeeded && !actor->events) {
             explain_missing_effect(finding, account, actor->plan->effects);
         }
     }

@@ -14,6 +14,9 @@ struct exchange *incoming_arrival(const struct incoming *call);
 /* Sends the arrival's `status` and `response`, with no wait. False if the caller is no longer there. */
 bool incoming_respond(struct incoming *call);
 
+/* Whether the caller has closed its half of the connection, even if the loop has yet to see that. */
+bool incoming_has_left(const struct incoming *call);
+
 /* Closes the connection with no response. */
 void incoming_drop(struct incoming *call);
 

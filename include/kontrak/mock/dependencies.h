@@ -23,6 +23,7 @@ struct dependency_call {
     bool is_held;                /* before that response, until it is released */
     bool is_ready;               /* whether it is applied has been decided */
     bool is_applied, has_effect; /* a repeat of a key has none */
+    bool had_left;               /* the target had, when its response was due */
     int applied_status;
 };
 

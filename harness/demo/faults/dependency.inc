@@ -1,0 +1,8 @@
+FAULT(FAILED_CALL_IGNORED, "failed-call-ignored", "dependency.failure", "A checkout succeeds although its charge or its mail failed.")
+FAULT(KEY_PER_CALL, "key-per-call", "dependency.lost-response", "Each call to the payment provider has a new key.")
+FAULT(CLAIM_RUNS_OUT, "claim-runs-out", "dependency.overlap", "A checkout's key is free again after 30 ms, while its call may still run.")
+FAULT(CHECKOUT_ABANDONED, "checkout-abandoned", "dependency.hang-up", "A checkout whose caller has left is forgotten, charge and all.")
+FAULT(CLAIM_OUTLIVES_CRASH, "claim-outlives-crash", "dependency.crash", "The key of a checkout that died stays in flight.")
+FAULT(CALL_UNTIMED, "call-untimed", "dependency.timeout", "A checkout waits for its provider for a minute.")
+FAULT(CALL_RETURNS_EARLY, "call-returns-early", "dependency.throttled", "A checkout does not read its provider's Retry-After.")
+FAULT(CALLS_NEVER_END, "calls-never-end", "dependency.bounded", "A checkout repeats a failed call a hundred times.")
