@@ -150,7 +150,8 @@ json_t *contract_json(const struct contract *contract, struct secrets *secrets)
 /* Each shard of a CI matrix may start the target on whatever port is free. */
 static struct bytes without_loopback_ports(struct arena *arena, const char *text)
 {
-    static const char *const hosts[] = {"://127.0.0.1:", "://localhost:", "://[::1]:"};
+    static const char *const hosts[] = {
+        "://127.0.0.1:", "://localhost:", "://[::1]:", "\"127.0.0.1:", "\"localhost:", "\"[::1]:"};
     struct buffer kept = buffer_new(arena);
 
     while (*text) {

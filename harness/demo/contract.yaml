@@ -22,6 +22,7 @@ limits: {settle: 2s, quiet: 100ms, duplicates: 10}
 
 hooks:
   restart: {method: POST, path: /test/restart}
+  crash: {method: POST, path: /test/crash}
   fail_next:
     path: /test/fail-next
     json: {reference: "${ref}"}
@@ -55,6 +56,7 @@ idempotency:
   required: true
   max_length: 64
   ttl: 2s # short enough for an audit to wait out
+  lease: 2s # how long a request that died may hold its key
   marker: {header: Idempotent-Replayed}
   mismatch: {status: 422, code: key_reused}
   in_flight: {status: 409, code: key_in_flight}
@@ -207,6 +209,38 @@ operations:
       applied:
         path: /v1/payouts/${id}
         count: $.applied_steps
+
+  create_checkout:
+    request:
+      path: /shop/checkouts
+      json:
+        reference: ${ref}
+        amount: {value: 4900, currency: EUR}
+    success: 201
+    request_schema: *charge
+    response_schema: *resource
+    effects: # counted where they arrive
+      - {dependency: psp.charge}
+      - {dependency: mail.send}
+
+# A checkout calls these two, and kontrak stands in for them.
+dependencies:
+  psp:
+    listen: ${env.DEMO_SERVICES}
+    key: {header: Idempotency-Key}
+    timeout: 1s
+    routes:
+      charge:
+        method: POST
+        path: /v1/charges
+        status: 201
+        json: {id: "ch_${uuid()}", amount: "${request.json.amount}"}
+  mail:
+    listen: ${env.DEMO_SERVICES}
+    at_least_once: true
+    timeout: 1s
+    routes:
+      send: {method: POST, path: /mail/send, status: 202}
 
 rate_limit:
   operation: create_quote

@@ -31,18 +31,19 @@ struct demo {
     struct arena *arena;
     struct event_base *loop;
     struct evhttp *http;
-    unsigned port;
+    unsigned port, services_port;
     bool faults[FAULT_COUNT];
     struct event *timer;
     TAILQ_HEAD(call_queue, call) held; /* the soonest due first */
     struct quota quotas[TENANT_COUNT];
     struct event *payment_timer;
     LIST_HEAD(delivery_list, delivery) deliveries;
+    LIST_HEAD(worker_list, worker) workers;
     struct evbuffer *log;
     unsigned long counters[SIGNAL_COUNT];
     /* Hash tables, as JSON objects. */
     json_t *keys, *tokens, *payments, *moving_payments, *payouts, *bookings, *ledger, *seen_events, *orders,
-        *planned_failures;
+        *checkouts, *planned_failures;
 };
 
 struct response {
@@ -147,6 +148,7 @@ enum problem {
     PROBLEM_INVALID,
     PROBLEM_LIMITED,
     PROBLEM_INTERNAL,
+    PROBLEM_DEPENDENCY,
     PROBLEM_STOPPING,
 };
 struct response demo_refuse(const struct call *call, enum problem problem);

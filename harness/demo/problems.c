@@ -23,6 +23,8 @@ static const struct refusal refusals[] = {
     [PROBLEM_INVALID] = {422, false, "invalid_field", "A field is not valid."},
     [PROBLEM_LIMITED] = {429, true, "rate_limited", "The quota for this second is used up."},
     [PROBLEM_INTERNAL] = {500, true, "internal_error", "The request failed and changed nothing."},
+    [PROBLEM_DEPENDENCY] = {502, true, "dependency_failed",
+                            "A provider did not respond. Send the request again."},
     [PROBLEM_STOPPING] = {503, true, "stopping", "The server is stopping."},
 };
 

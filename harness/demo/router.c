@@ -1,5 +1,5 @@
 /* The routes, and what stands before each. */
-#include "parts.h"
+#include "checkout.h"
 
 #include "kontrak/base/embedded.h"
 #include "kontrak/base/encoding.h"
@@ -39,9 +39,11 @@ static const struct route routes[] = {
     {EVHTTP_REQ_GET, 0, "/v1/orders/*", demo_read_order},
     {EVHTTP_REQ_POST, ROUTE_PUBLIC, "/webhooks", demo_receive_webhook},
     {EVHTTP_REQ_POST, ROUTE_PUBLIC, "/webhooks/midtrans", demo_receive_midtrans},
+    {EVHTTP_REQ_POST, ROUTE_KEYED, "/shop/checkouts", demo_create_checkout},
     {EVHTTP_REQ_GET, ROUTE_PUBLIC, "/metrics", demo_read_metrics},
     {EVHTTP_REQ_GET, 0, "/test/log", demo_read_log},
     {EVHTTP_REQ_POST, 0, "/test/restart", demo_restart},
+    {EVHTTP_REQ_POST, 0, "/test/crash", demo_crash},
     {EVHTTP_REQ_POST, 0, "/test/fail-next", demo_fail_next},
 };
 

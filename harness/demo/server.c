@@ -1,7 +1,7 @@
 /* The listener, and the life of the demo's state. */
 #include "kontrak/demo/demo.h"
 
-#include "parts.h"
+#include "checkout.h"
 
 #include "kontrak/base/embedded.h"
 #include "kontrak/base/kept.h"
@@ -20,9 +20,9 @@ static struct demo *demo_new(struct event_base *loop)
 {
     struct arena *arena = arena_new();
     struct demo *demo = ARENA_NEW(arena, struct demo);
-    json_t **tables[] = {
-        &demo->keys,   &demo->tokens,      &demo->payments, &demo->payouts,          &demo->bookings,
-        &demo->ledger, &demo->seen_events, &demo->orders,   &demo->planned_failures, &demo->moving_payments};
+    json_t **tables[] = {&demo->keys,      &demo->tokens,           &demo->payments,       &demo->payouts,
+                         &demo->bookings,  &demo->ledger,           &demo->seen_events,    &demo->orders,
+                         &demo->checkouts, &demo->planned_failures, &demo->moving_payments};
 
     demo->arena = arena;
     demo->loop = loop;
@@ -69,7 +69,8 @@ int demo_start(struct demo **out, struct event_base *loop, const char *const *fa
     struct demo *demo = demo_new(loop);
 
     if (demo_faults_turn_on(demo->faults, demo->arena, faults, fault_count, err) < 0 ||
-        demo_hold_start(demo, loop, err) < 0 || serve(demo, loop, err) < 0) {
+        demo_hold_start(demo, loop, err) < 0 || serve(demo, loop, err) < 0 ||
+        demo_services_reserve(demo, err) < 0) {
         demo_stop(demo);
         return -1;
     }
@@ -81,6 +82,7 @@ int demo_start(struct demo **out, struct event_base *loop, const char *const *fa
 void demo_stop(struct demo *demo)
 {
     demo_hold_stop(demo);
+    demo_checkouts_stop(demo);
     if (demo->http)
         evhttp_free(demo->http);
     demo_sender_stop(demo);
@@ -120,6 +122,8 @@ const char *demo_contract(struct arena *arena, const struct demo *demo, const ch
         text = replace_all(arena, text, "status: {type: string, enum:", "status: {type: string, examples:");
     text =
         replace_all(arena, text, "${env.DEMO_URL}", arena_printf(arena, "http://127.0.0.1:%u", demo->port));
+    text = replace_all(arena, text, "${env.DEMO_SERVICES}",
+                       arena_printf(arena, "127.0.0.1:%u", demo->services_port));
     return replace_all(arena, text, "[kontrak, demo,", client_words(arena, demo, program));
 }
 

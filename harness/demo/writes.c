@@ -29,6 +29,9 @@ static struct response commit(struct call *call)
     struct response response = call->route->handle(call);
     bool succeeded = response.status < 300;
 
+    /* A handler that holds the call sees to its key too. */
+    if (response.status == 0)
+        return response;
     if (succeeded && !call->loses_key && !(faulty(call, FAULT_HANGUP_FORGETS) && demo_caller_left(call)))
         demo_key_store(call, response);
     else

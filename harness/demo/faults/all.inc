@@ -10,6 +10,7 @@
 #include "receiver.inc"
 #include "sender.inc"
 #include "client.inc"
+#include "dependency.inc"
 #include "logs.inc"
 #include "metrics.inc"
 #include "explore.inc"
