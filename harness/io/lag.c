@@ -4,10 +4,16 @@
 #include "kontrak/base/file.h"
 #include "kontrak/io/task.h"
 
+#include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { TICK_MICROSECONDS = 10000, TICKS_KEPT = 16, MAX_STATISTICS_BYTES = 256 };
+enum { TICK_MICROSECONDS = 10000, TICKS_KEPT = 16, MAX_PROC_BYTES = 4096, MAX_THREADS = 1024 };
+
+struct thread_lag {
+    long id;
+    double waited;
+};
 
 static struct {
     size_t watchers, ticks;
@@ -56,21 +62,82 @@ double lag_recent(void)
     return worst;
 }
 
-double lag_of_process(pid_t process)
+/* One look at a program. */
+struct survey {
+    struct program_lag *program;
+    struct arena *arena;
+    long *processes;
+    size_t count;
+};
+
+static const char *read_thread(const struct survey *survey, long process, long thread, const char *name)
 {
-    struct arena *arena = arena_new();
+    const char *path = arena_printf(survey->arena, "/proc/%ld/task/%ld/%s", process, thread, name);
     struct error ignored = {0};
     struct bytes text;
-    double waited = 0;
+
+    return file_read(&text, survey->arena, path, MAX_PROC_BYTES, &ignored) == 0 ? text.data : "";
+}
+
+static double thread_lag(const struct survey *survey, long process, long thread)
+{
+    struct program_lag *program = survey->program;
+    char *rest;
 
     /* Nanoseconds on a core, and then in the queue for one. */
-    if (file_read(&text, arena, arena_printf(arena, "/proc/%d/schedstat", process), MAX_STATISTICS_BYTES,
-                  &ignored) == 0) {
-        char *rest;
+    (void)strtod(read_thread(survey, process, thread, "schedstat"), &rest);
+    double waited = strtod(rest, NULL) / 1e9;
 
-        (void)strtod(text.data, &rest);
-        waited = strtod(rest, NULL) / 1e9;
+    for (size_t i = 0; i < program->count; i++) {
+        if (program->threads[i].id == thread) {
+            double before = program->threads[i].waited;
+
+            program->threads[i].waited = waited;
+            return fmax(waited - before, 0);
+        }
     }
-    arena_free(arena);
+    if (program->count < MAX_THREADS)
+        ARENA_PUSH(program->arena, program->threads, program->count, ((struct thread_lag){thread, waited}));
+    /* A script starts a process for each attempt. Its others, which are gone, waited about as long. */
+    return thread == process ? 2 * waited : waited;
+}
+
+static void add_children(struct survey *survey, long process, long thread)
+{
+    char *rest = arena_strdup(survey->arena, read_thread(survey, process, thread, "children"));
+
+    for (long child; survey->count < MAX_THREADS && (child = strtol(rest, &rest, 10)) > 0;)
+        ARENA_PUSH(survey->arena, survey->processes, survey->count, child);
+}
+
+/* Threads wait side by side, so the longest counts. */
+static double process_lag(struct survey *survey, long process)
+{
+    DIR *threads = opendir(arena_printf(survey->arena, "/proc/%ld/task", process));
+    double longest = 0;
+
+    if (!threads)
+        return 0;
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        long thread = strtol(entry->d_name, NULL, 10);
+
+        if (thread > 0) {
+            longest = fmax(longest, thread_lag(survey, process, thread));
+            add_children(survey, process, thread);
+        }
+    }
+    closedir(threads);
+    return longest;
+}
+
+double lag_of_program(struct program_lag *program, pid_t process)
+{
+    struct survey survey = {.program = program, .arena = arena_new()};
+    double waited = 0;
+
+    ARENA_PUSH(survey.arena, survey.processes, survey.count, process);
+    for (size_t i = 0; i < survey.count; i++)
+        waited += process_lag(&survey, survey.processes[i]);
+    arena_free(survey.arena);
     return waited;
 }

@@ -5,7 +5,6 @@
 #include "kontrak/data/form.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
-#include "kontrak/io/lag.h"
 #include "kontrak/mock/route.h"
 #include "kontrak/mock/server.h"
 #include "kontrak/model/response.h"
@@ -151,10 +150,11 @@ static void respond_with_success(struct failing_server *server, struct exchange 
 static void time_attempt(struct failing_server *server, struct exchange *arrival)
 {
     const struct exchange *previous = server->latest_attempt;
-    double client_lag = lag_of_process(server->client->pid);
+    double own_lag = lag_recent();
+    double client_lag = lag_of_program(&server->client_lag, server->client->pid);
 
     if (previous) {
-        arrival->delay = fmax(arrival->delay, lag_recent() + client_lag - server->client_lag);
+        arrival->delay = fmax(arrival->delay, own_lag + client_lag);
         server->summary->last_wait = 0;
         if (previous->finished > 0)
             server->summary->last_wait = fmax(arrival->started - previous->finished - arrival->delay, 0);
@@ -162,7 +162,6 @@ static void time_attempt(struct failing_server *server, struct exchange *arrival
         server->first_attempt = arrival;
     }
     server->latest_attempt = arrival;
-    server->client_lag = client_lag;
 }
 
 static void stall(struct failing_server *server, struct exchange *arrival)
@@ -315,7 +314,7 @@ int failing_server_open(struct failing_server *server, struct arena *lifetime, s
     const struct value *filled;
 
     server->secrets = secrets_new(arena);
-    server->seen.arena = arena;
+    server->seen.arena = server->client_lag.arena = arena;
     server->new_tokens = value_list(arena);
     if (mock_server_open(&mock, lifetime, &settings, err) < 0)
         return -1;

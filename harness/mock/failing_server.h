@@ -3,6 +3,7 @@
 
 #include "certificate.h"
 #include "kontrak/io/child.h"
+#include "kontrak/io/lag.h"
 #include "kontrak/mock/client_runner.h"
 #include "kontrak/mock/responses.h"
 
@@ -19,7 +20,7 @@ struct failing_server {
     struct history seen;
     size_t attempts, token_requests;
     const struct exchange *first_attempt, *latest_attempt;
-    double client_lag; /* lag_of_process() at the latest attempt */
+    struct program_lag client_lag;
     struct exchange *stalled;
     const char *stray; /* the first request that got a 404 */
 

@@ -11,5 +11,13 @@ void lag_watch(struct arena *arena);
 /* The worst of that in the last moments, in seconds. */
 double lag_recent(void);
 
-/* Seconds that the process's main thread has so far waited for a core; 0 if the kernel does not say. */
-double lag_of_process(pid_t process);
+/* What the threads of a program had waited when it was last looked at. Starts with only its arena. */
+struct program_lag {
+    struct arena *arena;
+    struct thread_lag *threads;
+    size_t count;
+};
+
+/* Seconds that the process and its descendants have waited for a core since the last call; 0 if the kernel
+ * does not say. */
+double lag_of_program(struct program_lag *program, pid_t process);
