@@ -269,10 +269,8 @@ static int judge_odd_retry_after(const struct trials *trials)
     struct judge_input input = *trials->input;
 
     FOR_TRIALS (trial, trials) {
-        if (is_asked_to_wait_long(trial) || trial->attempt_count == 1) {
-            if (check_bounds(trials, trial) < 0)
-                return -1;
-        }
+        if ((is_asked_to_wait_long(trial) || trial->attempt_count == 1) && check_bounds(trials, trial) < 0)
+            finding_add_broken(trials->finding, trial->run->play, trials->finding->message);
         if (is_asked_to_wait_long(trial))
             continue;
         const char *ref = trial->execution->label;
@@ -281,15 +279,20 @@ static int judge_odd_retry_after(const struct trials *trials)
             history_add(&timed, (struct move){.exchange = trial->attempts[i], .ref = ref});
         history_add(&timed, (struct move){.exchange = trial->execution, .ref = ref, .run = trial->run});
     }
+    bool has_overstayed = trials->finding->verdict == VERDICT_FAIL;
+    struct finding waits = finding_new(trials->arena);
+
     if (input.history->is_cut_short)
-        return cut_short(trials);
+        return has_overstayed ? -1 : cut_short(trials);
+    input.finding = &waits;
     input.history = &timed;
     input.rule = value_string(trials->arena, "backoff");
-    if (judge_gaps(&input) < 0 && trials->finding->verdict != VERDICT_SKIP)
-        return -1;
-    trials->finding->verdict = VERDICT_PASS;
-    trials->finding->message = NULL;
-    return 0;
+    judge_gaps(&input);
+    if (!has_overstayed && waits.verdict > VERDICT_PASS)
+        finding_copy(trials->finding, &waits);
+    for (size_t i = 0; i < waits.broken_count; i++)
+        finding_add_broken(trials->finding, waits.broken[i].name, waits.broken[i].message);
+    return trials->finding->verdict == VERDICT_PASS ? 0 : -1;
 }
 
 static int judge_exit_status(const struct trials *trials)
@@ -386,7 +389,7 @@ static int judge_no_secret_leak(const struct trials *trials)
         if (trial->run->leak)
             return blame(trials, trial, NULL, NULL,
                          arena_printf(trials->arena, "after %s, its secret or a token is in %s",
-                                      last_fault(trials, trial), trial->run->leak));
+                                      fault_at(trials, trial, 0), trial->run->leak));
     FOR_TRIALS (trial, trials)
         if (trial->run->unsearched)
             return finding_unsure(trials->finding, "%s is too large to search, or cannot be read",
@@ -435,13 +438,35 @@ static const struct {
     {"token-refresh", judge_token_refresh},
 };
 
+/* A rule stops at the first run that breaks it, so each is put to it alone. */
+static void list_broken_runs(const struct trials *trials, int (*apply)(const struct trials *trials))
+{
+    for (size_t i = 0; i < trials->count; i++) {
+        struct finding finding = finding_new(trials->arena);
+        struct trials one = *trials;
+
+        one.finding = &finding;
+        one.items += i;
+        one.count = 1;
+        if (apply(&one) < 0 && finding.verdict == VERDICT_FAIL)
+            finding_add_broken(trials->finding, one.items->run->play, finding.message);
+    }
+}
+
 static int apply_rule(const struct trials *trials)
 {
     if (trials->count == 0)
         return finding_unsure(trials->finding, "the client made no call");
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (value_is_text(trials->input->rule, rules[i].name))
-            return rules[i].apply(trials);
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        if (!value_is_text(trials->input->rule, rules[i].name))
+            continue;
+        int rc = rules[i].apply(trials);
+
+        /* No single run shows whether it backs off. */
+        if (trials->finding->verdict == VERDICT_FAIL && rules[i].apply != judge_odd_retry_after)
+            list_broken_runs(trials, rules[i].apply);
+        return rc;
+    }
     return finding_unsure(trials->finding, "the check names no known rule for a client");
 }
 

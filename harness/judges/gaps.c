@@ -122,11 +122,13 @@ static int judge_backoff(struct finding *finding, const struct timing *timing)
         if (tally.seem_long >= LONG_WAITS_WANTED)
             continue;
         describe_waits(finding, VERDICT_FAIL, timing, each->outage);
+        finding_add_broken(finding, each->outage ? each->outage : "endless 503s", finding->message);
         finding_cite(finding, each->latest);
         finding_compare(finding, arena_printf(timing->arena, "%d or more such waits", LONG_WAITS_WANTED),
                         arena_printf(timing->arena, "%zu", tally.are_long));
-        return -1;
     }
+    if (finding->verdict == VERDICT_FAIL)
+        return -1;
     if (is_in_doubt)
         return too_busy(finding);
     describe_waits(finding, VERDICT_PASS, timing, shown);
@@ -152,8 +154,10 @@ static int judge_growth(struct finding *finding, const struct timing *timing)
         }
     }
     bool grows = last.least >= timing->min_delay && last.least > least_growth * first.seen;
+    /* With the delays taken off both, they are not even halfway to growing. */
+    bool is_flat = first.least >= timing->min_delay && last.least <= (1 + least_growth) / 2 * first.least;
 
-    if (!grows && last.seen >= timing->min_delay && last.seen > least_growth * first.least)
+    if (!grows && !is_flat && last.seen >= timing->min_delay && last.seen > least_growth * first.least)
         return too_busy(finding);
     finding_set(finding, grows ? VERDICT_PASS : VERDICT_FAIL,
                 "the longest first wait was %.0f ms, and the longest last wait %.0f ms", first.seen * 1e3,
@@ -204,7 +208,10 @@ static int judge_jitter(struct finding *finding, const struct timing *timing)
                         place + 1, spread * 1e3, count);
             return 0;
         }
-        is_in_doubt |= spread > wanted;
+        /* Most runs waited alike, and the delays account for the others. */
+        bool is_fixed = seen[count / 2] - seen[0] <= wanted && least[high] <= seen[low];
+
+        is_in_doubt |= spread > wanted && !is_fixed;
         widest = fmax(widest, spread);
     }
     if (widest < 0)

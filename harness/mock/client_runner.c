@@ -131,6 +131,7 @@ static int launch(struct session *session, struct arena *listening, struct error
     session->server.summary->had_secret =
         holds_secret(session, command.words) || holds_secret(session, command.environment);
     session->server.summary->last_wait = -1;
+    session->server.summary->play = session->server.play->name;
     session->server.summary->outage = session->server.play->title;
     session->server.summary->number = ++session->server.run->client_runs;
     execution->label = arena_printf(execution->arena, "run %zu", session->server.summary->number);

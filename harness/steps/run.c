@@ -31,6 +31,20 @@ struct wave {
 static const struct step_key keys[] = {
     {"run", "client_plays", NULL}, {"repeat", "count", NULL}, {"timed", "boolean", NULL}, {0}};
 
+static const char *name_of(struct arena *arena, const struct value *play)
+{
+    struct buffer name = buffer_new(arena);
+
+    if (value_get(play, "title"))
+        return value_text(value_get(play, "title"));
+    FOR_ITEMS (response, value_get(play, "responses"))
+        buffer_printf(&name, "%s%s", name.length > 0 ? " then " : "", value_text(response));
+    FOR_MEMBERS (setting, play)
+        if (value_is_scalar(setting->value))
+            buffer_printf(&name, ", %s: %s", setting->key->text, setting->value->text);
+    return name.data;
+}
+
 static void parse(struct step *step, struct step_source *source)
 {
     struct run_step *run = (struct run_step *)step;
@@ -42,6 +56,7 @@ static void parse(struct step *step, struct step_source *source)
     FOR_ITEMS (given, source->argument) {
         const struct value *retry_after = value_get(given, "retry_after");
         struct play play = {.title = value_text(value_get(given, "title")),
+                            .name = name_of(source->arena, given),
                             .cycles = value_is_true(value_get(given, "cycles")),
                             .stalls_in_body = value_is_true(value_get(given, "in_body")),
                             .asked_wait = retry_after ? 1 : 0,

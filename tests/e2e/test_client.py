@@ -129,6 +129,11 @@ def test_an_odd_design_passes(bench, case):
     audit_quirks(bench, quirks, {f"client.{name}": "pass" for name in checks.split()}, **keys)
 
 
+def test_each_broken_run_is_listed(bench):
+    outcome = audit_quirks(bench, "repeats:403 repeats:422", {"client.no-blind-retry": "fail"})
+    assert sorted(item["case"] for item in outcome.check("client.no-blind-retry")["findings"]) == ["403", "422"]
+
+
 def test_a_client_that_does_not_trust_the_certificate(bench):
     outcome = audit_quirks(bench, "", {"client.retries": "inconclusive"}, tls=True)
     assert "${server_ca}" in outcome.check("client.retries")["message"]

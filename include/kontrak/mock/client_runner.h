@@ -7,6 +7,7 @@
 
 struct play {
     const char *title; /* or NULL */
+    const char *name;  /* its title, or else its responses and settings */
     /* One for each attempt, the last of them for ever: a status, `success`, `drop` or `stall`. */
     struct mock_responses responses;
     bool cycles;            /* all of them are repeated, and not the last */

@@ -16,6 +16,7 @@ enum ending {
 
 struct client_run {
     size_t number;
+    const char *play;   /* names what it met, in the same way in every audit */
     const char *outage; /* the title of its play, if that has one; runs that share it are timed together */
     enum ending ending;
     int exit_status;
