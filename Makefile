@@ -19,6 +19,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev:cmocka.pc python3:python3 opens
 	dpkg-dev:dpkg-shlibdeps groff-base:groff zsh:zsh fish:fish
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy
 INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx prometheus-alertmanager:prometheus-alertmanager nodejs:node npm:npm
+INTEROP_PACKAGES += redis-server:redis-server python3-redis:/usr/lib/python3/dist-packages/redis
 export PATH := $(PATH):/usr/sbin
 
 SOURCES := $(filter-out harness/cli/main.c,$(wildcard harness/*/*.c reports/*.c))

@@ -9,6 +9,7 @@ enum { MOST_IN_FLIGHT = 64, FEWEST_FOR_HEAVY = 3 };
 
 /* A run that has met none so far may still be on a system that has a little. */
 static const double LEAST_SHARE = 0.01, HEAVY_SHARE = 0.1;
+static const double LEAST_CHANCE = 0.0001;
 
 /* By the number of requests in flight. */
 struct noise {
@@ -52,7 +53,9 @@ static double share_of(const struct noise *noise)
 
 double noise_chance(const struct run *run, size_t errors, size_t sent)
 {
-    double share = fmin(fmax(share_of(run->noise), LEAST_SHARE), 0.5), n = (double)sent, chance = 0;
+    /* By the rule of three, n clean responses rule out a share of more than 3 in n. */
+    double least = fmin(LEAST_SHARE, 3 / (double)(run->noise->all_responses + 1));
+    double share = fmin(fmax(share_of(run->noise), least), 0.5), n = (double)sent, chance = 0;
 
     for (size_t hits = errors; hits <= sent; hits++) {
         double k = (double)hits;
@@ -61,6 +64,11 @@ double noise_chance(const struct run *run, size_t errors, size_t sent)
             exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) + k * log(share) + (n - k) * log1p(-share));
     }
     return chance;
+}
+
+bool noise_explains(const struct run *run, size_t errors, size_t sent)
+{
+    return noise_chance(run, errors, sent) > LEAST_CHANCE;
 }
 
 bool noise_was_met(const struct run *run)

@@ -133,7 +133,8 @@ static int require_response(struct case_context *context, const struct outgoing 
                             struct exchange *exchange)
 {
     if (exchange->status || exchange->is_noise || outgoing->takes_silence ||
-        (outgoing->hangs_up && exchange->was_sent) || (outgoing->takes_drop && exchange->was_dropped))
+        (outgoing->hangs_up && exchange->was_sent) ||
+        (outgoing->takes_drop && exchange_is_gateway_error(exchange)))
         return 0;
     finding_cite(&context->finding, exchange);
     context->finding.is_worth_another_try = exchange->timed_out_in_queue;

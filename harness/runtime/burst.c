@@ -6,9 +6,6 @@
 #include "kontrak/runtime/operation.h"
 #include "kontrak/runtime/repeats.h"
 
-/* Noise can account for errors that it would cause more often than this. */
-static const double BEYOND_NOISE = 0.001;
-
 static int aim(struct outgoing *out, struct case_run *run, const struct intent_plan *plan, enum role role)
 {
     struct value *overrides;
@@ -75,7 +72,7 @@ void burst_rule_out_load(struct case_run *run, const struct actor *actor, enum r
 {
     struct run *whole = run->context.run;
     struct common_ground *common = run->common;
-    bool may_be_noise = noise_chance(whole, errors, count) > BEYOND_NOISE;
+    bool may_be_noise = noise_explains(whole, errors, count);
 
     if (count <= 2 || !run->context.noise || (may_be_noise && !repeats_are_nearly_over(run)))
         return;

@@ -7,7 +7,7 @@
 #include "kontrak/runtime/intents.h"
 #include "kontrak/runtime/operation.h"
 
-enum { SETUPS_AT_ONCE = 8 };
+enum { SETUPS_AT_ONCE = 8, SENDS_OF_A_LONE_REQUEST = 4 };
 
 static int prepare_one(struct case_context *context, size_t index, void *argument)
 {
@@ -33,7 +33,7 @@ static struct actor *aim_next(struct outgoing *outgoing, struct crowd *crowd, st
 
     operation_aim(outgoing, &overrides, context, actor, route_of_request(crowd->plan->subject.section));
     outgoing->label = crowd->label;
-    outgoing->is_raw = outgoing->is_storm = true;
+    outgoing->is_raw = outgoing->is_storm = outgoing->takes_drop = true;
     if (crowd->disguise)
         disguise_apply(outgoing, crowd->disguise);
     return actor;
@@ -44,6 +44,45 @@ static void absorb(struct crowd *crowd, const struct attempt *attempt)
     history_add(&crowd->run->history, actor_absorb(crowd->run, attempt));
     if (!crowd->refused && response_is_throttled(attempt->exchange, crowd->run->context.run->contract))
         crowd->refused = attempt->actor;
+}
+
+static bool is_gateway_error(const struct crowd *crowd, struct exchange *exchange)
+{
+    return exchange_is_gateway_error(exchange) &&
+           !response_is_throttled(exchange, crowd->run->context.run->contract);
+}
+
+static void receive(struct crowd *crowd, const struct attempt *attempt)
+{
+    struct arena *arena = crowd->run->context.arena;
+
+    if (!is_gateway_error(crowd, attempt->exchange)) {
+        absorb(crowd, attempt);
+        return;
+    }
+    exchange_hold(attempt->exchange, arena);
+    ARENA_PUSH(arena, crowd->set_aside, crowd->set_aside_count, *attempt);
+}
+
+/* A storm meets the run's noise like any traffic. More than that is the storm's doing, and is judged. */
+static int weigh_errors(struct crowd *crowd)
+{
+    struct case_context *context = &crowd->run->context;
+    size_t count = crowd->set_aside_count;
+
+    if (count == 0 || (count < crowd->sent && noise_explains(context->run, count, crowd->sent)))
+        return 0;
+    crowd->set_aside_count = 0;
+    for (const struct attempt *attempt = crowd->set_aside; attempt < crowd->set_aside + count; attempt++) {
+        if (attempt->exchange->status == 0) {
+            finding_cite(&context->finding, attempt->exchange);
+            return finding_unsure(&context->finding, "a request of the storm got no response: %s",
+                                  attempt->exchange->failure);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        absorb(crowd, &crowd->set_aside[i]);
+    return 0;
 }
 
 static int send_next(struct case_context *context, size_t index, void *argument)
@@ -58,16 +97,23 @@ static int send_next(struct case_context *context, size_t index, void *argument)
 
     struct attempt attempt = {.actor = aim_next(&outgoing, crowd, context)};
 
-    if (client_send(&attempt.exchange, context, &outgoing) < 0)
-        return -1;
-    absorb(crowd, &attempt);
+    for (size_t sends = 1;; sends++) {
+        if (client_send(&attempt.exchange, context, &outgoing) < 0)
+            return -1;
+        /* No other request can stand for a lone one. */
+        if (crowd->count > 1 || sends == SENDS_OF_A_LONE_REQUEST ||
+            !is_gateway_error(crowd, attempt.exchange))
+            break;
+        exchange_release(attempt.exchange);
+    }
+    receive(crowd, &attempt);
     exchange_release(attempt.exchange);
     return 0;
 }
 
 int crowd_send(struct crowd *crowd, size_t count, size_t width)
 {
-    return fan_out(&crowd->run->context, count, width, send_next, crowd);
+    return fan_out(&crowd->run->context, count, width, send_next, crowd) < 0 ? -1 : weigh_errors(crowd);
 }
 
 int crowd_race(struct crowd *crowd, size_t count)
@@ -86,9 +132,9 @@ int crowd_race(struct crowd *crowd, size_t count)
     if (client_race(&exchanges, &responses, context, outgoings, count) < 0)
         return -1;
     for (size_t i = 0; i < responses; i++)
-        absorb(crowd,
-               &(struct attempt){.actor = actors[exchanges[i]->place_in_race], .exchange = exchanges[i]});
-    return 0;
+        receive(crowd,
+                &(struct attempt){.actor = actors[exchanges[i]->place_in_race], .exchange = exchanges[i]});
+    return weigh_errors(crowd);
 }
 
 static int send_in_turn(struct case_context *context, size_t index, void *argument)

@@ -17,7 +17,6 @@ return 200 '{"id":"pay_1","status":"succeeded","amount":{"value":150000,"currenc
 """
 
 CHECK = """
-limits: {max_requests: 1000000}
 checks:
   - id: bench.load
     steps:
@@ -78,8 +77,7 @@ def against_k6(bench: Bench) -> Iterator[bool]:
 def against_size(bench: Bench) -> Iterator[bool]:
     url = start_target(bench)
     audits: list[list[str | Path]] = [
-        [KONTRAK, "run", bench.contract(url, "limits: {max_requests: 100000}",
-                                        "operations:" + "".join(OPERATION.replace("NAME", str(n)) for n in range(count)),
+        [KONTRAK, "run", bench.contract(url, "operations:" + "".join(OPERATION.replace("NAME", str(n)) for n in range(count)),
                                         name=f"audit-{count}.yaml")] for count in (10, 100)]
     ten, hundred = medians(bench, *audits)
     for measure, unit, most in (("cpu", "s", 12), ("mebibytes", "MiB", 12), ("wall", "s", 4)):
@@ -90,8 +88,8 @@ def against_size(bench: Bench) -> Iterator[bool]:
 
 def demo_and_report(bench: Bench) -> Iterator[bool]:
     demo = cost_of(bench, KONTRAK, "demo", "--report", "demo.json")
-    yield show("The whole demo", f"wall {demo.wall:.1f} s; {demo.mebibytes:.1f} MiB", "60 s and 32 MiB at most",
-               demo.wall <= 60 and demo.mebibytes <= 32)
+    yield show("The whole demo", f"wall {demo.wall:.1f} s; {demo.mebibytes:.1f} MiB", "45 s and 32 MiB at most",
+               demo.wall <= 45 and demo.mebibytes <= 32)
 
     result = json.loads(bench.read("demo.json"))
     checks, exchanges, step = result["checks"], result["exchanges"], result["exchanges"][-1]["id"]

@@ -2,6 +2,7 @@
  * It prints its port, and serves on loopback:
  *   POST /safe/NAME    a write that honours Idempotency-Key
  *   POST /racy/NAME    the same, but 1 ms passes between looking a key up and inserting it
+ *   POST /large/NAME   the same as /safe/, with responses of 20 KB
  *   GET /count/REF     how often that reference took effect
  *   POST /gather       answers once 20 have come, with the microseconds from the first to the last */
 #include "kontrak/base/clock.h"
@@ -18,14 +19,21 @@
 #include <signal.h>
 #include <string.h>
 
-enum { CROWD = 20, WINDOW_MICROSECONDS = 1000 };
+enum { CROWD = 20, LINES_OF_20_KB = 200, WINDOW_MICROSECONDS = 1000 };
 
 static struct event_base *loop;
 static json_t *keys, *effects;
 
 static void response(struct evhttp_request *request, int status, const char *member, json_int_t number)
 {
-    evbuffer_add_printf(evhttp_request_get_output_buffer(request), "{\"%s\":%lld}", member, number);
+    struct evbuffer *body = evhttp_request_get_output_buffer(request);
+    bool is_large = strncmp(evhttp_request_get_uri(request), "/large/", strlen("/large/")) == 0;
+
+    evbuffer_add_printf(body, "{\"%s\":%lld", member, number);
+    for (int line = 0; is_large && line < LINES_OF_20_KB; line++)
+        evbuffer_add_printf(body, ",\"line_%03d\":{\"sku\":\"A-%04d\",\"name\":\"%049d\",\"units\":%d}", line,
+                            line, line, line % 10);
+    evbuffer_add_printf(body, "}");
     evhttp_send_reply(request, status, "-", NULL);
 }
 

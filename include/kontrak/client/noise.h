@@ -31,6 +31,7 @@ void noise_count(struct run *run, size_t errors, size_t in_flight);
 
 /* How likely the run's noise alone is to hit at least `errors` of `sent` requests. */
 double noise_chance(const struct run *run, size_t errors, size_t sent);
+bool noise_explains(const struct run *run, size_t errors, size_t sent);
 
 bool noise_was_met(const struct run *run);
 /* Too much of it for a check that met any to be trusted. */

@@ -14,6 +14,8 @@ struct crowd {
 
     struct actor **actors, *refused;
     size_t sent;
+    struct attempt *set_aside; /* gateway errors that may be noise */
+    size_t set_aside_count;
 };
 
 /* Makes the intents, and runs their set-up. */

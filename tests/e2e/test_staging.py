@@ -1,0 +1,206 @@
+"""A correct API passes on a system that is slow, small or a little broken, and a faulty one still fails."""
+
+import itertools
+import threading
+import time
+import uuid
+from collections import Counter
+
+from support import DROP, Answer, each, in_turn, reply
+
+LIMITS = "limits: {settle: 300ms, quiet: 20ms, duplicates: 10}"
+PAY = """
+operations:
+  pay:
+    request: {path: /pay, json: {reference: "${ref}", amount: 100}}
+    effects: {path: "/count/${ref}", count: $.count}
+"""
+BAD_GATEWAY = Answer(502, b"<html>Bad gateway</html>")
+REPLAY, RACE = "idempotency.replay", "idempotency.concurrent"
+
+
+class Payments:
+    def __init__(self, *habits, work=0.0, padding=None, counts=None):
+        self.habits, self.work, self.padding = habits, work, padding
+        self.keys, self.lock, self.replays = {}, threading.Lock(), 0
+        self.counts = Counter() if counts is None else counts
+
+    def __call__(self, request):
+        if request.method == "GET":
+            return reply({"count": self.counts[request.target.rpartition("/")[2]]})
+        key, reference = request.headers["Idempotency-Key"], request.json()["reference"]
+        with self.lock:
+            is_known = key in self.keys and "forgets" not in self.habits
+            if not is_known and "race" not in self.habits:
+                self.keys[key] = None
+            self.replays += is_known
+            acts_again = is_known and self.replays == 1 and "acts again once" in self.habits
+            self.counts[reference] += acts_again or not is_known
+        if not is_known:
+            time.sleep(self.work)
+            self.keys[key] = reply({"id": uuid.uuid4().hex, "lines": self.padding}, 201)
+        elif self.keys[key] is None:
+            return BAD_GATEWAY if "losers crash" in self.habits else Answer(409)
+        elif "replays crash" in self.habits:
+            return BAD_GATEWAY
+        return self.keys[key]
+
+
+def noisy(api, period, first=0):
+    """Each error in turn, both before and after the API has acted."""
+    turns, errors = itertools.count(), itertools.cycle(itertools.product((BAD_GATEWAY, Answer(503), Answer(504), DROP), (True, False)))
+
+    def script(request):
+        if next(turns) % period != first:
+            return api(request)
+        error, has_acted = next(errors)
+        if has_acted:
+            api(request)
+        return error
+
+    return script
+
+
+class Cap:
+    def __init__(self, api, most, refusal):
+        self.api, self.refusal, self.room = api, refusal, threading.Semaphore(most)
+
+    def __call__(self, request):
+        if not self.room.acquire(blocking=False):
+            return self.refusal
+        try:
+            time.sleep(0.1 if request.method == "POST" else 0)
+            return self.api(request)
+        finally:
+            self.room.release()
+
+
+def audit(bench, script, *checks, top=LIMITS):
+    only = [word for check in checks for word in ("--only", check)]
+    return bench.run(bench.contract(bench.serve(script).url, top, PAY), *only)
+
+
+def notes(outcome):
+    return " ".join(outcome.result["notes"])
+
+
+def test_noise_is_counted_and_not_judged(bench):
+    outcome = audit(bench, noisy(Payments(), 23), "idempotency.replay", "idempotency.concurrent", "idempotency.canonical")
+    assert "background noise" in notes(outcome.exits(0))
+    assert outcome.selected() == {REPLAY, RACE, "idempotency.canonical"}
+
+
+def test_no_watcher_judges_noise(bench):
+    def api(request):
+        return reply({"code": "bad"}, 400) if request.body.endswith(b",") else reply({"id": uuid.uuid4().hex}, 201)
+
+    contract = bench.contract(bench.serve(noisy(api, 1000)).url, "idempotency: false\nerrors: {code: $.code}",
+                              "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}")
+    bench.run(contract, "--only", "errors.envelope").finds({"errors.envelope": "pass"})
+
+
+@each({"a replay": ("replays crash", REPLAY), "the losers of a race": ("losers crash", RACE)})
+def test_an_error_that_comes_back_fails(bench, case):
+    habit, check = case
+    audit(bench, Payments(habit, work=0.2), check).finds({check: "fail"})
+
+
+def test_a_second_effect_needs_no_confirmation(bench):
+    api = Payments("acts again once")
+
+    def script(request):
+        before = api.replays
+        answer = api(request)
+        return BAD_GATEWAY if (before, api.replays) == (0, 1) else answer
+
+    audit(bench, script, REPLAY).finds({REPLAY: "fail"})
+
+
+def test_heavy_noise_leaves_no_pass(bench):
+    audit(bench, noisy(Payments(), 4, first=3), REPLAY).exits(3).finds({REPLAY: "inconclusive"})
+
+
+@each({"noise": (1, "pass"), "a fault": (1000, "fail")})
+def test_a_users_write_is_tried_again_after_a_gateway_error(bench, case):
+    errors, verdict = case
+    server = bench.serve(in_turn(*[BAD_GATEWAY] * errors, Answer(201)))
+    bench.scenario(server.url, "- {send: {path: /x, json: {}}, expect: {status: 201}}").finds({"own.check": verdict})
+
+
+def test_an_error_that_a_step_expects_is_taken_at_once(bench):
+    server = bench.serve(Answer(503))
+    bench.scenario(server.url, "- {send: {path: /x}, expect: {status: 503}}").exits(0)
+    assert len(server.requests) == 1
+
+
+@each({"503": Answer(503), "a reset": DROP})
+def test_a_burst_that_is_turned_away_is_judged_by_the_rest(bench, refusal):
+    outcome = audit(bench, Cap(Payments(), 4, refusal), RACE).finds({RACE: "pass"})
+    assert "whatever their keys" in notes(outcome)
+    audit(bench, Cap(Payments("race", work=0.2), 4, refusal), RACE).finds({RACE: "fail"})
+
+
+@each({"correct": ((), "pass"), "faulty": (("acts again once",), "fail")})
+def test_one_slow_worker_causes_no_timeout(bench, case):
+    habits, verdict = case
+    api, worker = Payments(*habits), threading.Lock()
+
+    def script(request):
+        with worker:
+            time.sleep(0.1 if request.method == "POST" else 0)
+            return api(request)
+
+    audit(bench, script, RACE, top="limits: {settle: 300ms, quiet: 20ms, timeout: 3s, duplicates: 50}").finds({RACE: verdict})
+
+
+def test_large_responses_cost_no_verdict(bench):
+    lines = [{"n": n} for n in range(40000)]
+    audit(bench, Payments(padding=lines), REPLAY, RACE).finds({REPLAY: "pass", RACE: "pass"})
+
+
+def test_the_budget_follows_the_plan(bench):
+    steps = "- {send: {path: /x}, repeat: 12000, expect: {status: 200}}"
+    url = f"http://127.0.0.1:{bench.reserve_port()}"
+    contract = bench.contract(url, "checks: [{id: own.check, steps: [" + steps[2:] + "]}]")
+    assert "at most 48000 (the budget, which follows the plan)" in bench.kontrak("run", contract, "--dry-run").exits(0).stdout
+
+
+def test_a_given_budget_is_a_cap_and_says_what_was_needed(bench):
+    server = bench.serve()
+    outcome = bench.scenario(server.url, "- {send: {path: /x}, repeat: 30, expect: {status: 200}}", top="limits: {max_requests: 9}")
+    assert "it needs about 30" in outcome.exits(3).check("own.check")["message"]
+    assert len(server.requests) == 9
+
+
+@each({"shared keys": (True, "pass"), "keys in each process": (False, "fail")})
+def test_copies_are_spread_over_replicas_behind_a_sticky_balancer(bench, case):
+    is_shared, verdict = case
+    first = Payments()
+    replicas = [bench.serve(api) for api in (first, first if is_shared else Payments(counts=first.counts))]
+    top = f"{LIMITS}\nauth: {{bearer: token-of-the-audit}}\nreplicas: [{replicas[0].url}, {replicas[1].url}]"
+    outcome = audit(bench, first, REPLAY, RACE, top=top).finds({REPLAY: verdict, RACE: verdict})
+    assert ("different replicas" in outcome.check(REPLAY)["message"]) != is_shared
+    assert {request.headers["Authorization"] for request in replicas[1].requests} == {"Bearer token-of-the-audit"}
+
+
+def test_a_fault_of_every_replica_is_not_blamed_on_their_number(bench):
+    api = Payments("forgets")
+    top = f"{LIMITS}\nreplicas: [{bench.serve(api).url}, {bench.serve(api).url}]"
+    assert "replicas" not in audit(bench, api, REPLAY, top=top).finds({REPLAY: "fail"}).check(REPLAY)["message"]
+
+
+@each({"the odd one": (61, "pass"), "a third": (3, "fail")})
+def test_gateway_errors_in_a_storm(bench, case):
+    period, verdict = case
+    admitted, lock, turns = [], threading.Lock(), itertools.count(1)
+
+    def api(request):
+        with lock:
+            if sum(at > time.monotonic() - 1 for at in admitted) < 10:
+                admitted.append(time.monotonic())
+                return reply({"id": uuid.uuid4().hex}, 201)
+            return BAD_GATEWAY if next(turns) % period == 2 else reply({}, 429, {"Retry-After": "1"})
+
+    contract = bench.contract(bench.serve(api).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
+                              "rate_limit: {operation: pay, limit: 10, window: 1s}")
+    bench.run(contract, "--only", "rate.enforced").finds({"rate.enforced": verdict})
