@@ -1,4 +1,4 @@
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -fPIE
 LDFLAGS ?= -pie -Wl,-z,relro,-z,now
@@ -106,9 +106,11 @@ $(BUILD)/%.o: %.c | packages
 	@$(CC) $(KONTRAK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Rewritten only when the variable of that name changes, so that removing a file rebuilds what held it.
-$(BUILD)/SOURCES.list $(BUILD)/EMBEDDED.list: $(BUILD)/%.list: FORCE
+$(BUILD)/SOURCES.list $(BUILD)/EMBEDDED.list $(BUILD)/VERSION.list: $(BUILD)/%.list: FORCE
 	@mkdir -p $(@D)
 	@echo '$($*)' | cmp -s - $@ || echo '$($*)' >$@
+
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l KONTRAK_VERSION $(ALL_C))): $(BUILD)/VERSION.list
 
 $(BUILD)/embedded.c: harness/base/embed.sh $(EMBEDDED) $(BUILD)/EMBEDDED.list
 	@sh $< $(EMBEDDED) >$@

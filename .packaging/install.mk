@@ -4,7 +4,7 @@ ZSH_COMPLETIONS ?= share/zsh/site-functions
 DEB_PACKAGES := $(BUILD_PACKAGES) dpkg-dev:dpkg-shlibdeps binutils:strip
 
 INSTALLED = $(DESTDIR)$(PREFIX)
-MANUAL := README.md LICENSE $(wildcard docs/*.* scenarios/examples/*.*)
+MANUAL = README.md LICENSE $(shell find docs scenarios/examples -type f ! -name '.*' ! -name '*.pyc')
 
 # Each is a path under PREFIX, and the command that prints the file.
 PRINTED := share/man/man1/kontrak.1:man share/kontrak/kontrak.schema.json:schema \

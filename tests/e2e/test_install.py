@@ -12,6 +12,7 @@ FILES = {
     "share/kontrak/kontrak.schema.json",
     "share/doc/kontrak/docs/contract.md",
     "share/doc/kontrak/scenarios/examples/minimal.yaml",
+    "share/doc/kontrak/scenarios/examples/signatures/twilio.yaml",
 }
 
 
@@ -31,6 +32,9 @@ def assert_works(bench, prefix):
     for path in prefix.rglob("*"):
         assert path.stat().st_mode & 0o777 == (0o755 if path.is_dir() or path.parent.name == "bin" else 0o644), path
         assert path.stat().st_size > 0, path
+    for folder, pattern in (("docs", "*.md"), ("scenarios/examples", "*.yaml")):
+        for file in (ROOT / folder).rglob(pattern):
+            assert (prefix / "share/doc/kontrak" / file.relative_to(ROOT)).is_file(), file
     assert "base_url" in json.loads((prefix / "share/kontrak/kontrak.schema.json").read_text())["properties"]
     audit = bench.start(prefix / "bin/kontrak", "demo", "--only", "idempotency.replay", "--report", "result.json")
     audit.finish().exits(0).finds({"idempotency.replay": "pass"})
