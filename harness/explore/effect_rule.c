@@ -102,7 +102,7 @@ struct ruling effect_rule(const struct trail *trail, const struct end_state *end
         const struct count *count = &ending->counts[i];
         struct bounds bounds = bounds_of(trail, count);
 
-        if (!count->exchange)
+        if (!count->is_read)
             continue;
         if (ruling.verdict == VERDICT_SKIP)
             ruling.verdict = VERDICT_PASS;

@@ -1,6 +1,7 @@
 /* Reading a resource's state and its effects. */
 #include "trail.h"
 
+#include "kontrak/mock/account.h"
 #include "kontrak/model/matcher.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/events.h"
@@ -74,12 +75,25 @@ static bool begins_at_zero(const struct trail *trail, const struct probe *probe)
 {
     static const char *const of_request[] = {"ref", "key", "id"};
 
+    if (probe->is_exact)
+        return true;
     if (probe->is_of_receiver)
         return action_mentions(probe->request, "event_id", contract_of(trail));
     for (size_t i = 0; i < COUNT_OF(of_request); i++)
         if (action_mentions(probe->request, of_request[i], contract_of(trail)))
             return true;
-    return probe->is_exact;
+    return false;
+}
+
+static struct stand_in *route_of_probe(const struct trail *trail, const struct probe *probe)
+{
+    return stand_in_named(trail->run->context.run->dependencies, probe->dependency);
+}
+
+/* Histories run side by side, so a counter that they share tells nothing. */
+static bool is_counter(const struct trail *trail, const struct probe *probe)
+{
+    return probe->is_shared || (probe->dependency && route_of_probe(trail, probe)->is_anonymous);
 }
 
 static void add_count(struct trail *trail, struct count count)
@@ -124,8 +138,7 @@ int ending_prepare(struct trail *trail, struct case_context *context, const stru
         bool is_at_zero = begins_at_zero(trail, probe);
         bool goes_by_event = is_event && action_mentions(probe->request, "event_id", contract_of(trail));
 
-        /* Histories run side by side, so a counter that they share tells nothing. */
-        if (probe->is_shared || !(is_first || goes_by_event))
+        if (is_counter(trail, probe) || !(is_first || goes_by_event))
             continue;
         if (!is_at_zero && !has_baselines && entry->kind == MOVE_REQUEST && trail->lacks_baseline)
             continue;
@@ -193,6 +206,18 @@ static int read_state(struct trail *trail)
     return probe_state(ending, trail, &trail->run->context);
 }
 
+/* Until a call has been told by its ${ref} or ${id}, none of them may hold either. */
+static int require_matched_calls(struct trail *trail, const struct gauge *gauge)
+{
+    struct stand_in *route = route_of_probe(trail, gauge->probe);
+
+    route->was_matched |= gauge->count > 0;
+    if (route->was_matched || accounts_effects(trail->run->context.run->dependencies, route) == 0)
+        return 0;
+    return finding_unsure(&trail->run->context.finding, "the calls to %s hold no ${ref} or known ${id}",
+                          route->name);
+}
+
 int ending_read(struct trail *trail)
 {
     if (read_state(trail) < 0)
@@ -205,9 +230,11 @@ int ending_read(struct trail *trail)
             gauge.scope = &count->event->delivery.webhook->scope;
         if (!gauge_can_be_read(&gauge))
             continue;
-        if (gauge_read(&gauge) < 0)
+        if (gauge_read(&gauge) < 0 || (count->probe->dependency && require_matched_calls(trail, &gauge) < 0))
             return -1;
-        exchange_let_go(count->exchange, trail->arena);
+        if (!count->probe->dependency)
+            exchange_let_go(count->exchange, trail->arena);
+        count->is_read = true;
         count->exchange = gauge.reading.exchange;
         count->value = gauge.count;
         count->highest = fmax(count->highest, gauge.count);

@@ -3,6 +3,7 @@
  */
 #include "generator.h"
 
+#include "kontrak/mock/dependencies.h"
 #include "kontrak/model/idempotency.h"
 
 enum { USUAL_MOVES = 12, WIDEST_RACE = 4, MOVES_AFTER_THE_END = 3 };
@@ -94,25 +95,24 @@ static void add_choices(struct arena *arena, struct generator *generator)
 }
 
 /* With no key, a target cannot repeat a call whose response was lost without doing it twice. */
-static void add_faults(struct arena *arena, struct generator *generator, const struct value *dependencies)
+static void add_faults(struct arena *arena, struct generator *generator,
+                       const struct dependencies *dependencies)
 {
     static const char *const faults[] = {"503", "drop", "lost"};
 
-    FOR_MEMBERS (dependency, dependencies) {
-        size_t count = COUNT_OF(faults) - (value_get(dependency->value, "key") ? 0 : 1);
+    for (size_t n = 0; dependencies && n < dependencies->route_count; n++) {
+        const struct stand_in *route = &dependencies->routes[n];
+        size_t count = COUNT_OF(faults) - (value_get(route->dependency, "key") ? 0 : 1);
 
-        FOR_MEMBERS (route, value_get(dependency->value, "routes")) {
-            const char *name = arena_printf(arena, "%s.%s", dependency->key->text, route->key->text);
-
-            for (size_t i = 0; i < count; i++)
-                ARENA_PUSH(arena, generator->faults, generator->fault_count,
-                           ((struct dependency_fault){name, faults[i]}));
-        }
+        /* The fault of an anonymous route would meet another history's call. */
+        for (size_t i = 0; i < count && !route->is_anonymous; i++)
+            ARENA_PUSH(arena, generator->faults, generator->fault_count,
+                       ((struct dependency_fault){route->name, faults[i]}));
     }
 }
 
-struct generator *generator_new(struct arena *arena, const struct contract *contract,
-                                const struct topic *topic, uint64_t seed)
+struct generator *generator_new(struct arena *arena, const struct run *run, const struct topic *topic,
+                                uint64_t seed)
 {
     struct generator *generator = ARENA_NEW(arena, struct generator);
 
@@ -122,7 +122,7 @@ struct generator *generator_new(struct arena *arena, const struct contract *cont
     generator->may_lose_request =
         generator->repeats_request && !operation_refuses_duplicates(topic->operation);
     add_choices(arena, generator);
-    add_faults(arena, generator, value_get(contract->root, "dependencies"));
+    add_faults(arena, generator, run->dependencies);
     generator->pairs =
         arena_alloc(arena, 2 * topic->model.state_count * generator->choice_count * generator->choice_count);
     return generator;

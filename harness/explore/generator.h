@@ -1,12 +1,13 @@
 /* Random plots. They follow from the seed and the contract alone, never from what the target did. */
 #pragma once
 
+#include "kontrak/client/run.h"
 #include "plot.h"
 
 struct generator;
 
-struct generator *generator_new(struct arena *arena, const struct contract *contract,
-                                const struct topic *topic, uint64_t seed);
+struct generator *generator_new(struct arena *arena, const struct run *run, const struct topic *topic,
+                                uint64_t seed);
 struct plot generator_next(struct generator *generator);
 /* The shortest that there is: the request, or the first event. */
 struct plot generator_control(const struct generator *generator);

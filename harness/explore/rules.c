@@ -263,7 +263,7 @@ static struct ruling judge_counts(struct posing *posing)
     for (size_t i = 0; i < posing->ending->count_count; i++) {
         const struct count *count = &posing->ending->counts[i];
 
-        if (!count->exchange || count->kind == MOVE_REQUEST)
+        if (!count->is_read || count->kind == MOVE_REQUEST)
             continue;
         require_count(posing, ranges, count);
 

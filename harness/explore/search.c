@@ -1,6 +1,7 @@
 /* The search: histories side by side, as many as the target and the run's limits take without a queue. */
 #include "quest.h"
 
+#include "kontrak/mock/dependencies.h"
 #include "kontrak/secrets/learn.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ struct searcher {
     const struct search_ground *ground;
     struct quest *quests;
     uint64_t seed; /* this shard's */
-    size_t width, started;
+    size_t width, started, forgot_at;
     struct task_group running;
 };
 
@@ -122,6 +123,18 @@ static void play_next(void *argument)
     trial_end(&trial);
 }
 
+/* What the dependencies have seen can be dropped only while no history runs. */
+static void forget_calls(struct searcher *searcher)
+{
+    struct dependencies *dependencies = searcher->ground->run->dependencies;
+
+    if (!dependencies || searcher->started < searcher->forgot_at + HISTORIES_OF_A_GENERATION)
+        return;
+    task_group_wait(&searcher->running, 0);
+    dependencies_forget(dependencies);
+    searcher->forgot_at = searcher->started;
+}
+
 static void play_histories(struct searcher *searcher)
 {
     const struct search *search = searcher->search;
@@ -135,6 +148,7 @@ static void play_histories(struct searcher *searcher)
             task_spawn(&searcher->running, play_next, searcher);
         } else if (running > 0) {
             task_group_wait(&searcher->running, running - 1);
+            forget_calls(searcher);
         } else {
             run_note(run, "The search ended early, at the budget of %zu requests (limits.max_requests).",
                      run->limits.max_requests);
@@ -222,8 +236,7 @@ static void begin_quests(struct searcher *searcher, struct arena *arena)
         struct quest *quest = &searcher->quests[i];
 
         quest->subject = &ground->subjects[i];
-        quest->generator =
-            generator_new(arena, ground->compiler->contract, topic, seed_mix(~searcher->seed, i));
+        quest->generator = generator_new(arena, ground->run, topic, seed_mix(~searcher->seed, i));
         for (enum rule rule = 0; rule < RULE_COUNT; rule++)
             quest->scores[rule].discovery.rule = rule;
         spawn_errand(arena, play_control, (struct errand){searcher, .quest = quest});

@@ -2,6 +2,7 @@
  * `limits.quiet`. */
 #include "trail.h"
 
+#include "kontrak/mock/dependencies.h"
 #include "kontrak/runtime/hooks.h"
 
 static struct ruling ruling_of(const struct finding *finding)
@@ -171,6 +172,10 @@ static void keep_as_evidence(struct trail *trail, struct exchange *exchange)
 
 static const char *why_unfit(const struct trail *trail)
 {
+    const struct dependencies *dependencies = trail->run->context.run->dependencies;
+
+    if (dependencies && dependencies->has_overflowed)
+        return "more calls came to the dependencies than kontrak keeps";
     if (trail->is_overfull)
         return "the history has too many requests to judge";
     FOR_RECORDS(each, trail)

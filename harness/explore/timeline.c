@@ -52,7 +52,7 @@ static const char *describe_ending(struct arena *arena, const struct trail *trai
     if (ending->state)
         buffer_add_string(&text, ending->state);
     for (size_t i = 0; i < ending->count_count; i++)
-        if (ending->counts[i].exchange)
+        if (ending->counts[i].is_read)
             buffer_printf(&text, "%s%s", text.length ? "; " : "", count_describe(trail, &ending->counts[i]));
     return text.data;
 }

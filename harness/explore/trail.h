@@ -43,8 +43,9 @@ struct count {
     size_t which;
     const struct entry *event; /* if it goes by one event's id */
     const struct probe *probe;
+    bool is_read;
     double value, highest;
-    struct exchange *exchange;
+    struct exchange *exchange; /* may be NULL */
 };
 
 /* What the target shows in the end. */

@@ -1,6 +1,7 @@
 #include "trial.h"
 
 #include "kontrak/client/cleanup.h"
+#include "kontrak/runtime/downstream.h"
 
 /* A generous guess at one history's, so that a budget does not run out in the middle of many. */
 enum { REQUESTS_OF_A_HISTORY = 60 };
@@ -56,6 +57,8 @@ void trial_report(struct finding *finding, const struct trial *trial, enum rule 
         own.decisive = own.evidence[own.evidence_count - 1]->id;
     FOR_EVIDENCE (move, &trial->run.history)
         finding_cite(&own, move->exchange);
+    if (trial->journal && trial->run.actors[0])
+        downstream_cite(&own, trial->run.actors[0]);
     if (finding->arena)
         arena_free(finding->arena);
     finding->arena = arena_new();
