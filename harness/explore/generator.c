@@ -30,7 +30,7 @@ struct generator {
     struct choice *choices;
     size_t choice_count;
     struct dependency_fault *faults;
-    size_t fault_count, replica_count;
+    size_t fault_count;
     unsigned char *pairs; /* by state, move, next move, and whether they race */
 };
 
@@ -39,7 +39,7 @@ struct walk {
     struct generator *generator;
     struct plot plot;
     bool *is_enabled; /* for each choice */
-    unsigned race_percent, hang_up_percent, fault_percent, replica_percent;
+    unsigned race_percent, hang_up_percent, fault_percent;
     size_t state, state_before, last_choice;
     size_t *successes; /* of each action */
     size_t versions_seen;
@@ -235,8 +235,6 @@ static void add_noise(const struct walk *walk, struct planned *move)
     bool can_repeat = move->kind == MOVE_EVENT ||
                       (move->kind == MOVE_REQUEST ? generator->may_lose_request : generator->has_keys);
 
-    if (generator->replica_count > 1 && by_chance(generator, walk->replica_percent))
-        move->replica = 1 + below(generator, generator->replica_count);
     if (!can_repeat || move->kind == MOVE_READ)
         return;
     if (by_chance(generator, walk->hang_up_percent)) {
@@ -341,7 +339,6 @@ static void draw_swarm(struct walk *walk)
     walk->race_percent = races[below(generator, COUNT_OF(races))];
     walk->hang_up_percent = hang_ups[below(generator, COUNT_OF(hang_ups))];
     walk->fault_percent = by_chance(generator, 30) ? 25 : 0;
-    walk->replica_percent = by_chance(generator, 50) ? 100 : 0;
 }
 
 static void walk_on(struct walk *walk)

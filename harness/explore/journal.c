@@ -164,7 +164,7 @@ static struct entry *add_entry(struct journal *journal, struct trail *trail, str
         entry->outgoing = (struct outgoing){
             sent->role,     .request = sent->request,   .intent = sent->intent, .scope = pin(trail, entry),
             .as = sent->as, .sets_key = sent->sets_key, .key = sent->key,       .edits = sent->edits};
-    entry->outgoing.takes_drop = true;
+    entry->outgoing.takes_drop = entry->outgoing.expects_gateway_error = true;
     entry->is_provoked = journal->is_provoked;
     return entry;
 }
@@ -224,10 +224,14 @@ static int before_copy(struct copy *copy, struct case_context *context, const st
         return -1;
     if (!is_event)
         outgoing->scope = entry->outgoing.scope;
-    outgoing->takes_drop |= !sending->step->expect.is_given;
+    /* With nothing expected of it, whatever a gateway did is an unknown outcome like any other. */
+    if (!sending->step->expect.is_given)
+        outgoing->takes_drop = outgoing->expects_gateway_error = true;
     entry->is_altered |= outgoing->as || outgoing->edits || (outgoing->sets_key && !outgoing->key);
     entry->is_expected |= sending->step->expect.names_status;
     entry->is_provoked |= journal->is_provoked && !trail_success(trail, entry);
+    if (!sending->step->is_in_race && !sending->step->is_together)
+        outgoing->replica = entry_next_replica(trail, entry);
     copy->note = entry;
     return 0;
 }

@@ -61,8 +61,6 @@ static void describe_move(struct buffer *out, const struct plot *plot, const str
         buffer_add_string(out, " again");
     if (move->is_stale && !is_copy)
         buffer_add_string(out, " with an old version");
-    if (move->replica > 0)
-        buffer_printf(out, " at replica %zu", move->replica);
     if (move->fault)
         buffer_printf(out, " (%s: %s)", move->route, move->fault);
     if (move->hangs_up)
@@ -118,8 +116,6 @@ static struct value *step_of(struct arena *arena, const struct topic *topic, con
         set_text(arena, step, "key", key);
     if (move->is_stale)
         set_text(arena, step, "version", "stale");
-    if (move->replica > 0)
-        value_set(arena, step, "replica", value_integer(arena, (long long)move->replica));
     if (move->hangs_up)
         set_text(arena, step, "hangup", arena_printf(arena, "%ums", move->hang_up_ms));
     return step;

@@ -16,7 +16,6 @@ struct planned {
     /* Noise. */
     bool hangs_up;
     unsigned hang_up_ms;
-    size_t replica;            /* from 1; 0 leaves it to the client */
     const char *route, *fault; /* of a dependency */
 
     size_t pair; /* its place in the table of coverage */

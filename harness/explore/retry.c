@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-enum { ERROR_REPEATS = 3, MOST_PASSES = 4 };
+enum { MOST_PASSES = 4 };
+/* Among thousands of moves, a gateway's own errors would now and then come three times in a row. */
+enum { ERROR_REPEATS = 3, GATEWAY_ERROR_REPEATS = 8 };
 
 static int send_again(const struct record **out, struct trail *trail, struct entry *entry)
 {
@@ -13,6 +15,7 @@ static int send_again(const struct record **out, struct trail *trail, struct ent
     struct attempt attempt = {trail->actor, .reuses_key = trail_last(trail, entry) != NULL,
                               .event = entry->event};
 
+    entry->outgoing.replica = entry_next_replica(trail, entry);
     if (action_try(&attempt.exchange, &run->context, &entry->outgoing) < 0)
         return -1;
 
@@ -55,12 +58,14 @@ int retry_until_known(struct trail *trail, struct entry *entry)
         }
         if (!record_is_open(trail, record))
             return 0;
-        if (++errors == ERROR_REPEATS) {
+        if (++errors >=
+            (exchange_is_gateway_error(record->exchange) ? GATEWAY_ERROR_REPEATS : ERROR_REPEATS)) {
             entry->keeps_failing = true;
             return 0;
         }
         /* The repeats are spread out, so that a short outage is no finding. */
-        if (case_sleep(context, fmin(trail->settle * (double)errors / 4, context->run->limits.max_wait)) < 0)
+        if (errors < ERROR_REPEATS &&
+            case_sleep(context, fmin(trail->settle * (double)errors / 4, context->run->limits.max_wait)) < 0)
             return -1;
     }
 }

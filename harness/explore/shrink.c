@@ -31,7 +31,7 @@ static size_t cost_of(const struct plot *plot)
 
     for (const struct planned *move = plot->moves; move < plot->moves + plot->count; move++)
         cost += (size_t)OF_A_MOVE + move->joins_race + move->is_stale + move->hangs_up +
-                (move->hang_up_ms > 0) + (move->replica > 0) + (move->fault != NULL);
+                (move->hang_up_ms > 0) + (move->fault != NULL);
     return cost;
 }
 
@@ -85,14 +85,13 @@ static struct planned quiet(const struct planned *move)
 static void propose_less_noise(struct batch *batch, size_t index)
 {
     const struct planned *move = &batch->discovery->plot.moves[index];
-    struct planned changed[] = {*move, *move, *move, *move, *move, *move};
+    struct planned changed[] = {*move, *move, *move, *move, *move};
 
     changed[0].joins_race = false;
     changed[1].hangs_up = false;
     changed[1].hang_up_ms = changed[2].hang_up_ms = 0;
     changed[3].is_stale = false;
-    changed[4].replica = 0;
-    changed[5].fault = NULL;
+    changed[4].fault = NULL;
     for (size_t i = 0; i < COUNT_OF(changed); i++)
         propose_with(batch, index, changed[i]);
 }

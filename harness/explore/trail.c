@@ -13,8 +13,16 @@ struct entry *trail_add_entry(struct trail *trail, struct entry entry)
     struct entry *kept = ARENA_NEW(trail->arena, struct entry);
 
     *kept = entry;
+    kept->turn = trail->run->round + trail->entry_count;
     ARENA_PUSH(trail->arena, trail->entries, trail->entry_count, kept);
     return kept;
+}
+
+size_t entry_next_replica(const struct trail *trail, struct entry *entry)
+{
+    size_t count = trail->run->context.run->replica_count;
+
+    return count > 0 && !entry->is_altered ? 1 + entry->turn++ % count : 0;
 }
 
 static bool deletes(const struct entry *entry)
@@ -45,6 +53,10 @@ static void classify(struct record *record, const struct trail *trail, const str
             attempt_is(attempt, OUTCOMES(OUTCOME_CONFLICT), contract) || finds_it_deleted(trail, attempt);
         record->may_be_replay = is_admitted && status >= 400;
     }
+    /* An outcome that has a code says more than a bare status. */
+    if (record->may_be_in_flight &&
+        value_get(value_at(trail->topic->operation, "idempotency.in_flight"), "code"))
+        record->may_be_conflict = false;
     if (status == 0)
         record->result = RESULT_NONE;
     else if (is_admitted &&

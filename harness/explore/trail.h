@@ -16,6 +16,7 @@ struct entry {
     bool is_expected;            /* a step's `expect` names its status */
     bool is_provoked;            /* a dependency had been faulted */
 
+    size_t turn; /* for the replica of its next copy */
     struct outgoing outgoing;
     struct delivery delivery;
     struct webhook_event *event;
@@ -84,6 +85,8 @@ struct trail {
 
 /* trail.c */
 struct entry *trail_add_entry(struct trail *trail, struct entry entry);
+/* Each copy goes to another replica than the last, and so does each new entry. 0 if there are none. */
+size_t entry_next_replica(const struct trail *trail, struct entry *entry);
 /* Ask before the actor has absorbed the response. NULL once there are too many. */
 struct record *trail_record(struct trail *trail, struct entry *entry, const struct attempt *attempt);
 /* The copy whose success came first, or NULL. */

@@ -51,7 +51,8 @@ def test_a_finding_is_shrunk_and_drawn(bench):
     bench.scenario(bench.serve(reply(run.result)).url, steps).exits(0)
 
 
-@each({"a queue behind a lock that refuses": (("queue", "busy"), IN_FLIGHT), "one 409 for all": (("stored-refusals",), "")})
+@each({"a queue behind a lock that refuses": (("queue", "busy"), IN_FLIGHT), "one 409 for all": (("stored-refusals",), ""),
+       "a gateway that loses responses": (("noisy",), IN_FLIGHT)})
 def test_a_correct_design_raises_no_alarm(bench, case):
     switches, keys = case
     explore(bench, bench.contract(Wallets(bench, *switches).url, CONTRACT, keys), "--for", "3s").exits(0).finds(ALL_PASS)

@@ -14,7 +14,7 @@ def judge(bench, wallets, steps, more=""):
 BROKEN = {
     "three-refunds": (REFUNDS, "explore.states", "refund 3 succeed: at_most is 2"),
     "one-refund": (REFUNDS, "explore.states", "why refund 2 was refused"),
-    "lost-refund": (REFUNDS, "explore.effects", "refund had 0 effects"),
+    "lost-refund": ("[{call: pay}, {call: pay.capture}, {call: pay.refund}]", "explore.effects", "refund had 0 effects"),
     "overdrawn": (REFUNDS, "explore.invariants", "the invariant covered does not hold"),
     "refund-fails": (REFUNDS, "explore.keys", "three repeats"),
     "undeclared": ("[{call: pay}, {call: pay.cancel}, {call: pay.capture}]", "explore.keys", "does not declare"),
@@ -72,3 +72,13 @@ def test_an_action_with_no_to_passes_the_lifecycle_checks(bench):
 def test_a_mistake_is_refused_with_its_line(bench, case):
     more, words = case
     bench.kontrak("validate", bench.contract("http://127.0.0.1:1", CONTRACT), bench.write("more.yaml", f"kontrak: 1\n{more}")).refuses("more.yaml:2", words)
+
+
+def test_a_key_comes_again_at_another_replica(bench):
+    first, second = Wallets(bench), Wallets(bench)
+    second.payments, second.counts = first.payments, first.counts
+    check = "checks: [{id: own.history, history: true, steps: [{call: pay}, {call: pay.capture, key: a}, {call: pay.capture, key: a}]}]"
+    api = bench.contract(first.url, f"replicas: [{first.url}, {second.url}]", CONTRACT, IN_FLIGHT, check)
+    assert "explore.keys" in bench.run(api, "--only", "own.history").exits(1).check("own.history")["message"]
+    second.keys = first.keys
+    bench.run(api, "--only", "own.history").exits(0)

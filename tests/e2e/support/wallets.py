@@ -66,6 +66,10 @@ class Wallets:
         self.url = self.server.url
 
     def respond(self, request: Request) -> Answer:
+        answer = self.route(request)
+        return Answer(502, b"Bad Gateway") if "noisy" in self.on and random.random() < 0.03 else answer
+
+    def route(self, request: Request) -> Answer:
         parts = request.target.split("/")[1:]
         if parts[0] == "references":
             return reply({"count": self.counts.get(parts[1], 0)})
