@@ -27,7 +27,7 @@ static void close_account(void *argument)
 
 struct account *account_open(struct dependencies *dependencies, struct arena *arena)
 {
-    struct arena *lasting = dependencies->run->arena;
+    struct arena *lasting = dependencies->kept;
     struct account *account = ARENA_NEW(lasting, struct account);
 
     *account =
@@ -40,7 +40,7 @@ struct account *account_open(struct dependencies *dependencies, struct arena *ar
 
 static void add_mark(struct account *account, struct bytes text)
 {
-    struct arena *arena = account->dependencies->run->arena;
+    struct arena *arena = account->dependencies->kept;
 
     FOR_ITEMS (mark, account->marks)
         if (bytes_equal(value_bytes(mark), text))
@@ -125,7 +125,7 @@ void account_catch_up(struct account *account)
 
         if (!account_has(account, call))
             continue;
-        ARENA_PUSH(dependencies->run->arena, account->calls, account->call_count, call);
+        ARENA_PUSH(dependencies->kept, account->calls, account->call_count, call);
         mark_what_was_made(account, call);
     }
 }
@@ -133,7 +133,7 @@ void account_catch_up(struct account *account)
 struct stub *account_stub(struct account *account, const struct stand_in *route,
                           struct mock_responses responses)
 {
-    struct arena *arena = account->dependencies->run->arena;
+    struct arena *arena = account->dependencies->kept;
     struct stub *stub = ARENA_NEW(arena, struct stub);
 
     *stub = (struct stub){route, responses, .first_call = account->dependencies->call_count};

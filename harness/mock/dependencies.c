@@ -143,7 +143,7 @@ static struct dependency_call *record(const struct site *site, struct incoming *
     }
     run_number(run, arrival);
     exchange_hold(arrival, dependencies->kept);
-    ARENA_PUSH(run->arena, dependencies->calls, dependencies->call_count, call);
+    ARENA_PUSH(dependencies->kept, dependencies->calls, dependencies->call_count, call);
     return call;
 }
 
@@ -276,9 +276,9 @@ static void take_calls(struct dependencies *dependencies, const struct stand_in 
     mock_server_set_last_role(route->server, on_call_with_no_route, site);
 }
 
-static void release_arena(void *arena)
+static void release_kept(void *dependencies)
 {
-    arena_free(arena);
+    arena_free(((struct dependencies *)dependencies)->kept);
 }
 
 int dependencies_open(struct run *run, struct error *err)
@@ -297,7 +297,7 @@ int dependencies_open(struct run *run, struct error *err)
     *dependencies = (struct dependencies){run, ARENA_ARRAY(run->arena, struct stand_in, routes->count),
                                           .kept = arena_new(), .faults = {.capacity = FAULTS_AT_ONCE},
                                           .http = http_client_new(run->arena, &onward)};
-    arena_defer(run->arena, release_arena, dependencies->kept);
+    arena_defer(run->arena, release_kept, dependencies);
     FOR_MEMBERS (route, routes)
         dependencies->routes[dependencies->route_count++] =
             (struct stand_in){route->key->text, dependency_of_route(run->contract, route->key->text),
@@ -308,4 +308,19 @@ int dependencies_open(struct run *run, struct error *err)
     for (size_t i = 0; i < dependencies->route_count; i++)
         take_calls(dependencies, &dependencies->routes[i]);
     return 0;
+}
+
+void dependencies_forget(struct dependencies *dependencies)
+{
+    for (size_t i = 0; i < dependencies->call_count; i++)
+        if (dependencies->calls[i]->incoming)
+            return;
+    arena_free(dependencies->kept);
+    dependencies->kept = arena_new();
+    dependencies->calls = NULL;
+    dependencies->accounts = NULL;
+    dependencies->call_count = dependencies->account_count = 0;
+    dependencies->has_overflowed = false;
+    for (size_t i = 0; i < dependencies->route_count; i++)
+        json_object_clear(dependencies->routes[i].keys);
 }
