@@ -1,11 +1,14 @@
 #include "kontrak/client/request.h"
 
+#include "multipart.h"
+
 #include "kontrak/base/encoding.h"
 #include "kontrak/client/identity.h"
 #include "kontrak/data/form.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/model/idempotency.h"
+#include "kontrak/model/payload.h"
 
 #include <string.h>
 
@@ -210,7 +213,8 @@ static int set_body(struct draft *draft)
 {
     struct exchange *exchange = draft->exchange;
     const struct value *request = draft->outgoing->request, *form = value_get(request, "form");
-    const struct value *tree = form ? form : value_get(request, "json"), *exact = value_get(request, "body");
+    const struct value *tree = payload_fields(request), *exact = value_get(request, "body");
+    const struct value *parts = value_get(request, "multipart");
 
     exchange->has_body = tree || exact;
     if (exact)
@@ -219,6 +223,9 @@ static int set_body(struct draft *draft)
         return 0;
     if (fill_fields(&tree, draft) < 0)
         return -1;
+    if (parts)
+        return multipart_write(exchange, parts, tree, draft->outgoing->encoding != ENCODING_PLAIN,
+                               draft->err);
     exchange->request.body = request_encode(draft->arena, tree, form != NULL, draft->outgoing->encoding);
     message_add_header(draft->arena, &exchange->request, "Content-Type",
                        form ? "application/x-www-form-urlencoded" : "application/json");
@@ -284,7 +291,7 @@ int request_fields(const struct value **out, struct case_context *context, const
     struct error err = {0};
     struct draft draft = {NULL, context->arena, context->run, outgoing, .err = &err};
 
-    *out = value_get(outgoing->request, value_get(outgoing->request, "form") ? "form" : "json");
+    *out = payload_fields(outgoing->request);
     begin(&draft);
     return *out && fill_fields(out, &draft) < 0 ? finding_error(&context->finding, &err) : 0;
 }

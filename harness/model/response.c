@@ -1,19 +1,112 @@
 #include "kontrak/model/response.h"
 
 #include "kontrak/data/json.h"
+#include "kontrak/data/regex.h"
 #include "kontrak/schema/schema.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-static const char too_much_work[] = "the JSONPath took too much work on this body";
+enum { MAX_MATCHES = 100000 };
 
-static const struct value *look_up(bool *gave_up, struct arena *arena, const struct value *location,
+static const char too_much_work[] = "the JSONPath took too much work on this body";
+static const char too_much_searching[] = "the regular expression took too much work on this text";
+
+/* In `name=value; name=value`, as far as `length`. */
+static void find_cookie(struct bytes *out, const char *pairs, size_t length, const char *name)
+{
+    for (const char *at = pairs; at < pairs + length; at += strcspn(at, ";")) {
+        at += strspn(at, "; \t");
+        if (at >= pairs + length || strncmp(at, name, strlen(name)) != 0 || at[strlen(name)] != '=')
+            continue;
+        *out = (struct bytes){at + strlen(name) + 1, strcspn(at + strlen(name) + 1, ";")};
+        while (out->length > 0 && isblank((unsigned char)out->data[out->length - 1]))
+            out->length--;
+    }
+}
+
+/* The last that a response sets, or that a request sends. */
+static struct bytes cookie_of(const struct message *message, const char *name)
+{
+    struct bytes found = {0};
+
+    for (size_t i = 0; i < message->header_count; i++) {
+        struct header header = message->headers[i];
+
+        if (strcasecmp(header.name, "Set-Cookie") == 0)
+            find_cookie(&found, header.value, strcspn(header.value, ";"), name);
+        else if (strcasecmp(header.name, "Cookie") == 0)
+            find_cookie(&found, header.value, strlen(header.value), name);
+    }
+    return found;
+}
+
+/* The header, cookie or body that a mapping names; with no data if the message has none. */
+static struct bytes text_at(struct arena *arena, const struct value *location, const struct message *message)
+{
+    const char *header = value_text(value_get(location, "header")), *text;
+
+    if (value_get(location, "cookie"))
+        return cookie_of(message, value_text(value_get(location, "cookie")));
+    if (!header)
+        return value_get(location, "regex") ? message->body : (struct bytes){0};
+    text = message_header(arena, message, header);
+    return text ? bytes_of(text) : (struct bytes){0};
+}
+
+static const struct value *untrusted_text(struct arena *arena, struct bytes text)
+{
+    const struct value *value = value_string(arena, "");
+
+    if (text.length > 0)
+        value =
+            value_from_bytes(arena, (struct bytes){arena_copy(arena, text.data, text.length), text.length});
+    value_distrust(value);
+    return value;
+}
+
+/* The first group of each match, up to `most`. NULL if it gave up. */
+static const struct value *search(struct arena *arena, const struct value *pattern, struct bytes text,
+                                  size_t most)
+{
+    struct arena *scratch = arena_new();
+    struct value *groups = value_list(arena);
+    struct regex_cursor cursor = {0};
+    enum regex_result result = REGEX_GAVE_UP;
+    const struct regex *regex;
+    struct error ignored;
+    struct bytes group;
+
+    if (regex_compile(&regex, scratch, value_bytes(pattern), &ignored) == 0)
+        while (groups->count < most && (result = regex_next(regex, text, &cursor, &group)) == REGEX_MATCH)
+            value_append(arena, groups, untrusted_text(arena, group));
+    arena_free(scratch);
+    return result == REGEX_GAVE_UP ? NULL : groups;
+}
+
+static const struct value *look_in_text(const char **gave_up, struct arena *arena,
+                                        const struct value *location, const struct message *message)
+{
+    struct bytes text = text_at(arena, location, message);
+
+    if (!text.data)
+        return NULL;
+    if (!value_get(location, "regex"))
+        return untrusted_text(arena, text);
+
+    const struct value *groups = search(arena, value_get(location, "regex"), text, 1);
+
+    if (!groups)
+        *gave_up = too_much_searching;
+    return value_item(groups, 0);
+}
+
+static const struct value *look_up(const char **gave_up, struct arena *arena, const struct value *location,
                                    const struct message *message, const struct value *body)
 {
-    const char *header = value_text(value_get(location, "header"));
     const struct value *found = NULL;
     const struct jsonpath *path;
     struct error ignored;
@@ -21,16 +114,14 @@ static const struct value *look_up(bool *gave_up, struct arena *arena, const str
     FOR_ITEMS (each, location)
         if (!found)
             found = look_up(gave_up, arena, each, message, body);
-    if (header && (header = message_header(arena, message, header))) {
-        found = value_string(arena, header);
-        value_distrust(found);
-        return found;
-    }
+    if (message && value_is(location, VALUE_MAP))
+        return look_in_text(gave_up, arena, location, message);
     if (body && value_is(location, VALUE_STRING) &&
         jsonpath_parse(&path, arena, value_bytes(location), &ignored) == 0) {
         const struct value *matches = jsonpath_select(arena, path, body);
 
-        *gave_up |= !matches;
+        if (!matches)
+            *gave_up = too_much_work;
         found = value_item(matches, 0);
     }
     return value_is(found, VALUE_NULL) ? NULL : found;
@@ -39,17 +130,17 @@ static const struct value *look_up(bool *gave_up, struct arena *arena, const str
 const struct value *location_read(struct arena *arena, const struct value *location,
                                   const struct message *message, const struct value *body)
 {
-    return look_up(&(bool){false}, arena, location, message, body);
+    return look_up(&(const char *){NULL}, arena, location, message, body);
 }
 
 static const struct value *read_in(struct exchange *exchange, const struct value *location,
                                    const struct message *message, const struct value *body)
 {
-    bool gave_up = false;
+    const char *gave_up = NULL;
     const struct value *found = look_up(&gave_up, exchange->arena, location, message, body);
 
     if (gave_up)
-        exchange_note_unread(exchange, too_much_work);
+        exchange_note_unread(exchange, gave_up);
     return found;
 }
 
@@ -61,6 +152,18 @@ const struct value *response_select(struct exchange *exchange, const struct json
     if (body && !matches)
         exchange_note_unread(exchange, too_much_work);
     return matches;
+}
+
+const struct value *response_matches(struct arena *arena, struct exchange *exchange,
+                                     const struct value *location)
+{
+    const struct value *groups = search(arena, value_get(location, "regex"),
+                                        text_at(arena, location, &exchange->response), MAX_MATCHES + 1);
+
+    if (groups && groups->count <= MAX_MATCHES)
+        return groups;
+    exchange_note_unread(exchange, too_much_searching);
+    return NULL;
 }
 
 const struct value *response_read(struct exchange *exchange, const struct value *location)
@@ -90,8 +193,18 @@ const char *location_describe(struct arena *arena, const struct value *location)
 {
     if (value_is(location, VALUE_LIST))
         return alternatives(arena, location, location_describe);
-    FOR_MEMBERS (member, location)
-        return arena_printf(arena, "the %s %s", member->key->text, value_text(member->value));
+    const char *pattern = value_text(value_get(location, "regex"));
+
+    FOR_MEMBERS (member, location) {
+        if (value_is_text(member->key, "regex"))
+            continue;
+
+        const char *place = arena_printf(arena, "the %s %s", member->key->text, value_text(member->value));
+
+        return pattern ? arena_printf(arena, "the regex %s in %s", pattern, place) : place;
+    }
+    if (pattern)
+        return arena_printf(arena, "the regex %s", pattern);
     return location ? value_text(location) : "nowhere";
 }
 

@@ -6,8 +6,8 @@
 enum encoding {
     ENCODING_PLAIN,
     ENCODING_REORDERED, /* members in reverse, at every depth */
-    ENCODING_SPACED,
-    ENCODING_ODD, /* spaced, with needless escapes */
+    ENCODING_SPACED,    /* a multipart body has another boundary */
+    ENCODING_ODD,       /* spaced, with needless escapes */
     ENCODING_BROKEN,
 };
 
@@ -57,7 +57,7 @@ struct bytes request_encode(struct arena *arena, const struct value *body, bool 
 int request_address(const char **out, struct arena *arena, const struct value *address,
                     const struct scope *scope, struct error *err);
 
-/* The request's json or form, filled in and edited, as it would be sent. */
+/* The request's json, form or parts, filled in and edited, as it would be sent. */
 int request_fields(const struct value **out, struct case_context *context, const struct outgoing *outgoing);
 
 /* Fills in the exchange's method, URL, headers and body. */

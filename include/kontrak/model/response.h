@@ -14,6 +14,9 @@ const struct value *response_read(struct exchange *exchange, const struct value 
 const struct value *arrival_read(struct exchange *arrival, const struct value *location);
 /* The matches in the response's body. NULL if it is not JSON, or is left `unread`. */
 const struct value *response_select(struct exchange *exchange, const struct jsonpath *path);
+/* The first group of each match of a location's `regex`. NULL if the response is left `unread`. */
+const struct value *response_matches(struct arena *arena, struct exchange *exchange,
+                                     const struct value *location);
 const char *location_describe(struct arena *arena, const struct value *location);
 
 /* `statuses` is a status, a class such as 4xx, or a list of those. */
