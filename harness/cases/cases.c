@@ -1,4 +1,5 @@
 #include "generators.h"
+#include "kontrak/model/payload.h"
 
 #include <string.h>
 
@@ -56,9 +57,15 @@ void case_set_number(struct case_input *input, struct value *the_case, const cha
 
 const struct value *case_body(const struct case_input *input)
 {
-    const struct value *form = value_at(input->section, "request.form");
+    if (!value_at(input->section, "request.multipart"))
+        return payload_fields(value_get(input->section, "request"));
 
-    return form ? form : value_at(input->section, "request.json");
+    struct value *texts = value_map(input->arena);
+
+    FOR_MEMBERS (part, value_at(input->section, "request.multipart"))
+        if (value_is_scalar(part->value))
+            value_add(input->arena, texts, part->key, part->value);
+    return texts;
 }
 
 const struct value *case_known_value(struct case_input *input, const struct value *node)

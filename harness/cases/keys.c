@@ -52,7 +52,10 @@ static void cases_encodings(struct case_input *input)
 {
     const struct value *body = case_body(input);
 
-    if (body && can_be_reordered(input, body))
+    /* The order of parts may matter, as where a file must come last. */
+    if (value_at(input->section, "request.multipart"))
+        case_set_text(input, case_add(input, "another boundary"), "encode", "spaced");
+    else if (body && can_be_reordered(input, body))
         case_set_text(input, case_add(input, "members in another order"), "encode", "reordered");
     if (value_at(input->section, "request.json"))
         case_set_text(input, case_add(input, "other spacing"), "encode", "spaced");

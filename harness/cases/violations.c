@@ -191,7 +191,7 @@ static void visit(const struct walk *walk, struct field field)
 
 static void cases_violations(struct case_input *input)
 {
-    struct walk walk = {input, value_at(input->section, "request.form") != NULL, false};
+    struct walk walk = {input, !value_at(input->section, "request.json"), false};
     struct field body = {.facets = {.arena = input->arena}, .value = case_body(input), .path = "$"};
 
     if (!body.value)

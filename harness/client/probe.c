@@ -44,12 +44,13 @@ static void add_page(struct listing *listing, const struct value *found)
 
 static int count_page(struct listing *listing, struct case_context *context, struct exchange *page)
 {
-    const struct value *found = response_select(page, listing->path);
+    const struct value *found = listing->path ? response_select(page, listing->path)
+                                              : response_matches(listing->arena, page, listing->items);
 
     if (!found)
         return action_found_nothing(context, page, "JSON that can be counted", listing->items);
     /* Where an API leaves out an empty list, the list itself would count as one effect, however long. */
-    if (jsonpath_is_singular(listing->path) && value_is(value_item(found, 0), VALUE_LIST)) {
+    if (listing->path && jsonpath_is_singular(listing->path) && value_is(value_item(found, 0), VALUE_LIST)) {
         finding_cite(&context->finding, page);
         return finding_unsure(&context->finding, "the probe's items match a list as a whole; write %s[*]",
                               listing->items->text);
@@ -82,7 +83,7 @@ static const struct value *next_request(struct arena *arena, struct run *run, co
                *link = value_is(found, VALUE_STRING) ? found->text : NULL;
     struct origin here, there;
 
-    if (link && header && strcasecmp(header, "Link") == 0)
+    if (link && header && strcasecmp(header, "Link") == 0 && !value_get(location, "regex"))
         link = next_link(arena, link);
     if (!link || !*link || !(link = url_resolve(arena, page->url, link)) || strcmp(link, page->url) == 0)
         return NULL;
@@ -139,7 +140,8 @@ static int count_items(struct reading *out, bool *may_have_shifted, struct case_
     if (value_get(outgoing->request, "next"))
         listing.earlier = value_list(listing.arena);
     if (template_fill(&listing.items, listing.arena, listing.items, outgoing->scope, &err) < 0 ||
-        jsonpath_parse(&listing.path, listing.arena, value_bytes(listing.items), &err) < 0)
+        (value_is_scalar(listing.items) &&
+         jsonpath_parse(&listing.path, listing.arena, value_bytes(listing.items), &err) < 0))
         rc = finding_error(&context->finding, &err);
     else
         rc = count_pages(&listing, out, context, *outgoing);
@@ -170,15 +172,15 @@ static int read_once(struct reading *out, bool *may_have_shifted, struct case_co
         return 0;
     if (action_require_success(context, out->exchange) < 0)
         return -1;
-    if (out->exchange->response.body.length == 0 && !value_is(location, VALUE_MAP))
+    if (out->exchange->response.body.length == 0 && !value_is(items ? items : location, VALUE_MAP))
         return 0;
     if (items)
         return count_items(out, may_have_shifted, context, outgoing);
     if (template_fill(&location, context->arena, location, outgoing->scope, &err) < 0)
         return finding_error(&context->finding, &err);
     out->value = response_read(out->exchange, location);
-    if (!out->value && !value_is(location, VALUE_MAP) &&
-        (!exchange_json(out->exchange) || out->exchange->unread))
+    if (!out->value &&
+        ((!value_is(location, VALUE_MAP) && !exchange_json(out->exchange)) || out->exchange->unread))
         return action_found_nothing(context, out->exchange, "JSON to read", location);
     return count && !is_count(out->value) ? action_found_nothing(context, out->exchange, "number", location)
                                           : 0;

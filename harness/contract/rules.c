@@ -3,6 +3,7 @@
 #include "dependencies.h"
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/model/event.h"
+#include "kontrak/model/payload.h"
 #include "kontrak/sign/signature.h"
 #include "shape.h"
 
@@ -151,16 +152,16 @@ static int check_action_states(const struct ruling *ruling, const struct value *
 static int check_body_edits(const struct ruling *ruling, const struct value *operation)
 {
     const struct value *key = value_at(operation, "idempotency.key");
-    bool has_fields = value_at(operation, "request.json") || value_at(operation, "request.form");
+    bool has_fields = payload_fields(value_get(operation, "request")) != NULL;
     const struct jsonpath *path;
 
     if (!has_fields && value_get(operation, "vary"))
-        return refuse_key(ruling, operation, "vary", "needs a request with json or form");
+        return refuse_key(ruling, operation, "vary", "needs a request with json, form or multipart");
     if (!value_is_scalar(key) || value_is_text(key, "none"))
         return 0;
     if (!has_fields)
         return refuse_key(ruling, operation, "request",
-                          "needs json or form, since its idempotency key is in the body");
+                          "needs json, form or multipart, since its idempotency key is in the body");
     if (jsonpath_parse(&path, ruling->arena, value_bytes(key), ruling->err) < 0 ||
         !jsonpath_is_singular(path))
         return error_at(ruling->err, key->place, "an idempotency key's JSONPath must name one member");

@@ -33,8 +33,8 @@ static bool is_one_of(const struct value *key, const char *const *names, size_t 
 
 bool sensitive_key_holds_names(const struct value *key)
 {
-    static const char *const keys[] = {"vars", "headers", "query",   "json", "form",
-                                       "env",  "vary",    "failing", "edit"};
+    static const char *const keys[] = {"vars",      "headers", "query", "json",    "form",
+                                       "multipart", "env",     "vary",  "failing", "edit"};
 
     return is_one_of(key, keys, COUNT_OF(keys));
 }

@@ -4,7 +4,7 @@
 #include <pcre2.h>
 
 enum { MATCH_LIMIT = 5000000, DEPTH_LIMIT = 250000, HEAP_LIMIT_KIB = 32 << 10, STEP_LIMIT = 100000000 };
-enum { STEPS_PER_ITEM = 4 };
+enum { STEPS_PER_ITEM = 4, BYTES_PER_STEP = 16 };
 
 struct regex {
     pcre2_code *code;
@@ -82,26 +82,31 @@ static int count_steps(pcre2_callout_block *block, void *context)
 }
 
 static enum regex_result search(const struct regex *regex, struct bytes subject, struct bytes *found,
-                                size_t *steps)
+                                struct bytes *group, struct regex_cursor *cursor)
 {
     pcre2_match_context *limits = must_have(pcre2_match_context_create(NULL));
-    pcre2_match_data *match = must_have(pcre2_match_data_create(1, NULL));
+    pcre2_match_data *match = must_have(pcre2_match_data_create(2, NULL));
     const char *text = subject.length ? subject.data : "";
-    struct effort effort = {.steps = *steps};
+    struct effort effort = {cursor->steps, cursor->position};
 
     pcre2_set_match_limit(limits, MATCH_LIMIT);
     pcre2_set_depth_limit(limits, DEPTH_LIMIT);
     pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
     pcre2_set_callout(limits, count_steps, &effort);
 
-    int rc = pcre2_match(regex->code, (PCRE2_SPTR)text, subject.length, 0, 0, match, limits);
+    int rc = pcre2_match(regex->code, (PCRE2_SPTR)text, subject.length, cursor->position, 0, match, limits);
 
-    if (rc >= 0 && found) {
-        const PCRE2_SIZE *span = pcre2_get_ovector_pointer(match);
+    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(match);
 
+    if (rc >= 0 && found)
         *found = (struct bytes){text + span[0], span[1] - span[0]};
+    if (rc >= 0 && group) {
+        size_t pair = rc != 1 && span[2] != PCRE2_UNSET ? 2 : 0;
+
+        *group = (struct bytes){text + span[pair], span[pair + 1] - span[pair]};
+        cursor->position = span[1] > span[0] ? span[1] : span[1] + 1;
     }
-    *steps = effort.steps;
+    cursor->steps = effort.steps;
     pcre2_match_data_free(match);
     pcre2_match_context_free(limits);
     if (rc >= 0)
@@ -111,10 +116,24 @@ static enum regex_result search(const struct regex *regex, struct bytes subject,
 
 enum regex_result regex_search(const struct regex *regex, struct bytes subject, struct bytes *found)
 {
-    return search(regex, subject, found, &(size_t){0});
+    return search(regex, subject, found, NULL, &(struct regex_cursor){0});
 }
 
 enum regex_result regex_search_more(const struct regex *regex, struct bytes subject, size_t *steps)
 {
-    return search(regex, subject, NULL, steps);
+    struct regex_cursor cursor = {.steps = *steps};
+    enum regex_result result = search(regex, subject, NULL, NULL, &cursor);
+
+    *steps = cursor.steps;
+    return result;
+}
+
+enum regex_result regex_next(const struct regex *regex, struct bytes subject, struct regex_cursor *cursor,
+                             struct bytes *group)
+{
+    if (cursor->position > subject.length)
+        return REGEX_NO_MATCH;
+    /* Each search checks the UTF-8 of all that is left. */
+    cursor->steps += (subject.length - cursor->position) / BYTES_PER_STEP;
+    return search(regex, subject, NULL, group, cursor);
 }

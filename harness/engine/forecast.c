@@ -61,8 +61,8 @@ static void add_host(struct value *hosts, const struct counting *counting, const
 /* Under these keys, a member named url is the user's data. */
 static bool holds_data(const struct value *key)
 {
-    static const char *const keys[] = {"json", "form",   "query",   "headers",
-                                       "vars", "expect", "capture", "env"};
+    static const char *const keys[] = {"json", "form",   "multipart", "query", "headers",
+                                       "vars", "expect", "capture",   "env"};
 
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (value_is_text(key, keys[i]))

@@ -4,6 +4,7 @@
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/data/template.h"
+#include "kontrak/model/payload.h"
 
 #include <string.h>
 
@@ -33,12 +34,11 @@ static const char *quoted(struct arena *arena, const char *text)
 /* It asks the request's own collection for the reference, and filters again in case the list does not. */
 static const char *probe_for(struct arena *arena, const struct value *operation, const char **advice)
 {
-    const struct value *request = value_get(operation, "request"), *body = value_get(request, "json");
+    const struct value *request = value_get(operation, "request");
     const char *kind = value_get(request, "path") ? "path" : "url",
                *address = value_text(value_get(request, kind));
     const char *path = "@.reference", *name = "reference", *text = "${ref}", *last = strrchr(address, '/');
-    const struct member *reference =
-        find_reference(&path, arena, body ? body : value_get(request, "form"), "@");
+    const struct member *reference = find_reference(&path, arena, payload_fields(request), "@");
 
     *advice = "point it at a list of what the request makes";
     if (reference) {

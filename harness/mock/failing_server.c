@@ -77,6 +77,8 @@ static const char *give_request_id(const struct failing_server *server, struct e
 
     if (value_is(location, VALUE_LIST))
         location = value_item(location, 0);
+    if (value_get(location, "regex") || value_get(location, "cookie"))
+        return NULL;
     if (!value_is(location, VALUE_STRING)) {
         message_set_header(arena, &arrival->response,
                            location ? value_text(value_get(location, "header")) : "X-Request-Id", id);

@@ -1,13 +1,14 @@
 #include "kontrak/script/traits.h"
 
 #include "kontrak/io/url.h"
+#include "kontrak/model/payload.h"
 
 static bool may_create(const struct value *action)
 {
     const struct value *method = value_get(action, "method");
 
     if (!method)
-        return value_get(action, "json") || value_get(action, "form") || value_get(action, "body");
+        return payload_fields(action) || value_get(action, "body");
     return !value_is_text(method, "GET") && !value_is_text(method, "HEAD") &&
            !value_is_text(method, "DELETE");
 }

@@ -22,6 +22,7 @@
  *   keeps_id         even a failure may name the resource */
 #include "kontrak/cases/lookalike.h"
 #include "kontrak/model/idempotency.h"
+#include "kontrak/model/payload.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/intents.h"
 #include "kontrak/runtime/operation.h"
@@ -133,7 +134,7 @@ static void parse_route(struct call_step *call, struct step_source *source)
 static void parse_changes(struct call_step *call, struct step_source *source)
 {
     const struct value *request = call->route.request;
-    bool has_fields = value_get(request, "json") || value_get(request, "form");
+    bool has_fields = payload_fields(request) != NULL;
     bool has_key = call->route.role != ROLE_READ && operation_has_key(source->intent->subject.section);
 
     if (!has_fields && !source->is_built_in && step_has(source, "edit"))

@@ -120,7 +120,7 @@ checks:
     title: The same payload, written differently, still replays
     level: should
     needs: [*keyed, fields]
-    does: Repeats a request with its members reordered at every depth, and with other spacing. It must replay.
+    does: Repeats a request with its members reordered at every depth, and with other spacing, or a multipart one with another boundary. It must replay.
     why: Many serialisers keep no order of members, so an honest retry may differ in its bytes.
     fix: Take the digest of the parsed payload, with its members sorted at every depth, and not of the raw bytes.
     saw: the payload replayed however it was written

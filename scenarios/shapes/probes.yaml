@@ -4,7 +4,7 @@ probe:
   exactly_one: [count, items, value]
   keys: &reading
     count: {is: location, doc: "Where the response has the number."}
-    items: {is: jsonpath, doc: "The number is how many nodes this matches."}
+    items: {is: items, doc: "The number is how many matches this has."}
     next: {is: location, needs: items, doc: "Where the response has the URL of its next page."}
     value: {is: location, doc: "Where the response has the value."}
 counting_probe:

@@ -8,7 +8,9 @@ message:
   is: payload
   whole: true
   rule: request
+  at_most_one: [json, form, body, multipart]
   keys:
+    multipart: {each: part, whole: true, not_empty: true, doc: "A body to send as multipart/form-data."}
     path: {is: path, doc: "Where it goes, under base_url."}
     url: {is: url, doc: "Where it goes, in full."}
     method: {is: method, doc: "GET unless given, or POST if there is a body."}
@@ -27,3 +29,10 @@ actions:
     is: action
     keys:
       capture: {is: captures, doc: "Variables to take from the response."}
+part:
+  wants: "text, or {file: PATH, type: MEDIA_TYPE}"
+  any:
+    - text
+    - keys:
+        file: {is: file, required: true, doc: "The file to upload."}
+        type: {is: word, default: application/octet-stream, doc: "Its media type."}

@@ -11,8 +11,16 @@ header_location:
     header: {is: header_name, doc: "The header that holds it."}
 location:
   whole: true
-  wants: "a JSONPath, or {header: Name}"
-  any: [jsonpath, {is: header_location, exactly_one: [header]}]
+  wants: "a JSONPath, {header: Name}, {cookie: name} or {regex: PATTERN}"
+  any: [jsonpath, text_location]
+text_location:
+  is: header_location
+  not_empty: true
+  at_most_one: [header, cookie]
+  keys:
+    cookie: {is: token, wants: "a cookie's name", doc: "The cookie that holds it."}
+    regex: {is: regex, doc: "Its first group holds it: in the body, or in the header or cookie."}
+items: {whole: true, wants: "a JSONPath, or {regex: PATTERN}", any: [jsonpath, {is: text_location, exactly_one: [regex]}]}
 request_location:
   whole: true
   wants: "a JSONPath, {header: Name} or {query: name}"

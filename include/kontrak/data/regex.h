@@ -19,6 +19,14 @@ enum regex_result regex_search(const struct regex *regex, struct bytes subject, 
 /* One of many searches that share the limit on work. *steps starts at 0. */
 enum regex_result regex_search_more(const struct regex *regex, struct bytes subject, size_t *steps);
 
+struct regex_cursor {
+    size_t position, steps;
+};
+
+/* The next match's first group, or all of it if it has none. The cursor starts zeroed. */
+enum regex_result regex_next(const struct regex *regex, struct bytes subject, struct regex_cursor *cursor,
+                             struct bytes *group);
+
 /* For a pattern that goes over every response, and whose repeats are bounded. It is compiled to machine code,
  * and its work is limited only for each position of the subject. */
 int regex_compile_scanner(const struct regex **out, struct arena *arena, struct bytes pattern,
