@@ -141,12 +141,15 @@ static bool is_phone(struct draft *draft, const struct position *at, const struc
     struct arena *arena = draft->arena;
     const char *last = words_last(arena, at->name);
     bool is_named_so = is_named(at, phone_words) || words_meet(arena, phone_words, at->parent);
+    bool is_party = words_have("to from recipient recipients contact caller callee", last);
+    bool is_described_so = text_mentions(keyword_text(at, "description"), "phone number");
 
     if (words_have("id sid code pin at time", last))
         return false;
     if (find(draft, PHONE_ALONE, value_bytes(value), NULL))
-        return is_named_so || words_have("to from recipient recipients contact caller callee", last) ||
-               text_mentions(keyword_text(at, "description"), "phone number");
+        return is_named_so || is_party || is_described_so;
+    if (value_is_text(value, SAMPLE_TEXT) && is_party && is_described_so)
+        return true;
     if (value->type != VALUE_STRING ||
         !(strpbrk(value->text, "0123456789") || value_is_text(value, SAMPLE_TEXT)))
         return false;

@@ -62,7 +62,7 @@ static const struct step_key keys[] = {
     {"id", "word", NULL},
     {"only_if_invalid", "boolean", NULL},
     {"unless_moved", "boolean", NULL},
-    {"query", "vars", NULL},
+    {"query", "query", NULL},
     {"hangup_at", "number", NULL},
     {"reconnect", "boolean", NULL},
     {"unwatched", "boolean", NULL},

@@ -14,7 +14,7 @@ message:
     path: {is: path, doc: "Where it goes, under base_url."}
     url: {is: url, doc: "Where it goes, in full."}
     method: {is: method, doc: "GET unless given, or POST if there is a body."}
-    query: {each: value, doc: "Query parameters."}
+    query: {is: query, doc: "Query parameters."}
     body: {is: text, doc: "A body to send byte for byte."}
     as: {is: word, doc: "The identity that sends it, or nobody."}
 request: {is: message, exactly_one: [path, url]}

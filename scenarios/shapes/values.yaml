@@ -30,6 +30,7 @@ variable: {is: text, pattern: '(?!env\.)[-\w.]+', wants: "a name of letters, dig
 vars: {each: value, names: variable}
 argument: {is: text, pattern: '[^\x00]*', wants: text with no NUL}
 command: {list: argument, not_empty: true, wants: "a list: the program, then its arguments"}
+query: {each: value}
 form: {each: value, whole: true}
 level: {is: word, one_of: [must, should]}
 checklist_item:

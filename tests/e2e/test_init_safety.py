@@ -86,6 +86,11 @@ def test_phone_from_the_environment_is_taken_to_fit(bench):
     assert PHONE in made.text and "${ref}" in made.text and "\n    request_schema: " in made.text
 
 
+def test_whom_to_call_is_never_made_up(bench):
+    made = drafted(bench, post(fields("To", To={**TEXT, "description": "The phone number or SIP address to call."})))
+    assert made.variables == ["API_URL", "API_PHONE_TO"]
+
+
 MONEY = fields("currency", "value", currency={"const": "EUR"}, value={**TEXT, "pattern": r"^\d+\.\d\d$"})
 
 
