@@ -159,7 +159,7 @@ static bool is_member_of_resource(struct watcher *watcher, struct exchange *exch
 int watch_code_in_success(struct watcher *watcher, struct exchange *exchange)
 {
     if (strcmp(exchange->method, "GET") == 0 || strcmp(exchange->method, "HEAD") == 0 ||
-        response_is_error(exchange, watcher->contract))
+        exchange->status >= 400 || response_is_error(exchange, watcher->contract))
         return 0;
     const struct value *code = response_read(exchange, declared(watcher, "code"));
 

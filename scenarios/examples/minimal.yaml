@@ -1,4 +1,4 @@
-# One write and a token are enough for the first idempotency and error checks.
+# One write, a probe and a token are enough for the first idempotency and error checks.
 #   API_TOKEN=... kontrak run minimal.yaml --base-url URL
 kontrak: 1
 name: Orders API
@@ -12,3 +12,7 @@ operations:
       json:
         reference: ${ref} # new for each intent, the same in its duplicates
         quantity: 2
+    effects: # counts the orders that were really made
+      path: /orders
+      query: {reference: "${ref}"}
+      items: $.orders[*]

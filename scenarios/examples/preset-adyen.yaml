@@ -17,3 +17,6 @@ operations:
         reference: ${ref}
         amount: {value: 2500, currency: EUR}
     id: $.pspReference
+    effects: # a route of your own, which counts what was made for this ref
+      path: /internal/ledger/${ref}
+      count: $.count

@@ -11,5 +11,8 @@ operations:
     request:
       path: /transfers
       json: {reference: "${ref}", amount: 2500, currency: EUR}
+    effects: # a route of your own, which counts what was made for this ref
+      path: /internal/ledger/${ref}
+      count: $.count
     read:
       path: /transfers/${id}

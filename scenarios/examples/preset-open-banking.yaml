@@ -19,5 +19,8 @@ operations:
     id: $.Data.ConsentId
     vary:
       $.Data.Initiation.InstructedAmount.Amount: "26.00"
+    effects: # a route of your own, which counts what was made for this ref
+      path: /internal/ledger/${ref}
+      count: $.count
     read:
       path: /domestic-payment-consents/${id}

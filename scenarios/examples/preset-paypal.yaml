@@ -17,5 +17,8 @@ operations:
             amount: {currency_code: USD, value: "25.00"}
     vary: # the amount is a string, so there is no number to raise
       $.purchase_units[0].amount.value: "26.00"
+    effects: # a route of your own, which counts what was made for this ref
+      path: /internal/ledger/${ref}
+      count: $.count
     read:
       path: /v2/checkout/orders/${id}

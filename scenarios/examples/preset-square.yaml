@@ -15,5 +15,8 @@ operations:
         reference_id: ${ref}
         amount_money: {amount: 2500, currency: USD}
     id: $.payment.id
+    effects: # a route of your own, which counts what was made for this ref
+      path: /internal/ledger/${ref}
+      count: $.count
     read:
       path: /v2/payments/${id}

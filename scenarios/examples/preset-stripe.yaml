@@ -14,5 +14,8 @@ operations:
         amount: 2500
         currency: usd
         metadata: {reference: "${ref}"}
+    effects: # a route of your own, which counts what was made for this ref
+      path: /internal/ledger/${ref}
+      count: $.count
     read:
       path: /v1/payment_intents/${id}

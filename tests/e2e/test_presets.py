@@ -16,6 +16,7 @@ class Dialect:
     key_header = "Idempotency-Key"
     request_id_header = None
     max_length = 10_000
+    not_found = 404
     created, replayed, mismatch, in_flight = 201, 201, (422, "reused"), (409, "busy")
     replay_headers = {}
     shows_latest = False
@@ -25,7 +26,7 @@ class Dialect:
         self.remembers = remembers
         self.lock = threading.Lock()
         self.serial = itertools.count(1000)
-        self.keys, self.copies, self.ids = {}, {}, set()
+        self.keys, self.copies, self.ids = {}, {}, {}
         self.refused_in_flight = 0
 
     def parse(self, request):
@@ -55,7 +56,9 @@ class Dialect:
             return self.refuse(401, "unauthenticated")
         if request.method == "GET":
             name = request.target.rpartition("/")[2]
-            return reply(self.resource(name, 0)) if name in self.ids else self.refuse(404, "unknown")
+            if request.target.startswith("/internal/ledger/"):
+                return reply({"count": sum(f'"{name}"' in body for body in self.ids.values())})
+            return reply(self.resource(name, 0)) if name in self.ids else self.refuse(self.not_found, "unknown")
         try:
             body = self.parse(request)
         except ValueError:
@@ -68,14 +71,14 @@ class Dialect:
     def write(self, key, body):
         if key not in self.keys or not self.remembers:
             name = f"res_{next(self.serial)}"
-            self.ids.add(name)
+            self.ids[name] = json.dumps(body)
             self.keys[key], self.copies[key] = (body, name), 0
             return reply(self.resource(name, 0), self.created)
         first, name = self.keys[key]
         if body != first:
             return self.refuse(*self.mismatch)
         self.copies[key] += 1
-        if self.copies[key] == 8:  # only a race has this many copies
+        if self.copies[key] == 15:  # only a race has this many copies
             self.refused_in_flight += 1
             return self.refuse(*self.in_flight)
         age = self.copies[key] if self.shows_latest else 0
@@ -138,6 +141,7 @@ class Square(Dialect):
 
 class OpenBanking(Dialect):
     key_header, request_id_header, max_length, shows_latest = "x-idempotency-key", "x-fapi-interaction-id", 40, True
+    not_found = 400
     turns_on = ["idempotency.key-too-long", "trace.request-id", "errors.envelope"]
 
     def resource(self, name, age):
@@ -153,7 +157,8 @@ DIALECTS = {"ietf": Ietf, "stripe": Stripe, "paypal": PayPal, "adyen": Adyen, "s
 
 def audit(bench, name, api, *more):
     example = ROOT / f"scenarios/examples/preset-{name}.yaml"
-    return bench.run(example, *more, "--base-url", bench.serve(api).url, env={"API_TOKEN": TOKEN})
+    quick = bench.write("quick.yaml", "limits: {settle: 500ms}")
+    return bench.run(example, quick, *more, "--base-url", bench.serve(api).url, env={"API_TOKEN": TOKEN})
 
 
 @each({name: name for name in DIALECTS})
