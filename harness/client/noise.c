@@ -15,6 +15,8 @@ static const double LEAST_CHANCE = 0.0001;
 struct noise {
     size_t responses[MOST_IN_FLIGHT + 1], errors[MOST_IN_FLIGHT + 1];
     size_t all_responses, all_errors;
+    size_t faulted,
+        faulted_errors; /* requests that met a fault downstream, and the gateway's pages among them */
 };
 
 struct noise *noise_new(struct arena *arena)
@@ -123,6 +125,16 @@ static void see_expected(struct case_context *context, struct exchange *exchange
         step->was_expected = step->is_in_doubt = exchange->is_unwatched = true;
 }
 
+/* A fault takes too long to be played again for each odd error, so the run's faults are weighed together. */
+static void see_faulted(struct run *run, struct exchange *exchange, bool is_error)
+{
+    struct noise *noise = run->noise;
+
+    noise->faulted++;
+    if (is_error && exchange->status && is_from_gateway(run, exchange))
+        exchange->is_unwatched |= noise_explains(run, ++noise->faulted_errors, noise->faulted);
+}
+
 void noise_see(struct case_context *context, const struct outgoing *outgoing, struct exchange *exchange,
                bool is_last_send)
 {
@@ -134,6 +146,14 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
     /* In a storm they may be load that is shed, which the storm's own judges know about. */
     if (outgoing->is_storm || exchange->role == ROLE_CLEANUP) {
         exchange->is_unwatched |= is_error && is_from_gateway(run, exchange);
+        return;
+    }
+    if (outgoing->weighs_gateway_error) {
+        exchange->is_unwatched |= is_error;
+        return;
+    }
+    if (outgoing->meets_fault) {
+        see_faulted(run, exchange, is_error);
         return;
     }
     if (step && !leaves_no_trace)

@@ -81,6 +81,12 @@ static bool takes_slot(const struct outgoing *outgoing)
     return !outgoing->is_storm && !outgoing->is_unbounded && outgoing->role != ROLE_TOKEN;
 }
 
+/* A resource that moves on by itself will not wait for these. */
+static bool is_urgent(const struct outgoing *outgoing)
+{
+    return outgoing->role >= ROLE_READ && outgoing->role <= ROLE_ACTION;
+}
+
 /* The larger of the recent ones, since memory is set aside by it. */
 static void weigh(struct run *run, struct exchange *exchange)
 {
@@ -149,14 +155,12 @@ static int attempt(struct exchange **out, struct case_context *context, const st
                    struct persistence *persistence, bool is_last_send)
 {
     struct run *run = context->run;
-    /* A resource that moves on by itself will not wait for these. */
-    bool is_urgent = outgoing->role >= ROLE_READ && outgoing->role <= ROLE_ACTION;
     double before = clock_monotonic();
 
     if (!outgoing->is_raw)
         throttle_wait(persistence);
     if (takes_slot(outgoing))
-        flow_enter(run->flow, 1, is_urgent);
+        flow_enter(run->flow, 1, is_urgent(outgoing));
     if (!outgoing->is_storm)
         pace_wait(run->pace, 1);
     context->excused += clock_monotonic() - before;
@@ -172,7 +176,7 @@ static int attempt(struct exchange **out, struct case_context *context, const st
         conclude(context, outgoing, *out, is_last_send);
     }
     if (takes_slot(outgoing))
-        flow_leave(run->flow, 1, is_urgent);
+        flow_leave(run->flow, 1, is_urgent(outgoing));
     return rc;
 }
 
@@ -298,13 +302,13 @@ int client_race(struct exchange ***out, size_t *out_count, struct case_context *
     *out = ARENA_ARRAY(context->arena, struct exchange *, count);
     if (!outgoings->is_raw)
         throttle_wait(&persistence);
-    flow_enter(run->flow, count, false);
+    flow_enter(run->flow, count, is_urgent(outgoings));
     if (!outgoings->is_storm)
         pace_wait(run->pace, count);
     context->excused += clock_monotonic() - before;
     int rc = run_race(*out, context, outgoings, count);
 
-    flow_leave(run->flow, count, false);
+    flow_leave(run->flow, count, is_urgent(outgoings));
     if (rc == 0)
         rc = sift(*out, out_count, outgoings, count, &persistence);
     throttle_leave(&persistence, rc == 0);

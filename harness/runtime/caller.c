@@ -62,7 +62,7 @@ int caller_send(struct reply *out, struct caller *caller, struct case_context *c
     struct outgoing patient = *outgoing;
 
     attempt.reuses_key = attempt.follows_first_copy = caller->sent++ > 0;
-    patient.takes_silence = patient.expects_gateway_error = true;
+    patient.takes_silence = patient.expects_gateway_error = patient.meets_fault = true;
     if (client_send(&attempt.exchange, context, &patient) < 0)
         return -1;
     exchange_hold(attempt.exchange, caller->run->context.arena);

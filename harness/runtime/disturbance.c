@@ -1,5 +1,6 @@
 #include "kontrak/runtime/disturbance.h"
 
+#include "kontrak/client/noise.h"
 #include "kontrak/mock/account.h"
 #include "kontrak/model/dependency.h"
 #include "kontrak/model/response.h"
@@ -26,6 +27,7 @@ struct disturbance {
     struct reply first;
     double first_began, first_ended;
     bool is_holding;
+    size_t duplicates, gateway_errors; /* that ended while the call was held */
 };
 
 double overlap_hold(const struct value *contract, const char *route)
@@ -174,6 +176,19 @@ static int wait_out(struct disturbance *disturbance)
     return 0;
 }
 
+static bool is_wrongly_refused(struct disturbance *disturbance, const struct reply *reply)
+{
+    /* One that waited for the first copy may share its failure. */
+    if (!is_call_open(disturbance) || !disturbance->is_holding)
+        return false;
+    disturbance->duplicates++;
+    if (reply->is_admitted || reply->is_pending || reply->is_throttled)
+        return false;
+    if (!exchange_is_gateway_error(reply->exchange))
+        return true;
+    return !noise_explains(disturbance->context->run, ++disturbance->gateway_errors, disturbance->duplicates);
+}
+
 static void send_duplicate(void *argument)
 {
     struct disturbance *disturbance = argument;
@@ -182,9 +197,9 @@ static void send_duplicate(void *argument)
     struct reply reply;
 
     outgoing.label = "duplicate";
-    /* One that waited for the first copy may share its failure. */
-    if (caller_send(&reply, disturbance->caller, &context, &outgoing) == 0 && is_call_open(disturbance) &&
-        disturbance->is_holding && !reply.is_admitted && !reply.is_pending && !reply.is_throttled) {
+    outgoing.weighs_gateway_error = true;
+    if (caller_send(&reply, disturbance->caller, &context, &outgoing) == 0 &&
+        is_wrongly_refused(disturbance, &reply)) {
         finding_cite(&context.finding, reply.exchange);
         finding_compare(&context.finding, "in_flight, a wait or a replay",
                         response_describe(context.arena, reply.exchange, context.run->contract));
@@ -279,6 +294,8 @@ int disturbance_play(struct reply *out, struct caller *caller, const struct faul
                                       .trouble = finding_new(context->arena)};
 
     semaphore_acquire(&dependencies->faults);
+    /* While the target is down, its gateway responds in its place. */
+    caller->outgoing.weighs_gateway_error = fault->meanwhile == MEANWHILE_CRASH;
     actor_mark_calls(caller->actor);
     disturbance.stub = account_stub(disturbance.account, route, fault->responses);
     disturbance.stub->holds_first =

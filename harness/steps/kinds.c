@@ -18,7 +18,7 @@
     ROW(survey)                                                                                              \
     ROW(disturb)                                                                                             \
     ROW(listen)                                                                                              \
-    ROW(hold)                                                                                                \
+    ROW(detain)                                                                                              \
     ROW(run)                                                                                                 \
     ROW(signal)                                                                                              \
     ROW(log)                                                                                                 \

@@ -152,7 +152,7 @@ checks:
     why: One receiver that hangs otherwise ties up a worker for good, and in the end all of them.
     fix: Set a timeout on the whole attempt, close the connection when it passes, and queue the event again.
     saw: it left an attempt that got no response, and made any retry that it promises
-    steps: [{hold: timeout}]
+    steps: [{detain: timeout}]
 
   - <<: *group
     id: sender.non-blocking
@@ -163,7 +163,7 @@ checks:
     why: A slow subscriber otherwise makes your own API slow, and its callers time out and retry.
     fix: Write the event to an outbox, respond, and deliver from a worker.
     saw: the operation responded while its delivery had no response
-    steps: [{hold: non-blocking}]
+    steps: [{detain: non-blocking}]
 
   - <<: *group
     id: sender.after-commit
@@ -175,7 +175,7 @@ checks:
     why: A subscriber fetches the resource at once, and finds nothing or an older state. If the transaction then fails, the event was false.
     fix: Send the event after the commit, and serve read from where the commit shows.
     saw: read, sent as each event arrived, found the resource and was not behind the event
-    steps: [{hold: after-commit}]
+    steps: [{detain: after-commit}]
 
   - <<: *group
     id: sender.fresh-timestamp

@@ -75,11 +75,12 @@ def test_verify_names_a_receiver_and_says_that_it_had_no_probe(bench):
     contract = bench.write("hook.yaml", f"""
         kontrak: 1
         receiver: {{url: "{url}/hook", signature: {{scheme: xendit, secret: t0ken-81f3a9}}, event: {{json: {{a: 1}}}}}}
+        trust_responses: true
         """)
     make_key(bench, "signer")
     bench.kontrak("run", contract, "--only", "receiver.forged", "--report", "saved.json").exits(0)
     shown = verify(bench, bench.kontrak("certify", "saved.json", "--key", "signer.pem").stdout).exits(0).stdout
-    assert f"target        {url}/hook\n" in shown and "ids and statuses alone" in shown
+    assert f"target        {url}/hook\n" in shown and "1 check judged on responses alone" in shown
 
 
 def test_a_result_names_a_client_by_its_command(bench):

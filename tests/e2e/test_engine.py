@@ -49,9 +49,9 @@ def test_unreachable_target_passes_nothing(bench):
 def test_throttling_is_waited_out(bench):
     payments = Payments()
     throttled = iter([reply({}, 429, {"Retry-After": "1"})])
-    server = bench.serve(lambda request: next(throttled, None) or payments(request))
-    bench.run(bench.contract(server.url, CONTRACT), "--only", "idempotency.replay").exits(0)
-    refused, repeated = server.requests[:2]
+    server = bench.serve(lambda request: (request.method == "POST" and next(throttled, None)) or payments(request))
+    bench.run(bench.contract(server.url, COUNTED), "--only", "idempotency.replay").exits(0)
+    refused, repeated = [request for request in server.requests if request.method == "POST"][:2]
     assert repeated.arrived - refused.arrived >= 0.99
     assert (repeated.body, repeated.headers["Idempotency-Key"]) == (refused.body, refused.headers["Idempotency-Key"])
 
@@ -113,7 +113,7 @@ def test_request_hook_runs_between_the_copies(bench, case):
         return payments(request)
 
     server = bench.serve(restartable)
-    contract = bench.contract(server.url, CONTRACT, "hooks: {restart: {method: POST, path: /restart}}")
+    contract = bench.contract(server.url, COUNTED, "hooks: {restart: {method: POST, path: /restart}}")
     bench.run(contract, "--only", "idempotency.restart").exits(status)
     assert server.targets().count("/restart") == 1
 
@@ -121,7 +121,7 @@ def test_request_hook_runs_between_the_copies(bench, case):
 def test_command_needs_allow_exec_and_runs_in_the_folder_of_its_file(bench):
     server = bench.serve(Payments())
     hook = "hooks: {restart: {command: [touch, 'two words; $HOME']}}"
-    contract = bench.contract(server.url, CONTRACT, hook, name="conf/api.yaml")
+    contract = bench.contract(server.url, COUNTED, hook, name="conf/api.yaml")
     mark = bench.folder / "conf/two words; $HOME"
 
     bench.run(contract, "--only", "idempotency.restart").refuses("--allow-exec")

@@ -13,7 +13,7 @@ TOKEN = "sk_test_5f1c9e27d0"
 
 def test_list_names_each_check_once(bench):
     ids = [line.split()[0] for line in bench.kontrak("list").exits(0).stdout.splitlines()]
-    assert len(ids) == len(set(ids)) == 94
+    assert len(ids) == len(set(ids)) == bench.kontrak("list", "--markdown").stdout.count("\n### ")
     assert bench.kontrak("list", "rollback.*").exits(0).stdout.split()[:2] == ["rollback.status", "must"]
     bench.kontrak("list", "nothing.*").refuses("no check")
 

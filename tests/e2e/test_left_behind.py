@@ -42,7 +42,7 @@ def test_a_failed_cleanup_is_listed(bench, case):
     status, tries = case
     payments = Payments()
     server = bench.serve(lambda request: reply({}, status) if request.method == "DELETE" else payments(request))
-    run = bench.run(bench.contract(server.url, CONTRACT), *REPLAY).exits(0)
+    run = bench.run(bench.contract(server.url, CONTRACT + PROBE), *REPLAY).exits(0)
     assert run.result["left_behind"][0]["ids"] == list(payments.owners)
     assert server.targets().count("/payments/pay_1") == tries and f"got {status}" in run.result["notes"][0]
 

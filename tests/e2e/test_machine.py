@@ -35,7 +35,8 @@ def test_signal_during_clean_up_lets_it_finish(bench):
             signalled.wait(60)
         return payments(request)
 
-    process = start_confined(bench, bench.contract(bench.serve(answer).url, CONTRACT), "--only", "idempotency.replay")
+    process = start_confined(bench, bench.contract(bench.serve(answer).url, CONTRACT, "trust_responses: true"),
+                             "--only", "idempotency.replay")
     process.wait_for(cleaning.is_set, "the clean-up")
     process.child.send_signal(signal.SIGTERM)
     signalled.set()

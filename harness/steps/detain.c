@@ -1,4 +1,4 @@
-/* hold: WHAT (for built-in checks)
+/* detain: WHAT (for built-in checks)
  * Calls the operation, and keeps its deliveries waiting for their responses:
  *   timeout        the sender must leave the first, and try again
  *   non-blocking   the operation must respond meanwhile
@@ -14,24 +14,24 @@ enum purpose { FOR_TIMEOUT, FOR_NON_BLOCKING, FOR_AFTER_COMMIT };
 /* A hang-up and a response that come together may be noticed in either order. */
 static const double simultaneous = 0.05;
 
-struct hold_step {
+struct detain_step {
     struct step step;
     enum purpose purpose;
 };
 
-static const struct step_key keys[] = {{"hold", "word", NULL}, {0}};
+static const struct step_key keys[] = {{"detain", "word", NULL}, {0}};
 
 static void parse(struct step *step, struct step_source *source)
 {
     static const char *const words[] = {"timeout", "non-blocking", "after-commit", NULL};
 
-    ((struct hold_step *)step)->purpose = (enum purpose)step_take_choice(source, "hold", words, 0);
+    ((struct detain_step *)step)->purpose = (enum purpose)step_take_choice(source, "detain", words, 0);
     source->intent->is_made = true;
 }
 
 static void add_traits(struct traits *traits, const struct step *step)
 {
-    enum purpose purpose = ((const struct hold_step *)step)->purpose;
+    enum purpose purpose = ((const struct detain_step *)step)->purpose;
 
     listening_traits(traits, step, purpose == FOR_NON_BLOCKING ? 2 : 1);
     if (purpose == FOR_AFTER_COMMIT)
@@ -202,10 +202,10 @@ static int hold_for_reads(struct listening *listening, struct task_group *callin
     return early_reads_play(listening);
 }
 
-static int run_hold(struct case_run *run, const struct step *step)
+static int run_detain(struct case_run *run, const struct step *step)
 {
     static struct mock_response stall = {.kind = MOCK_STALL};
-    enum purpose purpose = ((const struct hold_step *)step)->purpose;
+    enum purpose purpose = ((const struct detain_step *)step)->purpose;
     struct task_group calling = {0};
     struct actor *actor;
     double usual = 0;
@@ -229,9 +229,9 @@ static int run_hold(struct case_run *run, const struct step *step)
     return rc;
 }
 
-const struct step_kind hold_kind = {.keys = keys,
-                                    .size = sizeof(struct hold_step),
-                                    .activity = "holding a delivery",
-                                    .parse = parse,
-                                    .traits = add_traits,
-                                    .run = run_hold};
+const struct step_kind detain_kind = {.keys = keys,
+                                      .size = sizeof(struct detain_step),
+                                      .activity = "holding a delivery",
+                                      .parse = parse,
+                                      .traits = add_traits,
+                                      .run = run_detain};
