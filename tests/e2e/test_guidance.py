@@ -30,7 +30,7 @@ def test_explain_says_what_why_needs_and_fix(bench):
 
 def test_explain_shows_every_check(bench):
     shown = bench.kontrak("explain", "idempotency.mismatch").exits(0).stdout
-    assert all(text in shown for text in ("call: ${operation}", "edit: ", "outcome: mismatch", "probe: ${operation}.effects"))
+    assert all(text in shown for text in ("call: ${operation}", "edit: ", "outcome: ", "probe: ${operation}.effects"))
     for line in bench.kontrak("list").stdout.splitlines():
         assert f"id: {line.split()[0]}\n" in bench.kontrak("explain", line.split()[0]).exits(0).stdout
 

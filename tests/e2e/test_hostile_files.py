@@ -116,8 +116,8 @@ CONTRACTS = {
     "very many template keys": (lambda: "vars:\n  k: k\n  m:\n" + lines("    ${k}@: 1", 50000), "grows past"),
     "very many variables": (lambda: "vars:\n" + lines("  v@: 1", 100000), "more than 5000 entries"),
     "very many secrets": (lambda: "secrets:\n" + lines("- s3cr3t-value-@", 5000), "more than 200 entries"),
-    "many checks on many operations": (lambda: "experimental: true\n" + operations(1000) + "checks:\n" + lines(
-        "- {id: own.c@, for: operation, steps: [{send: {path: /}, expect: {status: 200}}]}", 1000), "pairs of a check"),
+    "many checks with many cases": (lambda: "x-cases: &cases\n" + lines("- {n: @}", 1000) + "checks:\n" + lines(
+        "- {id: own.c@, cases: *cases, steps: [{send: {path: /}, expect: {status: 200}}]}", 1000), "what aliases stand for"),
     "very many blank lines": (lambda: "\n" * 8 * MIB + "auth: {bearr: x}", "unknown key"),
     "long key over many": (lambda: f"operations:\n  ? {'k' * MIB}\n  : request:\n      path: /\n      query:\n"
                            + lines("        q@: 1", 4000), None),

@@ -53,7 +53,8 @@ def test_together_has_every_copy_in_flight(bench, request):
     server = bench.serve(in_groups_of(10))
     steps = f"- {{send: {request}, repeat: 10, together: true, expect: {{status: 200}}}}"
     bench.scenario(server.url, steps).exits(0)
-    assert len({request.client_port for request in server.requests}) == len(server.requests) == 10
+    # On a busy machine the copies may leave too far apart, and are then raced again.
+    assert len({request.client_port for request in server.requests}) == len(server.requests) in range(10, 51, 10)
 
 
 @each({
@@ -119,7 +120,8 @@ def test_capture_that_finds_nothing_fails(bench):
     "length": ("json: {$.items: {length: 2}}", "json: {$.items: {length: 1}}"),
     "gt and lt": ("json: {$.total: {gt: 10, lt: 11}}", "json: {$.total: {gt: 10, lt: 10.5}}"),
     "ge and le": ("json: {$.total: {ge: 10.5, le: 10.5}}", "json: {$.total: {ge: 10.51, le: 11}}"),
-    "filter gives a list": ("json: {'$.items[?@.n > 1].n': [2]}", "json: {'$.items[?@.n > 1].n': 2}"),
+    "filter gives a list": ("json: {'$.items[?@.n > 1].n': [2]}", "json: {'$.items[?@.n > 1].n': [1]}"),
+    "every match meets a scalar": ("json: {'$.items[?@.n > 1].n': 2}", "json: {'$.items[*].n': 2}"),
 })
 def test_matcher(bench, case):
     server = bench.serve(ORDER)

@@ -75,5 +75,5 @@ def test_a_member_that_goes_one_way_is_required_only_that_way(bench, case):
         is_valid = b'"name":"Ann"' in request.body and b"password" in request.body
         return reply(account, 201) if is_valid else reply({}, 422)
 
-    outcome = bench.run(bench.contract(bench.serve(answer).url, ACCOUNT), "--only", "schema.re*")
+    outcome = bench.run(bench.contract(bench.serve(answer).url, ACCOUNT, "trust_responses: true"), "--only", "schema.re*")
     outcome.finds({"schema.request": "pass", "schema.response": verdict})

@@ -60,7 +60,10 @@ STYLES = {
 }
 
 
-@each({**STYLES, "no probe": ({}, {"probe": ""})})
+TRUST = "trust_responses: true"
+
+
+@each({**STYLES, "a probe by id": ({}, {"probe": BY_ID, "top": TRUST}), "no probe": ({}, {"probe": "", "top": TRUST})})
 def test_a_correct_api_passes(bench, style):
     habits, contract = style
     assert_clean(audit(bench, Shop(**habits), "idempotency.* errors.*", **contract))
