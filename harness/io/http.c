@@ -22,7 +22,7 @@ static void finish(struct http_client *client, struct transfer *transfer, CURLco
     transfer_finish(transfer, code);
     client->distrusts_reuse |= transfer->exchange->lost_to_reuse;
     /* A handle keeps the headers of its last response. */
-    if (transfer->header_bytes > ORDINARY_HEADER_BYTES || code == CURLE_OUT_OF_MEMORY) {
+    if (transfer->header_bytes > ORDINARY_HEADER_BYTES || is_line_too_long(code)) {
         curl_easy_cleanup(transfer->handle);
         transfer->handle = transfer_handle_new(&client->settings);
     }

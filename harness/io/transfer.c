@@ -323,6 +323,14 @@ static bool is_reset(const struct transfer *transfer, CURLcode code)
     return cause == ECONNRESET || (cause == ECONNREFUSED && transfer->exchange->in_flight > 1);
 }
 
+/* libcurl 8 has CURLE_TOO_LARGE for it, and the library that runs may be newer than its headers. */
+bool is_line_too_long(CURLcode code)
+{
+    enum { TOO_LARGE = 100 };
+
+    return code == CURLE_OUT_OF_MEMORY || (int)code == TOO_LARGE;
+}
+
 void transfer_finish(struct transfer *transfer, CURLcode code)
 {
     struct exchange *exchange = transfer->exchange;
@@ -340,7 +348,7 @@ void transfer_finish(struct transfer *transfer, CURLcode code)
         exchange->failure = descriptors_are_too_few;
     else if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
         exchange->failure = arena_printf(exchange->arena, "what came is not HTTP (%s)", transfer->problem);
-    else if (code == CURLE_OUT_OF_MEMORY && exchange->was_sent)
+    else if (is_line_too_long(code) && exchange->was_sent)
         exchange->failure = "a line of the response's headers is too long";
     else if (!exchange->failure)
         exchange->failure =

@@ -48,5 +48,7 @@ void transfer_unhold(struct transfer *transfer);
 void transfer_uncork(struct transfer *transfer);
 void transfer_drop_hold(struct transfer *transfer);
 
+/* Whether libcurl gave up on a line of the response's headers. */
+bool is_line_too_long(CURLcode code);
 /* Writes the outcome into the exchange. The caller still owns the handle. */
 void transfer_finish(struct transfer *transfer, CURLcode code);

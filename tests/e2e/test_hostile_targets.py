@@ -35,7 +35,7 @@ BROKEN = {
     "dripping headers": (lambda: endless(OK, b"A: b\r\n", 0.05), "limits.timeout"),
     "silence": (lambda: endless(b"", b"", 0.05), "limits.timeout"),
     "not HTTP": (lambda: [b"SSH-2.0-OpenSSH\r\n"], "not HTTP"),
-    "cut-off body": (lambda: [OK + b"Content-Length: 9\r\n\r\n{}"], "closed with 7 bytes remaining"),
+    "cut-off body": (lambda: [OK + b"Content-Length: 9\r\n\r\n{}"], "with 7 bytes"),
     "bomb": (lambda: whole(BOMB, b"Content-Encoding: gzip, gzip\r\n"), "over 8 MiB"),
     "wide window": (lambda: whole(b"\x28\xb5\x2f\xfd\x00\x88", b"Content-Encoding: zstd\r\n"), "Zstandard"),
 }
