@@ -127,22 +127,30 @@ static int leave_open(const struct value **out, struct arena *arena, const struc
     return 0;
 }
 
-void traits_storm(struct traits *traits, const struct value *request)
+static bool is_on_loopback(const struct traits *traits, const struct value *address)
 {
-    const struct value *address = value_get(request, "url");
     struct scope scope = {.variables = traits->contract->variables.variables, .resolve = leave_open};
     struct arena *arena = arena_new();
     struct error ignored = {0};
     struct origin origin;
     struct bytes text;
+    bool is_loopback = address && template_text(&text, arena, address, &scope, NULL, &ignored) == 0 &&
+                       url_origin(&origin, arena, text.data) && origin.is_loopback;
+
+    arena_free(arena);
+    return is_loopback;
+}
+
+void traits_storm(struct traits *traits, const struct value *request)
+{
+    const struct value *address = value_get(request, "url");
 
     if (!address)
         address = value_get(traits->contract->root, "base_url");
     traits->storms = traits->runs_alone = true;
-    if (!address || template_text(&text, arena, address, &scope, NULL, &ignored) < 0 ||
-        !url_origin(&origin, arena, text.data) || !origin.is_loopback)
-        traits->storms_elsewhere = true;
-    arena_free(arena);
+    traits->storms_elsewhere |= !is_on_loopback(traits, address);
+    FOR_ITEMS (replica, value_get(traits->contract->root, "replicas"))
+        traits->storms_elsewhere |= !is_on_loopback(traits, replica);
 }
 
 void traits_add(struct traits *sum, const struct traits *part, double times)

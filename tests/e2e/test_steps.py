@@ -194,6 +194,15 @@ def test_a_storm_off_loopback_needs_leave(bench):
     assert "search.throttled (alone)" in bench.run(*words, "--allow-storm").exits(0).stdout
 
 
+def test_a_storm_on_a_replica_off_loopback_needs_leave(bench):
+    # 0.0.0.0 leads to this same server, but is no loopback address.
+    url = bench.serve().url
+    replicas = bench.write("replicas.yaml", f"replicas: [{url}, {url.replace('127.0.0.1', '0.0.0.0')}]")
+    words = (EXAMPLES / "storm.yaml", replicas, "--base-url", url, "--only", "search.*", "--dry-run")
+    assert "0 would run" in bench.run(*words).exits(0).stdout
+    assert "search.throttled (alone)" in bench.run(*words, "--allow-storm").exits(0).stdout
+
+
 def test_a_dry_run_counts_deliveries(bench):
     mine = bench.write("mine.yaml", "kontrak: 1\nchecks: [{id: mine, steps: [{deliver: paid, repeat: 120}]}]")
     shown = bench.run(EXAMPLES / "paid-by-webhook.yaml", mine, "--only", "mine", "--dry-run", env={"WEBHOOK_SECRET": SECRET})
