@@ -62,17 +62,32 @@ def test_readme_shows_what_the_demo_prints(bench):
     assert fits(excerpt, bench.kontrak(*command.split()[1:]).exits(1).stdout)
 
 
+def test_readme_counts_the_checks(bench):
+    contract = bench.write("api.yaml", blocks(PAGES["README.md"])[0][1])
+    plan = bench.kontrak("run", contract, "--dry-run", env={"API_TOKEN": "any"}).exits(0).stdout
+    running, skipped = map(int, re.search(r"(\d+) would run, and (\d+) be skipped", plan).groups())
+    assert f"turn on {running} of the {running + skipped} checks" in prose(PAGES["README.md"])
+
+
 BASE = """
 kontrak: 1
 base_url: http://127.0.0.1:8080
 operations:
   create_order:
-    request: {path: /orders, json: {reference: "${ref}"}}
+    request: {path: /orders, json: {reference: "${ref}", notify_url: "${callback_url}"}}
+    actions: {cancel: {request: {path: "/orders/${id}/cancel"}, from: [pending], to: canceled}}
 receiver:
   path: /webhooks
   signature: {scheme: x-signature, secret: any}
   sequence: [sent, paid]
   event: {json: {id: "${event_id}"}}
+  effects: {path: "/events/${event_id}", count: $.count}
+"""
+PUBLIC_KEY = """\
+-----BEGIN PUBLIC KEY-----
+MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEUoIp9jL0suqeGUZi8V3BDffWvugj
+psn7EX4MgjwvYuRDQ9w/FgU3Pc8Pa77fQPZz3VnYjdg696zZ0sObzlkYzg==
+-----END PUBLIC KEY-----
 """
 # A fragment that starts with one of these keys belongs inside a section of BASE.
 OPERATION = ("operations", "create_order")
@@ -90,6 +105,8 @@ def nested(fragment):
 def test_contract_loads(bench, text):
     env = {name: "http://127.0.0.1:8080" if name.endswith("URL") else "c2VjcmV0IG9mIGEgdGVzdA=="
            for name in re.findall(r"\$\{env\.(\w+)\}", text)}
+    (bench.folder / "keys").mkdir()
+    bench.write("keys/sendgrid.pem", PUBLIC_KEY)
     bench.write("openapi.yaml", "openapi: 3.1.0\ncomponents: {schemas: {Payment: {type: object}}}")
     if re.search("^kontrak:", text, re.MULTILINE):
         files = [bench.write("whole.yaml", text)]
