@@ -93,6 +93,15 @@ static int read_latest(struct move *out, const struct state_poll *poll)
     return 0;
 }
 
+bool resource_needs_no_read(const struct case_run *run, const struct actor *actor)
+{
+    if (!run->is_hurried || !actor->state || actor->last->role != ROLE_REQUEST)
+        return false;
+    if (value_get(actor->intent->subject.section, "version") && !actor->version)
+        return false;
+    return resource_own_time(actor) > 0;
+}
+
 bool resource_has_lagged(const struct case_run *run)
 {
     FOR_MOVES (move, &run->history)

@@ -14,6 +14,7 @@
  *   id               `unknown`, or the intent whose id is used
  *   only_if_invalid  the case does not apply unless request_schema rejects the edited body
  *   unless_moved     a failure is worth another try if the resource had moved on by itself
+ *   unless_known     a hurried case leaves this read out, if the first response told the same
  *   query            other values for parameters of the query
  *   key: fresh       a new key, in the operation's format
  *   hangup_at        what share of a plain request's time it waits before its `hangup`
@@ -46,7 +47,7 @@ struct call_step {
     bool reconnects, is_unwatched;
     const char *alteration;
     const struct intent_plan *id_of;
-    bool has_unknown_id, only_if_invalid, unless_moved, keeps_id;
+    bool has_unknown_id, only_if_invalid, unless_moved, unless_known, keeps_id;
 };
 
 static const struct step_key keys[] = {
@@ -62,6 +63,7 @@ static const struct step_key keys[] = {
     {"id", "word", NULL},
     {"only_if_invalid", "boolean", NULL},
     {"unless_moved", "boolean", NULL},
+    {"unless_known", "boolean", NULL},
     {"query", "query", NULL},
     {"hangup_at", "number", NULL},
     {"reconnect", "boolean", NULL},
@@ -170,6 +172,7 @@ static void parse(struct step *step, struct step_source *source)
     call->alteration = step_take_text(source, "altered");
     call->only_if_invalid = step_take_flag(source, "only_if_invalid");
     call->unless_moved = step_take_flag(source, "unless_moved");
+    call->unless_known = step_take_flag(source, "unless_known");
     call->query = step_take(source, "query");
     call->hangup_at = step_take_quantity(source, "hangup_at").value;
     call->reconnects = step_take_flag(source, "reconnect");
@@ -379,6 +382,8 @@ static int run_call(struct case_run *run, const struct step *step)
     struct actor *actor = sending.actor;
     bool had_succeeded = actor->has_succeeded;
 
+    if (call->unless_known && resource_needs_no_read(run, actor))
+        return 0;
     sending.outgoing.hang_up_after +=
         call->hangup_at * operation_usual_time(run, actor->intent->subject.section);
 

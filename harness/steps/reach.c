@@ -54,6 +54,8 @@ static int run_reach(struct case_run *run, const struct step *step)
 
     if (intent_set_up(&actor, run, step->intent) < 0)
         return -1;
+    if (resource_needs_no_read(run, actor) && value_has_text(reach->goals, actor->state))
+        return 0;
 
     double seconds =
         resource_own_time(actor) > 0 ? resource_own_time(actor) : run->context.run->limits.settle;

@@ -123,7 +123,7 @@ checks:
     rounds: 3
     steps:
       - {call: "${operation}", otherwise: inconclusive}
-      - *read
+      - &learn {<<: *read, unless_known: true}
       - {reach: "${case.from}", when: "${case.from}", otherwise: inconclusive}
       - race:
           - {call: "${operation}.${case.one.route}", name: "${case.one.name}", expect: {outcome: any}}
@@ -141,7 +141,7 @@ checks:
     cases: stale-update
     steps:
       - *first
-      - *read
+      - *learn
       - &current {call: "${operation}.update", unless_moved: true, otherwise: inconclusive, says: an update with the current version did not succeed}
       - {follow: new-version, otherwise: inconclusive, says: an update did not change the version}
       - {call: "${operation}.update", version: stale, edit: "${case.edits}", expect: {outcome: conflict}, says: an update with an old version did not get a conflict}

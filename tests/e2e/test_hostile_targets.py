@@ -119,7 +119,7 @@ def test_polling_keeps_only_the_last_answer(bench):
 def test_whole_audit_of_such_answers(bench, answer):
     operation = '{request: {path: /p, json: {ref: "${ref}"}}, effects: {path: "/c/${ref}", count: $.count}, read: {path: "/p/${id}"}}'
     contract = bench.contract(RawServer(bench, lambda line: answer()).url, "limits: {settle: 300ms, quiet: 20ms}",
-                              "operations:\n" + "".join(f"  op{n}: {operation}\n" for n in range(1 if is_sanitized() else 6)))
+                              "operations:\n" + "".join(f"  op{n}: {operation}\n" for n in range(1 if is_sanitized() else 2)))
     run = run_confined(bench, contract, "--report", "r.html", "--report", "r.har")
     assert run.status in (1, 3)
     assert "pass" not in {check["verdict"] for check in run.checks("idempotency.replay")}

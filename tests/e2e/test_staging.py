@@ -7,6 +7,7 @@ import uuid
 from collections import Counter
 
 from support import DROP, Answer, each, in_turn, reply
+from support.gateway import forward_to
 
 LIMITS = "limits: {settle: 300ms, quiet: 20ms, duplicates: 10}"
 PAY = """
@@ -204,3 +205,45 @@ def test_gateway_errors_in_a_storm(bench, case):
     contract = bench.contract(bench.serve(api).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
                               "rate_limit: {operation: pay, limit: 10, window: 1s}")
     bench.run(contract, "--only", "rate.enforced").finds({"rate.enforced": verdict})
+
+
+BRIEF_STATE = """
+limits: {settle: 2s, quiet: 50ms}
+idempotency: false
+operations:
+  pay:
+    request: {path: /pay, json: {amount: 100}}
+    read: {path: "/pay/${id}"}
+    actions: {cancel: {request: {method: POST, path: "/pay/${id}/cancel"}, from: [pending], to: canceled}}
+    lifecycle: {initial: [pending], transitions: {pending: [paid, canceled]}, settles_within: 2s}
+"""
+
+
+def test_an_action_is_tried_in_a_state_that_ends_before_a_read_shows_it(bench):
+    states, reads = {}, Counter()
+
+    def api(request):
+        if request.target == "/pay":
+            states[name := uuid.uuid4().hex] = "pending"
+            return reply({"id": name, "status": "pending"}, 201)
+        name = request.target.split("/")[2]
+        if request.method == "POST" and states[name] != "pending":
+            return reply({}, 409)
+        if request.method == "POST":
+            states[name] = "canceled"
+        else:
+            reads[name] += 1
+            states[name] = states[name].replace("pending", "paid")
+            if reads[name] == 1:
+                return reply({}, 404)
+        return reply({"id": name, "status": states[name]})
+
+    bench.run(bench.contract(bench.serve(api).url, BRIEF_STATE), "--only", "lifecycle.actions").exits(0)
+    assert "canceled" in states.values()
+
+
+def test_a_gateway_that_responds_for_a_crashed_target_breaks_no_rule(bench):
+    demo = bench.serve_demo()
+    contract = bench.write("demo.yaml", demo.contract.replace(demo.url, bench.serve(forward_to(demo.url)).url))
+    outcome = bench.run(contract, "--only", "dependency.crash", "--only", "trace.request-id")
+    outcome.finds({"dependency.crash": "pass", "trace.request-id": "pass"})

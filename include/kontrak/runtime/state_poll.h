@@ -32,6 +32,9 @@ bool resource_moves_to(const struct case_run *run, const struct actor *actor, co
                        const struct value *goals);
 /* Whether it is now in a state that it cannot have come to by itself. */
 bool resource_was_moved(const struct case_run *run, const struct actor *actor, const struct value *from);
+/* Whether a hurried case may go by the response that made the resource. A read that lags can take longer than
+ * the resource's first state lasts. */
+bool resource_needs_no_read(const struct case_run *run, const struct actor *actor);
 /* Whether a read of the case has failed, or been old. */
 bool resource_has_lagged(const struct case_run *run);
 
