@@ -53,9 +53,11 @@ static void add_annotation(struct buffer *out, const json_t *result, const json_
                              finding_name(arena, finding), subjects),
                 LONGEST_TITLE, in_property);
     buffer_add_string(out, "::");
-    for (const struct detail *detail = finding_details(arena, result, finding); detail->label; detail++) {
+    for (const struct detail *detail = finding_details(arena, result, finding, MOST_CASES_NAMED);
+         detail->label; detail++) {
         buffer_printf(out, "%s%s%s", separator, detail->label, *detail->label ? ": " : "");
-        add_escaped(out, detail->text, LONGEST_DETAIL, in_data);
+        add_escaped(out, detail->text, detail->kind == DETAIL_TO_PASTE ? LONGEST_PATH : LONGEST_DETAIL,
+                    in_data);
         separator = "%0A";
     }
     buffer_printf(out, "%s\n", *separator ? "" : verdict_of(check));

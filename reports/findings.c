@@ -1,11 +1,12 @@
 #include "findings.h"
 
+#include "baseline.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/result/verdict.h"
 
 #include <string.h>
 
-enum { MOST_DETAILS = 14, MOST_CASES_NAMED = 10, MOST_SHARDS_NAMED = 20 };
+enum { MOST_SHARDS_NAMED = 20 };
 
 /* In the order of the findings and of the summary's counts. */
 static const struct kind {
@@ -24,6 +25,33 @@ static const struct kind {
 bool check_is_required_skip(const json_t *check)
 {
     return field_is(check, "verdict", "skip") && verdict_lacks_required(check);
+}
+
+static bool is_false_at(struct arena *arena, const json_t *tree, const char *path)
+{
+    char *rest = arena_strdup(arena, path);
+
+    while (rest && json_is_object(tree))
+        tree = json_object_get(tree, strsep(&rest, "."));
+    return json_is_false(tree);
+}
+
+bool check_is_turned_off(struct arena *arena, const json_t *result, const json_t *check)
+{
+    const json_t *contract = json_object_get(result, "contract"), *operation;
+    json_t *operations = json_object_get(contract, "operations");
+    const char *key = field_text(check, "missing"), *name;
+
+    if (!*key)
+        return false;
+    if (is_false_at(arena, contract, key))
+        return true;
+    if (*field_text(check, "subject"))
+        return is_false_at(arena, json_object_get(operations, field_text(check, "subject")), key);
+    json_object_foreach (operations, name, operation)
+        if (!is_false_at(arena, operation, key))
+            return false;
+    return json_object_size(operations) > 0;
 }
 
 bool check_is_of_control(const json_t *check)
@@ -134,53 +162,107 @@ const char *finding_name(struct arena *arena, const json_t *finding)
                                         : count_text(arena, (double)json_array_size(finding), "check");
 }
 
-/* The broken cases beside the one that the message tells of. */
-static const char *other_cases(struct arena *arena, const json_t *check)
-{
-    const json_t *findings = json_object_get(check, "findings"), *each;
-    struct buffer text = buffer_new(arena);
-    size_t i;
+struct details {
+    struct arena *arena;
+    struct detail *items;
+    size_t count;
+};
 
-    if (json_array_size(findings) < 2)
-        return "";
-    json_array_foreach (findings, i, each)
-        if (i < MOST_CASES_NAMED)
-            add_clause(&text, "; ", field_text(each, "case"));
-    return arena_printf(arena, "%zu cases broke: %s%s", json_array_size(findings), text.data,
-                        json_array_size(findings) > MOST_CASES_NAMED ? "; and more" : "");
+static void add_detail(struct details *details, const char *label, const char *text, enum detail_kind kind)
+{
+    struct detail detail = {label, text, kind};
+
+    if (*text)
+        ARENA_PUSH(details->arena, details->items, details->count, detail);
 }
 
-const struct detail *finding_details(struct arena *arena, const json_t *result, const json_t *finding)
+static const struct detail *end_details(struct details *details)
+{
+    struct detail end = {0};
+
+    ARENA_PUSH(details->arena, details->items, details->count, end);
+    return details->items;
+}
+
+/* Its message is left out where the check's own has said it. */
+static const char *case_text(struct arena *arena, const json_t *check, const json_t *broken)
+{
+    const char *name = field_text(broken, "case"), *message = field_text(broken, "message");
+
+    if (!*name)
+        return message;
+    if (strstr(field_text(check, "message"), message))
+        return name;
+    return arena_printf(arena, "%s: %s", name, message);
+}
+
+static void add_cases(struct details *details, const json_t *check, size_t most)
+{
+    const json_t *cases = json_object_get(check, "findings"), *each;
+    size_t shown = 0, i;
+
+    /* The check's message has told of a lone case. */
+    if (json_array_size(cases) < 2 && !json_object_get(check, "unjudged"))
+        return;
+    json_array_foreach (json_object_get(check, "unjudged"), i, each)
+        if (i < most)
+            add_detail(details, "unjudged", case_text(details->arena, NULL, each), DETAIL_PROSE);
+    json_array_foreach (cases, i, each)
+        if (!field_is(each, "baseline", "known") && shown++ < most)
+            add_detail(details, field_is(each, "baseline", "new") ? "new" : "case",
+                       case_text(details->arena, check, each), DETAIL_PROSE);
+    json_array_foreach (cases, i, each)
+        if (field_is(each, "baseline", "known") && shown++ < most)
+            add_detail(details, "known", case_text(details->arena, check, each), DETAIL_PROSE);
+    if (shown > most)
+        add_detail(details, "cases", arena_printf(details->arena, "and %zu more", shown - most),
+                   DETAIL_PROSE);
+}
+
+const struct detail *case_details(struct arena *arena, const json_t *check, size_t most_cases)
+{
+    struct details details = {.arena = arena};
+
+    add_cases(&details, check, most_cases);
+    return end_details(&details);
+}
+
+const struct detail *finding_details(struct arena *arena, const json_t *result, const json_t *finding,
+                                     size_t most_cases)
 {
     const json_t *check = json_array_get(finding, 0), *search = json_object_get(check, "search");
-    const char *message = field_text(check, "message");
+    const char *message = field_text(check, "message"), *probe = field_text(check, "probe");
     bool is_one = is_one_check(arena, finding), is_skip = check_is_required_skip(check);
     /* A check's advice is about its own rule, which a check that is blocked or in doubt never came to. */
-    bool gives_advice = *field_text(check, "probe") || (is_one && !check_is_of_control(check) &&
-                                                        !field_is(check, "verdict", "inconclusive"));
-    const struct detail all[MOST_DETAILS] = {
-        {"",
-         is_skip ? arena_printf(arena, "required, but skipped%s", prefixed(arena, ": ", message)) : message,
-         false},
-        {"waiver", waiver_text(arena, check), false},
-        {"moves", field_text(search, "moves"), false},
-        {"expected", field_text(check, "expected"), false},
-        {"actual", field_text(check, "actual"), false},
-        {"cases", other_cases(arena, check), false},
-        {"fix", gives_advice ? field_text(check, "fix") : "", false},
-        {"add", field_text(check, "probe"), true},
-        {"exchange", exchange_summary(arena, check_exchange(result, check)), true},
-        {"seed", search ? arena_printf(arena, "%.0f", field_number(search, "seed")) : "", true},
-        {"saved", field_text(search, "saved"), true},
-        {"contract", is_one ? check_source(arena, check) : "", true},
-        {is_skip ? "checks" : "blocked", is_one ? "" : checks_joined(arena, finding, "id"), false},
-    };
-    struct detail *details = ARENA_ARRAY(arena, struct detail, MOST_DETAILS), *next = details;
+    bool gives_advice =
+        *probe || (is_one && !check_is_of_control(check) && !field_is(check, "verdict", "inconclusive"));
+    struct details details = {.arena = arena};
 
-    for (const struct detail *detail = all; detail->label; detail++)
-        if (*detail->text)
-            *next++ = *detail;
-    return details;
+    if (is_skip)
+        message = arena_printf(arena, "required, but skipped%s", prefixed(arena, ": ", message));
+    add_detail(&details, "", message, DETAIL_PROSE);
+    add_detail(&details, "waiver", waiver_text(arena, check), DETAIL_PROSE);
+    add_detail(&details, "moves", field_text(search, "moves"), DETAIL_PROSE);
+    add_detail(&details, "expected", field_text(check, "expected"), DETAIL_PROSE);
+    add_detail(&details, "actual", field_text(check, "actual"), DETAIL_PROSE);
+    add_cases(&details, check, most_cases);
+    if (gives_advice)
+        add_detail(&details, "fix", field_text(check, "fix"), DETAIL_PROSE);
+    add_detail(&details, "add", probe, DETAIL_TO_PASTE);
+    /* Where only the probe is lacking, the responses were right. */
+    if (!*probe)
+        add_detail(&details, "exchange", exchange_summary(arena, check_exchange(result, check)),
+                   DETAIL_EXCERPT);
+    if (search)
+        add_detail(&details, "seed", arena_printf(arena, "%.0f", field_number(search, "seed")), DETAIL_PROSE);
+    add_detail(&details, "saved", field_text(search, "saved"), DETAIL_TO_PASTE);
+    if (is_one || *probe)
+        add_detail(&details, "contract", check_source(arena, check), DETAIL_TO_PASTE);
+    if (!is_one)
+        add_detail(&details, is_skip ? "checks" : "blocked", checks_joined(arena, finding, "id"),
+                   DETAIL_PROSE);
+    add_detail(&details, "rerun", field_text(check, "rerun"), DETAIL_TO_PASTE);
+    return end_details(&details);
 }
 
 static const char *pass_key(struct arena *arena, const json_t *check)
@@ -220,8 +302,16 @@ static const char *other_skip_key(struct arena *arena, const json_t *check)
 json_t *result_skips(struct arena *arena, const json_t *result)
 {
     const json_t *checks = json_object_get(result, "checks");
-    json_t *groups = checks_grouped(arena, checks, missing_key);
+    json_t *wanted = json_kept(arena, json_array()), *off = json_kept(arena, json_array()), *check;
+    size_t i;
 
+    json_array_foreach (checks, i, check)
+        if (is_plain_skip(check))
+            json_array_append(check_is_turned_off(arena, result, check) ? off : wanted, check);
+    json_t *groups = checks_grouped(arena, wanted, missing_key);
+
+    if (json_array_size(off) > 0)
+        json_object_set(groups, "turned off", off);
     json_object_update(groups, checks_grouped(arena, checks, other_skip_key));
     return groups;
 }
@@ -265,6 +355,7 @@ const char *result_summary(struct arena *arena, const json_t *result)
         add_clause(&line, "; ", "nothing was judged");
     if (json_is_true(json_object_get(result, "strict")) && result_count(result, "warn") > 0)
         add_clause(&line, "; ", "warnings fail under --strict");
+    add_clause(&line, "; ", baseline_summary(arena, result));
     add_idle_waivers(&line, result, "expired");
     add_idle_waivers(&line, result, "unused");
     add_clause(&line, "; ", shard_text(arena, result));

@@ -5,6 +5,8 @@
 
 /* Skipped though the contract requires it. One that is left to another shard does not count. */
 bool check_is_required_skip(const json_t *check);
+/* Skipped for want of a key that the contract itself sets to false. */
+bool check_is_turned_off(struct arena *arena, const json_t *result, const json_t *check);
 bool check_is_of_control(const json_t *check);
 
 /* Such as "FAIL", or "REQUIRED" for a required skip. */
@@ -14,13 +16,24 @@ const json_t *result_findings(struct arena *arena, const json_t *result);
 /* The check's id, or such as "3 checks". */
 const char *finding_name(struct arena *arena, const json_t *finding);
 
-struct detail {
-    const char *label, *text;
-    bool is_one_line; /* of use even when cut short */
+enum detail_kind {
+    DETAIL_PROSE,
+    DETAIL_EXCERPT, /* of use even when cut short */
+    DETAIL_TO_PASTE /* of use only whole, and on one line */
 };
 
+struct detail {
+    const char *label, *text;
+    enum detail_kind kind;
+};
+
+enum { MOST_CASES_NAMED = 10 };
+
 /* The lines of a finding, none of them empty, up to one whose label is NULL. The message's label is "". */
-const struct detail *finding_details(struct arena *arena, const json_t *result, const json_t *finding);
+const struct detail *finding_details(struct arena *arena, const json_t *result, const json_t *finding,
+                                     size_t most_cases);
+/* Those of them that list a check's broken cases, the new ones first. There are none for a lone case. */
+const struct detail *case_details(struct arena *arena, const json_t *check, size_t most_cases);
 
 /* An object with an array of checks for each id that passed. */
 json_t *result_passes(struct arena *arena, const json_t *result);

@@ -4,6 +4,9 @@
 #include "findings.h"
 #include "html_text.h"
 
+#include <stdint.h>
+#include <string.h>
+
 enum { LONGEST_NAME = 120, LONGEST_MESSAGE = 200 };
 
 const char *html_check_name(struct arena *arena, const json_t *check)
@@ -26,6 +29,32 @@ static const char *waiver_markup(struct arena *arena, const json_t *waiver)
                         *until ? arena_printf(arena, " (until %s)", until) : "");
 }
 
+static const char *cases_markup(struct arena *arena, const json_t *check)
+{
+    struct buffer out = buffer_new(arena);
+
+    for (const struct detail *each = case_details(arena, check, SIZE_MAX); each->label; each++) {
+        buffer_printf(&out, "%s%s", out.length ? "<br>" : "", html_text(arena, each->text));
+        if (strcmp(each->label, "case") != 0)
+            buffer_printf(&out, " <span class=\"tag\">%s</span>", each->label);
+    }
+    return out.data;
+}
+
+static const char *tag_if(struct arena *arena, bool is_so, const char *text)
+{
+    return is_so ? arena_printf(arena, " <span class=\"tag\">%s</span>", text) : "";
+}
+
+static const char *tags_of(struct arena *arena, const json_t *check)
+{
+    return arena_printf(arena, "%s%s%s%s",
+                        tag_if(arena, json_is_true(json_object_get(check, "required")), "required"),
+                        tag_if(arena, field_is(check, "baseline", "new"), "new"),
+                        tag_if(arena, field_is(check, "baseline", "known"), "known"),
+                        tag_if(arena, field_is(check, "basis", "responses"), "responses only"));
+}
+
 static void add_facts(struct buffer *out, const json_t *check)
 {
     struct arena *arena = out->arena;
@@ -34,6 +63,7 @@ static void add_facts(struct buffer *out, const json_t *check)
     buffer_add_string(out, "<dl class=\"facts\">\n");
     html_fact(out, "Expected", as_code(arena, field_text(check, "expected")));
     html_fact(out, "Actual", as_code(arena, field_text(check, "actual")));
+    html_fact(out, "Cases", cases_markup(arena, check));
     html_fact(out, "Waiver", waiver_markup(arena, json_object_get(check, "waiver")));
     html_fact(out, "Skipped as", html_field(arena, check, "reason"));
     html_fact(out, "Key to add", as_code(arena, field_text(check, "missing")));
@@ -45,6 +75,8 @@ static void add_facts(struct buffer *out, const json_t *check)
     if (!is_blocked)
         html_fact(out, field_is(check, "verdict", "pass") ? "If it fails" : "Fix",
                   html_field(arena, check, "fix"));
+    html_fact(out, "Probe to add", as_code(arena, field_text(check, "probe")));
+    html_fact(out, "Run it again", as_code(arena, field_text(check, "rerun")));
     html_fact(out, "Level", html_field(arena, check, "level"));
     html_fact(out, "Contract", as_code(arena, check_source(arena, check)));
     buffer_add_string(out, "</dl>\n");
@@ -56,15 +88,14 @@ static void add_check(struct buffer *out, const struct indexed_check *check)
     struct arena *arena = out->arena;
     const char *verdict = rank_words[check->rank].verdict;
 
-    buffer_printf(
-        out,
-        "<details class=\"check sifted has-%s\"><summary><span class=\"badge %s\">%s</span> "
-        "<span class=\"name\">%s <code>%s</code>%s <span class=\"message\">%s</span></span> "
-        "<code class=\"aside\">%s</code></summary>\n<div class=\"inside\" id=\"c%zu\">\n",
-        verdict, verdict, verdict, html_check_name(arena, check->json),
-        html_field(arena, check->json, "subject"),
-        json_is_true(json_object_get(check->json, "required")) ? " <span class=\"tag\">required</span>" : "",
-        html_field(arena, check->json, "message"), html_field(arena, check->json, "id"), check->number);
+    buffer_printf(out,
+                  "<details class=\"check sifted has-%s\"><summary><span class=\"badge %s\">%s</span> "
+                  "<span class=\"name\">%s <code>%s</code>%s <span class=\"message\">%s</span></span> "
+                  "<code class=\"aside\">%s</code></summary>\n<div class=\"inside\" id=\"c%zu\">\n",
+                  verdict, verdict, verdict, html_check_name(arena, check->json),
+                  html_field(arena, check->json, "subject"), tags_of(arena, check->json),
+                  html_field(arena, check->json, "message"), html_field(arena, check->json, "id"),
+                  check->number);
     add_facts(out, check->json);
     html_story_figure(out, check);
     html_race_figure(out, check);

@@ -1,9 +1,13 @@
 /* The top of the page: the verdict, what led to it, and what was audited. */
 #include "html_parts.h"
 
+#include "baseline.h"
 #include "findings.h"
 #include "html_text.h"
 #include "result.h"
+
+#include <stdint.h>
+#include <string.h>
 
 enum { MOST_FINDINGS = 5, LONGEST_MESSAGE = 200 };
 
@@ -118,6 +122,19 @@ static void add_idle_waivers(struct buffer *out, const json_t *result, const cha
                                 count_text(out->arena, (double)count, "waiver")));
 }
 
+static void add_baseline(struct buffer *out, const json_t *result)
+{
+    for (const struct detail *each = baseline_details(out->arena, result, SIZE_MAX); each->label; each++) {
+        const char *tone = "skip";
+
+        if (strcmp(each->label, "new") == 0)
+            tone = "fail";
+        else if (strcmp(each->label, "fixed") == 0)
+            tone = "pass";
+        add_remark(out, tone, each->label, html_text(out->arena, each->text));
+    }
+}
+
 static void add_remarks(struct buffer *out, const struct index *index)
 {
     const json_t *result = index->result, *notes = json_object_get(result, "notes");
@@ -135,6 +152,7 @@ static void add_remarks(struct buffer *out, const struct index *index)
     add_findings(&list, index, is_required_but_skipped);
     if (json_is_true(json_object_get(result, "strict")) && index->ranks.counts[RANK_WARN])
         add_remark(&list, "fail", "strict", "Warnings fail this run, under <code>--strict</code>.");
+    add_baseline(&list, result);
     add_idle_waivers(&list, result, "expired", "warn");
     add_idle_waivers(&list, result, "unused", "skip");
     for (size_t i = 0; i < json_array_size(notes); i++)

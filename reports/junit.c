@@ -1,9 +1,11 @@
 /* JUnit XML: a suite for each group of checks, and a case for each check and subject. */
 #include "formats.h"
 
+#include "baseline.h"
 #include "findings.h"
 #include "text.h"
 
+#include <stdint.h>
 #include <string.h>
 
 enum { LONGEST_EXCHANGE = 400 };
@@ -51,7 +53,7 @@ static void add_line(struct buffer *out, const char *label, const char *text)
 
 static void add_details(struct buffer *out, const json_t *result, const json_t *check)
 {
-    static const char *const fields[] = {"expected", "actual", "why", "fix"};
+    static const char *const fields[] = {"expected", "actual", "why", "fix", "probe", "basis", "baseline"};
     const json_t *exchange = check_exchange(result, check);
     const char *summary = exchange_summary(out->arena, exchange);
     size_t shown = text_fit(summary, LONGEST_EXCHANGE);
@@ -59,10 +61,13 @@ static void add_details(struct buffer *out, const json_t *result, const json_t *
     add_line(out, verdict_of(check), field_text(check, "message"));
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_line(out, fields[i], field_text(check, fields[i]));
+    for (const struct detail *each = case_details(out->arena, check, SIZE_MAX); each->label; each++)
+        add_line(out, each->label, each->text);
     add_line(out, "contract", check_source(out->arena, check));
     add_line(out, "exchange",
              arena_printf(out->arena, "%.*s%s", (int)shown, summary, summary[shown] ? "…" : ""));
     add_line(out, "again", field_text(exchange, "curl"));
+    add_line(out, "rerun", field_text(check, "rerun"));
 }
 
 static enum outcome outcome_of(const json_t *result, const json_t *check)
@@ -124,7 +129,7 @@ static void add_case(struct buffer *out, const json_t *result, const json_t *che
     add_attribute(out, "classname", suite);
     add_attribute(out, "name", *subject ? arena_printf(out->arena, "%s [%s]", id, subject) : id);
     buffer_printf(out, " time=\"%.3f\"", field_number(check, "duration_ms") / 1000);
-    if (field_is(check, "verdict", "pass")) {
+    if (field_is(check, "verdict", "pass") && !json_object_get(check, "basis")) {
         buffer_add_string(out, "/>\n");
         return;
     }
@@ -185,6 +190,8 @@ static void add_remarks(struct buffer *out, const json_t *result)
     size_t i;
 
     add_line(&lines, "share", shard_text(out->arena, result));
+    for (const struct detail *each = baseline_details(out->arena, result, SIZE_MAX); each->label; each++)
+        add_line(&lines, each->label, each->text);
     json_array_foreach (json_object_get(result, "notes"), i, item)
         add_line(&lines, "note", json_is_string(item) ? json_string_value(item) : "");
     json_array_foreach (json_object_get(result, "checklist"), i, item) {

@@ -1,6 +1,7 @@
 /* Markdown for a pull request or a job summary. It always fits in one of GitHub's comments. */
 #include "formats.h"
 
+#include "baseline.h"
 #include "findings.h"
 #include "markdown_text.h"
 #include "text.h"
@@ -106,6 +107,18 @@ static void add_heading(struct buffer *out, const json_t *result)
         buffer_add_char(out, '\n');
 }
 
+static void add_baseline(struct buffer *out, const json_t *result)
+{
+    enum { MOST_NAMED = 20, LONGEST_LIST = 1500 };
+    const struct detail *details = baseline_details(out->arena, result, MOST_NAMED);
+
+    if (details->label)
+        buffer_add_string(out, "\n### Against the baseline\n\n");
+    for (; details->label; details++)
+        buffer_printf(out, "- **%s:** %s\n", details->label,
+                      markdown_code(out->arena, details->text, LONGEST_LIST));
+}
+
 static void add_checklist(struct document *document, const json_t *items)
 {
     struct arena *arena = document->arena;
@@ -161,17 +174,19 @@ static bool can_show_curl(struct arena *arena, const char *line)
 
 static const char *finding_in_full(struct arena *arena, const json_t *result, const json_t *finding)
 {
+    static const size_t longest[] = {
+        [DETAIL_PROSE] = LONGEST_TEXT, [DETAIL_EXCERPT] = LONGEST_EXCHANGE, [DETAIL_TO_PASTE] = LONGEST_CURL};
     const char *curl = field_text(check_exchange(result, json_array_get(finding, 0)), "curl");
     struct buffer out = buffer_new(arena), block = buffer_new(arena), advice = buffer_new(arena);
 
     /* Each line of the block begins with a label, so none can end it. */
-    for (const struct detail *detail = finding_details(arena, result, finding); detail->label; detail++) {
+    for (const struct detail *detail = finding_details(arena, result, finding, MOST_CASES_NAMED);
+         detail->label; detail++) {
         if (strcmp(detail->label, "fix") == 0)
             buffer_printf(&advice, "\n**Fix:** %s\n", markdown_prose(arena, detail->text, LONGEST_TEXT));
         else
-            buffer_printf(
-                &block, "%-10s%s\n", *detail->label ? detail->label : "found",
-                text_excerpt(arena, detail->text, detail->is_one_line ? LONGEST_EXCHANGE : LONGEST_TEXT));
+            buffer_printf(&block, "%-10s%s\n", *detail->label ? detail->label : "found",
+                          text_excerpt(arena, detail->text, longest[detail->kind]));
     }
     buffer_printf(&out, "\n#### %s\n", finding_title(arena, finding));
     if (block.length > 0)
@@ -263,6 +278,7 @@ void render_markdown(struct buffer *out, const json_t *result)
     struct document document = {.out = out, .arena = out->arena, .left_out = buffer_new(out->arena)};
 
     add_heading(out, result);
+    add_baseline(out, result);
     add_checklist(&document, json_object_get(result, "checklist"));
     add_notes(&document, json_object_get(result, "notes"));
     add_findings(&document, result);

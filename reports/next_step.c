@@ -59,7 +59,13 @@ static bool has_failed_control(const json_t *result)
 
 const char *next_step_text(struct arena *arena, const json_t *result)
 {
-    json_t *groups = checks_grouped(arena, json_object_get(result, "checks"), lacked_key);
+    json_t *wanted = json_kept(arena, json_array()), *check;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "checks"), i, check)
+        if (!check_is_turned_off(arena, result, check))
+            json_array_append(wanted, check);
+    json_t *groups = checks_grouped(arena, wanted, lacked_key);
     struct lead first = best_lead(groups, true);
 
     if (first.count == 0)

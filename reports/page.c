@@ -2,6 +2,7 @@
 
 #include "text.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -84,6 +85,16 @@ static void put_visible(struct page *page, enum style style, const char *visible
 void page_put(struct page *page, enum style style, const char *text)
 {
     put_visible(page, style, text_visible(page->arena, text));
+}
+
+void page_put_whole(struct page *page, const char *text)
+{
+    size_t width = page->width;
+
+    page->width = SIZE_MAX / 2;
+    page_put(page, STYLE_PLAIN, text);
+    page->width = width;
+    page_end_line(page);
 }
 
 void page_tab(struct page *page, size_t column)

@@ -24,6 +24,8 @@ void page_close(struct page *page, FILE *out);
 
 /* Cuts what does not fit on the line. */
 void page_put(struct page *page, enum style style, const char *text);
+/* Puts it all, however wide, for the terminal to fold and the reader to copy. Ends the line. */
+void page_put_whole(struct page *page, const char *text);
 /* Moves on to `column`, and by two at least after any text. */
 void page_tab(struct page *page, size_t column);
 void page_end_line(struct page *page);

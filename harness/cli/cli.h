@@ -10,6 +10,8 @@ enum flag {
     FLAG_REPORT,
     FLAG_ONLY,
     FLAG_SKIP,
+    FLAG_FAILED,
+    FLAG_BASELINE,
     FLAG_VAR,
     FLAG_BASE_URL,
     FLAG_STRICT,
@@ -79,7 +81,10 @@ int cli_load_contract(struct contract *out, struct invocation *invocation, const
 int cli_audit(struct invocation *invocation, const struct contract_text *first);
 int cli_explore(struct invocation *invocation, const struct contract_text *first);
 int cli_dry_run(struct invocation *invocation, const struct plan *plan);
+bool cli_is_same_file(const char *a, const char *b);
 int cli_check_reports(struct invocation *invocation);
+/* The result that the flag names, or NULL without the flag. Refuses one of a contract with another name. */
+int cli_read_earlier(json_t **out, struct invocation *invocation, enum flag flag, const char *name);
 /* Writes the reports, frees the result, and gives the exit status. */
 int cli_publish(struct invocation *invocation, json_t *result);
 

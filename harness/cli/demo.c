@@ -139,6 +139,9 @@ int command_demo(struct invocation *invocation)
     if (!invocation->flags[FLAG_EXPLORE] &&
         (invocation->flags[FLAG_FOR] || invocation->flags[FLAG_SEED] || invocation->flags[FLAG_SAVE]))
         return error_set(&invocation->err, "--for, --seed and --save need --explore");
+    if (invocation->flags[FLAG_EXPLORE] &&
+        (invocation->flags[FLAG_BASELINE] || invocation->flags[FLAG_FAILED]))
+        return error_set(&invocation->err, "--explore takes no --baseline and no --failed");
     if (invocation->flags[FLAG_CLIENT])
         return demo_client_run(invocation->arena, flag_text(invocation, FLAG_CLIENT), fault_names(invocation),
                                value_count(invocation->flags[FLAG_FAULT]), &invocation->err);

@@ -7,27 +7,18 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* A seed with more would not survive as a number in JSON. */
 enum { USUAL_SECONDS = 30, MOST_SEED_DIGITS = 15, RANDOM_SEEDS = 1000000000 };
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-
-    return strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
-                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
-}
-
 static int check_save(struct invocation *invocation, const char *path)
 {
     for (size_t i = 0; i < invocation->operand_count; i++)
-        if (is_same_file(path, invocation->operands[i]))
+        if (cli_is_same_file(path, invocation->operands[i]))
             return error_set(&invocation->err, "--save would replace %s, which is part of the contract",
                              path);
     FOR_ITEMS (report, invocation->flags[FLAG_REPORT])
-        if (is_same_file(path, report->text))
+        if (cli_is_same_file(path, report->text))
             return error_set(&invocation->err, "--save and --report both name %s", path);
     return report_check_plain(path, &invocation->err);
 }

@@ -13,16 +13,17 @@
     (LOADING_FLAGS | FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_ONLY) | FLAG_BIT(FLAG_SKIP) |                     \
      FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_ALLOW_EXEC) | FLAG_BIT(FLAG_ALLOW_STORM) | FLAG_BIT(FLAG_SHARD) | \
      FLAG_BIT(FLAG_DRY_RUN) | FLAG_BIT(FLAG_VERBOSE))
+#define EARLIER_FLAGS (FLAG_BIT(FLAG_BASELINE) | FLAG_BIT(FLAG_FAILED))
 #define SEARCH_FLAGS (FLAG_BIT(FLAG_FOR) | FLAG_BIT(FLAG_SEED) | FLAG_BIT(FLAG_SAVE))
 
 const struct command commands[] = {
     {"run", "FILE...", "Audit what the contract describes. Later files merge over earlier ones.", 1, SIZE_MAX,
-     RUN_FLAGS, command_run_files, NULL},
+     RUN_FLAGS | EARLIER_FLAGS, command_run_files, NULL},
     {"explore", "FILE...", "Search random histories for faults that no check names.", 1, SIZE_MAX,
      RUN_FLAGS | SEARCH_FLAGS, command_explore, NULL},
     {"demo", "[FILE...]", "Start the built-in payments API on loopback, and audit it.", 0, SIZE_MAX,
-     RUN_FLAGS | SEARCH_FLAGS | FLAG_BIT(FLAG_EXPLORE) | FLAG_BIT(FLAG_FAULT) | FLAG_BIT(FLAG_SERVE) |
-         FLAG_BIT(FLAG_CLIENT),
+     RUN_FLAGS | EARLIER_FLAGS | SEARCH_FLAGS | FLAG_BIT(FLAG_EXPLORE) | FLAG_BIT(FLAG_FAULT) |
+         FLAG_BIT(FLAG_SERVE) | FLAG_BIT(FLAG_CLIENT),
      command_demo, command_demo_help},
     {"init", "", "Print a starter contract, or draft one from OpenAPI or a curl command.", 0, 0,
      FLAG_BIT(FLAG_OPENAPI) | FLAG_BIT(FLAG_OPERATION) | FLAG_BIT(FLAG_CURL) | FLAG_BIT(FLAG_TRY),
@@ -33,7 +34,7 @@ const struct command commands[] = {
     {"explain", "CHECK", "Say what a check does, why, and what it needs, and print its YAML.", 1, 1, 0,
      command_explain, NULL},
     {"report", "RESULT.json...", "Render a saved result again, or merge the results of shards.", 1, SIZE_MAX,
-     FLAG_BIT(FLAG_REPORT), command_report, NULL},
+     FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_BASELINE) | FLAG_BIT(FLAG_VERBOSE), command_report, NULL},
     {"certify", "RESULT.json", "Print a result that passed as a signed DSSE envelope.", 1, 1,
      FLAG_BIT(FLAG_KEY), command_certify, NULL},
     {"verify", "FILE", "Check such an envelope, print what it certifies, and hold it to a policy.", 1, 1,

@@ -1,9 +1,14 @@
 #include "cli.h"
 
+#include "kontrak/base/kept.h"
 #include "kontrak/engine/audit.h"
+#include "kontrak/explore/search.h"
 #include "kontrak/reports/report.h"
+#include "kontrak/result/baseline.h"
+#include "kontrak/result/field.h"
 #include "kontrak/result/verdict.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,9 +39,66 @@ static int read_shard(struct selection *selection, struct invocation *invocation
     return 0;
 }
 
+static int read_failed(struct selection *selection, struct invocation *invocation, const char *name)
+{
+    struct arena *arena = invocation->arena;
+    json_t *earlier, *check, *failed = json_kept(arena, json_object());
+    size_t i;
+
+    if (cli_read_earlier(&earlier, invocation, FLAG_FAILED, name) < 0)
+        return -1;
+    json_array_foreach (json_object_get(earlier, "checks"), i, check) {
+        const char *key = check_key(arena, check);
+
+        if (field_is(check, "verdict", "fail") || field_is(check, "verdict", "warn") ||
+            field_is(check, "verdict", "inconclusive"))
+            json_object_set_new(failed, key,
+                                json_string(*field_text(check, "subject") ? key : field_text(check, "id")));
+    }
+    selection->failed = earlier ? failed : NULL;
+    return 0;
+}
+
+static struct command_line command_line_of(struct invocation *invocation, bool is_demo)
+{
+    static const struct {
+        enum flag flag;
+        const char *name;
+    } repeated[] = {
+        {FLAG_FAULT, "--fault"},   {FLAG_EXPLORE, "--explore"},       {FLAG_FOR, "--for"},
+        {FLAG_STRICT, "--strict"}, {FLAG_ALLOW_EXEC, "--allow-exec"}, {FLAG_ALLOW_STORM, "--allow-storm"}};
+    struct arena *arena = invocation->arena;
+    struct value *words = value_list(arena);
+
+    for (size_t i = 0; i < COUNT_OF(repeated); i++) {
+        FOR_ITEMS (argument, invocation->flags[repeated[i].flag]) {
+            value_append(arena, words, value_string(arena, repeated[i].name));
+            if (*argument->text)
+                value_append(arena, words, argument);
+        }
+    }
+    if (invocation->search) {
+        value_append(arena, words, value_string(arena, "--seed"));
+        value_append(
+            arena, words,
+            value_string(arena, arena_printf(arena, "%llu", (unsigned long long)invocation->search->seed)));
+    }
+    const char *command = invocation->search ? "explore" : "run";
+
+    return (struct command_line){.program = program_invocation_name,
+                                 .command = is_demo ? "demo" : command,
+                                 .base_url = flag_text(invocation, FLAG_BASE_URL),
+                                 .files = invocation->operands,
+                                 .file_count = invocation->operand_count,
+                                 .vars = invocation->flags[FLAG_VAR],
+                                 .other_words = words};
+}
+
 int cli_audit(struct invocation *invocation, const struct contract_text *first)
 {
-    struct selection selection = {.only = invocation->flags[FLAG_ONLY],
+    struct command_line command_line = command_line_of(invocation, first != NULL);
+    struct selection selection = {.command_line = &command_line,
+                                  .only = invocation->flags[FLAG_ONLY],
                                   .skip = invocation->flags[FLAG_SKIP],
                                   .allows_exec = invocation->flags[FLAG_ALLOW_EXEC],
                                   .allows_storm = invocation->flags[FLAG_ALLOW_STORM],
@@ -48,10 +110,15 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
                                       .show_exchange = is_verbose ? show_exchange : NULL};
     struct contract contract;
     struct plan plan;
-    json_t *result;
+    json_t *result, *earlier;
 
     if (read_shard(&selection, invocation) < 0 || cli_check_reports(invocation) < 0 ||
-        cli_load_contract(&contract, invocation, first) < 0 ||
+        cli_load_contract(&contract, invocation, first) < 0)
+        return -1;
+    const char *name = value_text(value_get(contract.root, "name"));
+
+    if (cli_read_earlier(&earlier, invocation, FLAG_BASELINE, name) < 0 ||
+        read_failed(&selection, invocation, name) < 0 ||
         plan_make(&plan, invocation->arena, &contract, &selection, &invocation->err) < 0)
         return -1;
     if (invocation->flags[FLAG_DRY_RUN])
@@ -59,6 +126,8 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
     if (audit_run(&result, &plan, &settings, &invocation->err) < 0)
         return -1;
     progress_clear(stderr);
+    if (earlier)
+        baseline_apply(result, baseline_from_result(invocation->arena, earlier));
     return cli_publish(invocation, result);
 }
 

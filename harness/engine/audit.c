@@ -160,6 +160,9 @@ static void conclude_watcher(struct job *job)
     if (finding->verdict == VERDICT_PASS && watcher->judged == 0)
         finding_set(finding, job->parts[0]->subject.section ? VERDICT_INCONCLUSIVE : VERDICT_SKIP,
                     "no response came that its rule applies to");
+    /* Responses that its sample never got might have broken the rule too. */
+    if (job->finding.verdict == VERDICT_INCONCLUSIVE)
+        finding_add_unjudged(finding, "the other responses", job->finding.message);
     finding->met_noise = job->finding.met_noise;
     if (finding->verdict == VERDICT_FAIL)
         finding->met_noise = finding_rests_on_gateway_error(finding);

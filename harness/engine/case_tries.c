@@ -57,6 +57,8 @@ void finding_name_case(struct finding *finding, const struct script_case *the_ca
 
     if (finding->verdict == VERDICT_FAIL && finding->broken_count == 0)
         finding_add_broken(finding, title ? title : "", finding->message);
+    if (finding->verdict == VERDICT_INCONCLUSIVE)
+        finding_add_unjudged(finding, title ? title : "", finding->message);
     if (title && finding->verdict > VERDICT_PASS && !finding->probe_to_add)
         finding->message = arena_printf(finding->arena, "%s (%s)", finding->message, title);
 }

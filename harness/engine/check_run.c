@@ -35,10 +35,8 @@ void finding_merge(struct finding *into, const struct finding *other)
     else if (other->verdict == VERDICT_FAIL && other->evidence_count > 0 &&
              into->evidence_count < MAX_EVIDENCE)
         finding_cite(into, other->evidence[0]);
-    for (size_t i = 0; i < before.broken_count; i++)
-        finding_add_broken(into, before.broken[i].name, before.broken[i].message);
-    for (size_t i = 0; i < other->broken_count; i++)
-        finding_add_broken(into, other->broken[i].name, other->broken[i].message);
+    finding_add_cases(into, &before);
+    finding_add_cases(into, other);
     into->rests_on_responses = before.rests_on_responses || other->rests_on_responses;
     if (into->verdict == VERDICT_PASS)
         into->met_noise = before.met_noise || other->met_noise;
@@ -46,10 +44,17 @@ void finding_merge(struct finding *into, const struct finding *other)
         into->met_noise = before.met_noise && other->met_noise;
 }
 
+static void put_subject_first(struct arena *arena, struct broken_case *cases, size_t count,
+                              const char *subject)
+{
+    for (size_t i = 0; i < count; i++)
+        cases[i].name = *cases[i].name ? arena_printf(arena, "%s: %s", subject, cases[i].name) : subject;
+}
+
 void finding_name_subject(struct finding *finding, const char *subject)
 {
-    for (struct broken_case *each = finding->broken; each < finding->broken + finding->broken_count; each++)
-        each->name = *each->name ? arena_printf(finding->arena, "%s: %s", subject, each->name) : subject;
+    put_subject_first(finding->arena, finding->broken, finding->broken_count, subject);
+    put_subject_first(finding->arena, finding->unjudged, finding->unjudged_count, subject);
     if (finding->verdict > VERDICT_PASS && !finding->is_of_control && !finding->probe_to_add)
         finding->message = arena_printf(finding->arena, "%s: %s", subject, finding->message);
 }
@@ -103,21 +108,13 @@ static int inherit_trouble(struct finding *finding, const struct recording *reco
         return 0;
     finding_copy(finding, &recording->finding);
     finding->is_worth_another_try = finding->is_only_warning = false;
-    finding->broken_count = 0;
+    finding->broken_count = finding->unjudged_count = 0;
     finding->fix = NULL;
     if (is_control && !finding->is_of_control)
         finding->message = arena_printf(finding->arena, "the control failed: %s", recording->finding.message);
     finding->verdict = VERDICT_INCONCLUSIVE;
+    finding_add_unjudged(finding, "", finding->message);
     return -1;
-}
-
-/* Every case is played, but one that has failed needs no more rounds. */
-static bool has_failed(const struct check_run *check, const struct script_case *the_case)
-{
-    for (size_t i = 0; i < check->finding.broken_count; i++)
-        if (strcmp(check->finding.broken[i].name, the_case->title ? the_case->title : "") == 0)
-            return true;
-    return false;
 }
 
 static void work_on_cases(void *argument)
@@ -130,7 +127,8 @@ static void work_on_cases(void *argument)
         size_t round = work->next / script->case_count;
         const struct script_case *the_case = &script->cases[work->next++ % script->case_count];
 
-        if (!has_failed(check, the_case))
+        /* Every case is played, but one that has failed needs no more rounds. */
+        if (!finding_has_broken(&check->finding, the_case->title ? the_case->title : ""))
             case_play(check, the_case, round);
     }
 }

@@ -1,8 +1,11 @@
 #include "gates.h"
 
+#include "kontrak/base/kept.h"
 #include "kontrak/base/suggest.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
 
 bool globs_match(const struct value *globs, const char *id)
 {
@@ -52,9 +55,7 @@ int gates_apply(struct value *checks, const struct plan *plan, struct error *err
 {
     const struct value *contract = plan->contract->root, *levels = value_get(contract, "levels");
 
-    if (check_globs(plan->arena, checks, plan->selection->only, "--only", err) < 0 ||
-        check_globs(plan->arena, checks, plan->selection->skip, "--skip", err) < 0 ||
-        check_globs(plan->arena, checks, value_get(contract, "require"), "require:", err) < 0)
+    if (check_globs(plan->arena, checks, value_get(contract, "require"), "require:", err) < 0)
         return -1;
     FOR_MEMBERS (given, levels)
         if (check_glob(plan->arena, checks, given->key, "levels:", err) < 0)
@@ -72,16 +73,87 @@ int gates_apply(struct value *checks, const struct plan *plan, struct error *err
     return 0;
 }
 
-const char *gates_exclusion(const struct plan *plan, const struct value *check)
+static bool selects(const struct value *selector, const char *id, const char *subject)
+{
+    const char *at = strchr(selector->text, '@');
+
+    if (!at)
+        return fnmatch(selector->text, id, 0) == 0;
+    char *glob = must_have(strndup(selector->text, (size_t)(at - selector->text)));
+    bool is_match = fnmatch(glob, id, 0) == 0 && fnmatch(at + 1, subject, 0) == 0;
+
+    free(glob);
+    return is_match;
+}
+
+static bool any_selects(const struct value *selectors, const char *id, const char *subject)
+{
+    FOR_ITEMS (selector, selectors)
+        if (selects(selector, id, subject))
+            return true;
+    return false;
+}
+
+const char *gates_exclusion(const struct plan *plan, const struct value *check, const char *subject)
 {
     const struct selection *selection = plan->selection;
+    const char *id = check_id(check);
 
     if (value_get(check, "off"))
         return "it is off under levels";
-    if (globs_match(selection->skip, check_id(check)) ||
-        (value_count(selection->only) > 0 && !globs_match(selection->only, check_id(check))))
+    if (any_selects(selection->skip, id, subject) ||
+        (value_count(selection->only) > 0 && !any_selects(selection->only, id, subject)))
         return "it was not selected";
+    if (selection->failed &&
+        !json_object_get(selection->failed, arena_printf(plan->arena, "%s@%s", id, subject)))
+        return "it was not selected by --failed";
     return NULL;
+}
+
+static int check_selector(const struct plan *plan, const struct value *selector, const char *flag,
+                          struct error *err)
+{
+    struct suggestion suggestion = {.typed = selector->text};
+    bool names_subject = strchr(selector->text, '@');
+
+    for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
+        if (selects(selector, check_id(job->check), job->subject))
+            return 0;
+    for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++) {
+        const char *id = check_id(job->check);
+        size_t length = strlen(id);
+
+        if (!*job->subject && strncmp(selector->text, id, length) == 0 && selector->text[length] == '@')
+            return error_set(err, "%s \"%s\" matches no check: %s has no subjects here, so leave out the @",
+                             flag, selector->text, id);
+        suggestion_offer(&suggestion, names_subject ? job_name(plan->arena, job) : id);
+    }
+    return error_set(err, "%s \"%s\" matches no check%s", flag, selector->text,
+                     suggestion_hint(plan->arena, &suggestion));
+}
+
+/* A failure that is silently not run again would look fixed. */
+static int check_failed(const struct plan *plan, struct error *err)
+{
+    json_t *absent = json_kept(plan->arena, json_deep_copy(plan->selection->failed));
+
+    for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
+        json_object_del(absent, arena_printf(plan->arena, "%s@%s", check_id(job->check), job->subject));
+    if (json_object_size(absent) == 0)
+        return 0;
+    return error_set(err, "--failed names %s, which this contract does not have; give the files of that run",
+                     json_string_value(json_object_iter_value(json_object_iter(absent))));
+}
+
+int gates_check_selection(const struct plan *plan, struct error *err)
+{
+    FOR_ITEMS (selector, plan->selection->only)
+        if (check_selector(plan, selector, "--only", err) < 0)
+            return -1;
+    FOR_ITEMS (selector, plan->selection->skip)
+        if (check_selector(plan, selector, "--skip", err) < 0)
+            return -1;
+    return plan->selection->failed ? check_failed(plan, err) : 0;
 }
 
 void gates_take_shard(struct plan *plan)

@@ -1,4 +1,5 @@
-/* Which checks a run takes on, and at what level: --only, --skip, --shard, `levels` and `require`. */
+/* Which checks a run takes on, and at what level: --only, --skip, --failed, --shard, `levels` and `require`.
+ */
 #pragma once
 
 #include "kontrak/engine/plan.h"
@@ -9,7 +10,10 @@ bool globs_match(const struct value *globs, const char *id);
 int gates_apply(struct value *checks, const struct plan *plan, struct error *err);
 
 /* Why the check is left out, or NULL. */
-const char *gates_exclusion(const struct plan *plan, const struct value *check);
+const char *gates_exclusion(const struct plan *plan, const struct value *check, const char *subject);
+
+/* Once the jobs are known: refuses an --only, a --skip or a --failed that names what is none of them. */
+int gates_check_selection(const struct plan *plan, struct error *err);
 
 /* Skips the jobs of the other shards. Every shard deals them out in the same way. */
 void gates_take_shard(struct plan *plan);

@@ -10,9 +10,14 @@
 
 enum { MAX_PLANNED = 500000 }; /* jobs and their parts */
 
+const char *job_name(struct arena *arena, const struct job *job)
+{
+    return arena_printf(arena, "%s%s%s", check_id(job->check), *job->subject ? "@" : "", job->subject);
+}
+
 static struct job *add_job(struct plan *plan, const struct value *check, const char *subject)
 {
-    const char *exclusion = gates_exclusion(plan, check);
+    const char *exclusion = gates_exclusion(plan, check, subject);
     struct job job = {.check = check, .subject = subject, .finding = finding_new(plan->arena)};
 
     job.is_built_in = !plan->is_at_own_checks;
@@ -311,7 +316,7 @@ int plan_make(struct plan *out, struct arena *arena, const struct contract *cont
         error_line_mask(arena, err);
         return -1;
     }
-    if (plan_checks(out, checks, err) < 0)
+    if (plan_checks(out, checks, err) < 0 || gates_check_selection(out, err) < 0)
         return -1;
     /* A search answers no item of the checklists, and each of its shards judges every rule. */
     if (selection->search)

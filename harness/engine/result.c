@@ -9,6 +9,7 @@
 #include "kontrak/result/notes.h"
 #include "kontrak/result/verdict.h"
 #include "kontrak/result/waivers.h"
+#include "rerun.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct builder {
     struct arena *arena;
     const struct plan *plan;
     const struct secrets *secrets;
+    const char *rerun_start;
     struct exchange **cited;
     size_t cited_count;
 };
@@ -136,21 +138,30 @@ static int by_name(const void *a, const void *b)
 }
 
 /* A case's name is the contract's or kontrak's, and has to be the same in every run. */
-static json_t *broken_cases(const struct builder *builder, const struct finding *finding)
+static json_t *case_item(const struct builder *builder, const struct broken_case *the_case)
 {
-    json_t *list = json_array();
+    json_t *item = json_object();
 
+    set_text(builder, item, "case", the_case->name);
+    set_text(builder, item, "message", the_case->message);
+    return item;
+}
+
+static void set_cases(const struct builder *builder, json_t *item, const struct finding *finding)
+{
+    json_t *broken = json_array(), *unjudged = json_kept(builder->arena, json_array());
+
+    json_object_set_new(item, "findings", broken);
     if (finding->verdict != VERDICT_FAIL || finding->broken_count == 0)
-        return list;
+        return;
     qsort(finding->broken, finding->broken_count, sizeof *finding->broken, by_name);
-    for (size_t i = 0; i < finding->broken_count; i++) {
-        json_t *item = json_object();
-
-        set_text(builder, item, "case", finding->broken[i].name);
-        set_text(builder, item, "message", finding->broken[i].message);
-        json_array_append_new(list, item);
-    }
-    return list;
+    for (size_t i = 0; i < finding->broken_count; i++)
+        json_array_append_new(broken, case_item(builder, &finding->broken[i]));
+    for (size_t i = 0; i < finding->unjudged_count; i++)
+        if (!finding_has_broken(finding, finding->unjudged[i].name))
+            json_array_append_new(unjudged, case_item(builder, &finding->unjudged[i]));
+    if (json_array_size(unjudged) > 0)
+        json_object_set(item, "unjudged", unjudged);
 }
 
 /* The operation or the section that it is about, or a user's own check. */
@@ -191,10 +202,13 @@ static json_t *check_item(struct builder *builder, const struct job *job)
         set_text(builder, item, "fix",
                  finding->fix ? finding->fix : value_text(value_get(job->check, "fix")));
         set_text(builder, item, "probe", finding->probe_to_add);
-        json_object_set_new(item, "findings", broken_cases(builder, finding));
+        set_cases(builder, item, finding);
     }
     if (finding->verdict == VERDICT_PASS && finding->rests_on_responses)
         json_object_set_new(item, "basis", json_string("responses"));
+    if (finding->verdict > VERDICT_PASS && builder->rerun_start)
+        json_object_set_new(item, "rerun",
+                            json_string(rerun_command(builder->arena, builder->rerun_start, job)));
     if (finding->is_of_control)
         json_object_set_new(item, "control", json_true());
     if (globs_match(value_get(builder->plan->contract->root, "require"), check_id(job->check)))
@@ -305,6 +319,9 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
     FOR_ITEMS (note, run->notes)
         json_array_append_new(notes,
                               secrets_json_string(builder->secrets, value_bytes(note), MAX_TEXT_BYTES));
+    if (selection->failed && json_object_size(selection->failed) == 0)
+        json_array_append_new(notes, json_string("Nothing failed, warned or was inconclusive in the result "
+                                                 "given to --failed, so there was nothing to run."));
     json_object_set_new(result, "notes", notes);
 }
 
@@ -313,7 +330,9 @@ json_t *result_build(const struct plan *plan, const struct run *run, const struc
     struct builder builder = {.arena = arena_new(), .plan = plan, .secrets = run->secrets};
     json_t *result = json_pack("{si ss}", "kontrak", 1, "version", KONTRAK_VERSION);
     json_t *checks = json_array(), *checklist = json_array();
+    json_t *contract = contract_json(plan->contract, run->secrets);
 
+    builder.rerun_start = rerun_start(builder.arena, plan->selection, run->secrets, contract);
     set_facts(&builder, result, run, facts);
     for (size_t i = 0; i < plan->job_count; i++)
         json_array_append_new(checks, check_item(&builder, &plan->jobs[i]));
@@ -321,7 +340,7 @@ json_t *result_build(const struct plan *plan, const struct run *run, const struc
         json_array_append_new(checklist, checklist_item(&builder, item));
     json_object_set_new(result, "checks", checks);
     json_object_set_new(result, "checklist", checklist);
-    json_object_set_new(result, "contract", contract_json(plan->contract, run->secrets));
+    json_object_set_new(result, "contract", contract);
     json_object_set_new(result, "exchanges", exchanges(&builder, facts->started));
     waivers_apply(result);
     notes_derive(result);

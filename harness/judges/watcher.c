@@ -65,12 +65,21 @@ static const char *case_of(const struct exchange *exchange)
 static void see_after_failure(struct watcher *watcher, struct exchange *exchange)
 {
     struct finding first = watcher->finding;
+    size_t blind_reads = exchange->blind_reads;
 
-    for (size_t i = 0; i < first.broken_count; i++)
-        if (strcmp(first.broken[i].name, case_of(exchange)) == 0)
-            return;
+    if (finding_has_broken(&first, case_of(exchange)))
+        return;
+    if (first.broken_count + first.unjudged_count >= MAX_LISTED) {
+        finding_add_unjudged(&watcher->finding, "the other responses",
+                             "too many kinds of response broke the rule");
+        return;
+    }
     watcher->finding = finding_new(first.arena);
-    if (watcher->fold(watcher, exchange) < 0 && watcher->finding.verdict == VERDICT_FAIL) {
+    int applied = watcher->fold(watcher, exchange);
+
+    if (exchange->blind_reads > blind_reads) {
+        finding_add_unjudged(&first, case_of(exchange), exchange->unread);
+    } else if (applied < 0 && watcher->finding.verdict == VERDICT_FAIL) {
         finding_add_broken(&first, case_of(exchange), watcher->finding.message);
         finding_cite(&first, exchange);
     }
@@ -84,7 +93,7 @@ void watcher_see(struct watcher *watcher, struct exchange *exchange)
     if (exchange->status == 0 || exchange->is_unwatched || exchange->role > ROLE_SEND ||
         (exchange->role == ROLE_SEND && !exchange->is_at_base_url))
         return;
-    if (finding->verdict == VERDICT_FAIL && finding->broken_count < MAX_LISTED)
+    if (finding->verdict == VERDICT_FAIL)
         see_after_failure(watcher, exchange);
     if (finding->verdict != VERDICT_PASS)
         return;

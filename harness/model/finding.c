@@ -68,15 +68,43 @@ int finding_unread(struct finding *finding, struct exchange *exchange)
                           exchange->unread);
 }
 
+static bool lists_case(const struct broken_case *cases, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(cases[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 void finding_add_broken(struct finding *finding, const char *name, const char *message)
 {
-    struct broken_case broken = {copy_of(finding->arena, name), NULL};
+    if (lists_case(finding->broken, finding->broken_count, name))
+        return;
+    struct broken_case broken = {copy_of(finding->arena, name), copy_of(finding->arena, message)};
 
-    for (size_t i = 0; i < finding->broken_count; i++)
-        if (strcmp(finding->broken[i].name, name) == 0)
-            return;
-    broken.message = copy_of(finding->arena, message);
     ARENA_PUSH(finding->arena, finding->broken, finding->broken_count, broken);
+}
+
+void finding_add_unjudged(struct finding *finding, const char *name, const char *message)
+{
+    if (lists_case(finding->unjudged, finding->unjudged_count, name))
+        return;
+    struct broken_case unjudged = {copy_of(finding->arena, name), copy_of(finding->arena, message)};
+
+    ARENA_PUSH(finding->arena, finding->unjudged, finding->unjudged_count, unjudged);
+}
+
+void finding_add_cases(struct finding *into, const struct finding *other)
+{
+    for (size_t i = 0; i < other->broken_count; i++)
+        finding_add_broken(into, other->broken[i].name, other->broken[i].message);
+    for (size_t i = 0; i < other->unjudged_count; i++)
+        finding_add_unjudged(into, other->unjudged[i].name, other->unjudged[i].message);
+}
+
+bool finding_has_broken(const struct finding *finding, const char *name)
+{
+    return lists_case(finding->broken, finding->broken_count, name);
 }
 
 void finding_copy(struct finding *into, const struct finding *from)
@@ -90,10 +118,9 @@ void finding_copy(struct finding *into, const struct finding *from)
     into->figures = from->figures ? value_copy(arena, from->figures) : NULL;
     into->fix = copy_of(arena, from->fix);
     into->probe_to_add = copy_of(arena, from->probe_to_add);
-    into->broken = NULL;
-    into->broken_count = 0;
-    for (size_t i = 0; i < from->broken_count; i++)
-        finding_add_broken(into, from->broken[i].name, from->broken[i].message);
+    into->broken = into->unjudged = NULL;
+    into->broken_count = into->unjudged_count = 0;
+    finding_add_cases(into, from);
     into->evidence = NULL;
     into->evidence_count = 0;
     finding_compare(into, from->expected, from->actual);

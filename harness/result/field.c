@@ -19,6 +19,11 @@ double field_number(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
+const char *check_key(struct arena *arena, const json_t *check)
+{
+    return arena_printf(arena, "%s@%s", field_text(check, "id"), field_text(check, "subject"));
+}
+
 const json_t *check_exchange(const json_t *result, const json_t *check)
 {
     const json_t *evidence = json_object_get(check, "evidence"),

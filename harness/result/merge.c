@@ -1,6 +1,7 @@
 #include "kontrak/result/merge.h"
 
 #include "kontrak/base/clock.h"
+#include "kontrak/result/baseline.h"
 #include "kontrak/result/field.h"
 #include "kontrak/result/notes.h"
 #include "kontrak/result/verdict.h"
@@ -119,6 +120,34 @@ static int weight(const json_t *check)
     return verdict_rank(check);
 }
 
+/* Each shard's watcher sees other cases, and a baseline must meet them all. */
+static void add_cases(json_t *into, const char *key, const json_t *others)
+{
+    json_t *seen = json_object(), *each;
+    size_t i;
+
+    if (json_array_size(others) > 0 && !json_object_get(into, key))
+        json_object_set_new(into, key, json_array());
+    json_array_foreach (json_object_get(into, key), i, each)
+        json_object_set(seen, field_text(each, "case"), each);
+    json_array_foreach (others, i, each)
+        if (!json_object_get(seen, field_text(each, "case")))
+            json_array_append(json_object_get(into, key), each);
+    json_decref(seen);
+}
+
+static void add_findings(json_t *into, const json_t *other)
+{
+    add_cases(into, "findings", json_object_get(other, "findings"));
+    add_cases(into, "unjudged", json_object_get(other, "unjudged"));
+    if (!verdict_is_broken(into) || !field_is(other, "verdict", "inconclusive"))
+        return;
+    json_t *doubt = json_pack("[{ss ss}]", "case", "in another run", "message", field_text(other, "message"));
+
+    add_cases(into, "unjudged", doubt);
+    json_decref(doubt);
+}
+
 /* `worst` has a check for each id and subject. */
 static void add_checks(json_t *worst, const json_t *part)
 {
@@ -127,11 +156,15 @@ static void add_checks(json_t *worst, const json_t *part)
     size_t i;
 
     json_array_foreach (json_object_get(part, "checks"), i, check) {
-        const char *key = arena_printf(arena, "%s %s", field_text(check, "id"), field_text(check, "subject"));
-        const json_t *known = json_object_get(worst, key);
+        const char *key = check_key(arena, check);
+        json_t *known = json_object_get(worst, key);
 
-        if (!known || weight(check) > weight(known))
+        if (known && weight(check) <= weight(known)) {
+            add_findings(known, check);
+        } else {
+            add_findings(check, known);
             json_object_set(worst, key, check);
+        }
     }
     arena_free(arena);
 }
@@ -230,10 +263,26 @@ static void drop_uncited_exchanges(json_t *merged)
     json_decref(cited);
 }
 
+/* A new reference to the baseline that every part was held to, or NULL. */
+static json_t *shared_baseline(const struct named_result *parts, size_t count)
+{
+    json_t *baseline = json_object_get(parts[0].result, "baseline");
+
+    for (size_t i = 0; i < count; i++)
+        if (!json_equal(json_object_get(baseline, "accepted"),
+                        json_object_get(json_object_get(parts[i].result, "baseline"), "accepted")))
+            return NULL;
+    return json_incref(baseline);
+}
+
 static json_t *merge(const struct named_result *parts, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    json_t *baseline = shared_baseline(parts, count);
+
+    for (size_t i = 0; i < count; i++) {
         notes_drop_derived(parts[i].result);
+        baseline_lift(parts[i].result);
+    }
     json_t *worst = json_object(), *merged = json_copy(parts[0].result);
 
     for (size_t i = 0; i < count; i++) {
@@ -249,6 +298,9 @@ static json_t *merge(const struct named_result *parts, size_t count)
     drop_uncited_exchanges(merged);
     notes_derive(merged);
     verdicts_conclude(merged);
+    if (baseline)
+        baseline_apply(merged, baseline);
+    json_decref(baseline);
     /* As in a lone result, a failure that a file claims stands though its checks no longer show it. */
     for (size_t i = 0; i < count; i++)
         if (field_is(parts[i].result, "verdict", "fail"))

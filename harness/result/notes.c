@@ -66,6 +66,15 @@ static void note_trusted(json_t *notes, const json_t *result)
     arena_free(arena);
 }
 
+static void note_baseline(json_t *notes, const json_t *result)
+{
+    const json_t *baseline = json_object_get(result, "baseline");
+
+    if (baseline && !field_is(baseline, "contract_digest", field_text(result, "contract_digest")))
+        json_array_append_new(notes, json_string("The baseline was made with another contract or target. "
+                                                 "Its findings count by their check, subject and case."));
+}
+
 static json_t *derived_notes(const json_t *result)
 {
     json_t *notes = json_array();
@@ -77,11 +86,11 @@ static json_t *derived_notes(const json_t *result)
                               json_sprintf("The result of shard %.0f is missing.", json_number_value(each)));
     json_array_foreach (json_object_get(result, "checks"), i, each)
         if (verdict_lacks_required(each))
-            json_array_append_new(notes, json_sprintf("%s%s%s is required, but was not judged.",
-                                                      field_text(each, "id"), before_subject(each),
-                                                      field_text(each, "subject")));
+            json_array_append_new(notes, json_sprintf("%s%s%s" NOTE_OF_REQUIRED, field_text(each, "id"),
+                                                      before_subject(each), field_text(each, "subject")));
     json_array_foreach (json_object_get(result, "waivers"), i, each)
         note_waiver(notes, each, json_object_get(result, "shard"));
+    note_baseline(notes, result);
     note_trusted(notes, result);
     note_left_behind(notes, result);
     return notes;

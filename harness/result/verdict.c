@@ -18,6 +18,12 @@ static bool was_judged(const json_t *check)
     return !field_is(check, "verdict", "skip") && !field_is(check, "verdict", "inconclusive");
 }
 
+bool verdict_is_broken(const json_t *check)
+{
+    return field_is(check, "verdict", "fail") || field_is(check, "verdict", "warn") ||
+           field_is(check, "verdict", "waived") || field_is(check, "baseline", "known");
+}
+
 bool verdict_is_left_to_shard(const json_t *check)
 {
     return json_object_get(check, "shard") && field_is(check, "verdict", "skip");

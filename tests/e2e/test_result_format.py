@@ -20,6 +20,15 @@ GATES = """
 """
 
 
+def undescribed(result):
+    """The fields that the schema or the manual lacks. The schema lets any pass, for the sake of later releases."""
+    schema, manual = json.loads(SCHEMA.read_text()), (ROOT / "docs/result.md").read_text()
+    parts = [(schema, [result]), (schema["$defs"]["check"], result["checks"]),
+             (schema["$defs"]["item"], result["checklist"]), (schema["$defs"]["exchange"], result["exchanges"])]
+    return {key for shape, objects in parts for each in objects for key in each
+            if key not in shape["properties"] or key not in manual}
+
+
 def validated(bench, result):
     """By kontrak's own validator, which finds the result in a response."""
     steps = f"- {{send: {{path: /}}, expect: {{schema: {json.dumps(str(SCHEMA))}}}}}"
@@ -33,12 +42,14 @@ def test_shards_and_their_merge_fit_the_schema(bench):
     results = [bench.run(*files, *only, "--shard", f"{index}/2", "--report", f"{index}.json").result for index in (1, 2)]
     for parts in (["1.json", "2.json"], ["1.json"]):
         results.append(bench.kontrak("report", *parts, "--report", "result.json").result)
+    results.append(bench.kontrak("report", "1.json", "2.json", "--baseline", "1.json", "--report", "result.json").result)
 
-    assert {"shard", "missing_shards", "waivers"} <= {key for result in results for key in result}
+    assert {"shard", "missing_shards", "waivers", "baseline"} <= {key for result in results for key in result}
     assert {"shard", "required", "waiver", "storm", "lifecycle"} <= {
         key for result in results for check in result["checks"] for key in check}
     for result in results:
         validated(bench, result).exits(0)
+        assert not undescribed(result)
 
 
 def test_stored_result_fits_the_schema_with_fields_added(bench):

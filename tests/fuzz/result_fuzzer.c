@@ -3,6 +3,7 @@
 
 #include "../../reports/formats.h"
 #include "kontrak/reports/report.h"
+#include "kontrak/result/baseline.h"
 #include "kontrak/result/merge.h"
 #include "kontrak/result/stored.h"
 #include "kontrak/result/verdict.h"
@@ -27,8 +28,9 @@ static void check_printed(const json_t *result)
     FILE *out = must_have(open_memstream(&text, &length));
     const json_t *exchange;
 
-    report_terminal(out, result);
-    report_certificate(out, result, "00");
+    report_terminal(out, result, false);
+    report_terminal(out, result, true);
+    report_certificate(out, &(struct certificate){.result = result, .key_id = "00"});
     json_array_foreach (json_object_get(result, "exchanges"), i, exchange)
         report_exchange(out, exchange);
     fclose(out);
@@ -66,6 +68,8 @@ void fuzz(struct arena *arena, const struct bytes parts[INPUT_PARTS])
     }
     if (!succeeded(arena, results_merge(&merged, results, count, &err), &err))
         return;
+    if (count == 2)
+        baseline_apply(merged, baseline_from_result(arena, results[1].result));
     check_printed(merged);
     check_files(arena, merged);
     json_decref(merged);

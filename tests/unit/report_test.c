@@ -67,7 +67,7 @@ static const char *written(const char *name, const json_t *result)
     return contents(path);
 }
 
-static const char *piped(const json_t *result)
+static const char *printed(const json_t *result, bool is_whole)
 {
     char *text;
     size_t length;
@@ -75,10 +75,15 @@ static const char *piped(const json_t *result)
 
     progress_show(out, 1, 2, "shown only on a terminal");
     progress_clear(out);
-    report_terminal(out, result);
+    report_terminal(out, result, is_whole);
     fclose(out);
     arena_defer(test_arena, free, text);
     return text;
+}
+
+static const char *piped(const json_t *result)
+{
+    return printed(result, false);
 }
 
 /* The workflow commands alone. */
@@ -140,6 +145,7 @@ static void assert_golden(const char *name, const char *text)
 TEST(reports_match_their_golden_files)
 {
     assert_golden("audit.txt", piped(sample("audit")));
+    assert_golden("audit-whole.txt", printed(sample("audit"), true));
     assert_golden("audit.xml", written("r.xml", sample("audit")));
     assert_golden("audit.md", written("r.md", sample("audit")));
     assert_golden("audit-github.txt", annotations(sample("audit")));
@@ -240,8 +246,12 @@ TEST(markdown_fits_in_a_comment_and_says_what_it_left_out)
 
 static void assert_renders(const json_t *result)
 {
-    const char *texts[] = {piped(result), annotations(result), rendered(render_junit, result),
-                           rendered(render_markdown, result), rendered(render_har, result)};
+    const char *texts[] = {piped(result),
+                           printed(result, true),
+                           annotations(result),
+                           rendered(render_junit, result),
+                           rendered(render_markdown, result),
+                           rendered(render_har, result)};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct bytes text = bytes_of(texts[i]);
@@ -293,7 +303,7 @@ TEST(any_field_may_hold_anything)
 
 static void print_audit(FILE *out)
 {
-    report_terminal(out, sample("audit"));
+    report_terminal(out, sample("audit"), false);
 }
 
 static void print_progress(FILE *out)

@@ -7,9 +7,20 @@
 #include "kontrak/script/script.h"
 #include "kontrak/sign/signature.h"
 
+/* What a command that runs a finding again must repeat. */
+struct command_line {
+    const char *program, *command, *base_url;
+    const char *const *files;
+    size_t file_count;
+    const struct value *vars;        /* a list of NAME=VALUE */
+    const struct value *other_words; /* flags that hold no secret */
+};
+
 struct selection {
-    const struct value *only, *skip; /* lists of globs */
-    size_t shard_index, shard_count; /* from 1; both 0 for the whole */
+    const struct value *only, *skip; /* lists of CHECK or CHECK@SUBJECT, as globs */
+    const json_t *failed; /* under --failed, an object with the key CHECK@SUBJECT for each job to run */
+    const struct command_line *command_line; /* may be NULL */
+    size_t shard_index, shard_count;         /* from 1; both 0 for the whole */
     bool allows_exec, allows_storm;
     struct search *search; /* NULL unless it is to explore, in place of the other checks */
 };
@@ -45,6 +56,9 @@ struct plan {
     struct error *err;
     bool has_failed, is_at_own_checks;
 };
+
+/* As --only takes it: CHECK, or CHECK@SUBJECT. */
+const char *job_name(struct arena *arena, const struct job *job);
 
 /* Fails on a usage error. */
 int plan_make(struct plan *out, struct arena *arena, const struct contract *contract,

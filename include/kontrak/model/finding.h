@@ -6,7 +6,7 @@
 /* From the mildest: of several cases, the last in this order stands. */
 enum verdict { VERDICT_SKIP, VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_FAIL };
 
-/* One of a check's cases that failed. */
+/* One of a check's cases that failed, or that could not be judged. */
 struct broken_case {
     const char *name; /* the same in every run */
     const char *message;
@@ -28,8 +28,8 @@ struct finding {
     bool rests_on_responses; /* a pass that stands so, under trust_responses */
     const char *fix;         /* in place of the check's own advice */
     const char *probe_to_add;
-    struct broken_case *broken;
-    size_t broken_count;
+    struct broken_case *broken, *unjudged;
+    size_t broken_count, unjudged_count;
     const struct value *figures; /* a map of more fields for the result, which reports draw; or NULL */
     struct exchange **evidence;
     size_t evidence_count;
@@ -59,6 +59,11 @@ int finding_unread(struct finding *finding, struct exchange *exchange);
 
 /* Lists the case, unless one of that name is listed. */
 void finding_add_broken(struct finding *finding, const char *name, const char *message);
+/* The same for a case that was inconclusive, which another's failure would hide. */
+void finding_add_unjudged(struct finding *finding, const char *name, const char *message);
+/* Lists the other's cases of both kinds. */
+void finding_add_cases(struct finding *into, const struct finding *other);
+bool finding_has_broken(const struct finding *finding, const char *name);
 /* Makes `into` a copy in its own arena. */
 void finding_copy(struct finding *into, const struct finding *from);
 

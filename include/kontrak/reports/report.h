@@ -4,6 +4,7 @@
 #include "kontrak/base/error.h"
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Before anything is sent: refuses an unknown extension, and a path that cannot be written. */
@@ -16,8 +17,8 @@ int report_write(const char *path, const json_t *result, struct error *err);
 int report_check_plain(const char *path, struct error *err);
 int report_write_plain(const char *path, struct bytes text, struct error *err);
 
-/* Colour only on a terminal, and not under NO_COLOR. */
-void report_terminal(FILE *out, const json_t *result);
+/* Colour only on a terminal, and not under NO_COLOR. Unless `is_whole`, it sums up what needs no action. */
+void report_terminal(FILE *out, const json_t *result, bool is_whole);
 
 /* One exchange of a result, in full. */
 void report_exchange(FILE *out, const json_t *exchange);

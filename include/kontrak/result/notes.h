@@ -3,6 +3,9 @@
 
 #include <jansson.h>
 
+/* How the note on each such check ends. */
+#define NOTE_OF_REQUIRED " is required, but was not judged."
+
 void notes_derive(json_t *result);
 
 /* Leaves only those that the run itself made, since the others do not hold for a merged result. */

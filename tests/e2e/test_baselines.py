@@ -1,0 +1,185 @@
+"""--baseline, --failed, CHECK@SUBJECT, and the command that runs a finding again."""
+
+import json
+import shlex
+
+from support import DROP, KONTRAK, Answer, each
+from support.payments import CONTRACT, Payments
+
+CHECKS = """
+checks:
+  - id: cart.pay
+    cases: [{title: card, name: card}, {title: cash, name: cash}, {title: coupon, name: coupon}]
+    steps: [{send: {path: "/${case.name}"}, expect: {status: 200}}]
+  - {id: cart.add, steps: [{send: {path: /add}, expect: {status: 200}}]}
+"""
+
+REFUND = """\
+  refund:
+    request:
+      path: /payments
+      json: {reference: "${ref}", amount: 5}
+"""
+
+
+class Shop:
+    def __init__(self, bench, *broken, top=""):
+        self.bench, self.broken, self.silent = bench, set(broken), set()
+        self.server = bench.serve(self.answer)
+        self.contract = bench.contract(self.server.url, CHECKS, top)
+
+    def answer(self, request):
+        name = request.target.lstrip("/")
+        if name in self.silent:
+            return DROP
+        return Answer(500 if name in self.broken else 200)
+
+    def run(self, *flags):
+        return self.bench.run(self.contract, "--only", "cart.*", *flags)
+
+    def save(self, *flags, name="old.json"):
+        self.bench.write(name, json.dumps(self.run(*flags).result))
+        return name
+
+
+def standings(outcome):
+    return {kind: [each["id"] for each in outcome.result["baseline"][kind]] for kind in ("new", "known", "fixed")}
+
+
+def test_known_findings_are_waived(bench):
+    shop = Shop(bench, "card", "cash", "add")
+    old = shop.save()
+    shop.broken = {"card"}
+    outcome = shop.run("--baseline", old).exits(0).finds({"cart.pay": "waived", "cart.add": "pass"})
+    assert outcome.check("cart.pay")["waiver"] == {"reason": "baseline"}
+    assert standings(outcome) == {"new": [], "known": ["cart.pay"], "fixed": ["cart.add"]}
+    assert "KNOWN" in outcome.stdout and "FIXED" in outcome.stdout and "0 new, 1 known, 1 fixed" in outcome.stdout
+
+
+@each({"a case": ("coupon", "cart.pay"), "a check": ("add", "cart.add")})
+def test_what_is_new_fails(bench, case):
+    path, check = case
+    shop = Shop(bench, "card")
+    old = shop.save()
+    shop.broken.add(path)
+    reports = ["--report", "r.md", "--report", "r.html", "--report", "r.xml"]
+    outcome = shop.run("--baseline", old, *reports).exits(1).finds({check: "fail"})
+    assert standings(outcome)["new"] == [check]
+    assert f"**new:** `{check}`" in bench.read("r.md") and f"new: {check}" in bench.read("r.xml")
+    assert '<span class="tag">new</span>' in bench.read("r.html")
+
+
+@each({"all that was known": {"card", "cash"}, "a case beside a known one": {"cash"}})
+def test_what_is_inconclusive_is_not_waived(bench, silent):
+    shop = Shop(bench, "card", "cash")
+    old = shop.save()
+    shop.silent = silent
+    outcome = shop.run("--baseline", old).exits(3).finds({"cart.pay": "inconclusive"})
+    assert outcome.result["baseline"]["fixed"] == outcome.result["baseline"]["gone"] == []
+    assert "got no response" in outcome.stdout
+
+
+def test_a_warning_does_not_cover_a_failure(bench):
+    shop = Shop(bench, "card")
+    old = shop.save(bench.write("soft.yaml", "levels: {cart.pay: should}"))
+    shop.run("--baseline", old).exits(1)
+
+
+def test_a_baseline_does_not_outlast_a_waiver(bench):
+    shop = Shop(bench, "card")
+    old = shop.run(bench.write("gate.yaml", "waivers: [{check: cart.pay, reason: Soon, until: 2999-01-01}]")).result
+    shop.run("--baseline", bench.write("old.json", json.dumps(old))).exits(0)
+    shop.run("--baseline", bench.write("old.json", json.dumps(old).replace("2999-", "2001-"))).exits(1)
+
+
+def test_a_result_without_findings_serves_by_check_and_subject(bench):
+    shop = Shop(bench, "card")
+    old = shop.run().result
+    for check in old["checks"]:
+        check.pop("findings", None)
+    shop.broken = {"cash"}
+    shop.run("--baseline", bench.write("old.json", json.dumps(old))).exits(0).finds({"cart.pay": "waived"})
+    shop.broken = {"add"}
+    shop.run("--baseline", "old.json").exits(1)
+
+
+def test_report_puts_its_baseline_in_place_of_the_results_own(bench):
+    shop = Shop(bench)
+    clean = shop.save(name="clean.json")
+    shop.broken = {"card"}
+    old = shop.save()
+    waived = shop.save("--baseline", old, name="waived.json")
+    bench.kontrak("report", old, "--baseline", old).exits(0)
+    bench.kontrak("report", waived).exits(0)
+    bench.kontrak("report", waived, "--baseline", clean).exits(1)
+
+
+def test_shards_keep_their_baseline_when_merged(bench):
+    shop = Shop(bench, "card", "add")
+    old = shop.save()
+    shards = [shop.save("--baseline", old, "--shard", f"{i}/2", name=f"{i}.json") for i in (1, 2)]
+    merged = bench.kontrak("report", *shards, "--report", "result.json").exits(0)
+    assert standings(merged) == {"new": [], "known": ["cart.pay", "cart.add"], "fixed": []}
+
+
+def test_a_certificate_shows_what_a_baseline_waived(bench):
+    shop = Shop(bench, "card")
+    waived = shop.save("--baseline", shop.save(), name="waived.json")
+    bench.start("openssl", "genpkey", "-algorithm", "ed25519", "-out", "key.pem").finish().exits(0)
+    bench.start("openssl", "pkey", "-in", "key.pem", "-pubout", "-out", "public.pem").finish().exits(0)
+    bench.write("signed.json", bench.kontrak("certify", waived, "--key", "key.pem").exits(0).stdout)
+    words = ("verify", "signed.json", "--key", "public.pem")
+    shown = bench.kontrak(*words).exits(0).stdout
+    assert "1 check waived" in " ".join(shown.split()) and "cart.pay: baseline" in shown
+    policy = bench.write("policy.yaml", "kontrak: 1\nrequire: [cart.pay]\n" + CHECKS)
+    assert "was waived" in bench.kontrak(*words, "--policy", policy).exits(1).stderr
+
+
+def test_a_wrong_baseline_is_refused_before_anything_is_sent(bench):
+    shop = Shop(bench, "card", top="name: shop")
+    old = shop.save()
+    sent = len(shop.server.requests)
+    shop.run("--baseline", "none.json").refuses("none.json")
+    shop.run("--baseline", bench.write("other.json", "{}")).refuses("not a kontrak result")
+    shop.run("--baseline", old, "--report", "./" + old).refuses("would replace the baseline")
+    shop.run("--baseline", old, bench.write("name.yaml", "name: bank")).refuses("another contract")
+    assert len(shop.server.requests) == sent
+
+
+def test_failed_runs_only_what_did_not_pass(bench):
+    shop = Shop(bench, "card")
+    old = shop.save()
+    shop.broken = set()
+    assert bench.run(shop.contract, "--failed", old).exits(0).selected() == {"cart.pay"}
+    assert "nothing to run" in bench.run(shop.contract, "--failed", shop.save(name="clean.json")).exits(3).stdout
+    bench.run(bench.contract(shop.server.url, CONTRACT), "--failed", old).refuses("cart.pay")
+
+
+def test_one_subject_of_a_check(bench):
+    contract = bench.contract(bench.serve(Payments()).url, CONTRACT + REFUND)
+
+    def judged(*flags):
+        outcome = bench.run(contract, *flags).exits(0)
+        return [check["subject"] for check in outcome.result["checks"] if check["verdict"] != "skip"]
+
+    assert judged("--only", "idempotency.distinct-keys@refund") == ["refund"]
+    assert judged("--only", "idempotency.distinct-keys", "--skip", "idempotency.*@refund") == ["pay"]
+    bench.run(contract, "--only", "idempotency.replay@refnud").refuses("idempotency.replay@refund")
+
+
+def test_the_printed_command_runs_the_finding_again(bench):
+    server = bench.serve(Payments(remembers_keys=False))
+    top = 'vars: {token: x, region: x}\nheaders: {Authorization: "Bearer ${token}", X-Region: "${region}"}'
+    contract = bench.contract(server.url, top, CONTRACT + REFUND, name="it's $(here).yaml")
+    env = {"MY_TOKEN": "a-secret-of-some-length"}
+    first = bench.run(contract, "--var", f"token={env['MY_TOKEN']}", "--var", "region=eu west", "--only",
+                      "idempotency.replay", env=env).exits(1)
+    command = first.checks("idempotency.replay")[1]["rerun"]
+    assert command in first.stdout and shlex.split(command)[0] == str(KONTRAK)
+    assert env["MY_TOKEN"] not in first.stdout + json.dumps(first.result)
+
+    server.requests.clear()
+    again = bench.start("sh", "-c", command + " --report result.json", env=env).finish().exits(1)
+    assert [check["verdict"] for check in again.checks("idempotency.replay")] == ["skip", "fail"]
+    sent = {(request.headers["Authorization"], request.headers["X-Region"]) for request in server.requests}
+    assert sent == {(f"Bearer {env['MY_TOKEN']}", "eu west")}
