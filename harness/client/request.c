@@ -136,6 +136,7 @@ static void go_to_replica(struct draft *draft)
     if (draft->outgoing->replica == 0 || length == 0 || strncmp(exchange->url, run->base_url, length) != 0 ||
         !strchr("/?", exchange->url[length]))
         return;
+    exchange->replica = draft->outgoing->replica;
     exchange->url = arena_printf(draft->arena, "%s%s", run->replicas[draft->outgoing->replica - 1],
                                  exchange->url + length);
     exchange->is_loopback = url_origin(&origin, draft->arena, exchange->url) && origin.is_loopback;

@@ -35,6 +35,7 @@ void check_judge(const struct check_run *check, const struct history *history, s
                                 .retry = script->retry,
                                 .section = script->subject.section,
                                 .sender_signature = check->runner->run->sender_signature,
+                                .target_skew = check->runner->run->base_skew.seconds,
                                 .finding = finding};
 
     if (script->judge && finding->verdict == VERDICT_PASS)

@@ -54,8 +54,13 @@ static int check_timestamp(struct judge_input *input, const struct move *move, c
     struct arena *arena = input->finding->arena;
     double tolerance = value_seconds(sender_key(input, "tolerance")), signed_at;
 
-    if (read_time(&signed_at, timestamp) && fabs(move->exchange->finished_unix - signed_at) <= tolerance + 1)
-        return 0;
+    if (read_time(&signed_at, timestamp)) {
+        double ahead = signed_at - move->exchange->finished_unix;
+
+        /* Either clock may be the one that is off. */
+        if (fmin(fabs(ahead), fabs(ahead - input->target_skew)) <= tolerance + 1)
+            return 0;
+    }
     cite(input, move,
          arena_printf(arena, "%.0f, give or take %s", move->exchange->finished_unix,
                       duration_text(arena, tolerance)),

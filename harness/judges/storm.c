@@ -86,6 +86,22 @@ static bool may_share_edge(const struct judge_input *input, const struct census 
            shift < first.last_admitted - first.began || shift + again->last_admitted - again->began > window;
 }
 
+static bool does_each_replica_keep_to(const struct judge_input *input, const char *label, size_t allowed)
+{
+    const struct value *replicas = value_get(input->contract, "replicas");
+    size_t most = 0;
+
+    for (size_t replica = 1; replica <= value_count(replicas); replica++) {
+        size_t admitted = 0;
+
+        FOR_EVIDENCE (move, input->history)
+            admitted += move_is_named(move, label) && move->is_admitted && move->exchange->replica == replica;
+        if (admitted > most)
+            most = admitted;
+    }
+    return most > 0 && most <= allowed;
+}
+
 static int judge_quota(struct judge_input *input)
 {
     struct arena *arena = input->finding->arena;
@@ -110,6 +126,8 @@ static int judge_quota(struct judge_input *input)
         return report(input, &census, VERDICT_INCONCLUSIVE, "; the edge of a window may explain that");
     if (use.fit != QUOTA_KEPT) {
         finding_compare(input->finding, arena_printf(arena, "at most %zu admitted", use.allowed), admitted);
+        if (does_each_replica_keep_to(input, label, use.allowed))
+            return report(input, &census, VERDICT_FAIL, ", but only since they went to different replicas");
         return report(input, &census, VERDICT_FAIL, "");
     }
     if (census.limited == 0)

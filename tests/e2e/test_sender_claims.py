@@ -8,6 +8,7 @@ import threading
 import time
 import uuid
 from contextlib import closing
+from email.utils import formatdate
 from urllib.parse import urlsplit
 
 from support import each, reply
@@ -112,6 +113,18 @@ class RefusesNonAscii(Shop):
 class MissignsThirdAttempt(Shop):
     def signed_text(self, event, attempt):
         return super().signed_text(event, attempt) if attempt < 3 else ""
+
+
+class SignsAhead(Shop):
+    def timestamp(self, event, attempt):
+        return int(time.time()) + 900
+
+
+class ClockAhead(SignsAhead):
+    def create(self, order, url):
+        answer = super().create(order, url)
+        answer.headers.append(("Date", formatdate(time.time() + 900, usegmt=True)))
+        return answer
 
 
 class RenamesThirdAttempt(Shop):
@@ -241,6 +254,8 @@ CLAIMS = [
     (SignsEscapedText, {"signature": "fail"}),
     (RefusesNonAscii, {"signature": "pass"}),
     (MissignsThirdAttempt, {"signature": "fail"}),
+    (SignsAhead, {"signature": "fail"}),
+    (ClockAhead, {"signature": "pass"}),
     (RenamesThirdAttempt, {"stable-id": "fail"}),
     (RenamesAndCounts, {"stable-id": "fail", "retries": "pass"}),
     (RefillsEachAttempt, {"retries": "pass", "stable-id": "pass", "envelope": "pass"}),

@@ -247,3 +247,23 @@ def test_a_gateway_that_responds_for_a_crashed_target_breaks_no_rule(bench):
     contract = bench.write("demo.yaml", demo.contract.replace(demo.url, bench.serve(forward_to(demo.url)).url))
     outcome = bench.run(contract, "--only", "dependency.crash", "--only", "trace.request-id")
     outcome.finds({"dependency.crash": "pass", "trace.request-id": "pass"})
+
+
+def test_a_counter_in_each_replica_is_named(bench):
+    def replica():
+        admitted, lock = [], threading.Lock()
+
+        def api(request):
+            with lock:
+                if sum(at > time.monotonic() - 1 for at in admitted) >= 10:
+                    return reply({}, 429, {"Retry-After": "1"})
+                admitted.append(time.monotonic())
+                return reply({"id": uuid.uuid4().hex}, 201)
+
+        return bench.serve(api).url
+
+    urls = [replica() for _ in range(3)]
+    contract = bench.contract(urls[0], "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
+                              "rate_limit: {operation: pay, limit: 10, window: 1s}", f"replicas: {urls}")
+    outcome = bench.run(contract, "--only", "rate.quota").finds({"rate.quota": "warn"})
+    assert "different replicas" in outcome.check("rate.quota")["message"]

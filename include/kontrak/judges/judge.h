@@ -9,6 +9,7 @@ struct judge_input {
     const struct value *contract, *section;
     const struct value *retry; /* of the section that the check is `for` */
     const struct signature *sender_signature;
+    double target_skew;       /* how far its clock is ahead of kontrak's, by its Date */
     const struct value *rule; /* the judge's parameters */
     struct finding *finding;  /* a pass until the judge says otherwise */
     bool has_chosen_evidence; /* if not, the whole history is cited */

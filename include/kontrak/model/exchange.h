@@ -70,6 +70,7 @@ struct exchange {
     bool was_reset;      /* or refused, while kontrak had other connections to the target */
     bool has_timed_out, timed_out_in_queue;
     bool is_noise;      /* a gateway error that nothing is to judge, unless it comes back */
+    size_t replica;     /* from 1; 0 for any other address */
     size_t in_flight;   /* how many requests were, with this one */
     bool was_too_large; /* the response passed a limit of kontrak's */
     bool lacked_socket; /* kontrak had no file descriptor for it */
