@@ -15,11 +15,20 @@ struct cursor {
     size_t at;
 };
 
+/* A quote ends the string that starts at `at` unless an odd number of backslashes stands before it. */
 static size_t string_end(struct bytes text, size_t at)
 {
-    for (at++; at < text.length && text.data[at] != '"'; at++)
-        at += text.data[at] == '\\';
-    return at;
+    const char *end = text.data + text.length;
+
+    for (const char *quote = text.data + at; (quote = memchr(quote + 1, '"', (size_t)(end - quote - 1)));) {
+        const char *before = quote - 1;
+
+        while (*before == '\\')
+            before--;
+        if ((quote - before) % 2 == 1)
+            return (size_t)(quote - text.data);
+    }
+    return text.length;
 }
 
 static int over_limit(struct error *err, struct place place, const char *beyond, size_t limit,
