@@ -1,13 +1,12 @@
 #include "kontrak/client/request.h"
 
-#include "multipart.h"
-
 #include "kontrak/base/encoding.h"
 #include "kontrak/client/identity.h"
 #include "kontrak/data/form.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/model/idempotency.h"
+#include "kontrak/model/multipart.h"
 #include "kontrak/model/payload.h"
 
 #include <string.h>

@@ -21,6 +21,25 @@ struct facets body_facets(const struct body *body)
     return facets;
 }
 
+static bool is_binary(const struct facets *facets)
+{
+    const char *type = value_text(facets_keyword(facets, "contentMediaType"));
+
+    if (value_is_text(facets_keyword(facets, "format"), "binary"))
+        return true;
+    return type && !text_mentions(type, "json") && !facets_keyword(facets, "contentEncoding");
+}
+
+bool body_takes_file(const struct body *body, const struct value *name)
+{
+    if (!body->content.is_multipart)
+        return false;
+    struct facets all = body_facets(body), member = facets_of_member(&all, value_bytes(name)),
+                  item = facets_of_item(&member, 0);
+
+    return is_binary(&member) || is_binary(&item);
+}
+
 static bool is_read_only(const struct facets *facets)
 {
     return value_is_true(facets_keyword(facets, "readOnly"));
@@ -172,6 +191,8 @@ static void add_spot(struct body *body, const struct spot *parent, const struct 
                         .facets = facets_of_member(&parent->facets, value_bytes(name)),
                         .depth = parent->depth + 1};
 
+    if (spot.depth == 1 && body_takes_file(body, name))
+        return;
     spot.names = parent->names ? arena_printf(body->arena, "%s.%s", parent->names, spot.folded) : spot.folded;
     spot.is_own = !strchr(names_unwrapped(body->arena, spot.names, body->noun), '.');
     if (body->spot_count < MAX_SPOTS && text_is_one_line(value_bytes(name)) && !strstr(name->text, "${") &&
@@ -202,8 +223,9 @@ static bool consider(struct body *body, const struct value *value, const char *e
 {
     struct facets facets = body_facets(body);
     struct body candidate = *body;
+    bool needs_fields = body->content.is_form || body->content.is_multipart;
 
-    if (!value || value->type == VALUE_NULL || (body->content.is_form && value->type != VALUE_MAP))
+    if (!value || value->type == VALUE_NULL || (needs_fields && value->type != VALUE_MAP))
         return false;
     candidate.value = without_read_only(value, &facets);
     candidate.example = example;
@@ -236,10 +258,17 @@ struct body body_new(struct arena *arena, const char *noun)
 
 void body_check(struct openapi *api, const struct endpoint *endpoint, const struct content *content)
 {
+    struct facets facets = {.arena = api->arena};
+
+    facets_add(&facets, content->schema);
     if (content->is_foreign)
-        openapi_fault(api, endpoint->node.value, "its body is neither JSON nor a URL-encoded form");
-    if (content->fault && !content->schema && content_examples(api, content)->count == 0 && !api->fault)
+        openapi_fault(api, endpoint->node.value, "its body is neither JSON nor a form");
+    /* Only a schema says which parts are files. */
+    if (content->fault && !content->schema && !api->fault &&
+        (content->is_multipart || content_examples(api, content)->count == 0))
         api->fault = content->fault;
+    if (content->is_multipart && facets_names(&facets, "properties")->count == 0)
+        openapi_fault(api, endpoint->node.value, "the document does not name the parts of its body");
 }
 
 struct body body_make(struct openapi *api, const struct endpoint *endpoint)

@@ -36,6 +36,8 @@ void body_check(struct openapi *api, const struct endpoint *endpoint, const stru
 /* The first example that fits the schema; else a value made from the schema; else whatever there is. */
 struct body body_make(struct openapi *api, const struct endpoint *endpoint);
 struct facets body_facets(const struct body *body);
+/* Whether that member of a multipart body is a file. */
+bool body_takes_file(const struct body *body, const struct value *name);
 void body_find_spots(struct body *body);
 /* Sets the member unless that spoils the fit. */
 bool body_try(struct body *body, const struct spot *spot, const struct value *value);

@@ -204,6 +204,12 @@ void body_place_ref(struct body *body)
         body->ref = shown;
 }
 
+/* What lies deeper in a multipart body is sent as one text. */
+static bool can_vary(const struct body *body, const struct spot *spot)
+{
+    return !body->content.is_multipart || spot->depth == 1;
+}
+
 static const struct value *other_amount(const struct body *body, const struct spot *spot, bool is_capped)
 {
     struct arena *arena = body->arena;
@@ -238,18 +244,19 @@ const struct value *body_variation(const struct body *body, bool is_capped)
     const struct value *other;
 
     for (size_t i = 0; i < body->spot_count; i++)
-        if ((other = other_amount(body, &body->spots[i], is_capped)))
+        if (can_vary(body, &body->spots[i]) && (other = other_amount(body, &body->spots[i], is_capped)))
             return pair_of(body->arena, body->spots[i].path, other);
     /* A probe would not see what a request with another ${ref} did, so that is changed last. */
     for (size_t i = 0; i < body->spot_count; i++) {
         const struct spot *spot = &body->spots[i];
 
         other = template_of(body->arena, "other${ref}");
-        if (spot->is_own && words_have("description title note notes memo comment", spot->folded) &&
+        if (spot->is_own && can_vary(body, spot) &&
+            words_have("description title note notes memo comment", spot->folded) &&
             !spot_is_taken(body, spot) && (!spot->value || spot->value->type == VALUE_STRING) &&
             body_try(&trial, spot, other))
             return pair_of(body->arena, spot->path, other);
     }
-    other = body->ref ? put_ref(&trial, body->ref, "2") : NULL;
+    other = body->ref && can_vary(body, body->ref) ? put_ref(&trial, body->ref, "2") : NULL;
     return other ? pair_of(body->arena, body->ref->path, other) : NULL;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum media_rank { MEDIA_OTHER, MEDIA_FORM, MEDIA_ANY, MEDIA_LIKE_JSON, MEDIA_JSON };
+enum media_rank { MEDIA_OTHER, MEDIA_MULTIPART, MEDIA_FORM, MEDIA_ANY, MEDIA_LIKE_JSON, MEDIA_JSON };
 enum { MAX_OUTLINE_DEPTH = 3, MAX_OUTLINE_MEMBERS = 40 };
 
 static enum media_rank rank_of(struct arena *arena, const char *written)
@@ -19,7 +19,9 @@ static enum media_rank rank_of(struct arena *arena, const char *written)
         return MEDIA_ANY;
     if (text_ends_with(type, "+json") || text_ends_with(type, "/json"))
         return MEDIA_LIKE_JSON;
-    return strcasecmp(type, "application/x-www-form-urlencoded") == 0 ? MEDIA_FORM : MEDIA_OTHER;
+    if (strcasecmp(type, "application/x-www-form-urlencoded") == 0)
+        return MEDIA_FORM;
+    return strcasecmp(type, "multipart/form-data") == 0 ? MEDIA_MULTIPART : MEDIA_OTHER;
 }
 
 static void load_schema(struct content *content, struct openapi *api)
@@ -61,6 +63,7 @@ static bool take_type(struct content *content, enum media_rank *best, struct are
     *best = rank;
     content->type = rank == MEDIA_LIKE_JSON ? type->text : NULL;
     content->is_form = rank == MEDIA_FORM;
+    content->is_multipart = rank == MEDIA_MULTIPART;
     return true;
 }
 
@@ -101,6 +104,14 @@ static struct node form_of_parameters(struct openapi *api, struct nodes paramete
     return (struct node){properties->count > 0 ? schema : NULL, api->root.file, ""};
 }
 
+static bool has_file_parameter(struct nodes parameters)
+{
+    for (size_t i = 0; i < parameters.count; i++)
+        if (strcmp(node_text(parameters.items[i], "type"), "file") == 0)
+            return true;
+    return false;
+}
+
 static struct content content_of_swagger_request(struct openapi *api, const struct endpoint *endpoint)
 {
     const struct value *own = value_get(endpoint->node.value, "consumes"),
@@ -114,7 +125,8 @@ static struct content content_of_swagger_request(struct openapi *api, const stru
     if (content.node.value) {
         content.schema = schema_repaired(api, content.node);
         content.type = NULL;
-        content.is_form = true;
+        content.is_multipart = content.is_multipart || has_file_parameter(parameters);
+        content.is_form = !content.is_multipart;
     }
     for (size_t i = 0; !content.node.value && i < parameters.count; i++) {
         if (strcmp(node_text(parameters.items[i], "in"), "body") == 0) {

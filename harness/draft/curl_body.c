@@ -8,6 +8,9 @@
 #include "yaml_writer.h"
 
 #include <string.h>
+#include <unistd.h>
+
+enum { MAX_PARTS = 200 };
 
 const char *curl_header(const struct curl_command *command, const char *name)
 {
@@ -45,13 +48,50 @@ static const char *parameter_of(struct arena *arena, const char *header, const c
     return NULL;
 }
 
-static const struct value *file_part(struct arena *arena, const char *path, const char *type)
+/* As curl guesses it. */
+static const char *type_by_name(const char *file)
 {
-    struct value *part = pair_of(arena, "file", value_string(arena, path));
+    static const struct {
+        const char *ending, *type;
+    } known[] = {{".gif", "image/gif"},      {".jpg", "image/jpeg"},    {".jpeg", "image/jpeg"},
+                 {".png", "image/png"},      {".svg", "image/svg+xml"}, {".txt", "text/plain"},
+                 {".htm", "text/html"},      {".html", "text/html"},    {".pdf", "application/pdf"},
+                 {".xml", "application/xml"}};
+    const char *ending = strrchr(file, '.');
 
-    if (type && *type)
-        value_set(arena, part, "type", value_string(arena, type));
+    for (size_t i = 0; ending && i < COUNT_OF(known); i++)
+        if (strcasecmp(ending, known[i].ending) == 0)
+            return known[i].type;
+    return "application/octet-stream";
+}
+
+static const struct value *file_part(struct arena *arena, const char *file, bool is_path, const char *type)
+{
+    struct value *part = value_map(arena);
+
+    if (is_path)
+        value_set(arena, part, "file", value_string(arena, file));
+    if (!type || !text_is_one_line(bytes_of(type)) || !strchr(type, '/'))
+        type = type_by_name(file);
+    value_set(arena, part, "type", value_string(arena, type));
     return part;
+}
+
+static int add_part(struct curl_command *command, const char *name, const struct value *part,
+                    struct place place, struct error *err)
+{
+    struct arena *arena = command->arena;
+    struct value *texts = command->body ? value_clone(arena, command->body) : value_map(arena);
+
+    if (value_get(texts, name) || value_get(command->files, name))
+        return shell_error(err, place,
+                           "two parts have one name, which a contract cannot say; keep one of them");
+    if (texts->count + command->files->count == MAX_PARTS)
+        return shell_error(err, place, "this body has too many parts for a contract");
+    value_set(arena, value_is_scalar(part) ? texts : command->files, name, part);
+    command->body_key = "multipart";
+    command->body = texts;
+    return 0;
 }
 
 /* As Postman writes each value. */
@@ -67,9 +107,10 @@ static const char *unquoted(struct arena *arena, const char *text)
     return plain.data;
 }
 
-int curl_part_read(struct value *parts, struct arena *arena, const struct value *argument, bool is_literal,
+int curl_part_read(struct curl_command *command, const struct value *argument, bool is_literal,
                    struct error *err)
 {
+    struct arena *arena = command->arena;
     char *content = arena_strdup(arena, argument->text);
     const char *name = strsep(&content, "=");
 
@@ -82,15 +123,19 @@ int curl_part_read(struct value *parts, struct arena *arena, const struct value 
 
     if (!is_literal)
         text = *text == '"' ? unquoted(arena, text) : arena_copy(arena, text, strcspn(text, ";"));
-    value_set(arena, parts, name,
-              is_file ? file_part(arena, text, parameter_of(arena, content, "type"))
-                      : value_string(arena, text));
-    return 0;
+    if (!is_file)
+        return add_part(command, name, value_string(arena, text), argument->place, err);
+    /* API clients write a placeholder such as /path/to/file. */
+    bool is_path = strstr(text, MARK_OPEN) || access(text, R_OK) == 0;
+
+    return add_part(command, name, file_part(arena, text, is_path, parameter_of(arena, content, "type")),
+                    argument->place, err);
 }
 
-/* One part as a browser sent it. Of a file, only the name is kept. */
-static void add_sent_part(struct value *parts, struct arena *arena, char *text)
+/* One part as a browser sent it. It does not say where a file came from. */
+static int add_sent_part(struct curl_command *command, char *text, struct error *err)
 {
+    struct arena *arena = command->arena;
     const char *name = NULL, *file = NULL, *type = NULL;
 
     strsep(&text, "\n");
@@ -104,32 +149,36 @@ static void add_sent_part(struct value *parts, struct arena *arena, char *text)
         }
     }
     if (!name || !*name || (file && !*file))
-        return;
+        return 0;
+    if (file)
+        return add_part(command, name, file_part(arena, file, false, type), command->place, err);
     size_t length = text ? strlen(text) : 0;
 
     if (length > 0 && text[length - 1] == '\n')
         length--;
     if (length > 0 && text[length - 1] == '\r')
         length--;
-    value_set(arena, parts, name,
-              file ? file_part(arena, file, type)
-                   : value_string(arena, arena_copy(arena, text ? text : "", length)));
+    return add_part(command, name, value_string(arena, arena_copy(arena, text ? text : "", length)),
+                    command->place, err);
 }
 
-static const struct value *sent_parts(struct arena *arena, struct bytes data, const char *boundary)
+static int read_sent_parts(struct curl_command *command, struct bytes data, const char *boundary,
+                           struct error *err)
 {
-    const char *line = arena_printf(arena, "--%s", boundary), *end = data.data + data.length;
+    const char *line = arena_printf(command->arena, "--%s", boundary), *end = data.data + data.length;
     const char *at = memmem(data.data, data.length, line, strlen(line));
-    struct value *parts = value_map(arena);
 
-    while (at && parts->count <= MAX_CURL_FIELDS) {
+    while (at) {
         const char *start = at + strlen(line);
 
         at = memmem(start, (size_t)(end - start), line, strlen(line));
-        if (at)
-            add_sent_part(parts, arena, arena_copy(arena, start, (size_t)(at - start)));
+        if (at && add_sent_part(command, arena_copy(command->arena, start, (size_t)(at - start)), err) < 0)
+            return -1;
     }
-    return parts;
+    if (!command->body)
+        return shell_error(err, command->place,
+                           "the multipart body of this command has no parts; write each as -F name=text");
+    return 0;
 }
 
 int curl_body_read(struct curl_command *command, struct bytes data, struct error *err)
@@ -142,10 +191,9 @@ int curl_body_read(struct curl_command *command, struct bytes data, struct error
 
     if (data.length == 0)
         return 0;
-    if (boundary && *boundary && text_mentions(type, "multipart/form-data")) {
-        command->body_key = "multipart";
-        command->body = sent_parts(arena, data, boundary);
-    } else if (first == '{' || first == '[' || text_mentions(type, "json")) {
+    if (boundary && *boundary && text_mentions(type, "multipart/form-data"))
+        return read_sent_parts(command, data, boundary, err);
+    if (first == '{' || first == '[' || text_mentions(type, "json")) {
         command->body_key = "json";
         if (json_read(&command->body, arena, data, &problem) < 0)
             return shell_error(

@@ -77,7 +77,6 @@ struct parser {
     struct arena *arena;
     const struct value *url;
     struct buffer data;
-    struct value *parts;
     bool has_data, is_json, is_get;
     struct error *err;
 };
@@ -240,7 +239,7 @@ static int apply(struct parser *parser, enum effect effect, const char *option, 
         return read_tls_file(parser, option, argument);
     case PART:
     case PART_LITERAL:
-        return curl_part_read(parser->parts, parser->arena, argument, effect == PART_LITERAL, parser->err);
+        return curl_part_read(command, argument, effect == PART_LITERAL, parser->err);
     case DATA:
     case DATA_RAW:
     case DATA_ENCODED:
@@ -350,7 +349,7 @@ static int parse(struct parser *parser, const struct value *words, size_t at)
     if (!parser->url)
         return shell_error(parser->err, command->place, "this command has no URL");
     if (!command->method)
-        command->method = !parser->is_get && (parser->has_data || parser->parts->count > 0) ? "POST" : "GET";
+        command->method = !parser->is_get && (parser->has_data || command->body_key) ? "POST" : "GET";
     return 0;
 }
 
@@ -368,11 +367,10 @@ static int finish(struct parser *parser)
         pairs_add(parser->arena, command->query, parser->data.data);
         return 0;
     }
-    if (parser->parts->count == 0)
-        return curl_body_read(command, buffer_bytes(&parser->data), parser->err);
-    command->body_key = "multipart";
-    command->body = parser->parts;
-    return 0;
+    if (command->body_key && parser->has_data)
+        return shell_error(parser->err, command->place,
+                           "this command has both -F and -d, and a request has one body");
+    return curl_body_read(command, buffer_bytes(&parser->data), parser->err);
 }
 
 /* The index after the program's name, or 0 if it is not curl. A prompt or assignments may come first. */
@@ -418,13 +416,13 @@ int curl_command_read(struct curl_command *out, struct arena *arena, const char 
         struct parser parser = {.command = ARENA_NEW(arena, struct curl_command),
                                 .arena = arena,
                                 .data = buffer_new(arena),
-                                .parts = value_map(arena),
                                 .err = err};
 
         *parser.command = (struct curl_command){.arena = arena,
                                                 .place = words->items[0]->place,
                                                 .query = value_map(arena),
                                                 .headers = value_map(arena),
+                                                .files = value_map(arena),
                                                 .tls = value_map(arena)};
         has_curl = true;
         if (parse(&parser, words, start) < 0)

@@ -13,10 +13,11 @@ struct curl_command {
     const char *path;
     /* Names and values. A name may come more than once in `query`, and in `body` if that is a form. */
     struct value *query, *headers;
-    const char *body_key; /* "json", "form" or "multipart"; NULL if there is no body */
-    const struct value *body;
-    const char *user;  /* name:password */
-    const char *sigv4; /* aws:amz:region:service */
+    const char *body_key;     /* "json", "form" or "multipart"; NULL if there is no body */
+    const struct value *body; /* of a multipart one, the text parts */
+    struct value *files; /* and the others, as {file, type}; `file` is absent if the command has no path */
+    const char *user;    /* name:password */
+    const char *sigv4;   /* aws:amz:region:service */
     struct value *tls;
 };
 
@@ -32,5 +33,5 @@ void pairs_add(struct arena *arena, struct value *pairs, const char *encoded);
 /* Takes what -d and the like gave. */
 int curl_body_read(struct curl_command *command, struct bytes data, struct error *err);
 /* Takes one -F. */
-int curl_part_read(struct value *parts, struct arena *arena, const struct value *argument, bool is_literal,
+int curl_part_read(struct curl_command *command, const struct value *argument, bool is_literal,
                    struct error *err);

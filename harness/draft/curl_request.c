@@ -36,7 +36,7 @@ static int check_command(const struct curl_command *command, struct error *err)
 {
     size_t count = count_fields(command->body) + count_fields(command->query) +
                    count_fields(command->headers) + count_fields(command->tls) +
-                   count_fields(value_string(command->arena, command->path));
+                   count_fields(command->files) + count_fields(value_string(command->arena, command->path));
 
     for (const char *at = command->path; (at = strchr(at, '/')); at++)
         count++;
@@ -47,8 +47,8 @@ static int check_command(const struct curl_command *command, struct error *err)
         if (header->value->count > 0 && !text_is_one_line(value_bytes(header->value)))
             return shell_error(err, command->place,
                                "a header of this command has a line break or a control character");
-    if (command->sigv4 || (command->body_key && strcmp(command->body_key, "multipart") == 0))
-        return shell_error(err, command->place, "a contract cannot send a multipart body or sign for AWS");
+    if (command->sigv4)
+        return shell_error(err, command->place, "a contract cannot sign for AWS");
     return 0;
 }
 
@@ -77,7 +77,8 @@ static void read_variables(struct making *making)
     const struct curl_command *command = &making->command;
     struct curl_draft *curl = making->curl;
     const char *texts[] = {command->origin, command->path, command->user ? command->user : ""};
-    const struct value *trees[] = {command->headers, command->query, command->body, command->tls};
+    const struct value *trees[] = {command->headers, command->query, command->body, command->files,
+                                   command->tls};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         note_own_variables(curl->draft, value_string(command->arena, texts[i]));
@@ -233,6 +234,25 @@ static const struct value *path_template(struct arena *arena, const char *text)
     return marks_to_templates(arena, template_of(arena, "%s", text));
 }
 
+/* The files come last, which is where some servers insist on them. */
+static const struct value *with_files(const struct making *making, const struct value *texts)
+{
+    struct arena *arena = making->command.arena;
+    struct value *parts = value_clone(arena, texts);
+
+    FOR_MEMBERS (given, marks_to_templates(arena, making->command.files)) {
+        const struct value *file = value_get(given->value, "file");
+
+        if (!file)
+            file = template_of(arena, "%s", draft_file(making->curl->draft, given->key->text));
+        struct value *part = pair_of(arena, "file", file);
+
+        value_set(arena, part, "type", value_get(given->value, "type"));
+        value_add(arena, parts, given->key, part);
+    }
+    return parts;
+}
+
 static void make_request(struct making *making, const struct value *own_headers)
 {
     struct arena *arena = making->command.arena;
@@ -257,7 +277,8 @@ static void make_request(struct making *making, const struct value *own_headers)
                     value_string(arena, "application/x-www-form-urlencoded"));
         value_set(arena, request, "body", template_of(arena, "%s", encoded(arena, body)));
     } else if (body) {
-        value_set(arena, request, making->command.body_key, body);
+        value_set(arena, request, making->command.body_key,
+                  making->command.files->count > 0 ? with_files(making, body) : body);
         curl->vary = curl->idempotency ? body_variation(&making->body, false) : NULL;
     }
     curl->request = request;

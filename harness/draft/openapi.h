@@ -78,7 +78,7 @@ struct nodes endpoint_responses(struct openapi *api, const struct endpoint *endp
 struct content {
     struct node node; /* has the schema and the examples; absent if it is neither JSON nor a form */
     const char *type;
-    bool is_form, is_foreign;
+    bool is_form, is_multipart, is_foreign;
     const struct schema *schema; /* NULL if it has none, or none that loads even when repaired */
     const char *pointer;         /* to the schema, in node.file; NULL if a contract cannot refer to it */
     const struct error *fault;   /* why it does not load as it is written */

@@ -136,7 +136,7 @@ static void write_request_schema(struct draft *draft, const struct body *body)
     if (body->content.fault)
         yaml_writer_comment(&draft->writer, "The request's schema does not load: %s",
                             fault_text(draft->arena, body->content.fault));
-    if (!body->content.pointer)
+    if (!body->content.pointer || body->content.is_multipart)
         return;
     const struct value *reference = schema_reference(draft->arena, &body->content);
 

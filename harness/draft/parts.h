@@ -119,6 +119,12 @@ bool endpoint_pays_out(struct arena *arena, const struct endpoint *endpoint);
 /* Makes every amount small, and adds one if there is none. False if the body has no way to say one. */
 bool amounts_make_small(struct body *body);
 
+/* upload.c */
+/* The variable that holds the path of the file for that part, as ${env.NAME}. */
+const char *draft_file(struct draft *draft, const char *part);
+/* A request's `multipart`. */
+const struct value *upload_parts(struct draft *draft, const struct body *body);
+
 /* test_mode.c */
 bool test_mode_is_name(struct arena *arena, const char *name);
 /* What puts a flag of that name on the test side; NULL if it is no such flag. `now` may be NULL. */

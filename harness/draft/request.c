@@ -204,6 +204,9 @@ static void fill_body(struct making *making, struct operation *operation, const 
 
         if (value_is_text(operation->key.location, spot->path)) {
             body_try(body, spot, template_of(arena, "%s", key_text));
+        } else if (body->content.is_multipart && spot->depth > 1 && key_is_name(arena, spot->name, NULL)) {
+            /* A contract cannot point into a part, and a fixed key would make every request a replay. */
+            body_try(body, spot, template_of(arena, "${uuid()}"));
         } else if ((variable = capture_of(making, maker_of(&making->draft->api, spot)))) {
             value_set(arena, body->stand_ins, variable, spot->value);
             body_try(body, spot, template_of(arena, "${%s}", variable));
@@ -251,7 +254,9 @@ static struct operation build(struct making *making, const struct endpoint *endp
     if (content->type)
         request_add(draft->arena, operation.request, "headers", "Content-Type",
                     value_string(draft->arena, content->type));
-    if (operation.body.value)
+    if (content->is_multipart && !api->fault)
+        value_set(draft->arena, operation.request, "multipart", upload_parts(draft, &operation.body));
+    else if (operation.body.value)
         value_set(draft->arena, operation.request, content->is_form ? "form" : "json", operation.body.value);
     return operation;
 }

@@ -8,6 +8,7 @@
 #include "kontrak/data/json.h"
 #include "kontrak/data/template.h"
 #include "kontrak/io/task.h"
+#include "kontrak/model/multipart.h"
 #include "kontrak/secrets/learn.h"
 
 #include <string.h>
@@ -77,10 +78,16 @@ static int set_body(struct exchange *exchange, const struct outgoing *outgoing, 
 {
     const struct value *json = value_get(outgoing->request, "json"),
                        *form = value_get(outgoing->request, "form"),
-                       *exact = value_get(outgoing->request, "body"), *filled;
+                       *exact = value_get(outgoing->request, "body"),
+                       *parts = value_get(outgoing->request, "multipart"), *filled;
     struct buffer text = buffer_new(exchange->arena);
 
-    exchange->has_body = json || form || exact;
+    exchange->has_body = json || form || exact || parts;
+    if (parts) {
+        if (template_fill(&filled, exchange->arena, parts, scope, err) < 0)
+            return -1;
+        return multipart_write(exchange, filled, filled, false, err);
+    }
     if (exact)
         return template_text(&exchange->request.body, exchange->arena, exact, scope, NULL, err);
     if (!exchange->has_body)

@@ -87,18 +87,29 @@ static bool sends_broken_body(const struct trial *trial)
     return value_count(value_get(trial->curl->request, "json")) > 0;
 }
 
+static const char *uploads_of(const struct trial *trial)
+{
+    struct buffer lines = buffer_new(trial->arena);
+
+    FOR_MEMBERS (part, value_get(trial->curl->request, "multipart"))
+        if (value_get(part->value, "file"))
+            buffer_printf(&lines, "    each with the file %s\n",
+                          trial_quote(trial, value_bytes(value_get(part->value, "file"))));
+    return lines.data;
+}
+
 const char *trial_plan(const struct trial *trial)
 {
     const char *method = value_text(value_get(trial->curl->request, "method"));
 
-    return arena_printf(trial->arena,
-                        "Sending to %s, with the command's credentials:\n"
-                        "  %s %s as drafted, 3 times, which may make 3 real resources\n%s"
-                        "  at most %d GETs of that collection and of what was made\n",
-                        trial->origin.text, method ? method : "POST",
-                        trial_quote(trial, value_bytes(value_get(trial->curl->request, "path"))),
-                        sends_broken_body(trial) ? "  the same once with broken JSON, to see an error\n" : "",
-                        MAX_READS);
+    return arena_printf(
+        trial->arena,
+        "Sending to %s, with the command's credentials:\n"
+        "  %s %s as drafted, 3 times, which may make 3 real resources\n%s%s"
+        "  at most %d GETs of that collection and of what was made\n",
+        trial->origin.text, method ? method : "POST",
+        trial_quote(trial, value_bytes(value_get(trial->curl->request, "path"))), uploads_of(trial),
+        sends_broken_body(trial) ? "  the same once with broken JSON, to see an error\n" : "", MAX_READS);
 }
 
 static bool repeats_first(const struct trial *trial, const struct write *write)

@@ -1,9 +1,7 @@
 """Multipart bodies, and locations in cookies and in text that is not JSON."""
 
-import email
-import email.policy
-
 from support import Answer, each, reply
+from support.server import parts_of
 
 UPLOAD = """
 trust_responses: true
@@ -16,14 +14,6 @@ PAGE = Answer(200, "<p>é</p><row>a1</row><row>b2</row>".encode(), [
     ("Set-Cookie", "slip=s-77; HttpOnly; Comment=theme=light"),
     ("Location", "/loans/L9?fresh=1"),
 ])
-
-
-def parts_of(request):
-    head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
-    message = email.message_from_bytes(head + request.body, policy=email.policy.HTTP)
-    assert message.get_content_type() == "multipart/form-data" and not message.defects
-    return [(part.get_param("name", header="Content-Disposition"), part.get_filename(), part.get_content_type(),
-             part.get_payload(decode=True)) for part in message.iter_parts()]
 
 
 def test_parts_arrive_whole_and_in_order(bench):

@@ -9,6 +9,7 @@ from .bench import Bench
 from .server import reply
 
 EDITOR_LINE = "# yaml-language-server: $schema=kontrak.schema.json\n"
+UPLOAD = "upload.bin"
 STUB = re.compile(r"^( *)#(?=\w)", re.MULTILINE)
 
 
@@ -23,7 +24,8 @@ def post(schema: Any = None, example: Any = None, status: str = "201", **more: A
 
 
 def environment(names: list[str], url: str = "http://127.0.0.1:1") -> dict[str, str]:
-    return {name: url if name.endswith("URL") else "value" for name in names}
+    values = {name: url if name.endswith("URL") else "value" for name in names}
+    return values | {name: UPLOAD for name in names if name.startswith("API_FILE")}
 
 
 def check_stubs(bench: Bench, text: str) -> None:
@@ -77,6 +79,7 @@ def draft_of_curl(bench: Bench, command: str | bytes) -> Draft:
 def loaded(bench: Bench, text: str) -> Draft:
     """Asserts that it loads with the variables that it names, and with its stubs uncommented."""
     made = Draft(bench, text)
+    bench.write(UPLOAD, "a file")
     assert made.text.startswith(EDITOR_LINE)
     bench.kontrak("validate", bench.write("api.yaml", made.text), env=environment(made.variables)).exits(0)
     check_stubs(bench, made.text)

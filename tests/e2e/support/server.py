@@ -1,5 +1,6 @@
 """An HTTP(S) server on loopback that records each request and answers as a test's script says."""
 
+import email.policy
 import json
 import ssl
 import sys
@@ -46,6 +47,15 @@ def in_turn(*answers: Answer) -> Script:
     """Gives the responses in order, and then repeats the last."""
     pending = iter(answers)
     return lambda request: next(pending, answers[-1])
+
+
+def parts_of(request: Request) -> list[tuple[Any, ...]]:
+    """The name, file name, type and content of each part of a multipart body."""
+    head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
+    message = email.message_from_bytes(head + request.body, policy=email.policy.HTTP)
+    assert message.get_content_type() == "multipart/form-data" and not message.defects
+    return [(part.get_param("name", header="Content-Disposition"), part.get_filename(), part.get_content_type(),
+             part.get_payload(decode=True)) for part in message.iter_parts()]
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,6 +1,6 @@
 /* libcurl's MIME draws a new boundary for each transfer and does not hand out its bytes, which a duplicate, a
  * signature, a race and the evidence all need. */
-#include "multipart.h"
+#include "kontrak/model/multipart.h"
 
 #include "kontrak/base/file.h"
 #include "kontrak/data/json.h"
