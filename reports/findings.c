@@ -27,33 +27,6 @@ bool check_is_required_skip(const json_t *check)
     return field_is(check, "verdict", "skip") && verdict_lacks_required(check);
 }
 
-static bool is_false_at(struct arena *arena, const json_t *tree, const char *path)
-{
-    char *rest = arena_strdup(arena, path);
-
-    while (rest && json_is_object(tree))
-        tree = json_object_get(tree, strsep(&rest, "."));
-    return json_is_false(tree);
-}
-
-bool check_is_turned_off(struct arena *arena, const json_t *result, const json_t *check)
-{
-    const json_t *contract = json_object_get(result, "contract"), *operation;
-    json_t *operations = json_object_get(contract, "operations");
-    const char *key = field_text(check, "missing"), *name;
-
-    if (!*key)
-        return false;
-    if (is_false_at(arena, contract, key))
-        return true;
-    if (*field_text(check, "subject"))
-        return is_false_at(arena, json_object_get(operations, field_text(check, "subject")), key);
-    json_object_foreach (operations, name, operation)
-        if (!is_false_at(arena, operation, key))
-            return false;
-    return json_object_size(operations) > 0;
-}
-
 bool check_is_of_control(const json_t *check)
 {
     return json_is_true(json_object_get(check, "control"));
@@ -285,6 +258,8 @@ static const char *missing_key(struct arena *arena, const json_t *check)
 {
     if (!is_plain_skip(check) || !*field_text(check, "missing"))
         return NULL;
+    if (*field_text(check, "turned_off"))
+        return arena_printf(arena, "%s is false", field_text(check, "turned_off"));
     return arena_printf(arena, "add %s", field_text(check, "missing"));
 }
 
@@ -302,16 +277,8 @@ static const char *other_skip_key(struct arena *arena, const json_t *check)
 json_t *result_skips(struct arena *arena, const json_t *result)
 {
     const json_t *checks = json_object_get(result, "checks");
-    json_t *wanted = json_kept(arena, json_array()), *off = json_kept(arena, json_array()), *check;
-    size_t i;
+    json_t *groups = checks_grouped(arena, checks, missing_key);
 
-    json_array_foreach (checks, i, check)
-        if (is_plain_skip(check))
-            json_array_append(check_is_turned_off(arena, result, check) ? off : wanted, check);
-    json_t *groups = checks_grouped(arena, wanted, missing_key);
-
-    if (json_array_size(off) > 0)
-        json_object_set(groups, "turned off", off);
     json_object_update(groups, checks_grouped(arena, checks, other_skip_key));
     return groups;
 }

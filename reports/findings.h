@@ -5,8 +5,6 @@
 
 /* Skipped though the contract requires it. One that is left to another shard does not count. */
 bool check_is_required_skip(const json_t *check);
-/* Skipped for want of a key that the contract itself sets to false. */
-bool check_is_turned_off(struct arena *arena, const json_t *result, const json_t *check);
 bool check_is_of_control(const json_t *check);
 
 /* Such as "FAIL", or "REQUIRED" for a required skip. */

@@ -3,7 +3,9 @@
 #include "kontrak/result/field.h"
 #include "text.h"
 
-enum { WIDEST_LABEL = 28, ROOM_FOR_RESPONSE = 22, WIDEST_STEP = 2, END_LINES = 3 };
+#include <stdint.h>
+
+enum { WIDEST_LABEL = 28, WIDEST_RESPONSE = 36, WIDEST_STEP = 2 };
 
 static size_t moments_before(const struct history_layout *layout, double moment)
 {
@@ -41,14 +43,15 @@ static enum style style_of(const json_t *move)
     return field_is(move, "result", "refused") ? STYLE_DOUBTFUL : STYLE_UNKNOWN;
 }
 
-static size_t widest_label(struct arena *arena, const struct history_layout *layout)
+static size_t widest_of(struct arena *arena, const struct history_layout *layout, const char *key,
+                        size_t limit)
 {
     size_t widest = 0;
 
     for (size_t i = 0; i < layout->count; i++) {
-        size_t width = text_width(text_visible(arena, field_text(layout->rows[i].move, "move")));
+        size_t width = text_width(text_visible(arena, field_text(layout->rows[i].move, key)));
 
-        if (width > widest && width <= WIDEST_LABEL)
+        if (width > widest && width <= limit)
             widest = width;
     }
     return widest;
@@ -69,11 +72,13 @@ static void put_bar(struct page *page, const struct history_row *row, size_t ste
 void page_put_history(struct page *page, size_t column, const json_t *check)
 {
     struct history_layout layout = history_lay_out(check);
-    size_t bars = column + widest_label(page->arena, &layout) + 2, width = layout.steps * WIDEST_STEP;
+    size_t bars = column + widest_of(page->arena, &layout, "move", WIDEST_LABEL) + 2;
+    size_t after = 2 + widest_of(page->arena, &layout, "response", WIDEST_RESPONSE) + text_width(" ◀");
+    size_t width = layout.steps * WIDEST_STEP;
 
     if (layout.count == 0)
         return;
-    while (width > layout.count && bars + width + ROOM_FOR_RESPONSE > page->width)
+    while (width > layout.count && bars + width + after > page->width)
         width--;
     page_tab(page, PAGE_INDENT);
     page_put(page, STYLE_DIM, "timeline");
@@ -92,5 +97,5 @@ void page_put_history(struct page *page, size_t column, const json_t *check)
     if (!*layout.end)
         return;
     page_tab(page, column);
-    page_wrap(page, STYLE_PLAIN, arena_printf(page->arena, "in the end: %s", layout.end), END_LINES);
+    page_wrap(page, STYLE_PLAIN, arena_printf(page->arena, "in the end: %s", layout.end), SIZE_MAX);
 }

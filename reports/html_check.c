@@ -66,7 +66,8 @@ static void add_facts(struct buffer *out, const json_t *check)
     html_fact(out, "Cases", cases_markup(arena, check));
     html_fact(out, "Waiver", waiver_markup(arena, json_object_get(check, "waiver")));
     html_fact(out, "Skipped as", html_field(arena, check, "reason"));
-    html_fact(out, "Key to add", as_code(arena, field_text(check, "missing")));
+    if (!json_object_get(check, "turned_off"))
+        html_fact(out, "Key to add", as_code(arena, field_text(check, "missing")));
     if (field_number(check, "shard") > 0)
         html_fact(out, "Left to", arena_printf(arena, "shard %.0f", field_number(check, "shard")));
     if (is_blocked)

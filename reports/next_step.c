@@ -15,7 +15,7 @@ static const char *lacked_key(struct arena *arena, const json_t *check)
     const char *key = field_text(check, "missing"), *name = field_text(check, "subject");
     const char *owner = arena_printf(arena, "operations.%s.", name);
 
-    if (!field_is(check, "verdict", "skip") || !*key)
+    if (!field_is(check, "verdict", "skip") || !*key || json_object_get(check, "turned_off"))
         return NULL;
     return strncmp(key, owner, strlen(owner)) == 0
                ? arena_printf(arena, "operations.NAME.%s", key + strlen(owner))
@@ -46,36 +46,41 @@ static struct lead best_lead(json_t *groups, bool takes_roles)
     return best;
 }
 
-static bool has_failed_control(const json_t *result)
+/* What keeps checks that are on from a verdict comes before any that are not on. */
+static const char *what_blocks(struct arena *arena, const json_t *result)
 {
+    size_t behind_control = 0, without_probe = 0, i;
     const json_t *check;
-    size_t i;
 
-    json_array_foreach (json_object_get(result, "checks"), i, check)
-        if (check_is_of_control(check))
-            return true;
-    return false;
+    json_array_foreach (json_object_get(result, "checks"), i, check) {
+        behind_control += check_is_of_control(check);
+        without_probe += *field_text(check, "probe") != '\0';
+    }
+    if (behind_control > 0)
+        return arena_printf(arena, "get the failed control, an ordinary request, to work; it blocks %s",
+                            count_text(arena, (double)behind_control, "check"));
+    if (without_probe > 0)
+        return arena_printf(arena, "add the probe above to judge %s",
+                            count_text(arena, (double)without_probe, "more check"));
+    return NULL;
 }
 
 const char *next_step_text(struct arena *arena, const json_t *result)
 {
-    json_t *wanted = json_kept(arena, json_array()), *check;
-    size_t i;
+    const char *blocker = what_blocks(arena, result);
 
-    json_array_foreach (json_object_get(result, "checks"), i, check)
-        if (!check_is_turned_off(arena, result, check))
-            json_array_append(wanted, check);
-    json_t *groups = checks_grouped(arena, wanted, lacked_key);
-    struct lead first = best_lead(groups, true);
+    if (blocker)
+        return blocker;
+    json_t *groups = checks_grouped(arena, json_object_get(result, "checks"), lacked_key);
+    /* A whole role has the most checks, but the system may not have that role. */
+    struct lead first = best_lead(groups, result_judged_nothing(result));
 
     if (first.count == 0)
         return "";
-    const char *text = arena_printf(arena, "%sadd %s to turn on up to %s",
-                                    has_failed_control(result) ? "get the failed control to work; then " : "",
-                                    first.key, count_text(arena, (double)first.count, "more check"));
+    const char *text = arena_printf(arena, "add %s to turn on up to %s", first.key,
+                                    count_text(arena, (double)first.count, "more check"));
 
     json_array_clear(json_object_get(groups, first.group));
-    /* A whole role has the most checks, but the system may not have that role. */
     struct lead second = best_lead(groups, false);
 
     if (second.count == 0)

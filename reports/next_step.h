@@ -1,9 +1,9 @@
-/* The one or two contract keys that would turn on the most skipped checks. */
+/* What to do next: clear what blocks checks, or add the keys that would turn on the most. */
 #pragma once
 
 #include "kontrak/base/arena.h"
 
 #include <jansson.h>
 
-/* A sentence, or "" if no check lacks a key. */
+/* A sentence, or "" if there is nothing to suggest. */
 const char *next_step_text(struct arena *arena, const json_t *result);

@@ -52,7 +52,7 @@ static bool needs_guard(const struct page *page, const char *visible)
     return page->written == 0 && starts_ci_command(visible);
 }
 
-static size_t memory_budget_allows(const struct page *page, const char *visible)
+static size_t room_for(const struct page *page, const char *visible)
 {
     size_t used = page->column + needs_guard(page, visible);
 
@@ -65,7 +65,7 @@ static void put_visible(struct page *page, enum style style, const char *visible
         [STYLE_BOLD] = "1",   [STYLE_DIM] = "2",       [STYLE_GOOD] = "32",
         [STYLE_BAD] = "1;31", [STYLE_DOUBTFUL] = "33", [STYLE_UNKNOWN] = "35",
     };
-    size_t room = memory_budget_allows(page, visible);
+    size_t room = room_for(page, visible);
 
     if (!*visible || room == 0)
         return;
@@ -130,13 +130,13 @@ void page_wrap(struct page *page, enum style style, const char *text, size_t max
 
     if (indent + NARROWEST_WRAP > page->width && indent > PAGE_INDENT) {
         indent = PAGE_INDENT;
-        if (page->written > 0 && text_width(rest) > memory_budget_allows(page, rest)) {
+        if (page->written > 0 && text_width(rest) > room_for(page, rest)) {
             page_end_line(page);
             page->column = indent;
         }
     }
     for (size_t line = 1;; line++) {
-        size_t length = line < max_lines ? line_length(rest, memory_budget_allows(page, rest)) : strlen(rest);
+        size_t length = line < max_lines ? line_length(rest, room_for(page, rest)) : strlen(rest);
 
         put_visible(page, style, arena_copy(page->arena, rest, length));
         page_end_line(page);

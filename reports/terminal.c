@@ -19,7 +19,7 @@
 enum { WIDEST_NAME = 32, DETAIL_COLUMN = PAGE_INDENT + 10, BRIEF_LINES = 3 };
 
 /* Past these, the short report sums up. */
-enum { MOST_PASSES_TOLD = 12, MOST_SUBJECTS = 3, MOST_LISTED = 12, MOST_REPEATS = 3 };
+enum { MOST_PASSES_TOLD = 12, MOST_SUBJECTS = 3, MOST_LISTED = 12, MOST_REPEATS = 3, MOST_CASES = 6 };
 
 #define UNCUT SIZE_MAX
 
@@ -241,14 +241,15 @@ static void print_title(struct page *page, const json_t *finding, bool is_whole)
               UNCUT);
 }
 
+/* All but the command, which is to be the last line. */
 static void print_finding(struct page *page, const json_t *result, const json_t *finding, bool is_whole)
 {
     const json_t *check = json_array_get(finding, 0);
     const struct detail *detail =
-        finding_details(page->arena, result, finding, is_whole ? SIZE_MAX : MOST_CASES_NAMED);
+        finding_details(page->arena, result, finding, is_whole ? SIZE_MAX : MOST_CASES);
 
     print_title(page, finding, is_whole);
-    for (; detail->label; detail++) {
+    for (; detail->label && strcmp(detail->label, "rerun") != 0; detail++) {
         put_field(page, PAGE_INDENT, STYLE_DIM, detail->label);
         /* Nothing else can be judged until the control works, so it is shown in full. */
         if (check_is_of_control(check) && detail->kind == DETAIL_EXCERPT)
@@ -257,6 +258,17 @@ static void print_finding(struct page *page, const json_t *result, const json_t 
             print_detail(page, detail);
     }
     page_put_history(page, DETAIL_COLUMN, check);
+}
+
+static void print_rerun(struct page *page, const json_t *finding)
+{
+    const char *command = field_text(json_array_get(finding, 0), "rerun");
+
+    if (!*command)
+        return;
+    put_field(page, PAGE_INDENT, STYLE_DIM, "rerun");
+    page_tab(page, DETAIL_COLUMN);
+    page_put_whole(page, command);
 }
 
 /* Findings share it if they differ in little but their subject. */
@@ -328,10 +340,13 @@ static void print_findings(struct page *page, const json_t *result, bool is_whol
         if (!is_whole && json_array_size(alike) > MOST_REPEATS) {
             print_finding(page, result, first, false);
             print_repeats(page, alike);
+            print_rerun(page, first);
             continue;
         }
-        for (size_t i = 0; i < json_array_size(alike); i++)
+        for (size_t i = 0; i < json_array_size(alike); i++) {
             print_finding(page, result, json_array_get(alike, i), is_whole);
+            print_rerun(page, json_array_get(alike, i));
+        }
     }
 }
 

@@ -110,6 +110,35 @@ const char *gates_exclusion(const struct plan *plan, const struct value *check, 
     return NULL;
 }
 
+/* The start of the dotted path that leads to `false`, or NULL. */
+static const char *false_on_path(struct arena *arena, const struct value *tree, const char *path)
+{
+    char *copy = arena_strdup(arena, path), *rest = copy;
+
+    while (rest && value_is(tree, VALUE_MAP))
+        tree = value_get(tree, strsep(&rest, "."));
+    if (!value_is(tree, VALUE_BOOLEAN) || value_is_true(tree))
+        return NULL;
+    return rest ? arena_copy(arena, path, (size_t)(rest - copy) - 1) : path;
+}
+
+const char *gates_key_turned_off(struct arena *arena, const struct plan *plan, const struct job *job)
+{
+    const struct value *written = plan->contract->written, *operations = value_get(written, "operations");
+    const char *key = job->finding.missing, *off;
+
+    if (!key)
+        return NULL;
+    if ((off = false_on_path(arena, written, key)))
+        return off;
+    if (*job->subject)
+        return false_on_path(arena, value_get(operations, job->subject), key);
+    FOR_MEMBERS (operation, operations)
+        if (!(off = false_on_path(arena, operation->value, key)))
+            return NULL;
+    return off;
+}
+
 static int check_selector(const struct plan *plan, const struct value *selector, const char *flag,
                           struct error *err)
 {

@@ -12,6 +12,9 @@ int gates_apply(struct value *checks, const struct plan *plan, struct error *err
 /* Why the check is left out, or NULL. */
 const char *gates_exclusion(const struct plan *plan, const struct value *check, const char *subject);
 
+/* Such as "lifecycle", if the job lacks a key that the user set to `false`. Otherwise NULL. */
+const char *gates_key_turned_off(struct arena *arena, const struct plan *plan, const struct job *job);
+
 /* Once the jobs are known: refuses an --only, a --skip or a --failed that names what is none of them. */
 int gates_check_selection(const struct plan *plan, struct error *err);
 

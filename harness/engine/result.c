@@ -186,6 +186,7 @@ static json_t *check_item(struct builder *builder, const struct job *job)
     json_t *item = json_pack("{ss ss ss ss}", "id", check_id(job->check), "subject", job->subject, "level",
                              level_of(job), "verdict", verdict_name(job));
     const char *title = value_text(value_get(job->check, "title"));
+    const char *off = gates_key_turned_off(builder->arena, builder->plan, job);
 
     set_text(builder, item, "title", title ? title : check_id(job->check));
     if (finding->verdict == VERDICT_SKIP)
@@ -194,7 +195,9 @@ static json_t *check_item(struct builder *builder, const struct job *job)
                                         : finding->missing ? "missing"
                                                            : "not-applicable"));
     set_text(builder, item, "missing", finding->missing);
-    set_text(builder, item, "message", message_of(job));
+    set_text(builder, item, "turned_off", off);
+    set_text(builder, item, "message",
+             off ? arena_printf(builder->arena, "%s is false in the contract", off) : message_of(job));
     set_compared(builder, item, "expected", finding, finding->expected);
     set_compared(builder, item, "actual", finding, finding->actual);
     if (finding->verdict != VERDICT_SKIP) {

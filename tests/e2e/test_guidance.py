@@ -86,7 +86,7 @@ def test_a_run_ends_with_the_keys_that_would_turn_on_the_most(bench):
     contract = bench.contract(bench.serve(Payments()).url, CONTRACT)
     hint = bench.run(contract, "--only", "errors.*", "--only", "trace.*").stdout.splitlines()[-2]
     assert hint == "NEXT  add errors.code to turn on up to 3 more checks, or request_id for 3"
-    assert "NEXT" not in bench.run(contract, "--only", "idempotency.replay").stdout
+    assert "NEXT" not in bench.run(contract, "--only", "errors.malformed").stdout
 
 
 def test_a_failed_control_is_shown_once_and_in_full(bench):
