@@ -148,6 +148,8 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
         exchange->is_unwatched |= is_error && is_from_gateway(run, exchange);
         return;
     }
+    if (outgoing->meets_fault && exchange->status && !is_error)
+        count(run->noise, 1, 0, exchange->in_flight);
     if (outgoing->weighs_gateway_error) {
         exchange->is_unwatched |= is_error;
         return;

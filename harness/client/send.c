@@ -103,7 +103,7 @@ static void conclude(struct case_context *context, const struct outgoing *outgoi
     /* Until the target has responded once, it is simply down. */
     run->has_responded |= exchange->status != 0;
     exchange->was_reset &= run->has_responded;
-    if (takes_slot(outgoing) && !outgoing->expects_gateway_error &&
+    if (takes_slot(outgoing) && (!outgoing->expects_gateway_error || outgoing->tells_of_load) &&
         !response_is_throttled(exchange, run->contract))
         exchange->timed_out_in_queue = flow_see(run->flow, exchange);
     noise_see(context, outgoing, exchange, is_last_send);

@@ -165,6 +165,7 @@ static struct entry *add_entry(struct journal *journal, struct trail *trail, str
             sent->role,     .request = sent->request,   .intent = sent->intent, .scope = pin(trail, entry),
             .as = sent->as, .sets_key = sent->sets_key, .key = sent->key,       .edits = sent->edits};
     entry->outgoing.takes_drop = entry->outgoing.expects_gateway_error = true;
+    entry->outgoing.tells_of_load = !journal->is_provoked;
     entry->is_provoked = journal->is_provoked;
     return entry;
 }
@@ -225,8 +226,10 @@ static int before_copy(struct copy *copy, struct case_context *context, const st
     if (!is_event)
         outgoing->scope = entry->outgoing.scope;
     /* With nothing expected of it, whatever a gateway did is an unknown outcome like any other. */
-    if (!sending->step->expect.is_given)
+    if (!sending->step->expect.is_given) {
         outgoing->takes_drop = outgoing->expects_gateway_error = true;
+        outgoing->tells_of_load = !journal->is_provoked;
+    }
     entry->is_altered |= outgoing->as || outgoing->edits || (outgoing->sets_key && !outgoing->key);
     entry->is_expected |= sending->step->expect.names_status;
     entry->is_provoked |= journal->is_provoked && !trail_success(trail, entry);

@@ -7,8 +7,9 @@
 /* By one rule. */
 struct score {
     size_t judged, unjudged;
-    struct finding doubt; /* why the latest was unjudged; its arena is as a discovery's */
-    bool is_blocked;      /* by the control, and `doubt` says how */
+    struct finding doubt;   /* why the latest was unjudged; its arena is as a discovery's */
+    bool is_blocked;        /* by the control, and `doubt` says how */
+    const char *blind_spot; /* moves that timed out twice, which `doubt` then shows; in its arena */
     struct discovery discovery;
 };
 

@@ -36,8 +36,9 @@ static bool may_pass(const struct trail *trail, const struct record *record)
 
     if (record_is_in_flight(trail, record))
         return true;
-    return record->result == RESULT_REFUSED && record->may_be_conflict && !record->may_be_replay &&
-           !entry->is_altered && (entry->kind == MOVE_REQUEST || trail_success(trail, entry));
+    return entry->key && record->result == RESULT_REFUSED && record->may_be_conflict &&
+           !record->may_be_replay && !entry->is_altered &&
+           (entry->kind == MOVE_REQUEST || trail_success(trail, entry));
 }
 
 int retry_until_known(struct trail *trail, struct entry *entry)
@@ -47,8 +48,9 @@ int retry_until_known(struct trail *trail, struct entry *entry)
     const struct record *record;
     size_t errors = 0;
 
+    entry->was_repeated = !entry->key;
     for (;;) {
-        if (send_again(&record, trail, entry) < 0)
+        if (send_again(&record, trail, entry->key ? entry : trail_add_entry(trail, *entry)) < 0)
             return -1;
         if (may_pass(trail, record)) {
             if (polling_goes_on(&polling))
@@ -70,11 +72,22 @@ int retry_until_known(struct trail *trail, struct entry *entry)
     }
 }
 
+/* Its outcome stays unknown, but new requests like it show whether the error comes back. */
+static bool has_failed_with_no_key(const struct trail *trail, const struct entry *entry)
+{
+    const struct record *last = trail_last(trail, entry);
+
+    return last && record_is_open(trail, last) && !last->exchange->hangs_up && !entry->was_repeated &&
+           !entry->is_altered && !entry->is_expected && !entry->is_provoked;
+}
+
 static bool is_in_doubt(const struct trail *trail, const struct entry *entry)
 {
     const struct record *success = trail_success(trail, entry);
 
-    if (!entry->key || entry->is_stuck)
+    if (!entry->key)
+        return has_failed_with_no_key(trail, entry);
+    if (entry->is_stuck)
         return false;
     if (entry->kind == MOVE_EVENT && !success)
         return true;
@@ -99,8 +112,7 @@ static int replace(struct trail *trail, struct entry *entry)
     struct value *variables = value_map(trail->arena);
     const struct record *record;
 
-    entry->is_replaced = true;
-    fresh->is_stuck = fresh->keeps_failing = false;
+    fresh->is_stuck = fresh->keeps_failing = fresh->was_repeated = false;
     if (entry->key) {
         fresh->outgoing.key = intent_fresh_key(trail->actor->intent, 0);
         fresh->key = fresh->outgoing.key->text;

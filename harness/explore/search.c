@@ -29,6 +29,17 @@ static bool is_wanted(const struct quest *quest, enum rule rule)
     return quest->subject->findings[rule] && !quest->scores[rule].is_blocked;
 }
 
+static void keep_doubt(struct score *score, const struct trial *trial, const struct plot *plot,
+                       enum rule rule)
+{
+    score->unjudged++;
+    if (score->blind_spot)
+        return;
+    trial_report(&score->doubt, trial, rule);
+    if (trial->is_second && trial_has_timed_out(trial, rule))
+        score->blind_spot = plot_describe(score->doubt.arena, plot);
+}
+
 /* Returns whether every rule was judged, or one broken. */
 static bool keep_score(struct searcher *searcher, struct quest *quest, const struct trial *trial,
                        const struct plot *plot)
@@ -41,10 +52,9 @@ static bool keep_score(struct searcher *searcher, struct quest *quest, const str
 
         if (!is_wanted(quest, rule) || verdict == VERDICT_SKIP)
             continue;
-        if (verdict == VERDICT_INCONCLUSIVE) {
+        if (verdict == VERDICT_INCONCLUSIVE || (!trial->is_second && trial_rests_on_gateway(trial, rule))) {
             is_judged = false;
-            score->unjudged++;
-            trial_report(&score->doubt, trial, rule);
+            keep_doubt(score, trial, plot, rule);
             continue;
         }
         is_broken |= verdict == VERDICT_FAIL;
@@ -104,6 +114,31 @@ static struct quest *next_quest(const struct searcher *searcher, size_t turn)
     }
 }
 
+static bool wants_second_trial(const struct quest *quest, const struct trial *trial)
+{
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        const struct score *score = &quest->scores[rule];
+
+        if (is_wanted(quest, rule) && !score->discovery.finding.arena &&
+            (trial_rests_on_gateway(trial, rule) || (trial_has_timed_out(trial, rule) && !score->blind_spot)))
+            return true;
+    }
+    return false;
+}
+
+static bool takes_plain_request(const struct searcher *searcher, const struct quest *quest)
+{
+    struct plot plot = generator_control(quest->generator);
+    struct trial trial;
+
+    trial_play(&trial, searcher->ground, &plot, 0, RULE_BIT(RULE_KEYS));
+
+    bool takes_it = trial_verdict(&trial, RULE_KEYS) == VERDICT_PASS;
+
+    trial_end(&trial);
+    return takes_it;
+}
+
 static void play_next(void *argument)
 {
     struct searcher *searcher = argument;
@@ -117,6 +152,14 @@ static void play_next(void *argument)
     struct trial trial;
 
     trial_play(&trial, searcher->ground, &plot, turn, 0);
+    /* A gateway's error or a timeout is the moves' doing only if it comes again while the target is up. */
+    if (wants_second_trial(quest, &trial) && takes_plain_request(searcher, quest)) {
+        bool had_timed_out = trial_has_timed_out(&trial, RULE_KEYS);
+
+        trial_end(&trial);
+        trial_play(&trial, searcher->ground, &plot, turn, 0);
+        trial.is_second = had_timed_out == trial_has_timed_out(&trial, RULE_KEYS);
+    }
     if (!task_is_interrupted())
         count_history(searcher, quest, &trial, &plot);
     adjust_width(searcher, &trial);

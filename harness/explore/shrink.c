@@ -35,12 +35,20 @@ static size_t cost_of(const struct plot *plot)
     return cost;
 }
 
+/* An outage must not take the place of what was found. */
+static bool shows(const struct trial *trial, const struct discovery *discovery)
+{
+    return trial_verdict(trial, discovery->rule) == VERDICT_FAIL &&
+           (!discovery->finding.arena || discovery->rests_on_gateway ||
+            !trial_rests_on_gateway(trial, discovery->rule));
+}
+
 void discovery_offer(struct discovery *discovery, const struct trial *trial, const struct plot *plot)
 {
-    if (trial_verdict(trial, discovery->rule) != VERDICT_FAIL ||
-        (discovery->finding.arena && cost_of(plot) > cost_of(&discovery->plot)))
+    if (!shows(trial, discovery) || (discovery->finding.arena && cost_of(plot) > cost_of(&discovery->plot)))
         return;
     discovery->plot = *plot;
+    discovery->rests_on_gateway = trial_rests_on_gateway(trial, discovery->rule);
     discovery->seconds = trial->seconds;
     trial_report(&discovery->finding, trial, discovery->rule);
 }
@@ -167,7 +175,7 @@ static void work(void *argument)
         batch->running++;
         trial_play(&trial, batch->ground, plot, index, RULE_BIT(discovery->rule));
         batch->judged += trial_verdict(&trial, discovery->rule) != VERDICT_INCONCLUSIVE;
-        batch->failed += trial_verdict(&trial, discovery->rule) == VERDICT_FAIL;
+        batch->failed += shows(&trial, discovery);
         discovery_offer(discovery, &trial, plot);
         trial_end(&trial);
         batch->running--;

@@ -22,7 +22,8 @@ struct entry {
     struct webhook_event *event;
 
     /* What sending it again came to. */
-    bool is_stuck, keeps_failing, is_replaced;
+    bool is_stuck, keeps_failing;
+    bool was_repeated; /* as new requests, for want of a key; or it is one of those */
 };
 
 enum result { RESULT_SUCCESS, RESULT_REFUSED, RESULT_ERROR, RESULT_NONE };

@@ -45,6 +45,27 @@ enum verdict trial_verdict(const struct trial *trial, enum rule rule)
     return trial->journal ? journal_ruling(trial->journal, rule)->verdict : VERDICT_INCONCLUSIVE;
 }
 
+static const struct exchange *decisive_of(const struct trial *trial, enum rule rule, enum verdict verdict)
+{
+    const struct ruling *ruling = trial->journal ? journal_ruling(trial->journal, rule) : NULL;
+
+    return ruling && ruling->verdict == verdict ? ruling->decisive : NULL;
+}
+
+bool trial_rests_on_gateway(const struct trial *trial, enum rule rule)
+{
+    const struct exchange *decisive = decisive_of(trial, rule, VERDICT_FAIL);
+
+    return decisive && exchange_is_gateway_error(decisive);
+}
+
+bool trial_has_timed_out(const struct trial *trial, enum rule rule)
+{
+    const struct exchange *decisive = decisive_of(trial, rule, VERDICT_INCONCLUSIVE);
+
+    return decisive && decisive->has_timed_out;
+}
+
 void trial_report(struct finding *finding, const struct trial *trial, enum rule rule)
 {
     struct finding own = finding_new(trial->run.context.arena);

@@ -9,6 +9,7 @@ struct trial {
     struct journal *journal; /* NULL if its steps did not compile */
     const char *activity;
     double seconds;
+    bool is_second; /* of a plot whose first trial met the same trouble */
 };
 
 /* A broken rule, and the shortest history that is known to break it. */
@@ -17,13 +18,18 @@ struct discovery {
     struct plot plot;
     struct finding finding; /* in an arena of its own, which is NULL until there is one */
     double seconds;         /* that it took to play */
-    size_t rounds;          /* that it needs to fail reliably */
+    bool rests_on_gateway;
+    size_t rounds; /* that it needs to fail reliably */
 };
 
 /* `round` varies how a race is released. *out must stay where it is until trial_end(). */
 void trial_play(struct trial *out, const struct search_ground *ground, const struct plot *plot, size_t round,
                 unsigned hasty);
 enum verdict trial_verdict(const struct trial *trial, enum rule rule);
+/* Whether it broke the rule by a gateway's error, as an outage or a full queue would make it. */
+bool trial_rests_on_gateway(const struct trial *trial, enum rule rule);
+/* Whether the rule is unjudged since a request timed out. */
+bool trial_has_timed_out(const struct trial *trial, enum rule rule);
 /* Replaces the finding, and its arena, with the trial's by that rule. */
 void trial_report(struct finding *finding, const struct trial *trial, enum rule rule);
 /* Cleans up what it made. */

@@ -46,6 +46,7 @@ static void report_discovery(struct finding *finding, struct value *figure, stru
     const char *id = add_check(search, ground, discovery);
 
     finding_copy(finding, &discovery->finding);
+    finding->met_noise = discovery->rests_on_gateway;
     finding_add_broken(finding, "", finding->message);
     value_set(arena, figure, "moves", value_string(arena, plot_describe(arena, &discovery->plot)));
     value_set(arena, figure, "move_count", value_integer(arena, (long long)discovery->plot.count));
@@ -76,14 +77,19 @@ static void report_none(struct finding *finding, const struct quest *quest, cons
         report_doubt(finding, score, "the control failed");
     else if (task_is_interrupted())
         finding_set(finding, VERDICT_INCONCLUSIVE, "the run was interrupted");
+    else if (score->blind_spot)
+        report_doubt(finding, score,
+                     arena_printf(arena, "a history timed out twice (%s)", score->blind_spot));
     else if (score->unjudged > 0 && (quest->is_over || score->unjudged >= score->judged))
         report_doubt(finding, score,
                      arena_printf(arena, "%s could not be judged", histories_text(arena, score->unjudged)));
-    else if (score->judged == 0 || quest->histories < 2)
+    else if (score->judged == 0 && quest->histories >= 2)
+        finding_set(finding, VERDICT_INCONCLUSIVE, "no history had anything that this rule can judge");
+    else if (quest->histories < 2)
         finding_set(finding, VERDICT_INCONCLUSIVE, "the search ended before it had a history to judge");
     else if (score->unjudged > 0)
-        finding_set(finding, VERDICT_PASS, "it held in %s; %zu more could not be judged",
-                    histories_text(arena, score->judged), score->unjudged);
+        finding_set(finding, VERDICT_PASS, "it held in %s; %zu more could not be judged, the last since %s",
+                    histories_text(arena, score->judged), score->unjudged, score->doubt.message);
     else
         finding_set(finding, VERDICT_PASS, "it held in %s", histories_text(arena, score->judged));
 }

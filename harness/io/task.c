@@ -201,7 +201,7 @@ void semaphore_acquire(struct semaphore *semaphore)
 void semaphore_release(struct semaphore *semaphore)
 {
     /* The place is handed over, so that no newcomer can jump the queue. */
-    if (semaphore->queue.first)
+    if (semaphore->queue.first && semaphore->inside <= semaphore->capacity)
         wake(semaphore->queue.first);
     else
         semaphore->inside--;

@@ -51,7 +51,7 @@ const char *proxy_forward(struct exchange *arrival, struct http_client *http, co
     onward->has_body = arrival->has_body;
     copy_message(onward->arena, &onward->request, &arrival->request);
     /* A kept-alive connection that had closed would lose the call, by no fault of the target's. */
-    message_add_header(onward->arena, &onward->request, "Connection", "close");
+    onward->needs_own_connection = true;
     http_send(http, onward);
     if (onward->status) {
         arrival->status = onward->status;

@@ -8,10 +8,20 @@
 
 #include <math.h>
 
-enum { MAX_THROTTLED_SENDS = 5 };
+enum { MAX_FIRST_SENDS = 5 };
 
 const double DUPLICATE_INTERVAL = 0.25;
-static const double USUAL_HOLD = 5, TIME_TO_NOTICE_HANG_UP = 0.3, RETRY_AFTER = 1;
+static const double USUAL_HOLD = 5, TIME_TO_NOTICE_HANG_UP = 0.3, RETRY_AFTER = 1, FIRST_BACKOFF = 0.05;
+/* Of its timeout: a call that lasted so long may have been left, and not killed. */
+static const double NEARLY_ALL = 0.9;
+
+/* What came of the copies that were sent while the call was held. */
+struct duplicates {
+    size_t sent, ended;
+    size_t heard_up_to; /* the number of the latest that the target itself took */
+    size_t errors;      /* a gateway's, which no copy that was waiting accounts for */
+    struct exchange *last_error;
+};
 
 struct disturbance {
     struct caller *caller;
@@ -27,7 +37,7 @@ struct disturbance {
     struct reply first;
     double first_began, first_ended;
     bool is_holding;
-    size_t duplicates, gateway_errors; /* that ended while the call was held */
+    struct duplicates duplicates;
 };
 
 double overlap_hold(const struct value *contract, const char *route)
@@ -55,6 +65,25 @@ static struct outgoing outgoing_on(const struct disturbance *disturbance, const 
     return outgoing;
 }
 
+static bool is_gateway_error(const struct reply *reply)
+{
+    return reply->exchange && exchange_is_gateway_error(reply->exchange) && !reply->is_throttled;
+}
+
+/* It may be the requests that kontrak holds that leave no room for more, so it holds fewer from now on. */
+static int give_way(struct disturbance *disturbance, struct exchange *error)
+{
+    struct case_context *context = disturbance->context;
+    struct semaphore *faults = &context->run->dependencies->faults;
+
+    if (faults->inside <= faults->capacity)
+        faults->capacity = (faults->capacity + 1) / 2;
+    context->noise->has_met = context->noise->is_cut_short = true;
+    finding_cite(&context->finding, error);
+    return finding_unsure(&context->finding, "the request met a gateway error (%s)",
+                          response_describe(context->arena, error, context->run->contract));
+}
+
 /* The target's own limiter, or its gateway, may refuse it before it gets as far as the call. */
 static int get_through(struct disturbance *disturbance, struct case_context *context)
 {
@@ -70,15 +99,18 @@ static int get_through(struct disturbance *disturbance, struct case_context *con
         disturbance->first_began = clock_monotonic();
         if (caller_send(reply, disturbance->caller, context, &outgoing) < 0)
             return -1;
-        if (disturbance->stub->first || sends == MAX_THROTTLED_SENDS)
+        if (disturbance->stub->first || sends == MAX_FIRST_SENDS)
             return 0;
-        if (exchange_is_gateway_error(reply->exchange) && !reply->is_throttled)
-            continue;
-        if (!reply->is_throttled)
+        if (reply->is_throttled)
+            response_retry_after(&pause, reply->exchange);
+        else if (is_gateway_error(reply) && caller_can_repeat(disturbance->caller))
+            pause = ldexp(FIRST_BACKOFF, (int)sends);
+        else
             return 0;
-        response_retry_after(&pause, reply->exchange);
         if (case_sleep(context, pause) < 0)
             return -1;
+        if (disturbance->stub->first)
+            return 0;
     }
 }
 
@@ -124,7 +156,9 @@ static int await_call(struct disturbance *disturbance)
     while (!has_call_come(disturbance) && disturbance->first_ended == 0 &&
            await_change(disturbance, INFINITY))
         continue;
-    if (!disturbance->stub->first && disturbance->trouble.verdict == VERDICT_PASS) {
+    /* A late call that holds no id would be taken for the next try's. */
+    if (!disturbance->stub->first && disturbance->trouble.verdict == VERDICT_PASS &&
+        (!is_gateway_error(&disturbance->first) || disturbance->stub->route->is_anonymous)) {
         task_spawn(&disturbance->senders, drain, disturbance);
         while (!disturbance->stub->first &&
                await_change(disturbance, disturbance->first_ended + fmin(limits->settle, limits->max_wait)))
@@ -134,6 +168,8 @@ static int await_call(struct disturbance *disturbance)
         continue;
     if (case_interrupted(context) < 0)
         return -1;
+    if (!disturbance->stub->first && is_gateway_error(&disturbance->first))
+        return give_way(disturbance, disturbance->first.exchange);
     if (!disturbance->stub->first)
         return finding_unsure(&context->finding, "no call to %s came, so none could be faulted",
                               disturbance->fault->route);
@@ -176,17 +212,39 @@ static int wait_out(struct disturbance *disturbance)
     return 0;
 }
 
-static bool is_wrongly_refused(struct disturbance *disturbance, const struct reply *reply)
+static int fail_for_duplicate(struct case_context *context, struct exchange *error)
 {
+    finding_cite(&context->finding, error);
+    finding_compare(&context->finding, "in_flight, a wait or a replay",
+                    response_describe(context->arena, error, context->run->contract));
+    context->finding.fix =
+        "While the first copy runs, give its duplicates the response under idempotency.in_flight, "
+        "or let them wait for it.";
+    return finding_fail(&context->finding, "a duplicate got an error while the first copy was running");
+}
+
+static void see_duplicate(struct disturbance *disturbance, struct case_context *context,
+                          const struct reply *reply, size_t number)
+{
+    struct duplicates *duplicates = &disturbance->duplicates;
     /* One that waited for the first copy may share its failure. */
-    if (!is_call_open(disturbance) || !disturbance->is_holding)
-        return false;
-    disturbance->duplicates++;
-    if (reply->is_admitted || reply->is_pending || reply->is_throttled)
-        return false;
-    if (!exchange_is_gateway_error(reply->exchange))
-        return true;
-    return !noise_explains(disturbance->context->run, ++disturbance->gateway_errors, disturbance->duplicates);
+    bool has_waited = !is_call_open(disturbance) || !disturbance->is_holding;
+    bool is_declared = reply->is_admitted || (reply->is_pending && !disturbance->caller->event);
+
+    if (reply->is_throttled)
+        return;
+    if (!has_waited && !is_declared && is_gateway_error(reply)) {
+        /* Earlier copies that still wait may have taken all the room that there is. */
+        if (duplicates->ended + 1 >= number) {
+            duplicates->errors++;
+            duplicates->last_error = reply->exchange;
+        }
+        return;
+    }
+    if (has_waited || number > duplicates->heard_up_to)
+        duplicates->heard_up_to = has_waited ? duplicates->sent : number;
+    if (!has_waited && !reply->is_admitted && !reply->is_pending)
+        fail_for_duplicate(context, reply->exchange);
 }
 
 static void send_duplicate(void *argument)
@@ -194,22 +252,37 @@ static void send_duplicate(void *argument)
     struct disturbance *disturbance = argument;
     struct case_context context = case_context_new(disturbance->context->run);
     struct outgoing outgoing = outgoing_on(disturbance, &disturbance->duplicates_tether);
+    size_t number = ++disturbance->duplicates.sent;
     struct reply reply;
 
     outgoing.label = "duplicate";
     outgoing.weighs_gateway_error = true;
-    if (caller_send(&reply, disturbance->caller, &context, &outgoing) == 0 &&
-        is_wrongly_refused(disturbance, &reply)) {
-        finding_cite(&context.finding, reply.exchange);
-        finding_compare(&context.finding, "in_flight, a wait or a replay",
-                        response_describe(context.arena, reply.exchange, context.run->contract));
-        context.finding.fix =
-            "While the first copy runs, give its duplicates the response under idempotency.in_flight, "
-            "or let them wait for it.";
-        finding_set(&context.finding, VERDICT_FAIL,
-                    "a duplicate got an error while the first copy was running");
-    }
+    if (caller_send(&reply, disturbance->caller, &context, &outgoing) == 0)
+        see_duplicate(disturbance, &context, &reply, number);
+    disturbance->duplicates.ended++;
     end_sender(disturbance, &context);
+}
+
+/* Gateway errors are the target's own only if they come back in try after try. */
+static int judge_duplicates(struct disturbance *disturbance)
+{
+    const struct duplicates *duplicates = &disturbance->duplicates;
+    struct case_context *context = disturbance->context;
+    struct step_noise *noise = context->noise;
+    bool were_heard = 2 * duplicates->heard_up_to >= duplicates->sent;
+
+    if (were_heard && noise_explains(context->run, duplicates->errors, duplicates->sent))
+        return 0;
+    if (duplicates->errors > 0 && noise->judges_errors)
+        return fail_for_duplicate(context, duplicates->last_error);
+    if (duplicates->errors > 0) {
+        noise->errors += duplicates->errors;
+        noise->sent += duplicates->sent;
+        noise->in_flight = SIZE_MAX; /* held requests are not counted, and may be the cause */
+        return give_way(disturbance, duplicates->last_error);
+    }
+    context->finding.is_worth_another_try = true;
+    return finding_unsure(&context->finding, "the duplicates were throttled while the call was held");
 }
 
 static int send_duplicates(struct disturbance *disturbance)
@@ -254,7 +327,15 @@ static int crash(struct disturbance *disturbance)
         return finding_unsure(
             &context->finding,
             "the held call outlived hooks.crash, which must kill the process that makes it");
-    return 0;
+
+    const struct exchange *call = disturbance->stub->first->exchange;
+
+    if (disturbance->timeout == 0 || call->finished - call->started < NEARLY_ALL * disturbance->timeout)
+        return 0;
+    context->finding.is_worth_another_try = true;
+    return finding_unsure(&context->finding,
+                          "the held call lasted until the dependency's timeout, so hooks.crash did not kill "
+                          "the target in mid-call");
 }
 
 static int watch(struct disturbance *disturbance)
@@ -274,6 +355,20 @@ static int watch(struct disturbance *disturbance)
     ok->kind = MOCK_OK;
     account_stub(disturbance->account, disturbance->stub->route, (struct mock_responses){ok, 1});
     return 0;
+}
+
+/* With no retry to follow, the first response is all there is to judge, and it may be a gateway's. */
+static void doubt_first_response(const struct disturbance *disturbance)
+{
+    struct step_noise *noise = disturbance->context->noise;
+    enum meanwhile meanwhile = disturbance->fault->meanwhile;
+
+    if (!is_gateway_error(&disturbance->first))
+        return;
+    if (meanwhile == MEANWHILE_WATCH)
+        noise->is_in_doubt |= disturbance->first.exchange->status == 0;
+    if (meanwhile == MEANWHILE_NOTHING && !caller_can_repeat(disturbance->caller))
+        noise->was_expected |= !noise->expects_errors;
 }
 
 int disturbance_play(struct reply *out, struct caller *caller, const struct fault *fault)
@@ -307,7 +402,10 @@ int disturbance_play(struct reply *out, struct caller *caller, const struct faul
     disturbance.stub->holds_first = false;
     dependency_call_release(disturbance.stub->first);
     task_group_wait(&disturbance.senders, 0);
+    if (rc == 0 && disturbance.trouble.verdict == VERDICT_PASS && fault->meanwhile == MEANWHILE_DUPLICATES)
+        rc = judge_duplicates(&disturbance);
     semaphore_release(&dependencies->faults);
+    doubt_first_response(&disturbance);
     *out = disturbance.first;
     if (disturbance.trouble.verdict == VERDICT_PASS)
         return rc < 0 ? -1 : case_interrupted(context);

@@ -4,9 +4,12 @@
 #include "kontrak/runtime/downstream.h"
 #include "kontrak/runtime/hooks.h"
 #include "kontrak/runtime/operation.h"
+#include "kontrak/runtime/sentinel.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { SENDS_PAST_NOISE = 4 };
 
 static const double DEFAULT_LEASE = 30;
 
@@ -37,9 +40,11 @@ static int fail_as_stuck(struct caller *caller, const struct reply *last)
                                                : "the key stayed in flight after the fault was over");
 }
 
-static int give_up(struct case_context *context, const struct reply *last)
+static int give_up(struct case_context *context, const struct reply *last, bool is_down)
 {
     finding_cite(&context->finding, last->exchange);
+    if (is_down)
+        return finding_unsure(&context->finding, "after the fault, the target failed other requests too");
     if (last->exchange->status == 0)
         return finding_unsure(&context->finding, "after the fault, the target gave no response: %s",
                               last->exchange->failure);
@@ -47,31 +52,71 @@ static int give_up(struct case_context *context, const struct reply *last)
                           "after the fault, the target gave neither a success nor a lasting error");
 }
 
+/* An odd gateway error does not end a run of one status. */
+static int send_past_noise(struct reply *last, struct caller *caller)
+{
+    int status_before = last->exchange->status;
+
+    for (size_t sends = 1;; sends++) {
+        if (caller_send(last, caller, &caller->run->context, &caller->outgoing) < 0)
+            return -1;
+        if (sends == SENDS_PAST_NOISE || last->exchange->status == status_before ||
+            !exchange_is_gateway_error(last->exchange))
+            return 0;
+    }
+}
+
+/* A target that is down behind its gateway, or whose circuit breaker is open, gives every request a 5xx,
+ * which says nothing about this one. A counter would take the sentinel's effect for the case's own, so there
+ * time must do. */
+static bool takes_other_requests(struct caller *caller, bool has_had_time)
+{
+    struct finding *finding = &caller->run->context.finding;
+
+    FOR_PROBES (probe, caller->probes)
+        if (probe->is_shared)
+            return has_had_time;
+
+    struct finding before = *finding;
+    bool takes_them = sentinel_request(caller->run, caller->actor, caller->probes) == 0;
+
+    *finding = before;
+    return takes_them;
+}
+
 /* Leaves in *last a success or a lasting error. What is sent after a deadline decides, and not what came back
  * after it. */
-static int retry(struct reply *last, struct caller *caller)
+static int retry(struct reply *last, struct caller *caller, bool has_crashed)
 {
     struct case_context *context = &caller->run->context;
     double settle = context->run->limits.settle, lease = lease_of(caller);
     double began = case_clock(context), same_since = began;
     struct polling polling = polling_start(context, lease + 2 * settle + 1);
+    bool is_up = false, is_down = false;
 
     for (;;) {
         double sent = case_clock(context);
         int status_before = last->exchange->status;
 
-        if (caller_send(last, caller, context, &caller->outgoing) < 0)
+        if (send_past_noise(last, caller) < 0)
             return -1;
         if (last->is_admitted)
             return 0;
         if (last->is_pending || last->exchange->status == 0 || last->exchange->status != status_before)
             same_since = case_clock(context);
-        else if (sent - same_since >= settle)
-            return 0;
-        if (last->is_pending && sent - began >= lease)
-            return fail_as_stuck(caller, last);
+
+        bool is_over = last->is_pending ? sent - began >= lease : sent - same_since >= settle;
+
+        if (is_over && last->exchange->status >= 500 && !is_up) {
+            is_up = takes_other_requests(caller, !has_crashed || sent - began >= lease);
+            is_down = !is_up;
+            if (is_up)
+                continue;
+        } else if (is_over) {
+            return last->is_pending ? fail_as_stuck(caller, last) : 0;
+        }
         if (!polling_goes_on(&polling))
-            return polling_ran_in_full(&polling) < 0 ? -1 : give_up(context, last);
+            return polling_ran_in_full(&polling) < 0 ? -1 : give_up(context, last, is_down);
     }
 }
 
@@ -196,7 +241,7 @@ int caller_recover(enum recovery *out, struct caller *caller, struct reply last,
 {
     struct case_context *context = &caller->run->context;
 
-    if (!caller->has_succeeded && caller_can_repeat(caller) && retry(&last, caller) < 0)
+    if (!caller->has_succeeded && caller_can_repeat(caller) && retry(&last, caller, has_crashed) < 0)
         return -1;
     if (caller->has_succeeded)
         return follow_success(out, caller, has_crashed);

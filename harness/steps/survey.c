@@ -1,6 +1,7 @@
 /* survey: true (for built-in checks)
  * Sends the subject's plain request, or its events, and finds out whether the calls that its probes count
  * hold anything that tells their intent beforehand. A route whose calls do not becomes anonymous. */
+#include "kontrak/client/noise.h"
 #include "kontrak/mock/account.h"
 #include "kontrak/runtime/caller.h"
 #include "kontrak/runtime/hooks.h"
@@ -54,8 +55,10 @@ static int run_survey(struct case_run *run, const struct step *step)
     actor_mark_calls(caller.actor);
     FOR_ITEMS (mark, caller.actor->account->marks)
         account_mark(beforehand, mark);
-    if (caller_send(&reply, &caller, context, &caller.outgoing) < 0 || !reply.is_admitted ||
-        hook_drain(context, caller.actor->intent) < 0)
+    if (caller_send(&reply, &caller, context, &caller.outgoing) < 0)
+        return -1;
+    context->noise->is_cut_short |= exchange_is_gateway_error(reply.exchange);
+    if (!reply.is_admitted || hook_drain(context, caller.actor->intent) < 0)
         return -1;
 
     struct polling polling = polling_start(context, context->run->limits.settle);

@@ -57,7 +57,7 @@ checks:
     does: Hangs up while a call is held, lets the call go on, and retries. The work must be done once.
     why: Callers time out most when a provider is slow, which is just when the charge is under way.
     fix: Finish the work and store its response even if the caller has left, or leave the claim so that the retry resumes it under the same downstream key.
-    saw: after a hang-up in mid-call, the retry ended well
+    saw: after a hang-up in mid-call, it ended well
     cases: routes
     steps:
       - {<<: *faulted, meanwhile: hang-up}
@@ -70,7 +70,7 @@ checks:
     does: Runs hooks.crash while a call is held, once applied and once not, and retries for idempotency.lease. The work must be done once.
     why: Deploys and the OOM killer stop workers between the charge and its record. The key then stays claimed for ever, or the retry charges again.
     fix: Give each claim a lease, and let a retry resume the work once that has run out. Derive downstream keys from what is stored, and never keep them only in memory.
-    saw: after a crash in mid-call, the retry ended well
+    saw: after a crash in mid-call, it ended well
     cases: crashed-calls
     steps:
       - {<<: *faulted, meanwhile: crash}

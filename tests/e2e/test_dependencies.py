@@ -1,6 +1,7 @@
 """kontrak in the place of a target's dependencies: designs that the demo lacks, the proxy, stubs and bad input."""
 
 import http.client
+import itertools
 import json
 import socket
 import ssl
@@ -14,6 +15,7 @@ from support.bench import own_check
 from support.browser import Browser
 
 PROVIDER_KEY = "sk_test_9fQz27LmXw81RbTc"
+BAD_GATEWAY = Answer(502, b"<html>Bad gateway</html>")
 
 CONTRACT = """
 limits: {settle: 1s, quiet: 50ms}
@@ -32,12 +34,12 @@ operations:
 """
 
 
-def call(port, target, body=None, headers=None, method="POST", tls=None):
+def call(port, target, body=None, headers=None, method="POST", tls=None, timeout=60):
     """The status and the JSON of a call to kontrak; a status of 0 if there was no response."""
     if tls:
         connection = http.client.HTTPSConnection("127.0.0.1", port, timeout=60, context=tls)
     else:
-        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=timeout)
     try:
         connection.request(method, target, body if isinstance(body, str) else json.dumps(body),
                            {"Content-Type": "application/json", "Authorization": f"Bearer {PROVIDER_KEY}", **(headers or {})})
@@ -52,10 +54,10 @@ def call(port, target, body=None, headers=None, method="POST", tls=None):
 class Shop:
     """Makes one attempt at a charge for each request. Its `habits` say how it differs from a correct one."""
 
-    def __init__(self, bench, *habits):
+    def __init__(self, bench, *habits, gateway=lambda behind: behind):
         self.bench, self.habits, self.port = bench, habits, bench.reserve_port()
         self.orders, self.lock = {}, threading.Lock()
-        self.url = bench.serve(self.respond).url
+        self.url = bench.serve(gateway(self.respond)).url
 
     def audit(self, only, *layers):
         files = [self.bench.write(f"layer-{i}.yaml", layer) for i, layer in enumerate(layers)]
@@ -71,7 +73,7 @@ class Shop:
         if "new-bodies" in self.habits:
             body["at"] = time.time()
         path = "/v2/payments" if "other-path" in self.habits else "/v1/charges"
-        return call(self.port, path, body, {"Idempotency-Key": key})
+        return call(self.port, path, body, {"Idempotency-Key": key}, timeout=0.3 if "impatient" in self.habits else 60)
 
     def work(self, order):
         status, _ = self.charge(order)
@@ -83,6 +85,8 @@ class Shop:
             order["status"] = "paid"
         elif "declines" in self.habits:
             order["status"] = "declined"
+        elif "stores-errors" in self.habits:
+            order["status"] = "broken"
         elif "queues" in self.habits:
             self.work(order)
         else:
@@ -103,8 +107,8 @@ class Shop:
             return reply({"id": order["id"]}, 202)
         if is_mine:
             self.work(order)
-        busy = 500 if "errs-when-busy" in self.habits else 409
-        return reply({"id": order["id"]}, {"paid": 201, "declined": 402, "pending": busy, "new": 502}[order["status"]])
+        busy = 500 if "errs-when-busy" in self.habits else 503 if "unavailable-when-busy" in self.habits else 409
+        return reply({"id": order["id"]}, {"paid": 201, "declined": 402, "pending": busy, "new": 502, "broken": 500}[order["status"]])
 
 
 WITH_STATES = 'operations: {create_order: {read: {path: "/orders/${id}"}, failed: [declined]}}'
@@ -130,6 +134,8 @@ NOT_IDEMPOTENT = "operations: {create_order: {idempotency: false}}"
     "calls with only the new id": (("by-id", "new-keys"), "lost-response", (), "fail", "2 effects"),
     "calls to another path": (("other-path",), "failure", (), "inconclusive", "/v2/payments (no route)"),
     "an error for a duplicate": (("errs-when-busy",), "overlap", (SHORT_HOLD,), "fail", "a duplicate got an error"),
+    "a 503 for each duplicate": (("unavailable-when-busy",), "overlap", (SHORT_HOLD,), "fail", "a duplicate got an error"),
+    "a stored error": (("stores-errors",), "failure", (), "pass", ""),
     "at least once": ((), "lost-response", (AT_LEAST_ONCE,), "skip", "at_least_once"),
     "no duplicates to send": ((), "overlap", (NOT_IDEMPOTENT,), "skip", "not idempotent"),
     "no retry to send": (("new-keys",), "lost-response", (NOT_IDEMPOTENT,), "pass", ""),
@@ -139,6 +145,61 @@ def test_design(bench, case):
     habits, name, layers, verdict, words = case
     run = Shop(bench, *habits).audit(f"dependency.{name}", *layers).finds({f"dependency.{name}": verdict})
     assert words in run.check(f"dependency.{name}")["message"]
+
+
+def spoiling(is_spoilt, error=BAD_GATEWAY, after_acting=False):
+    """A gateway that gives the error if `is_spoilt(order, copy)`. Both count from 0: the survey's order, the control's, and so on."""
+    def gateway(behind):
+        orders, numbers = {}, itertools.count()
+
+        def respond(request):
+            order, copies = orders.get(request.body) or orders.setdefault(request.body, (next(numbers), itertools.count()))
+            if not is_spoilt(order, next(copies)):
+                return behind(request)
+            if after_acting:
+                behind(request)
+            return error
+
+        return respond
+
+    return gateway
+
+
+@each({
+    "the survey is lost": (("anonymous",), spoiling(lambda order, copy: order == 0), "lost-response", (), "pass"),
+    "a duplicate is lost": ((), spoiling(lambda order, copy: copy == 1), "overlap", (SHORT_HOLD,), "pass"),
+    "all duplicates of a try are lost": ((), spoiling(lambda order, copy: order == 2 and copy in (1, 2)), "overlap", (SHORT_HOLD,), "pass"),
+    "all duplicates are throttled": ((), spoiling(lambda order, copy: copy in (1, 2), Answer(429)), "overlap", (SHORT_HOLD,), "inconclusive"),
+    "a response is reset": ((), spoiling(lambda order, copy: order == 2, DROP, True), "bounded", (), "pass"),
+    "each response is reset": ((), spoiling(lambda order, copy: order >= 2, DROP, True), "bounded", (), "fail"),
+    "errors amid a stored one": (("stores-errors",), spoiling(lambda order, copy: copy % 3 == 2), "failure", (), "pass"),
+    "no retry, and a lost response": (("queues",), spoiling(lambda order, copy: order == 2 and copy == 0, after_acting=True),
+                                      "lost-response", (NOT_IDEMPOTENT,), "pass"),
+    "no retry, and a hidden response": (("declines",), spoiling(lambda order, copy: order == 2, after_acting=True),
+                                        "lost-response", (NOT_IDEMPOTENT,), "fail"),
+    "down after the fault": (("new-keys",), spoiling(lambda order, copy: order > 2 or copy > 0), "lost-response", (), "inconclusive"),
+})
+def test_behind_a_gateway(bench, case):
+    habits, gateway, name, layers, verdict = case
+    Shop(bench, *habits, gateway=gateway).audit(f"dependency.{name}", *layers).finds({f"dependency.{name}": verdict})
+
+
+def test_an_error_does_not_last_while_the_target_is_down(bench):
+    is_back = threading.Event()
+
+    def is_down(order, copy):
+        if order > 3:
+            is_back.set()
+        return (order, copy) > (2, 0) and not is_back.is_set()
+
+    Shop(bench, "new-keys", gateway=spoiling(is_down)).audit("dependency.lost-response").finds({"dependency.lost-response": "fail"})
+
+
+def test_a_crash_that_comes_after_the_targets_timeout_is_no_pass(bench):
+    hook = bench.serve(lambda request: time.sleep(0.6) or Answer())
+    layer = f"hooks: {{crash: {{method: POST, url: '{hook.url}'}}}}\ndependencies: {{psp: {{timeout: 200ms}}}}"
+    run = Shop(bench, "impatient").audit("dependency.crash", layer).finds({"dependency.crash": "inconclusive"})
+    assert "did not kill" in run.check("dependency.crash")["message"]
 
 
 def test_a_finding_tells_and_draws_its_story(bench):

@@ -1,9 +1,11 @@
 """kontrak explore: what it finds and saves, and what it leaves alone."""
 
+import itertools
 import json
 import signal
+import time
 
-from support import KONTRAK, ROOT, each, reply
+from support import KONTRAK, ROOT, Answer, each, reply
 from support.wallets import CONTRACT, IN_FLIGHT, Wallets
 
 RULES = ("explore.keys", "explore.effects", "explore.states", "explore.invariants")
@@ -71,6 +73,60 @@ def test_a_dependency_is_faulted(bench, case):
     """)
     api = bench.contract(wallets.url, CONTRACT, IN_FLIGHT)
     explore(bench, api, provider, *budget(bench, 4000), "--seed", "1", "--only", "explore.effects").finds({"explore.effects": verdict})
+
+
+THINGS = """
+    limits: {settle: 200ms, quiet: 10ms}
+    operations:
+      make:
+        request: {path: /things, json: {}}
+        read: {path: "/things/${id}"}
+        actions: {poke: {request: {path: "/things/${id}/poke", json: {}}, from: [new]}}
+"""
+NO_KEYS = "idempotency: false"
+
+
+def things(respond=lambda request: None):
+    return lambda request: respond(request) or reply({"id": "a", "status": "new"})
+
+
+def failing(method, ending, status):
+    return things(lambda request: Answer(status) if request.method == method and request.target.endswith(ending) else None)
+
+
+@each({
+    "an action with no key": (failing("POST", "/poke", 500), NO_KEYS, "fail", "poke"),
+    "a request with no key": (failing("POST", "/things", 500), NO_KEYS, "inconclusive", "the control failed"),
+    "a read": (failing("GET", "/a", 500), "", "fail", "read"),
+    "a gateway's error for one action": (failing("POST", "/poke", 503), "", "fail", "poke"),
+})
+def test_an_error_that_keeps_coming_back_is_no_pass(bench, case):
+    script, keys, verdict, words = case
+    run = explore(bench, bench.contract(bench.serve(script).url, THINGS, keys), *budget(bench, 400), "--seed", "1")
+    assert words in run.finds({"explore.keys": verdict}).check("explore.keys")["message"]
+
+
+def test_an_outage_is_no_finding(bench):
+    turns = itertools.count()
+    server = bench.serve(things(lambda request: Answer(502) if 20 <= next(turns) < 150 else None))
+    explore(bench, bench.contract(server.url, THINGS), *budget(bench, 600), "--seed", "1").exits(0).finds({"explore.keys": "pass"})
+
+
+def test_moves_that_always_time_out_are_no_pass(bench):
+    pokes = {}
+
+    def hang_on_third_poke(request):
+        if request.target == "/things":
+            return reply({"id": request.headers["Idempotency-Key"]})
+        keys = pokes.setdefault(request.target, set())
+        keys.add(request.headers["Idempotency-Key"])
+        if len(keys) > 2:
+            time.sleep(3)
+        return reply({})
+
+    hasty = bench.write("hasty.yaml", "limits: {timeout: 1s}")
+    run = explore(bench, bench.contract(bench.serve(hang_on_third_poke).url, THINGS), hasty, *budget(bench, 400), "--seed", "1")
+    assert "timed out twice (make" in run.finds({"explore.keys": "inconclusive"}).check("explore.keys")["message"]
 
 
 def first_moves(bench, *flags):

@@ -37,12 +37,13 @@ struct outgoing {
     bool expects_gateway_error; /* it was provoked, so it is the response and not noise */
     bool meets_fault;           /* downstream, so a gateway's error may be the target's own response */
     bool weighs_gateway_error;  /* the step does so itself, and no watcher judges one */
-    size_t replica;             /* from 1; 0 for base_url */
+    bool tells_of_load;         /* even so: its sender takes any such error, and provoked none */
+    bool takes_silence;         /* any lack of a response is an outcome */
+    bool takes_drop; /* a connection that closes with no response is an outcome, not a lack of one */
     bool hangs_up;
+    size_t replica;       /* from 1; 0 for base_url */
     double hang_up_after; /* the request has left */
     const struct tether *tether;
-    bool takes_silence; /* any lack of a response is an outcome */
-    bool takes_drop;    /* a connection that closes with no response is an outcome, not a lack of one */
 
     /* Stands in for request_compose. It is called anew for each attempt. */
     int (*compose)(struct exchange *exchange, struct case_context *context, const struct outgoing *outgoing);
