@@ -73,9 +73,11 @@ static void add_setting(struct buffer *line, const char *setting, const json_t *
 {
     const char *name = arena_copy(line->arena, setting, strcspn(setting, "="));
     const char *value = setting + strlen(name) + 1;
+    bool is_shown = field_is(json_object_get(contract, "vars"), name, value);
 
     buffer_add_string(line, " --var ");
-    if (!*value || field_is(json_object_get(contract, "vars"), name, value)) {
+    /* What came from the environment stays there, and out of a CI job's log. */
+    if (!*value || (is_shown && !variable_holding(line->arena, value, name))) {
         shell_quote(line, bytes_of(setting));
         return;
     }

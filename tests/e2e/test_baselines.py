@@ -171,12 +171,12 @@ def test_the_printed_command_runs_the_finding_again(bench):
     server = bench.serve(Payments(remembers_keys=False))
     top = 'vars: {token: x, region: x}\nheaders: {Authorization: "Bearer ${token}", X-Region: "${region}"}'
     contract = bench.contract(server.url, top, CONTRACT + REFUND, name="it's $(here).yaml")
-    env = {"MY_TOKEN": "a-secret-of-some-length"}
-    first = bench.run(contract, "--var", f"token={env['MY_TOKEN']}", "--var", "region=eu west", "--only",
-                      "idempotency.replay", env=env).exits(1)
+    env = {"MY_TOKEN": "a-secret-of-some-length", "SPARE": "one-that-nothing-uses"}
+    first = bench.run(contract, "--var", f"token={env['MY_TOKEN']}", "--var", "region=eu west",
+                      "--var", f"spare={env['SPARE']}", "--only", "idempotency.replay", env=env).exits(1)
     command = first.checks("idempotency.replay")[1]["rerun"]
     assert command in first.stdout and shlex.split(command)[0] == str(KONTRAK)
-    assert env["MY_TOKEN"] not in first.stdout + json.dumps(first.result)
+    assert env["MY_TOKEN"] not in first.stdout + json.dumps(first.result) and env["SPARE"] not in first.stdout
 
     server.requests.clear()
     again = bench.start("sh", "-c", command + " --report result.json", env=env).finish().exits(1)
