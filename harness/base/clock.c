@@ -1,5 +1,7 @@
 #include "kontrak/base/clock.h"
 
+#include "kontrak/base/buffer.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -29,14 +31,50 @@ double clock_unix(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+/* strftime() would work out %s in the machine's own zone. */
+static const char *with_seconds(struct arena *arena, const char *format, long long seconds)
+{
+    struct buffer out = buffer_new(arena);
+
+    for (const char *at = format; *at; at++) {
+        if (at[0] != '%' || !at[1])
+            buffer_add_char(&out, *at);
+        else if (*++at == 's')
+            buffer_printf(&out, "%lld", seconds);
+        else
+            buffer_add(&out, at - 1, 2);
+    }
+    return out.data;
+}
+
+const char *clock_format(struct arena *arena, const char *format, long long unix_time, long offset)
+{
+    time_t shifted = (time_t)(unix_time + offset);
+    struct tm parts;
+    char text[256];
+
+    gmtime_r(&shifted, &parts);
+    parts.tm_gmtoff = offset;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the format is the contract's to give */
+    size_t length = strftime(text, sizeof text, with_seconds(arena, format, unix_time), &parts);
+#pragma GCC diagnostic pop
+
+    return arena_copy(arena, text, length);
+}
+
 const char *clock_rfc3339(struct arena *arena, double unix_time)
 {
-    time_t seconds = (time_t)unix_time;
-    struct tm parts;
-    char text[32];
+    return clock_format(arena, "%Y-%m-%dT%H:%M:%SZ", (long long)unix_time, 0);
+}
 
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &parts));
-    return arena_strdup(arena, text);
+bool clock_parse_offset(long *seconds, const char *text)
+{
+    struct tm zone = {0};
+    const char *rest = strptime(text, "%z", &zone);
+
+    *seconds = zone.tm_gmtoff;
+    return rest && !*rest;
 }
 
 /* strptime takes 31 February, which timegm moves into March. */

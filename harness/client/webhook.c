@@ -6,36 +6,18 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-static const struct value *format_time(struct arena *arena, double unix_time,
-                                       const struct template_part *call)
-{
-    const char *offset = call->argument_count > 1 ? call->arguments[1] : "Z";
-    long seconds =
-        strlen(offset) == 6 ? strtol(offset + 1, NULL, 10) * 3600 + strtol(offset + 4, NULL, 10) * 60 : 0;
-    time_t shifted = (time_t)unix_time + (*offset == '-' ? -seconds : seconds);
-    struct tm parts;
-    char text[256];
-
-    gmtime_r(&shifted, &parts);
-    parts.tm_gmtoff = *offset == '-' ? -seconds : seconds;
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the format is the contract's to give */
-    size_t length = strftime(text, sizeof text, call->arguments[0], &parts);
-#pragma GCC diagnostic pop
-
-    return value_from_bytes(arena, (struct bytes){arena_copy(arena, text, length), length});
-}
 
 static int resolve(const struct value **out, struct arena *arena, const struct template_part *part,
                    void *context, struct error *err)
 {
     struct webhook *webhook = context;
+    long offset = 0;
 
     if (!part->is_call || strcmp(part->name, "occurred") != 0 || part->argument_count == 0)
         return draws_resolve(out, arena, part, &webhook->draws, err);
-    *out = format_time(arena, webhook->occurred, part);
+    if (part->argument_count > 1)
+        clock_parse_offset(&offset, part->arguments[1]);
+    *out = value_string(arena, clock_format(arena, part->arguments[0], (long long)webhook->occurred, offset));
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "scheme.h"
 
+#include "kontrak/base/clock.h"
 #include "kontrak/base/suggest.h"
 #include "kontrak/data/json.h"
 
@@ -63,7 +64,7 @@ static int read_time(struct piece *out, const struct template_part *part, const 
                         "time() takes a strftime format, as in time('%%Y-%%m-%%dT%%H:%%M:%%SZ')");
     out->slot = SLOT_TIME;
     out->text = bytes_of(part->arguments[0]);
-    if (part->argument_count > 1 && !time_offset_parse(&out->offset, part->arguments[1]))
+    if (part->argument_count > 1 && !clock_parse_offset(&out->offset, part->arguments[1]))
         return error_at(reader->err, reader->place, "the offset of time() is written like '+07:00'");
     return 0;
 }

@@ -129,7 +129,6 @@ void slots_fill(struct bytes slots[SLOT_COUNT], struct arena *arena, const struc
 
 bool looks_like_json(struct bytes body);
 
-bool time_offset_parse(long *seconds, const char *text);
 /* From Unix seconds, and back. What is no time stays as it is. */
 struct bytes time_written(struct arena *arena, const struct piece *piece, struct bytes timestamp);
 struct bytes time_read(struct arena *arena, const struct piece *piece, struct bytes written);

@@ -8,6 +8,11 @@
 double clock_monotonic(void);
 double clock_unix(void);
 
+/* As strftime() writes it in the zone that is `offset` seconds ahead of UTC. */
+const char *clock_format(struct arena *arena, const char *format, long long unix_time, long offset);
+/* Such as +07:00 or Z. */
+bool clock_parse_offset(long *seconds, const char *text);
+
 /* Such as 2026-01-31T09:30:00Z. */
 const char *clock_rfc3339(struct arena *arena, double unix_time);
 bool clock_parse_rfc3339(double *unix_time, const char *text);
