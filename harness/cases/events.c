@@ -3,6 +3,8 @@
 
 #include "kontrak/base/clock.h"
 #include "kontrak/model/event.h"
+#include "kontrak/model/payload.h"
+#include "kontrak/model/setting.h"
 
 #include <string.h>
 
@@ -102,7 +104,7 @@ static void add_age(struct case_input *input, double age)
 static void cases_stale(struct case_input *input)
 {
     add_age(input, well_past_tolerance(input));
-    if (receiver_states_tolerance(input->section))
+    if (setting_is_stated(value_get(input->section, "tolerance")))
         add_age(input, receiver_tolerance(input->section) + A_MINUTE);
 }
 
@@ -152,7 +154,8 @@ static bool has_unsigned_field(const struct case_input *input, const struct sign
             return true;
     return value_is_scalar(node) && tells_state(input, node) &&
            jsonpath_parse(&path, arena, bytes_of(where), &ignored) == 0 &&
-           !signature_covers_field(arena, signature, event_fields(value_get(input->section, "event")), path);
+           !signature_covers_field(arena, signature, payload_fields(value_get(input->section, "event")),
+                                   path);
 }
 
 static bool has_unsigned_state(const struct case_input *input)
@@ -168,7 +171,7 @@ static bool has_unsigned_state(const struct case_input *input)
         if (tells_state(input, header->value) && !signature_covers_header(signature, header->key->text))
             return true;
     return input->signature.sends_unsigned_type ||
-           has_unsigned_field(input, signature, event_fields(event), "$");
+           has_unsigned_field(input, signature, payload_fields(event), "$");
 }
 
 static void add_promotion(struct case_input *input, const char *title, size_t next, size_t signed_rank)

@@ -1,6 +1,6 @@
 #include "kontrak/client/event_body.h"
 
-#include "kontrak/model/event.h"
+#include "kontrak/model/payload.h"
 
 static const char unknown_member[] = "added_in_a_later_version";
 /* Characters of two, three and four bytes. */
@@ -56,7 +56,7 @@ static int add_others(const struct value **fields, struct arena *arena, const st
         if (fill(&event, arena, i == 0 ? delivery->webhook : delivery->others[i - 1], err) < 0)
             return -1;
 
-        const struct value *array = value_item(jsonpath_select(arena, path, event_fields(event)), 0);
+        const struct value *array = value_item(jsonpath_select(arena, path, payload_fields(event)), 0);
 
         if (!value_item(array, 0))
             return error_at(err, where->place, "receiver.event has no array at %s", where->text);
@@ -104,7 +104,7 @@ static int promote(struct event_body *body, struct arena *arena, const struct we
     if (fill(&wanted, arena, last, err) < 0)
         return -1;
     body->headers = value_get(wanted, "headers");
-    body->sent_fields = take_unsigned(arena, signature, body->signed_fields, event_fields(wanted), "$");
+    body->sent_fields = take_unsigned(arena, signature, body->signed_fields, payload_fields(wanted), "$");
     if (signature_traits(signature).sends_unsigned_type)
         body->event_type = type_of(arena, last);
     return 0;
@@ -119,7 +119,7 @@ int event_body_make(struct event_body *out, struct arena *arena, const struct de
     if (fill(&event, arena, delivery->webhook, err) < 0)
         return -1;
 
-    const struct value *fields = event_fields(event);
+    const struct value *fields = payload_fields(event);
 
     if (delivery->other_count > 0 && add_others(&fields, arena, delivery, err) < 0)
         return -1;

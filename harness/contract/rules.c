@@ -2,7 +2,6 @@
 
 #include "dependencies.h"
 #include "kontrak/data/jsonpath.h"
-#include "kontrak/model/event.h"
 #include "kontrak/model/payload.h"
 #include "kontrak/sign/signature.h"
 #include "shape.h"
@@ -294,7 +293,7 @@ static int check_batch(const struct ruling *ruling, const struct value *receiver
         return -1;
 
     const struct value *found =
-        jsonpath_select(ruling->arena, path, event_fields(value_get(receiver, "event")));
+        jsonpath_select(ruling->arena, path, payload_fields(value_get(receiver, "event")));
 
     if (value_count(found) == 1 && value_is(found->items[0], VALUE_LIST) && found->items[0]->count == 1)
         return 0;

@@ -1,5 +1,7 @@
 #include "kontrak/model/attempts.h"
 
+#include "kontrak/model/setting.h"
+
 #include <string.h>
 
 /* A schedule that fills `within` exactly runs over it by the time that its attempts take. */
@@ -26,18 +28,10 @@ double attempt_age(const struct history *history, const struct move *attempt)
     return 0;
 }
 
-/* A default has its place in the shape that gives it. */
-static bool is_stated(const struct value *value)
-{
-    static const char shapes[] = "scenarios/shapes/";
-
-    return !value->place.source || strncmp(value->place.source->path, shapes, strlen(shapes)) != 0;
-}
-
 bool attempt_is_overdue(const struct history *history, const struct move *attempt, const struct value *retry)
 {
     const struct value *within = value_get(retry, "within");
 
-    return is_stated(within) &&
+    return setting_is_stated(within) &&
            attempt_age(history, attempt) > value_seconds(within) * (1 + spare_share) + spare_seconds;
 }

@@ -1,4 +1,4 @@
-/* The body of a request, as the contract writes it. */
+/* The body of a request or an event, as the contract writes it. */
 #pragma once
 
 #include "kontrak/data/value.h"
