@@ -105,3 +105,12 @@ struct bytes percent_decode(struct arena *arena, struct bytes text)
     }
     return buffer_bytes(&out);
 }
+
+const char *uri_decode(struct arena *arena, const char *text, size_t length)
+{
+    struct buffer form = buffer_new(arena);
+
+    for (size_t i = 0; i < length; i++)
+        buffer_add(&form, text[i] == '+' ? "%2B" : &text[i], text[i] == '+' ? 3 : 1);
+    return percent_decode(arena, buffer_bytes(&form)).data;
+}

@@ -64,15 +64,6 @@ static bool add_edit(const struct walk *walk, const struct field *field, const c
     return true;
 }
 
-static bool has_type(const struct field *field, const char *name)
-{
-    for (size_t i = 0; i < field->facets.count; i++)
-        if (value_has_text(value_get(schema_keywords(field->facets.items[i]), "type"),
-                           value_string(field->facets.arena, name)))
-            return true;
-    return false;
-}
-
 /* The likeliest to slip through is the right value in the wrong type. A form has only text. */
 static void add_mistyped(const struct walk *walk, const struct field *field)
 {
@@ -80,14 +71,14 @@ static void add_mistyped(const struct walk *walk, const struct field *field)
     bool is_spelled =
         !walk->is_form && (value_is(field->value, VALUE_NUMBER) || value_is(field->value, VALUE_BOOLEAN));
 
-    if (has_type(field, "integer") && !has_type(field, "number")) {
+    if (facets_have_type(&field->facets, "integer") && !facets_have_type(&field->facets, "number")) {
         const char *whole = value_is(field->value, VALUE_NUMBER) && !strpbrk(field->value->text, ".eE")
                                 ? field->value->text
                                 : "1";
 
         add_edit(walk, field, "with a fraction", value_number(arena, arena_printf(arena, "%s.5", whole)));
     }
-    if (!has_type(field, "string") && facets_keyword(&field->facets, "type"))
+    if (!facets_have_type(&field->facets, "string") && facets_keyword(&field->facets, "type"))
         add_edit(walk, field, "as a string", value_string(arena, is_spelled ? field->value->text : "text"));
     else if (!walk->is_form && !add_edit(walk, field, "as a number", value_integer(arena, 12345)))
         add_edit(walk, field, "as an array", value_list(arena));

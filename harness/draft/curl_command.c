@@ -318,7 +318,7 @@ static int split_url(struct parser *parser)
     const char *user_end = memrchr(host, '@', (size_t)(path - host));
 
     if (user_end && !command->user)
-        command->user = percent_decode(arena, (struct bytes){host, (size_t)(user_end - host)}).data;
+        command->user = uri_decode(arena, host, (size_t)(user_end - host));
     if (user_end)
         host = user_end + 1;
     if (host == path ||

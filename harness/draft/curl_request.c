@@ -131,7 +131,7 @@ static void read_path(struct making *making)
     bool is_put = strcmp(making->command.method, "PUT") == 0;
 
     for (const char *segment; (segment = strsep(&rest, "/"));) {
-        const struct value *plain = value_from_bytes(arena, percent_decode(arena, bytes_of(segment)));
+        const struct value *plain = value_string(arena, uri_decode(arena, segment, strlen(segment)));
         const char *text = NULL;
 
         if (is_put && *segment && (!rest || !*rest) && shape.length > 0) {

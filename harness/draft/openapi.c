@@ -88,15 +88,6 @@ static struct node child(struct openapi *api, struct node parent, const char *ke
     return (struct node){value, parent.file, pointer.data};
 }
 
-static char *decoded(struct arena *arena, const char *text, size_t length)
-{
-    struct buffer form = buffer_new(arena);
-
-    for (size_t i = 0; i < length; i++)
-        buffer_add(&form, text[i] == '+' ? "%2B" : &text[i], text[i] == '+' ? 3 : 1);
-    return arena_strdup(arena, percent_decode(arena, buffer_bytes(&form)).data);
-}
-
 static const char *unescaped(char *token)
 {
     char *out = token;
@@ -114,7 +105,7 @@ static const char *unescaped(char *token)
 static struct node referent(struct openapi *api, const char *from_file, const struct value *reference)
 {
     size_t length = strcspn(reference->text, "#");
-    const char *file = decoded(api->arena, reference->text, length), *fragment = reference->text + length;
+    const char *file = uri_decode(api->arena, reference->text, length), *fragment = reference->text + length;
     struct node node = {.file = from_file, .pointer = ""};
     struct error err;
 
@@ -124,7 +115,7 @@ static struct node referent(struct openapi *api, const char *from_file, const st
         openapi_fault(api, reference, "cannot follow this $ref to %s: %s", node.file, err.cause);
         return (struct node){0};
     }
-    char *rest = decoded(api->arena, fragment, strlen(fragment));
+    char *rest = arena_strdup(api->arena, uri_decode(api->arena, fragment, strlen(fragment)));
 
     if (strlen(strsep(&rest, "/")) > strlen("#"))
         node.value = NULL;

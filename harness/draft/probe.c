@@ -17,20 +17,11 @@ struct probe {
     enum reach reach;
 };
 
-static bool has_type(const struct facets *facets, const char *type)
-{
-    for (size_t i = 0; i < facets->count; i++)
-        if (value_has_text(value_get(schema_keywords(facets->items[i]), "type"),
-                           value_string(facets->arena, type)))
-            return true;
-    return false;
-}
-
 static void give(struct value *request, const struct input *input, const struct value *value)
 {
     struct arena *arena = input->facets.arena;
 
-    if (strcmp(input->section, "json") == 0 && has_type(&input->facets, "array")) {
+    if (strcmp(input->section, "json") == 0 && facets_have_type(&input->facets, "array")) {
         struct value *list = value_list(arena);
 
         value_append(arena, list, value);
@@ -70,7 +61,7 @@ static const struct value *next_of(struct arena *arena, const struct listing *li
 static bool is_page_size(const struct input *input)
 {
     return words_have(NAMES_OF_PAGE_SIZES, words_folded(input->facets.arena, input->name)) &&
-           !has_type(&input->facets, "boolean");
+           !facets_have_type(&input->facets, "boolean");
 }
 
 static const struct value *largest_page(const struct input *input)

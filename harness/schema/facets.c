@@ -92,3 +92,12 @@ const struct value *facets_names(const struct facets *facets, const char *keywor
     json_decref(seen);
     return names;
 }
+
+bool facets_have_type(const struct facets *facets, const char *type)
+{
+    for (size_t i = 0; i < facets->count; i++)
+        if (value_has_text(value_get(schema_keywords(facets->items[i]), "type"),
+                           value_string(facets->arena, type)))
+            return true;
+    return false;
+}

@@ -84,7 +84,6 @@ int reference_resolve(struct rule *rule, const struct schema *from, struct error
 const char *uri_resolve(struct arena *arena, const char *base, const char *reference);
 bool uri_has_scheme(const char *uri);
 const char *uri_of_file(struct arena *arena, const char *path);
-const char *uri_decode(struct arena *arena, const char *text, size_t length);
 
 /* formats.c: NULL for a format that is only an annotation. */
 const struct format *format_named(const struct value *name);

@@ -1,6 +1,7 @@
 /* From a reference to the schema that it names, reading local files on the way. */
 #include "parts.h"
 
+#include "kontrak/base/encoding.h"
 #include "kontrak/base/file.h"
 #include "kontrak/base/suggest.h"
 #include "kontrak/data/document.h"

@@ -88,13 +88,3 @@ const char *uri_of_file(struct arena *arena, const char *path)
     free(real);
     return uri.data;
 }
-
-const char *uri_decode(struct arena *arena, const char *text, size_t length)
-{
-    struct buffer form = buffer_new(arena);
-
-    /* Outside a form, a plus is itself. */
-    for (size_t i = 0; i < length; i++)
-        buffer_add(&form, text[i] == '+' ? "%2B" : &text[i], text[i] == '+' ? 3 : 1);
-    return percent_decode(arena, buffer_bytes(&form)).data;
-}

@@ -18,3 +18,5 @@ bool base64_decode(struct bytes *out, struct arena *arena, const char *text);
 void percent_encode(struct buffer *out, struct bytes data);
 /* As in a form: a plus is a space. */
 struct bytes percent_decode(struct arena *arena, struct bytes text);
+/* As in the rest of a URI: a plus is itself. */
+const char *uri_decode(struct arena *arena, const char *text, size_t length);

@@ -19,3 +19,5 @@ struct facets facets_of_item(const struct facets *array, size_t index);
 const struct value *facets_keyword(const struct facets *facets, const char *keyword);
 /* A list of the names under `required`, or under `properties`, in any facet. */
 const struct value *facets_names(const struct facets *facets, const char *keyword);
+/* Whether any facet names that `type`. */
+bool facets_have_type(const struct facets *facets, const char *type);
