@@ -56,7 +56,7 @@ static void write_success(struct draft *draft, const struct endpoint *endpoint)
         yaml_writer_entry(&draft->writer, "success", statuses->count == 1 ? statuses->items[0] : statuses);
 }
 
-static bool responses_with_location(struct openapi *api, const struct endpoint *endpoint)
+static bool responds_with_location(struct openapi *api, const struct endpoint *endpoint)
 {
     struct nodes successes = endpoint_responses(api, endpoint, "2");
 
@@ -76,7 +76,7 @@ static bool write_id(struct draft *draft, const struct operation *operation)
         yaml_writer_entry(&draft->writer, "id", value_string(arena, operation->id.path));
         return true;
     }
-    if (responses_with_location(&draft->api, operation->endpoint)) {
+    if (responds_with_location(&draft->api, operation->endpoint)) {
         yaml_writer_entry(&draft->writer, "id", pair_of(arena, "header", value_string(arena, "Location")));
         return false;
     }

@@ -20,8 +20,9 @@ static int unreadable(struct case_run *run, const struct move *reading, const ch
     return finding_unsure(&run->context.finding, "%s", why);
 }
 
-bool resource_moves_to(const struct case_run *run, const struct actor *actor, const struct value *from,
-                       const struct value *goals)
+/* Whether it is in one of the goals, or may get there by itself. */
+static bool resource_moves_to(const struct case_run *run, const struct actor *actor, const struct value *from,
+                              const struct value *goals)
 {
     return lifecycle_moves_to(run->context.run->contract, actor->intent->subject.section, from, goals);
 }

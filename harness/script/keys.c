@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-const struct step_key common_keys[] = {
+static const struct step_key common_keys[] = {
     {"intent", "word", "The intent that it acts on; main unless given."},
     {"name", "word", NULL},
     {"when", "value", NULL},

@@ -21,7 +21,6 @@ const struct value *case_conform(struct case_source *source, const struct value 
 void case_refuse(struct case_source *source, struct place place, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* keys.c */
-extern const struct step_key common_keys[];
 /* NULL if the kind has no such key, or only for built-in checks. */
 const struct step_key *key_named(const struct step_kind *kind, const char *name, bool is_built_in);
 /* The kind of the step's one verb, once all of its keys are that kind's. */

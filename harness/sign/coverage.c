@@ -64,7 +64,6 @@ struct signature_traits signature_traits(const struct signature *signature)
         .signs_body = signs[SLOT_BODY] || signs[SLOT_DIGEST] || signs[SLOT_SORTED_FORM],
         .signs_raw_body = signs[SLOT_BODY] || (signs[SLOT_DIGEST] && !signature->minifies),
         .can_sign = signature->credentials.secret.length > 0,
-        .signs_fields = signs[SLOT_FIELD],
         .signs_timestamp = signs[SLOT_TIMESTAMP],
         .signs_items = signature->each != NULL,
         .signs_anything = signature->algorithm != TOKEN,

@@ -245,8 +245,8 @@ TEST(traits_and_secrets_follow_the_scheme)
     struct signature_traits stripe = signature_traits(named("stripe")),
                             adyen = signature_traits(named("adyen"));
 
-    assert_true(stripe.signs_body && stripe.signs_timestamp && stripe.has_list && !stripe.signs_fields);
-    assert_true(adyen.signs_fields && adyen.signs_anything && !adyen.signs_body && !adyen.signs_timestamp);
+    assert_true(stripe.signs_body && stripe.signs_timestamp && stripe.has_list);
+    assert_true(adyen.signs_anything && !adyen.signs_body && !adyen.signs_timestamp);
     assert_true(signature_traits(named("rfc9421")).signs_raw_body);
     assert_true(signature_traits(named("twilio")).signs_body &&
                 signature_traits(named("snap-bi")).signs_body);

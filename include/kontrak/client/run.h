@@ -89,7 +89,7 @@ void run_show(struct exchange *exchange, void *run);
 /* Gives the exchange its id. */
 void run_number(struct run *run, struct exchange *exchange);
 
-/* The caller frees lane.arena. */
+/* The caller frees its arena. */
 struct case_context case_context_new(struct run *run);
 /* The monotonic clock, less the time excused. */
 double case_clock(const struct case_context *context);

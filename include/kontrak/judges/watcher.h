@@ -12,8 +12,8 @@ struct watcher {
 
     int (*fold)(struct watcher *watcher, struct exchange *exchange);
     const struct value *rule; /* its parameters */
-    size_t judged;            /* answers that its rule applied to */
-    double stalled;           /* seconds spent on answers that were slow to judge; the caller keeps it */
+    size_t judged;            /* responses that its rule applied to */
+    double stalled;           /* seconds spent on responses that were slow to judge; the caller keeps it */
     json_t *memory;           /* an object */
     struct exchange **remembered;
     size_t remembered_count;

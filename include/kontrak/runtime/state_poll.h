@@ -27,9 +27,6 @@ state_test state_is_in_goals;
 /* Its state or its version is another. */
 state_test state_has_changed;
 
-/* Whether it is in one of the goals, or may get there by itself. */
-bool resource_moves_to(const struct case_run *run, const struct actor *actor, const struct value *from,
-                       const struct value *goals);
 /* Whether it is now in a state that it cannot have come to by itself. */
 bool resource_was_moved(const struct case_run *run, const struct actor *actor, const struct value *from);
 /* Whether a hurried case may go by the response that made the resource. A read that lags can take longer than

@@ -15,7 +15,7 @@ int signature_load(const struct signature **out, struct arena *arena, const stru
 struct signature_traits {
     bool signs_body;     /* all that it says: its bytes, a digest, or every field of a form */
     bool signs_raw_body; /* its spacing and escapes too */
-    bool signs_fields, signs_timestamp;
+    bool signs_timestamp;
     bool signs_items;         /* each item of a batch has a signature of its own */
     bool sends_unsigned_type; /* one of the scheme's headers has ${event_type}, which it does not sign */
     bool signs_anything;      /* false for a constant token */
