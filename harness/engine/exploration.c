@@ -81,7 +81,8 @@ const char *exploration_progress(size_t *done, struct arena *arena, const struct
     struct buffer text = buffer_new(arena);
 
     *done = (size_t)spent;
-    buffer_printf(&text, "%zu histories, %zu pairs of moves, ", search->histories, search->pairs);
+    buffer_printf(&text, "%zu %s, %zu pairs of moves, ", search->histories,
+                  search->histories == 1 ? "history" : "histories", search->pairs);
     if (search->broken_rules > 0)
         buffer_printf(&text, "%zu broken, ", search->broken_rules);
     if (search->is_shrinking)

@@ -88,11 +88,13 @@ void surveys_play(struct plan *plan, struct runner *runner, const char **activit
         if (!dependencies->routes[i].is_anonymous)
             continue;
         has_anonymous = true;
-        run_note(runner->run,
-                 "The calls to %s hold no ref or event id, so the checks that count them ran one at a time. "
-                 "Pass the "
-                 "ref on, as in the call's metadata, for a faster and sharper audit.",
-                 dependencies->routes[i].name);
+        run_note(
+            runner->run,
+            "The calls to %s hold no ref or event id, so %s. Pass the ref on, as in the call's metadata, "
+            "for a faster and sharper audit.",
+            dependencies->routes[i].name,
+            plan->selection->search ? "the search neither counted nor faulted them"
+                                    : "the checks that count them ran one at a time");
     }
     for (size_t i = 0; i < plan->compiler.script_count && has_anonymous; i++)
         make_counters(plan->compiler.scripts[i], dependencies);

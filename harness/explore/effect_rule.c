@@ -87,6 +87,10 @@ static struct ruling miscount(const struct trail *trail, const struct count *cou
     if (count->kind != MOVE_EVENT)
         ruling.message = arena_printf(arena, "%s, and %zu key%s succeeded", ruling.message, bounds.keys,
                                       bounds.keys == 1 ? "" : "s");
+    if (is_excess && count->probe->dependency && trail->entries[trail->entry_count - 1]->is_provoked)
+        ruling.fix =
+            "Derive the provider's key from the caller's key or the event's id, so that every attempt "
+            "has the same key.";
     if (!is_excess)
         ruling.fix =
             "An effect is missing. Commit it with the write that acknowledges it, and under a name of its "

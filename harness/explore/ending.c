@@ -138,6 +138,7 @@ int ending_prepare(struct trail *trail, struct case_context *context, const stru
         bool is_at_zero = begins_at_zero(trail, probe);
         bool goes_by_event = is_event && action_mentions(probe->request, "event_id", contract_of(trail));
 
+        trail->lacks_probe |= is_counter(trail, probe);
         if (is_counter(trail, probe) || !(is_first || goes_by_event))
             continue;
         if (!is_at_zero && !has_baselines && entry->kind == MOVE_REQUEST && trail->lacks_baseline)

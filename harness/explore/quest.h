@@ -7,6 +7,7 @@
 /* By one rule. */
 struct score {
     size_t judged, unjudged;
+    bool lacks_probe;       /* see struct ruling */
     struct finding doubt;   /* why the latest was unjudged; its arena is as a discovery's */
     bool is_blocked;        /* by the control, and `doubt` says how */
     const char *blind_spot; /* moves that timed out twice, which `doubt` then shows; in its arena */

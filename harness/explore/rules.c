@@ -180,7 +180,7 @@ static enum order_verdict solve(struct arena *arena, const struct trail *trail,
 
 static struct ruling explain_ending(const struct posing *posing, const char *states)
 {
-    const struct end_state *ending = posing->ending;
+    const struct end_state *ending = &posing->trail->ending;
 
     return RULING_FAILURE(.message = arena_printf(posing->trail->arena, "no order of the moves ends in %s",
                                                   ending->state),
@@ -193,7 +193,7 @@ static struct ruling explain(const struct posing *posing, struct order order)
     struct arena *arena = trail->arena;
     const char *states = topic_describe_states(arena, trail->topic, order.states);
 
-    if (order.stuck_at == posing->count)
+    if (order.stuck_at >= posing->count)
         return explain_ending(posing, states);
 
     const struct write *write = &posing->writes[order.stuck_at];
@@ -317,10 +317,12 @@ void rules_judge(struct trail *trail, const struct end_state *ending)
         states->is_definite = !ending || solve(arena, trail, NULL, 0) == ORDER_IMPOSSIBLE;
     if (states->verdict == VERDICT_PASS && ending && keys->verdict == VERDICT_PASS)
         *keys = judge_refused_events(arena, trail, ending);
-    if (states->verdict == VERDICT_PASS && effects->verdict == VERDICT_PASS)
+    if (states->verdict == VERDICT_PASS && ending && effects->verdict == VERDICT_PASS)
         *effects = judge_counts(&posing);
     if (states->verdict == VERDICT_INCONCLUSIVE && effects->verdict == VERDICT_PASS)
         *effects = too_hard;
+    if (effects->verdict == VERDICT_PASS)
+        effects->lacks_probe = trail->lacks_probe;
     if (states->verdict == VERDICT_PASS && !topic_has_rules(trail->topic))
         states->verdict = VERDICT_SKIP;
     arena_free(arena);

@@ -59,6 +59,7 @@ static bool keep_score(struct searcher *searcher, struct quest *quest, const str
         }
         is_broken |= verdict == VERDICT_FAIL;
         score->judged++;
+        score->lacks_probe |= journal_ruling(trial->journal, rule)->lacks_probe;
         searcher->search->broken_rules += verdict == VERDICT_FAIL && !score->discovery.finding.arena;
         discovery_offer(&score->discovery, trial, plot);
     }

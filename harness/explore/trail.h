@@ -74,6 +74,7 @@ struct trail {
     uint64_t initial;
     bool lacks_baseline; /* its request went before a probe could be read */
     bool is_overfull;
+    bool lacks_probe; /* one was left out, since it counts for all intents together */
 
     struct end_state ending;
     struct ruling rulings[RULE_COUNT];

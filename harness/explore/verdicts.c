@@ -68,6 +68,19 @@ static const char *histories_text(struct arena *arena, size_t count)
     return arena_printf(arena, "%zu %s", count, count == 1 ? "history" : "histories");
 }
 
+static void report_pass(struct finding *finding, const struct score *score)
+{
+    struct buffer text = buffer_new(finding->arena);
+
+    buffer_printf(&text, "it held in %s", histories_text(finding->arena, score->judged));
+    if (score->lacks_probe)
+        buffer_add_string(&text, ", without the probes that go by no ${ref} or ${id}");
+    if (score->unjudged > 0)
+        buffer_printf(&text, "; %zu more could not be judged, the last since %s", score->unjudged,
+                      score->doubt.message);
+    finding_set(finding, VERDICT_PASS, "%s", text.data);
+}
+
 /* The control alone is no search. */
 static void report_none(struct finding *finding, const struct quest *quest, const struct score *score)
 {
@@ -87,11 +100,8 @@ static void report_none(struct finding *finding, const struct quest *quest, cons
         finding_set(finding, VERDICT_INCONCLUSIVE, "no history had anything that this rule can judge");
     else if (quest->histories < 2)
         finding_set(finding, VERDICT_INCONCLUSIVE, "the search ended before it had a history to judge");
-    else if (score->unjudged > 0)
-        finding_set(finding, VERDICT_PASS, "it held in %s; %zu more could not be judged, the last since %s",
-                    histories_text(arena, score->judged), score->unjudged, score->doubt.message);
     else
-        finding_set(finding, VERDICT_PASS, "it held in %s", histories_text(arena, score->judged));
+        report_pass(finding, score);
 }
 
 void quest_conclude(const struct quest *quest, struct search *search, const struct search_ground *ground)

@@ -48,6 +48,8 @@ static int make(struct actor **out, struct case_run *run, const struct intent_pl
 
     if (borrow(run, actor, plan->ref_of, "ref") < 0 || borrow(run, actor, plan->key_of, "key") < 0)
         return -1;
+    /* Or a call that comes before the response would seem to be nobody's. */
+    actor_mark_calls(actor);
     if (plan->has_near_key)
         alter_last_character(actor->intent);
     if ((sets_up || baseline_needs_setup(run, plan)) && set_up(&run->context, actor) < 0)

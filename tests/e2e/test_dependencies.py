@@ -284,6 +284,30 @@ def test_a_stub_that_misses_its_call_is_no_pass(bench):
     assert "met no call" in run.finds({"own.check": "inconclusive"}).check("own.check")["message"]
 
 
+def test_a_stub_may_go_unmet_beside_another_intents_call(bench):
+    port, has_called, has_ended = bench.reserve_port(), threading.Event(), threading.Event()
+
+    def respond(request):
+        if request.target.startswith("/calls/"):
+            call(port, f"/c?for={request.target[7:]}")
+            has_called.set()
+            has_ended.wait(60)
+        elif request.target == "/end":
+            has_ended.set()
+        else:
+            has_called.wait(60)
+        return Answer()
+
+    contract = bench.contract(bench.serve(respond).url, f"dependencies: {{psp: {{listen: '127.0.0.1:{port}', routes: {{charge: {{path: /c}}}}}}}}", """
+        checks:
+          - id: own.quiet
+            steps: [{stub: psp.charge, respond: [503]}, {send: {path: /wait}, expect: {status: 200}}]
+            finally: [{send: {path: /end}}]
+          - id: own.calling
+            steps: [{send: {path: "/calls/${ref}"}, expect: {status: 200}}]""")
+    bench.run(contract, "--only", "own.*").finds({"own.quiet": "pass", "own.calling": "pass"})
+
+
 def test_a_stalled_call_ends_with_its_case(bench):
     ended = threading.Event()
 

@@ -75,6 +75,12 @@ def test_a_dependency_is_faulted(bench, case):
     explore(bench, api, provider, *budget(bench, 4000), "--seed", "1", "--only", "explore.effects").finds({"explore.effects": verdict})
 
 
+def test_a_pass_says_that_a_counter_was_left_out(bench):
+    counter = bench.write("counter.yaml", "operations: {pay: {effects: {path: /references/all, count: $.count}}}")
+    run = explore(bench, bench.contract(Wallets(bench).url, CONTRACT, IN_FLIGHT), counter, *budget(bench, 600), "--seed", "1")
+    assert "without the probes" in run.finds({"explore.effects": "pass"}).check("explore.effects")["message"]
+
+
 THINGS = """
     limits: {settle: 200ms, quiet: 10ms}
     operations:

@@ -15,6 +15,7 @@ const char *rule_id(enum rule rule);
 struct ruling {
     enum verdict verdict;
     bool is_definite; /* no later reading can undo the failure */
+    bool lacks_probe; /* it passed without one that counts for all intents together */
     const char *message, *expected, *actual, *fix;
     struct exchange *decisive;
 };
