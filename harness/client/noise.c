@@ -104,13 +104,29 @@ bool noise_leaves_no_trace(const struct outgoing *outgoing, const struct exchang
 }
 
 /* A gateway's own page has neither the API's error code nor its request id. */
+static const struct value *mark_of_target(const struct run *run)
+{
+    const struct value *code = value_at(run->contract, "errors.code");
+
+    return code ? code : value_get(run->contract, "request_id");
+}
+
 static bool is_from_gateway(const struct run *run, struct exchange *exchange)
 {
-    const struct value *mark = value_at(run->contract, "errors.code");
+    return mark_of_target(run) && !response_read(exchange, mark_of_target(run));
+}
 
-    if (!mark)
-        mark = value_get(run->contract, "request_id");
-    return mark && !response_read(exchange, mark);
+/* A forgery that a gateway lost was never refused, so the case is played until the error goes or is the rule.
+ */
+static void see_taken(struct case_context *context, struct exchange *exchange)
+{
+    struct step_noise *step = context->noise;
+
+    if (!step || step->takes_errors ||
+        (mark_of_target(context->run) && !is_from_gateway(context->run, exchange)))
+        return;
+    step->doubtful++;
+    step->is_in_doubt = exchange->is_unwatched = true;
 }
 
 /* The step judges it. Watchers see a gateway's only once it is known to be what was provoked. */
@@ -158,10 +174,14 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
         see_faulted(run, exchange, is_error);
         return;
     }
-    if (step && !leaves_no_trace)
+    if (step && (!leaves_no_trace || outgoing->takes_any_response))
         step->sent++;
     if (!is_error) {
         count(run->noise, exchange->status ? 1 : 0, 0, exchange->in_flight);
+        return;
+    }
+    if (outgoing->takes_any_response) {
+        see_taken(context, exchange);
         return;
     }
     if (outgoing->expects_gateway_error) {

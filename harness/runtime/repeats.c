@@ -40,6 +40,7 @@ void repeats_begin_step(struct case_run *run, size_t index)
     run->noise = (struct step_noise){.judges_errors = !record->is_cleared &&
                                                       record->noisy_tries >= TRIES_BEFORE_JUDGING &&
                                                       record->chance < BEYOND_NOISE,
+                                     .takes_errors = !record->is_cleared && record->chance < BEYOND_NOISE,
                                      .expects_errors = record->was_expected || !run->script->is_built_in};
     run->context.noise = &run->noise;
 }
@@ -67,15 +68,17 @@ void repeats_end_step(struct case_run *run, size_t index)
         record->chance *= noise_chance(run->context.run, met->errors, met->sent);
         record->errors += met->errors;
         record->in_flight = met->in_flight;
+    } else if (met->doubtful > 0) {
+        record->chance *= noise_chance(run->context.run, met->doubtful, met->sent);
     } else if (met->judges_errors && run->context.finding.verdict != VERDICT_PASS) {
         record->errors = 0;
-    } else if (met->sent > 0) {
+    } else if (met->sent > 0 && !(met->takes_errors && record->noisy_tries == 0)) {
         record->is_cleared = true;
     }
     if (record->is_cleared)
         count_as_noise(run->context.run, record);
     record->was_expected |= met->was_expected;
-    repeats->is_unconfirmed |= (met->errors > 0 && !record->is_cleared) || met->was_expected;
+    repeats->is_unconfirmed |= (met->errors + met->doubtful > 0 && !record->is_cleared) || met->was_expected;
     repeats->is_in_doubt |= met->is_in_doubt;
     repeats->is_cut_short |= met->is_cut_short;
     repeats->hides_winner |= met->hides_winner;

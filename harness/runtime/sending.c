@@ -39,6 +39,7 @@ int sending_begin(struct sending *out, struct case_run *run, const struct reques
     if (step->is_together && run->script->is_built_in && !step->is_storm)
         out->count = client_race_size(run->context.run, out->count);
     outgoing->expects_gateway_error |= expectation_takes_gateway_error(&step->expect);
+    outgoing->takes_any_response = step->expect.outcomes & OUTCOMES(OUTCOME_ANY);
     outgoing->label = step->step.label;
     outgoing->captures = step->captures;
     outgoing->capture_scope = out->scope;

@@ -253,3 +253,15 @@ def test_a_delivery_that_was_refused_for_the_skew_is_sent_again(bench):
     server = bench.serve(Receiver(clock=900))
     bench.scenario(server.url, "- deliver: drafted", top=CONTRACT).exits(0)
     assert server.targets() == ["/hook", "/hook"]
+
+
+def test_a_forgery_that_a_gateway_lost_is_sent_again(bench):
+    receiver, lost = Receiver("no headers, no check"), []
+
+    def gateway(request):
+        if request.method == "POST" and "X-Time" not in request.headers and len(lost) < 2:
+            lost.append(request)
+            return Answer(502)
+        return receiver(request)
+
+    audit(bench, gateway, "forged").finds({"receiver.forged": "fail"})

@@ -100,6 +100,22 @@ def test_no_watcher_judges_noise(bench):
     bench.run(contract, "--only", "errors.envelope").finds({"errors.envelope": "pass"})
 
 
+def test_no_watcher_judges_noise_that_meets_two_tries_of_many_copies(bench):
+    api, keys, lock = Payments(), Counter(), threading.Lock()
+
+    def script(request):
+        if request.body.endswith(b","):
+            return reply({"code": "bad"}, 400)
+        with lock:
+            keys[key := request.headers["Idempotency-Key"]] += 1
+            if key and keys[key] == 6 and sum(count >= 6 for name, count in keys.items() if name) <= 2:
+                return BAD_GATEWAY
+        answer = api(request)
+        return reply({"code": "busy"}, 409) if answer.status == 409 else answer
+
+    audit(bench, script, "errors.envelope", top=f"{LIMITS}\nerrors: {{code: $.code}}").finds({"errors.envelope": "pass"})
+
+
 @each({"a replay": ("replays crash", REPLAY), "the losers of a race": ("losers crash", RACE)})
 def test_an_error_that_comes_back_fails(bench, case):
     habit, check = case

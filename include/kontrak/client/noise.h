@@ -8,6 +8,8 @@
 struct step_noise {
     bool judges_errors;  /* they have come back too often to be noise */
     bool expects_errors; /* the step's own `expect` took one in an earlier try as well */
+    bool takes_errors;   /* it takes any response, and they came back more often than noise would */
+    size_t doubtful;     /* errors that it took before that was known */
     size_t sent, errors; /* of the requests whose errors only a repeat of the case can tell from noise */
     size_t in_flight;    /* beside the latest of those errors */
     bool has_met;        /* any, even one that was simply sent again */

@@ -35,6 +35,7 @@ struct outgoing {
     bool is_unwatched, needs_own_connection, is_held_whole; /* see struct exchange */
     bool is_duplicate;          /* of a request that was sent, so one more copy changes nothing */
     bool expects_gateway_error; /* it was provoked, so it is the response and not noise */
+    bool takes_any_response;    /* but one that the target never gave proves nothing */
     bool meets_fault;           /* downstream, so a gateway's error may be the target's own response */
     bool weighs_gateway_error;  /* the step does so itself, and no watcher judges one */
     bool tells_of_load;         /* even so: its sender takes any such error, and provoked none */
