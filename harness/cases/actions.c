@@ -1,6 +1,7 @@
 /* Cases about an operation's `actions` and its `update`. */
 #include "generators.h"
 
+#include "kontrak/data/jsonpath.h"
 #include "kontrak/model/lifecycle.h"
 
 #include <string.h>
@@ -95,14 +96,37 @@ static void cases_actions(struct case_input *input)
     }
 }
 
-static bool is_free_text(const char *path, const struct value *text)
+static bool names_free_text(const char *path)
 {
     static const char *const names[] = {"note", "description", "comment", "memo", "title"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcasestr(path, names[i]))
-            return text->count > 0;
-    return strchr(text->text, ' ') != NULL;
+            return true;
+    return false;
+}
+
+static bool is_free_text(const char *path, const struct value *text)
+{
+    return names_free_text(path) || strchr(text->text, ' ');
+}
+
+/* The JSONPath of a note that is made from a template, and so is the same in all of an intent's updates. */
+static const char *templated_note(struct arena *arena, const struct value *node, const char *path)
+{
+    FOR_MEMBERS (member, node) {
+        if (member->key->is_template)
+            continue;
+        const char *inner = jsonpath_member(arena, path, value_bytes(member->key));
+
+        if (value_is(member->value, VALUE_STRING) && member->value->is_template &&
+            names_free_text(member->key->text) && !strcasestr(member->key->text, "id") &&
+            !template_mentions(member->value, "version"))
+            return inner;
+        if ((inner = templated_note(arena, member->value, inner)))
+            return inner;
+    }
+    return NULL;
 }
 
 /* An edit that makes the update another one, or NULL. An API may take a change that it has already made,
@@ -127,7 +151,13 @@ static const struct value *other_update(const struct case_input *input)
         value_set(input->arena, edits, string->key->text, value_string(input->arena, text));
         return edits;
     }
-    return NULL;
+
+    const char *note = templated_note(input->arena, case_body(&of_update), "$");
+
+    if (!note)
+        return NULL;
+    value_set(input->arena, edits, note, value_string(input->arena, "changed again"));
+    return edits;
 }
 
 static void cases_stale_update(struct case_input *input)

@@ -89,22 +89,35 @@ static void add_routes(struct case_input *input, struct caller caller)
         add_route(input, caller, arena_printf(input->arena, "actions.%s", action->key->text), action->value);
 }
 
+static void cases_impostors(struct case_input *input)
+{
+    const struct value *request = value_get(input->section, "request"),
+                       *auth = credentials_of(input, request);
+
+    cases_none(input, NULL, "the operation's request is public, or brings credentials of its own");
+    if (needs_no_identity(input, request))
+        return;
+    add_case(input, (struct caller){"no credentials", "nobody", NULL}, NULL);
+    add_case(input, (struct caller){"credentials altered in the middle", NULL, "middle"}, NULL);
+    add_case(input, (struct caller){"credentials altered near the end", NULL, "end"}, NULL);
+    add_case(input, (struct caller){"empty credentials", NULL, "empty"}, NULL);
+    /* Of several headers, these might alter only one that proves nothing. */
+    if (value_count(value_get(auth, "header")) <= 1) {
+        add_case(input, (struct caller){"credentials cut short", NULL, "short"}, NULL);
+        add_case(input, (struct caller){"credentials with a letter in the other case", NULL, "case"}, NULL);
+    }
+    if (may_be_jwt(input, auth)) {
+        add_case(input, (struct caller){"a JWT with a wrong signature", NULL, "signature"}, NULL);
+        add_case(input, (struct caller){"a JWT with alg: none", NULL, "unsigned"}, NULL);
+    }
+    if (value_at(input->contract, "identities.expired"))
+        add_case(input, (struct caller){"expired credentials", "expired", NULL}, NULL);
+}
+
 static void cases_strangers(struct case_input *input)
 {
-    const struct value *request = value_get(input->section, "request");
-
+    cases_impostors(input);
     cases_none(input, NULL, "the operation's requests are public, or bring credentials of their own");
-    if (!needs_no_identity(input, request)) {
-        add_case(input, (struct caller){"no credentials", "nobody", NULL}, NULL);
-        add_case(input, (struct caller){"credentials altered in the middle", NULL, "middle"}, NULL);
-        add_case(input, (struct caller){"credentials altered near the end", NULL, "end"}, NULL);
-        if (may_be_jwt(input, credentials_of(input, request))) {
-            add_case(input, (struct caller){"a JWT with a wrong signature", NULL, "signature"}, NULL);
-            add_case(input, (struct caller){"a JWT with alg: none", NULL, "unsigned"}, NULL);
-        }
-        if (value_at(input->contract, "identities.expired"))
-            add_case(input, (struct caller){"expired credentials", "expired", NULL}, NULL);
-    }
     add_routes(input, (struct caller){"with no or bad credentials", "nobody", NULL});
 }
 
@@ -138,9 +151,6 @@ static void cases_all_callers(struct case_input *input)
 }
 
 const struct generator callers_generators[] = {
-    {"strangers", cases_strangers},
-    {"readers", cases_readers},
-    {"other-tenants", cases_other_tenants},
-    {"all-callers", cases_all_callers},
-    {0},
+    {"impostors", cases_impostors},         {"strangers", cases_strangers},     {"readers", cases_readers},
+    {"other-tenants", cases_other_tenants}, {"all-callers", cases_all_callers}, {0},
 };

@@ -58,6 +58,16 @@ static const struct value *next_text(struct arena *arena, const struct value *st
     return value_string(arena, arena_printf(arena, "%sa", text));
 }
 
+/* The next text after a currency's code is no currency. */
+static const struct value *other_currency(struct arena *arena, const char *code)
+{
+    bool is_lower = islower((unsigned char)*code);
+
+    if (strcasecmp(code, "usd") == 0)
+        return value_string(arena, is_lower ? "eur" : "EUR");
+    return value_string(arena, is_lower ? "usd" : "USD");
+}
+
 /* NULL if it is to stay as it is. */
 static const struct value *other_value(struct case_input *input, const char *name,
                                        const struct value *written)
@@ -75,6 +85,8 @@ static const struct value *other_value(struct case_input *input, const char *nam
         return value_is_true(value) ? &value_false : &value_true;
     if (value_is_text(value, "true") || value_is_text(value, "false"))
         return value_string(arena, value_is_text(value, "true") ? "false" : "true");
+    if (strcasestr(name, "currency") && value->count == strlen("usd") && isalpha((unsigned char)*value->text))
+        return other_currency(arena, value->text);
     return next_text(arena, value);
 }
 

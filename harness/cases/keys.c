@@ -57,8 +57,10 @@ static void cases_encodings(struct case_input *input)
         case_set_text(input, case_add(input, "another boundary"), "encode", "spaced");
     else if (body && can_be_reordered(input, body))
         case_set_text(input, case_add(input, "members in another order"), "encode", "reordered");
-    if (value_at(input->section, "request.json"))
-        case_set_text(input, case_add(input, "other spacing"), "encode", "spaced");
+    if (!value_at(input->section, "request.json"))
+        return;
+    case_set_text(input, case_add(input, "other spacing"), "encode", "spaced");
+    case_set_text(input, case_add(input, "needless escapes"), "encode", "odd");
 }
 
 static void cases_key_lengths(struct case_input *input)

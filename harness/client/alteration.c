@@ -9,7 +9,8 @@
 
 enum alteration alteration_named(const char *name)
 {
-    static const char *const names[ALTERATION_COUNT] = {"none", "middle", "end", "signature", "unsigned"};
+    static const char *const names[ALTERATION_COUNT] = {"none",  "middle", "end",       "empty",
+                                                        "short", "case",   "signature", "unsigned"};
 
     for (size_t i = 0; name && i < COUNT_OF(names); i++)
         if (strcmp(name, names[i]) == 0)
@@ -40,6 +41,34 @@ static const char *change_end(struct arena *arena, const char *text)
     return length > SPARED ? change_character(arena, text, length - SPARED - 1) : NULL;
 }
 
+/* What is left of a short one might be someone else's. */
+static const char *cut_short(struct arena *arena, const char *text)
+{
+    enum { SHORTEST = 16, CUT = 4 };
+
+    return strlen(text) >= SHORTEST ? arena_copy(arena, text, strlen(text) - CUT) : NULL;
+}
+
+/* Hex and base32 mean the same in either case, so it takes a last word that mixes the two. */
+static const char *change_case(struct arena *arena, const char *text)
+{
+    enum { FEWEST_OF_EACH = 3 };
+    char *copy = arena_strdup(arena, text), *letter = NULL;
+    size_t end = strlen(copy), upper = 0, lower = 0;
+
+    while (end > 0 && copy[end - 1] == '=')
+        end--;
+    for (; end > 0 && isalnum((unsigned char)copy[end - 1]); end--) {
+        upper += isupper((unsigned char)copy[end - 1]) != 0;
+        if (islower((unsigned char)copy[end - 1]) && ++lower == FEWEST_OF_EACH)
+            letter = &copy[end - 1];
+    }
+    if (!letter || upper < FEWEST_OF_EACH)
+        return NULL;
+    *letter = (char)toupper((unsigned char)*letter);
+    return copy;
+}
+
 static const char *without_signature(struct arena *arena, const char *token)
 {
     const char *claims = strchr(token, '.');
@@ -66,6 +95,12 @@ const char *credential_alter(struct arena *arena, const char *credential, enum a
         return change_character(arena, credential, strlen(credential) / 2);
     if (how == ALTERATION_END)
         return change_end(arena, credential);
+    if (how == ALTERATION_EMPTY)
+        return "";
+    if (how == ALTERATION_SHORT)
+        return cut_short(arena, credential);
+    if (how == ALTERATION_CASE)
+        return change_case(arena, credential);
     if (!jwt_claims(arena, credential))
         return NULL;
 

@@ -5,6 +5,7 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/base/encoding.h"
 #include "kontrak/client/action.h"
+#include "kontrak/client/target_clock.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,9 +34,11 @@ static void add_credential(struct run *run, const char *credential)
     secrets_add(run->guarded, bytes_of(credential));
 }
 
-/* An altered credential gives the real one away, unless it has lost its signature. */
+/* An altered credential gives the real one away, unless it is empty or has lost its signature. */
 static void add_altered(struct run *run, const char *credential, enum alteration how)
 {
+    if (how == ALTERATION_EMPTY)
+        return;
     if (how == ALTERATION_UNSIGNED)
         secrets_add(run->secrets, bytes_of(credential));
     else
@@ -104,6 +107,9 @@ static const char *altered_in_each_part(struct run *run, const char *text, enum 
 
     if (how == ALTERATION_NONE || !strpbrk(text, "=;, \""))
         return altered(run, text, how);
+    /* These might alter every part but the credential. */
+    if (how == ALTERATION_SHORT || how == ALTERATION_CASE)
+        return text;
     for (const char *rest = text; *rest;) {
         size_t start = strspn(rest, separators), end = start + strcspn(rest + start, separators);
         size_t name_end = start + strcspn(rest + start, "=");
@@ -114,7 +120,7 @@ static const char *altered_in_each_part(struct run *run, const char *text, enum 
         const char *part = arena_copy(run->arena, rest + start, end - start);
         const char *changed = credential_alter(run->arena, part, how);
 
-        if (changed && secret_is_distinctive(bytes_of(part)))
+        if (changed && *changed && secret_is_distinctive(bytes_of(part)))
             secrets_add(run->secrets, bytes_of(changed));
         buffer_printf(&whole, "%.*s%s", (int)start, rest, changed ? changed : part);
         rest += end;
@@ -224,8 +230,9 @@ static int renew(struct identity *identity, struct case_context *context)
                          : run_token_command(&token, context, value_get(identity->auth, "command"))) < 0)
         return -1;
     /* Only a token that is new starts its life now. */
-    double left =
-        identity->oauth ? fmin(token.lifetime, token_own_lifetime(context->arena, token.text)) : NAN;
+    double left = identity->oauth
+                      ? fmin(token.lifetime, token_own_lifetime(context->arena, token.text, clock_unix()))
+                      : NAN;
 
     use_bearer(context->run, identity, token);
     identity->renew_at = isfinite(left) ? (token.exchange ? token.exchange->started : asked) + left -
@@ -275,7 +282,7 @@ int identity_token(struct token *out, struct case_context *context)
         return -1;
     if (!identity || !identity->token.text)
         return 0;
-    double own = token_own_lifetime(context->arena, identity->token.text);
+    double own = token_own_lifetime(context->arena, identity->token.text, target_clock_now(context->run));
 
     /* Some issuers set `iat` minutes back, for clocks that are behind. */
     if (own > identity->token.lifetime && own <= identity->token.lifetime + LONGEST_BACKDATING &&

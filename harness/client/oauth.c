@@ -146,14 +146,14 @@ static int ask(struct exchange **out, struct case_context *context, const struct
     return 0;
 }
 
-double token_own_lifetime(struct arena *arena, const char *token)
+double token_own_lifetime(struct arena *arena, const char *token, double now)
 {
     const struct value *claims = jwt_claims(arena, token), *issued = value_get(claims, "iat");
 
     if (!value_is(value_get(claims, "exp"), VALUE_NUMBER))
         return claims ? INFINITY : NAN;
     return value_double(value_get(claims, "exp")) -
-           (value_is(issued, VALUE_NUMBER) ? value_double(issued) : clock_unix());
+           (value_is(issued, VALUE_NUMBER) ? value_double(issued) : now);
 }
 
 double token_time_left(struct arena *arena, const char *token)

@@ -1,15 +1,15 @@
 /* identity: how many resources the responses name.
  *   one        the requests of an intent all name the same
- *   unchanged  the same, with a warning if the one labelled "changed" was replayed
- *   separate   each intent has its own; a probe, where there is one, has already said so
- *   read       `read` names the one that the request made */
+ *   unchanged  the same, with nothing of "changed" in "again", and a warning if "changed" was replayed
+ *   separate   each intent has its own, which a probe has already said if there is one, and "again" has the
+ * first read       `read` names the one that the request made */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
 #include "kontrak/data/template.h"
 #include "kontrak/model/idempotency.h"
+#include "kontrak/model/ownership.h"
 #include "kontrak/model/response.h"
-
 #include "kontrak/model/subject.h"
 
 #include <string.h>
@@ -35,18 +35,32 @@ static bool is_marked_replay(const struct judge_input *input, struct exchange *e
             !response_is(exchange, value_get(input->section, "success"), input->contract));
 }
 
+/* Where the last replay names the resource, a success like it that does not is a placeholder. */
+static int refuse_placeholder(struct judge_input *input, const struct move *nameless, const struct move *last)
+{
+    if (!nameless || !last->id || nameless->status != last->status || nameless->exchange->unread ||
+        is_marked_replay(input, nameless->exchange))
+        return 0;
+    finding_cite(input->finding, nameless->exchange);
+    finding_compare(input->finding, json_describe(input->finding->arena, last->id), "no id");
+    input->finding->fix = "While the first copy is running, let the others wait for its response, or tell "
+                          "them that the key is in flight.";
+    return finding_fail(input->finding, "a copy was told of a success, but not of the resource");
+}
+
 static int judge_intent(struct judge_input *input, const char *ref)
 {
     struct arena *arena = input->finding->arena;
     struct value *ids = value_list(arena);
     struct buffer named = buffer_new(arena);
-    const struct move *nameless = NULL;
+    const struct move *nameless = NULL, *last = NULL;
     size_t responses = 0, unmarked = 0;
 
     FOR_EVIDENCE (move, input->history) {
         if (!is_resource(move) || strcmp(move->ref, ref) != 0)
             continue;
         responses++;
+        last = move;
         unmarked += is_marked_replay(input, move->exchange) ? 0 : 1;
         nameless = move->id ? nameless : move;
         if (!move->id || !value_is_scalar(move->id) || value_has_text(ids, move->id))
@@ -60,6 +74,8 @@ static int judge_intent(struct judge_input *input, const char *ref)
         return finding_prove(input->finding, "%zu responses to one request named %zu resources", responses,
                              ids->count);
     }
+    if (refuse_placeholder(input, nameless, last) < 0)
+        return -1;
     if (!nameless || unmarked < 2)
         return 0;
     /* The engine asks for a probe, unless responses are trusted, and these say nothing. */
@@ -110,11 +126,52 @@ static int judge_one(struct judge_input *input)
     return judged ? 0 : finding_unsure(input->finding, "no request succeeded");
 }
 
+/* A member of the payload that only the later response has. A flag may have turned by itself. */
+static const struct member *member_gained(const struct value *sent, const struct move *first,
+                                          const struct move *later)
+{
+    const struct member *found = NULL;
+
+    FOR_ITEMS (item, sent)
+        if ((found = member_gained(item, first, later)))
+            return found;
+    FOR_MEMBERS (member, sent) {
+        if (!value_is_scalar(member->value))
+            found = member_gained(member->value, first, later);
+        else if (member->value->type != VALUE_BOOLEAN &&
+                 tree_has_member(exchange_json(later->exchange), member) &&
+                 !tree_has_member(exchange_json(first->exchange), member) &&
+                 !tree_has_member(exchange_fields(first->exchange), member))
+            found = member;
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static int refuse_overwrite(struct judge_input *input, const struct move *changed)
+{
+    const struct move *first = history_find(input->history, "first");
+    const struct move *again = history_find(input->history, "again");
+    const struct member *member = NULL;
+
+    if (first && again && again->status < 400)
+        member = member_gained(exchange_fields(changed->exchange), first, again);
+    if (!member)
+        return 0;
+    finding_cite(input->finding, again->exchange);
+    finding_compare(
+        input->finding, "the first response",
+        arena_printf(input->finding->arena, "%s as the changed payload gave it", member->key->text));
+    input->finding->fix = "Compare the payload with the stored one before anything is written.";
+    return finding_fail(input->finding, "a changed payload took the place of the original");
+}
+
 static int judge_unchanged(struct judge_input *input)
 {
     const struct move *changed = history_find(input->history, "changed");
 
-    if (judge_one(input) < 0)
+    if (judge_one(input) < 0 || (changed && refuse_overwrite(input, changed) < 0))
         return -1;
     if (!changed || !changed->is_admitted ||
         response_is(changed->exchange, value_at(input->section, "idempotency.mismatch"), input->contract))
@@ -124,6 +181,22 @@ static int judge_unchanged(struct judge_input *input)
     return finding_fail(input->finding, "a used key with another payload was replayed, and not refused");
 }
 
+/* A key that did not replay even before is the fault of another check. */
+static int refuse_eviction(struct judge_input *input, const struct move *first)
+{
+    const struct move *before = history_find(input->history, "before");
+    const struct move *again = history_find(input->history, "again");
+    struct arena *arena = input->finding->arena;
+
+    if (!first->id || !before || !before->id || !again || !again->id)
+        return 0;
+    if (!value_equal(first->id, before->id) || value_equal(first->id, again->id))
+        return 0;
+    finding_cite(input->finding, again->exchange);
+    finding_compare(input->finding, json_describe(arena, first->id), json_describe(arena, again->id));
+    return finding_fail(input->finding, "once another tenant had used the key, it no longer replayed");
+}
+
 static int judge_separate(struct judge_input *input)
 {
     const struct move *first = history_find(input->history, "first");
@@ -131,6 +204,8 @@ static int judge_separate(struct judge_input *input)
 
     if (!first || !second)
         return finding_unsure(input->finding, "there are no two responses to compare");
+    if (refuse_eviction(input, first) < 0)
+        return -1;
     /* A probe that goes by ${id} finds the first one's effect under a borrowed id. */
     if (!input->finding->lacked_probe && !template_mentions(value_get(input->section, "effects"), "id"))
         return 0;

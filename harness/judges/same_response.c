@@ -1,7 +1,8 @@
 /* same-response: compares the responses labelled "first" and "second".
- *   true    the second is a faithful replay
- *   false   the second, if it succeeded, is a response of its own
- *   query   the same, for a second that differed only in its query */
+ *   true       each second is a faithful replay
+ *   false      the second, if it succeeded, is a response of its own
+ *   query      the same, for a second that differed only in its query; "again" is a later replay of the first
+ *   withheld   the second, a refusal, does not have the first one's body */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
@@ -128,10 +129,34 @@ static int judge_faithful(struct judge_input *input, const struct move *first, c
                           "$");
 }
 
+static int judge_replays(struct judge_input *input, const struct move *first)
+{
+    FOR_EVIDENCE (move, input->history)
+        if (move_is_named(move, "second") && move->is_admitted && judge_faithful(input, first, move) < 0)
+            return -1;
+    return 0;
+}
+
+static bool are_alike(const struct judge_input *input, const struct move *one, const struct move *other)
+{
+    return value_equal(lasting_part(input, one->exchange), lasting_part(input, other->exchange));
+}
+
+static int judge_withheld(struct judge_input *input, const struct move *first, const struct move *second)
+{
+    const struct value *id = response_read(second->exchange, value_get(input->section, "id"));
+
+    if (!first->id || !id || !value_equal(first->id, id) || !are_alike(input, first, second))
+        return 0;
+    finding_cite(input->finding, second->exchange);
+    finding_compare(input->finding, "an error", "the first response's body");
+    return finding_fail(input->finding, "a refusal held the stored response");
+}
+
 static int judge_own_response(struct judge_input *input, const struct move *first, const struct move *second)
 {
     bool names_first_intent = bytes_contain(second->exchange->response.body, bytes_of(first->ref));
-    bool is_alike = value_equal(lasting_part(input, first->exchange), lasting_part(input, second->exchange));
+    bool is_alike = are_alike(input, first, second);
 
     if (!second->is_admitted || (!names_first_intent && (!is_alike || !input->finding->lacked_probe)))
         return 0;
@@ -145,13 +170,20 @@ static int judge_own_response(struct judge_input *input, const struct move *firs
 static int judge_other_query(struct judge_input *input, const struct move *first, const struct move *second)
 {
     bool is_marked = response_read(second->exchange, value_at(input->section, "idempotency.marker")) != NULL;
-    bool has_ids = first->id && second->id;
+    /* An id that is made from the ref is the same whether or not the request ran. */
+    bool has_ids = first->id && second->id &&
+                   !(value_is_scalar(second->id) && value_equal(first->id, second->id) &&
+                     bytes_contain(value_bytes(second->id), bytes_of(first->ref)));
+    const struct move *again = history_find(input->history, "again");
 
     if (!second->is_admitted || second->status >= 400 ||
         (!is_marked && has_ids && !value_equal(first->id, second->id)))
         return 0;
+    /* Ids may count from one in each account. */
+    if (!is_marked && again && are_alike(input, first, again) && !are_alike(input, first, second))
+        return 0;
     if (!is_marked && !has_ids) {
-        if (!value_equal(lasting_part(input, first->exchange), lasting_part(input, second->exchange)))
+        if (!are_alike(input, first, second))
             return 0;
         return finding_unsure(input->finding,
                               "the two responses are alike, and have no id or marker that tells a replay");
@@ -170,5 +202,8 @@ int judge_same_response(struct judge_input *input)
         return finding_unsure(input->finding, "there are no two responses to compare");
     if (value_is_text(input->rule, "query"))
         return judge_other_query(input, first, second);
-    return (value_is_true(input->rule) ? judge_faithful : judge_own_response)(input, first, second);
+    if (value_is_text(input->rule, "withheld"))
+        return judge_withheld(input, first, second);
+    return value_is_true(input->rule) ? judge_replays(input, first)
+                                      : judge_own_response(input, first, second);
 }

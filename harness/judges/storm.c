@@ -7,6 +7,7 @@
 #include "kontrak/model/response.h"
 
 #include <math.h>
+#include <stdint.h>
 
 enum { MAX_POINTS = 2000, SAMPLES_OF_EACH = 3 };
 
@@ -223,7 +224,9 @@ static int judge_recovers(struct judge_input *input)
 static int judge_remainder(struct judge_input *input, const struct move *move, const struct remainder *left)
 {
     struct arena *arena = input->finding->arena;
-    bool is_count = left->remaining >= 0;
+    /* An unsigned count that goes below zero comes out just under 2^32 or 2^64. */
+    bool has_wrapped = left->remaining > INT32_MAX && left->remaining > left->limit;
+    bool is_count = left->remaining >= 0 && !has_wrapped;
 
     if (is_count && !(move->is_admitted && left->remaining >= left->limit))
         return 0;

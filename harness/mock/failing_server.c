@@ -1,6 +1,7 @@
 #include "failing_server.h"
 
 #include "kontrak/base/clock.h"
+#include "kontrak/base/encoding.h"
 #include "kontrak/base/random.h"
 #include "kontrak/data/form.h"
 #include "kontrak/data/json.h"
@@ -25,9 +26,17 @@ static const struct value *invent_secret(struct failing_server *server)
 {
     struct arena *arena = server->intent->arena;
     const struct value *secret = value_string(arena, random_alphanumeric(arena, SECRET_LENGTH));
+    size_t most = SECRET_LENGTH * 3 / 4;
+    /* A mask that hides only an end, and a hex dump, give it away too. */
+    const struct bytes forms[] = {value_bytes(secret),
+                                  {secret->text, most},
+                                  {secret->text + SECRET_LENGTH - most, most},
+                                  bytes_of(hex_encode(arena, value_bytes(secret)))};
 
-    secrets_add(server->secrets, value_bytes(secret));
-    secrets_add(server->run->secrets, value_bytes(secret));
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        secrets_add(server->secrets, forms[i]);
+        secrets_add(server->run->secrets, forms[i]);
+    }
     return secret;
 }
 

@@ -5,6 +5,7 @@
  *   new-version         has another version than before its update
  *   onward              has had its time to change, whatever it did
  *   unchanged           has had its time to change after a refused request, and has not
+ *   own-way             has had its time to change, and has done so only as its lifecycle allows
  *   winner              has ended as the one request that won the race left it
  *   visible             would be found on any replica, if the last request did not find it
  *   failed, succeeded   has ended so, as a long operation
@@ -76,6 +77,29 @@ static int follow_unchanged(struct case_run *run, struct actor *actor)
         return finding_skip(&run->context.finding,
                             "the resource may have moved on by itself, and allowed it");
     return resource_stays(run, actor, actor->last, NULL);
+}
+
+static enum progress has_strayed(const struct state_poll *poll, const struct move *reading)
+{
+    if (lifecycle_declares(poll->operation, reading->state) &&
+        !lifecycle_leads_to(poll->operation, poll->state, reading->state))
+        return PROGRESS_MISSED;
+    return PROGRESS_WAITING;
+}
+
+static int follow_own_way(struct case_run *run, struct actor *actor)
+{
+    struct state_poll poll = state_poll_of(run, actor, NULL, has_strayed);
+
+    if (!lifecycle_declares(poll.operation, poll.state))
+        return 0;
+    poll.is_sparse = true;
+
+    enum progress progress = state_poll_run(&poll, run->context.run->limits.settle);
+
+    if (progress == PROGRESS_MISSED)
+        return resource_fall_short(run, actor, resource_describe(run->context.arena, poll.state, NULL));
+    return progress == PROGRESS_FAILED ? -1 : 0;
 }
 
 /* The members of the race have labels: an action's is its name. */
@@ -230,11 +254,11 @@ static void parse(struct step *step, struct step_source *source)
     static const struct {
         const char *word;
         int (*follow)(struct case_run *run, struct actor *actor);
-    } goals[] = {{"final", follow_final},         {"new-version", follow_new_version},
-                 {"unchanged", follow_unchanged}, {"failed", follow_failed},
-                 {"succeeded", follow_succeeded}, {"moved", follow_moved},
-                 {"announced", follow_announced}, {"onward", follow_onward},
-                 {"winner", follow_winner},       {"visible", follow_visible}};
+    } goals[] = {
+        {"final", follow_final},         {"new-version", follow_new_version}, {"unchanged", follow_unchanged},
+        {"failed", follow_failed},       {"succeeded", follow_succeeded},     {"moved", follow_moved},
+        {"announced", follow_announced}, {"onward", follow_onward},           {"winner", follow_winner},
+        {"visible", follow_visible},     {"own-way", follow_own_way}};
     struct follow_step *follow = (struct follow_step *)step;
 
     if (value_count(source->argument) == 1)
@@ -254,7 +278,8 @@ static void add_traits(struct traits *traits, const struct step *step)
     traits_poll(traits, value_get(operation, "read"), 2);
     if (follow->follow == follow_moved)
         traits_actions(traits, operation);
-    if (follow->follow == follow_unchanged || follow->follow == follow_winner)
+    if (follow->follow == follow_unchanged || follow->follow == follow_winner ||
+        follow->follow == follow_own_way)
         resource_stays_traits(traits, step->intent);
 }
 

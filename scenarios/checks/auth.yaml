@@ -18,8 +18,8 @@ checks:
     title: A request needs valid credentials
     needs: [auth, {when: strangers, wants: a request that is not public}]
     does: >-
-      Sends each write with no credentials, with ones altered in the middle and near the end, as expired, and as a JWT with a wrong signature
-      or none. Each must be refused as unauthenticated, with no effect. Sends read, update and each action with no credentials and with
+      Sends each write with no credentials, with empty ones, with ones that are altered, cut short or in another case, as expired, and as a JWT
+      with a wrong signature or none. Each must be refused as unauthenticated, with no effect. Sends read, update and each action with no credentials and with
       altered ones. Each must be refused, and change nothing.
     why: A route that misses the check, or a comparison of only part of the token, lets anyone act as a customer.
     fix: Authenticate in one layer ahead of all routes. Compare the whole credential, check its expiry, and verify a JWT by an algorithm that you fix.

@@ -158,12 +158,13 @@ checks:
       stack-trace:
         - 'Traceback \(most recent call last\)'                                                  # Python
         - 'File (\\?"|&quot;)[^"\n]{1,300}\.py(\\?"|&quot;), line \d'
-        - '\bat ([^\n"(]{1,200} \()?(file:|node:|[A-Z]:\\|\\?/)[^\s"]{1,300}:\d+:\d+'            # JavaScript
+        - '\bat (async |[^\n"(]{1,200} \()?(file:|node:|[A-Z]:\\|\\?/)[^\s"]{1,300}:\d+:\d+'     # JavaScript
         - '\bat [^\n"(]{1,200} \([^\s"]{1,300}\.[cm]?[jt]sx?:\d+:\d+\)'
         - '[\w$>]\([\w$]{1,100}\.(java|kt|scala|groovy|clj):\d+\)'                               # JVM
         - '\) in [^\n"]{1,300}\.(cs|vb|fs):line \d|\bat (System|Microsoft)\.[\w.`+]{1,200}\('    # .NET
         - 'goroutine \d+ \[[a-z ]+\]:|\.go:\d+ \+0x[0-9a-f]'                                     # Go
         - "\\.rb:\\d+:in ([`']|&#39;)"                                                           # Ruby
         - '#\d+ [^\s"]{1,300}\.php\(\d+\)|\.php(</b>)? on line (<b>)?\d'                         # PHP
+        - '\.php\\?",\s*\\?"line\\?":\s*\d'
         - 'stack backtrace:|panicked at [^\n"]{1,300}\.rs:\d'                                    # Rust
         - '\) lib\\?/[\w/\\]{1,200}\.exs?:\d+:'                                                  # Elixir

@@ -47,13 +47,13 @@ checks:
     level: should
     control: request-works
     needs: [{when: replays, wants: "a key, and duplicates that are replayed"}]
-    does: Repeats a request, and compares the replay's status, marker, media type, Location and body with the first response's, and its Content-Disposition, Content-Location and Link if it has them.
+    does: Repeats a request three times, and compares each replay's status, marker, media type, Location and body with the first response's, and its Content-Disposition, Content-Location and Link if it has them.
     why: A caller that missed the first response reads the replay in its place, and needs all that it held.
     fix: Store the status, the Content-Type, the Location and the body with the key. List what may change under idempotency.volatile.
     saw: the replay had the first response's status, media type, Location and body
     steps:
       - *first
-      - {call: "${operation}", name: second, otherwise: inconclusive, says: there was no replay to judge}
+      - {call: "${operation}", name: second, repeat: 3, reconnect: true, otherwise: inconclusive, says: there was no replay to judge}
     judge: {same-response: true}
 
   - <<: *group
@@ -94,7 +94,7 @@ checks:
         says: the edit does not succeed under a fresh key; list valid ones under vary
       - *first
       - {call: "${operation}", edit: "${case.edits}", name: changed, expect: {outcome: "${case.outcomes}"}, says: a used key with another payload was not refused as a mismatch}
-      - {call: "${operation}", says: after a mismatch the original request no longer replays}
+      - {call: "${operation}", name: again, says: after a mismatch the original request no longer replays}
       - {<<: *once, says: the changed payload took effect, fix: Compare the payload with the stored one before any work is done or queued.}
     judge: {identity: unchanged}
 
@@ -113,6 +113,7 @@ checks:
       - {call: "${operation}", intent: fresh, query: "${case.query}", unwatched: true, otherwise: skip, says: no other value in the query succeeds under a fresh key}
       - *first
       - {call: "${operation}", query: "${case.query}", name: second, expect: {outcome: [success, refused]}, says: a used key with another query neither ran nor was refused}
+      - {call: "${operation}", name: again, expect: {outcome: any}}
     judge: {same-response: query}
 
   - <<: *group
@@ -120,7 +121,7 @@ checks:
     title: The same payload, written differently, still replays
     level: should
     needs: [*keyed, fields]
-    does: Repeats a request with its members reordered at every depth, and with other spacing, or a multipart one with another boundary. It must replay.
+    does: Repeats a request with its members reordered at every depth, with other spacing and with needless escapes, or a multipart one with another boundary. It must replay.
     why: Many serialisers keep no order of members, so an honest retry may differ in its bytes.
     fix: Take the digest of the parsed payload, with its members sorted at every depth, and not of the raw bytes.
     saw: the payload replayed however it was written
@@ -187,7 +188,7 @@ checks:
     title: Each tenant has keys of its own
     control: request-shows
     needs: [*keyed, identities.other_tenant]
-    does: Sends the same key and ref as auth and as other_tenant. Each must get a resource of its own.
+    does: Sends the same key and ref as auth and as other_tenant. Each must get a resource of its own, and the first must still replay.
     why: With one space of keys for all, a customer can block another's request or be handed another's response.
     fix: Make the tenant part of the stored key.
     saw: another tenant with the same key got a resource of its own
@@ -199,8 +200,10 @@ checks:
       - {<<: *shown, intent: check, says: the effects probe does not see other_tenant's request}
       - *first
       - *shown
+      - {call: "${operation}", name: before, expect: {outcome: any}}
       - {call: "${operation}", intent: other, name: second, says: another tenant could not use the same key}
       - {probe: "${operation}.effects", intent: other, expect: {value: {ge: 1}}, final: false, says: another tenant's request with the same key took no effect}
+      - {call: "${operation}", name: again, expect: {outcome: any}}
     judge: {identity: separate}
 
   - <<: *group
@@ -228,14 +231,16 @@ checks:
     id: idempotency.replay-auth
     title: A replay needs credentials
     control: request-works
-    needs: [*keyed, auth]
-    does: Repeats a request with its key but no credentials. It must be refused.
+    needs: [*keyed, auth, {when: impostors, wants: a request that is not public}]
+    does: Repeats a request with its key, but with no credentials and with each kind of bad ones that auth.required sends. It must be refused, and not get the stored body.
     why: Keys turn up in logs and are no secret, so a key alone must not fetch the stored response.
     fix: Authenticate before looking up the key.
-    saw: a used key with no credentials was refused
+    saw: a used key with missing or bad credentials was refused
+    cases: impostors
     steps:
       - *first
-      - {call: "${operation}", as: nobody, expect: {outcome: [unauthenticated, refused]}, says: a used key with no credentials was not refused}
+      - {call: "${operation}", as: "${case.as}", altered: "${case.altered}", name: second, expect: {outcome: [unauthenticated, refused]}, says: a used key with no valid credentials was not refused}
+    judge: {same-response: withheld}
 
   - <<: *group
     id: idempotency.lost-response

@@ -76,12 +76,14 @@ checks:
   - <<: *group
     id: lifecycle.readable
     title: A new resource can be read
-    does: Makes a resource and reads it. read must return it within limits.settle.
+    does: Makes two resources and reads the first. read must return it within limits.settle.
     why: Reading the resource is how a caller recovers from a lost response or a lost webhook.
     fix: Serve the resource by the id that its creation returned, from when that response is sent.
     saw: read returned the resource just made
     steps:
       - *first
+      # A read that ignores the id gives the oldest or the newest.
+      - {call: "${operation}", intent: later, expect: {outcome: any}}
       - {call: "${operation}.read", expect: {outcome: success}, name: second, until: "${contract.limits.settle}", says: the resource just made could not be read}
     judge: {identity: read}
 

@@ -175,16 +175,17 @@ checks:
     id: receiver.concurrent
     title: Copies of an event that arrive together act once
     needs: [subject.effects]
-    does: Releases limits.duplicates copies of an event at one instant, in three rounds. Each round must take effect once.
+    does: Releases limits.duplicates copies of an event at one instant, in three rounds. The last event of sequence must take effect once, and the first at most once.
     why: A provider that times out sends the event again while the first delivery is still being handled.
     fix: Take the event's id with a single atomic insert, such as on a unique index, before acting.
     saw: in three races, the copies took effect once
+    cases: repeats
     rounds: 3
     steps:
-      - *earlier
-      - {deliver: "${last_state}", repeat: "${contract.limits.duplicates}", together: true, name: race, expect: {outcome: any}}
+      - *before-case
+      - {deliver: "${case.state}", repeat: "${contract.limits.duplicates}", together: true, name: race, expect: {outcome: any}}
       - *again
-      - {<<: *once, says: copies of one event that were released together did not take effect exactly once}
+      - {probe: receiver.effects, expect: {value: {ge: "${case.least}", le: 1}}, says: copies of one event that were released together did not take effect exactly once}
 
   - <<: *group
     id: receiver.poison

@@ -22,13 +22,14 @@ checks:
     title: A failure part-way shows as one
     control: request-works
     needs: [subject.read, subject.rollback.failed]
-    does: Sends the request with the rollback.failing edits. read must come to show one of rollback.failed.
+    does: Sends the request with the rollback.failing edits. read must come to show one of rollback.failed, and go on from there only as the lifecycle allows.
     why: A caller that is shown success, or progress for ever, never learns that there is something to undo.
     fix: Catch the failure of any step, and store it as the operation's state.
     saw: an operation that failed part-way read as failed
     steps:
       - *fail
       - {follow: failed, says: an operation that was made to fail part-way did not read as failed}
+      - {follow: own-way, says: an operation that had read as failed went on to a state that cannot follow, fix: Stop at the step that fails. Write each state only if the one before is as expected.}
 
   - <<: *group
     id: rollback.compensates

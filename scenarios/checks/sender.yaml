@@ -87,11 +87,15 @@ checks:
     id: sender.backoff
     title: Retries wait
     alone: true
-    does: Answers 15 events with endless 503s. For three or more, the last gap must be at least min_delay.
+    does: Answers 15 events with endless 503s. For three or more, the last gap must be at least min_delay. So with endless dropped connections, if it retries those.
     why: Retries with no pause use up their attempts within one outage, and keep the receiver down.
     fix: Wait longer before each attempt, with some randomness.
     saw: the last gaps were at least min_delay
-    steps: [{listen: [503], calls: 15, awaits: exhaustion, otherwise: inconclusive}]
+    cases:
+      - {title: endless 503s, responses: [503], if_silent: inconclusive}
+      # By now the sender may have switched the subscription off.
+      - {title: endless dropped connections, responses: [drop], if_silent: skip}
+    steps: [{listen: "${case.responses}", calls: 15, awaits: exhaustion, otherwise: "${case.if_silent}"}]
     judge: {gaps: backoff}
 
   - <<: *group

@@ -91,6 +91,10 @@ def pay():
         previous = cause
         if f"leaks:{cause}" in QUIRKS:
             print("Basic", base64.b64encode(f"user:{SECRET}".encode()).decode())
+        if "leaks-hex" in QUIRKS:
+            print(SECRET.encode().hex())
+        if "leaks-most" in QUIRKS:
+            print(SECRET[:-4] + "****")
         if f"new-key:{cause}" in QUIRKS:
             key = str(uuid.uuid4())
         if f"new-body:{cause}" in QUIRKS:

@@ -97,10 +97,12 @@ def audit_quirks(bench, quirks, verdicts, **keys):
         "client.key": ("fail", "after a timeout"), "client.same-body": ("fail", "after a 502"),
         "client.no-secret-leak": ("fail", "dropped connection"), "client.exit-status": ("fail", "429"),
         "client.request-id": ("warn", "504"), "client.retry-after": ("fail", "Retry-After: 1")}),
-    "first_of_each": ("repeats:405 free:drop patient-body local-dates", {
+    "first_of_each": ("repeats:405 free:drop patient-body local-dates leaks-hex", {
+        "client.no-secret-leak": ("fail", "output"),
         "client.no-blind-retry": ("fail", "405"), "client.bounded": ("fail", "dropped connections"),
         "client.timeout": ("fail", "in its body"), "client.retry-after": ("fail", "east of UTC")}),
-    "on_later_attempts": ("sorts-once counts-by-cause patient-retries", {
+    "on_later_attempts": ("sorts-once counts-by-cause patient-retries leaks-most", {
+        "client.no-secret-leak": ("fail", "output"),
         "client.no-blind-retry": ("fail", "repeated the call"), "client.bounded": ("fail", "in turn"),
         "client.timeout": ("fail", "attempt 2")}),
     "endless_401s": ("repeats:401", {"client.no-blind-retry": ("fail", "more than once after a 401")}),

@@ -32,6 +32,7 @@ class Limiter:
     counts_by: object = lambda request: ""
     headers: object = lambda left: {}
     edge_in_storm: bool = False
+    refusal: object = lambda past, answer: answer
     hits: Counter = field(default_factory=Counter)
 
     def __post_init__(self):
@@ -51,7 +52,7 @@ class Limiter:
             self.hits[name] += 1
             self.last, left = time.monotonic(), self.limit - self.hits[name]
         if left < 0:
-            return reply({}, 429, {"Retry-After": str(self.window), **self.headers(left)})
+            return self.refusal(-left, reply({}, 429, {"Retry-After": str(self.window), **self.headers(left)}))
         response = self.shop(replace(request, target="/" + unquote(request.target).strip("/")))
         response.headers += self.headers(left).items()
         return response
@@ -75,6 +76,24 @@ def test_the_checks_share_their_waits(bench):
 def test_quota(bench, case):
     habits, verdict = case
     audit(bench, Limiter(window=3, **habits), "rate.quota").finds({"rate.quota": verdict})
+
+
+def deep_in_the_storm(odd):
+    return {"refusal": lambda past, answer: odd if past % 5 == 4 else answer}
+
+
+@each({
+    "some refusals are 500s": (deep_in_the_storm(reply({}, 500)), "enforced", "fail"),
+    "some refusals are 403s": (deep_in_the_storm(reply({}, 403)), "enforced", "fail"),
+    "some refusals give no wait": (deep_in_the_storm(reply({}, 429)), "retry-after", "fail"),
+    "some waits are negative": (deep_in_the_storm(reply({}, 429, {"Retry-After": "-1"})), "retry-after", "fail"),
+    "some waits are fractions": (deep_in_the_storm(reply({}, 429, {"Retry-After": "0.5"})), "retry-after", "fail"),
+    "a count is not a number": ({"headers": lambda left: {"X-RateLimit-Remaining": "NaN"}}, "headers", "warn"),
+    "a count wraps around": ({"headers": lambda left: {"X-RateLimit-Limit": "6", "X-RateLimit-Remaining": str(left % 2**32)}}, "headers", "warn"),
+})
+def test_limiter_that_is_only_mostly_sound(bench, case):
+    habits, name, verdict = case
+    audit(bench, Limiter(**habits), f"rate.{name}").finds({f"rate.{name}": verdict})
 
 
 FORMS = {

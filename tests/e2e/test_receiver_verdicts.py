@@ -44,6 +44,7 @@ TOPIC = 'receiver: {event: {headers: {X-Topic: "${state}"}}}'
 STATED = "receiver: {tolerance: 5m}"
 ACCENT = f"receiver: {{event: {{json: {ITEM.replace('{', '{name: Zoë, ', 1)}}}}}"
 BY_STATE = "receiver: {effects: null}"
+NO_PROBE = "receiver: {effects: null, state: null}"
 BY_OPERATION = """
 operations:
   create: {request: {path: /invoices, json: {reference: "${ref}"}}, idempotency: false}
@@ -62,7 +63,7 @@ class Receiver:
         self.habits, self.clock, self.date = set(habits), clock, clock if date is None else date
         self.lock = threading.Lock()
         self.seen, self.effects, self.states, self.times, self.refusals = set(), Counter(), {}, {}, Counter()
-        self.latest = {}
+        self.latest, self.running = {}, Counter()
 
     def __call__(self, request):
         answer = self.respond(request)
@@ -95,6 +96,8 @@ class Receiver:
     def is_signed(self, request, event):
         headers, habits = request.headers, self.habits
         offered = headers.get("X-Signature", "").split()
+        if "reads the first" in habits:
+            offered = offered[:1]
         body = request.body.strip() if "trims" in habits else request.body
         if "latin-1" in habits:
             body = body.decode("latin-1").encode()
@@ -125,11 +128,31 @@ class Receiver:
             return 400 if "strict" in habits else 200
         if "needs invoice" in habits and invoice not in self.states:
             return 404
+        if answer := self.contend(event, state):
+            return answer
         before = self.rank(invoice)
         if "lost update" in habits:
             time.sleep(0.05 if state == "paid" else 0.2)
         with self.lock:
             return self.store(event, state, before if "lost update" in habits else self.rank(invoice))
+
+    def contend(self, event, state):
+        """What a copy gets that comes while another is being handled, if the receiver has a habit for that."""
+        habits, name = self.habits, event["id"]
+        if not habits & {"losers get a 500", "losers are queued", "all deadlock", "winner is lost", "locks only paid"} or name in self.seen:
+            return None
+        with self.lock:
+            self.running[name] += 1
+            is_loser = self.running[name] > 1
+        time.sleep(0.1)
+        with self.lock:
+            is_crowded = is_loser or self.running[name] > 1
+            self.running[name] -= 1
+        if is_crowded and habits & {"all deadlock", "winner is lost"}:
+            return 503 if "all deadlock" in habits else 200
+        if is_loser and ("losers are queued" in habits or ("locks only paid" in habits and state != "paid")):
+            threading.Timer(0.5, self.effects.update, ([name],)).start()
+        return is_loser and (500 if "losers get a 500" in habits else 200)
 
     def rank(self, invoice):
         return ["new", *STATES].index(self.states.get(invoice, "new"))
@@ -151,6 +174,13 @@ class Receiver:
         self.seen.add(event["id"])
         self.latest[invoice] = event["id"]
         self.effects[event["id"]] += 1
+        if wanted < rank and event["at"] > self.times[invoice]:
+            if f"reopens as {state}" in habits:
+                self.states[invoice] = state
+            if "reopens late" in habits:
+                threading.Timer(0.5, self.states.update, ({invoice: state},)).start()
+            if "refuses to go back" in habits:
+                return 409
         is_tie = self.times.get(invoice) == event["at"]
         if (wanted > rank and not (is_tie and "tie to first" in habits)) or (is_tie and "tie to last" in habits):
             self.states[invoice], self.times[invoice] = state, event["at"]
@@ -188,6 +218,16 @@ FAULTS = {
     "tie to the last": (["tie to last"], "same-time", "warn", "in reverse"),
     "known batch skipped": (["skips known batch"], "batch", "fail", "came before", BATCH),
     "middle item unverified": (["itemised", "verifies the ends"], "batch", "fail", "forged", ITEMISED),
+    "a second signature is dropped": (["reads the first", "discards"], "rotation", "warn", "took no effect"),
+    "losers act late": (["losers are queued"], "concurrent", "fail", "exactly once"),
+    "no copy acts": (["winner is lost"], "concurrent", "fail", "exactly once"),
+    "only the last type is locked": (["locks only paid"], "concurrent", "fail", "the first event"),
+    "back to the first state": (["reopens as drafted"], "final-stays", "warn", "drafted"),
+    "back by one state": (["reopens as sent"], "final-stays", "warn", "sent"),
+    "back after a while": (["reopens late"], "final-stays", "warn", "last state"),
+    "discards, with no probe": (["discards"], "forged", "inconclusive", "probe", NO_PROBE),
+    "discards old ones, with no probe": (["discards"], "stale", "inconclusive", "probe", NO_PROBE),
+    "discards, and is taken at its word": (["discards"], "forged", "fail", "wrong", NO_PROBE, "trust_responses: true"),
     "state proves nothing": (["born paid"], "accepts", "inconclusive", "before that event", BY_STATE),
 }
 
@@ -207,6 +247,12 @@ CORRECT = {
     "refuses twice, out of order": (["no jumps", "slow to unblock"], "out-of-order"),
     "refuses twice, in a race": (["no jumps", "slow to unblock"], "race"),
     "tainted batch discarded": (["itemised", "discards"], "batch", ITEMISED),
+    "rotation, with no jumps": (["no jumps"], "rotation"),
+    "losers get a 500": (["losers get a 500"], "concurrent"),
+    "all copies deadlock": (["all deadlock"], "concurrent"),
+    "refuses to go back": (["refuses to go back", "no jumps"], "final-stays"),
+    "forgeries seen by state": (["discards"], "forged", BY_STATE),
+    "refusals taken at their word": ([], "forged", NO_PROBE, "receiver: {trust_responses: true}"),
     "batch seen by state": ([], "batch", BATCH, BY_STATE),
 }
 

@@ -229,7 +229,44 @@ class NeverReadable(Shop):
         return super().read("")
 
 
-def audit(bench, shop, *checks, retry="max_attempts: 3, within: 1500ms", limits="", more="", top=""):
+class SpinsOnDrops(Shop):
+    """Waits only after a response."""
+
+    def deliver(self, url, event):
+        for attempt in (1, 2, 3):
+            status = self.post(url, event, attempt)
+            if self.is_done(status):
+                return
+            time.sleep(0.3 if status else 0)
+
+
+class WaitsOnlyAtFirst(Shop):
+    gaps = (0.3, 0)
+
+
+class RetriesAtOnceAtFirst(Shop):
+    gaps = (0, 0.3)
+
+
+class Tells(Shop):
+    """Announces these states and versions in turn, while read shows the last pair."""
+
+    def __init__(self, story):
+        super().__init__()
+        *self.told, self.shown = [{"status": word[:-1], "version": int(word[-1])} for word in story.replace("|", "").split()]
+
+    def create(self, order, url):
+        def tell():
+            for step in self.told:
+                self.deliver(url, self.event({**order, **step}))
+                time.sleep(0.15)
+
+        self.orders[order["id"]] = {**order, **self.shown}
+        threading.Thread(target=tell, daemon=True).start()
+        return reply({**order, "status": "open"}, 201)
+
+
+def audit(bench, shop, *checks, retry="max_attempts: 3, within: 1500ms", limits="", more="", top="", state=""):
     contract = f"""
 idempotency: false
 limits: {{settle: 500ms, {limits}}}
@@ -241,7 +278,7 @@ operations:
 sender:
   operation: order
   signature: {{scheme: standard-webhooks, secret: whsec_{base64.b64encode(KEY).decode()}}}
-  event: {{id: $.id, resource: $.order.id, version: $.order.version}}
+  event: {{id: $.id, resource: $.order.id, version: $.order.version{state}}}
   retry: {{{retry}}}
   {more}
 """
@@ -269,6 +306,9 @@ CLAIMS = [
     (ImpatientInline, {"non-blocking": "warn"}),
     (SlowAfterAnnouncing, {"non-blocking": "pass"}),
     (CommitsAfterDelivery, {"after-commit": "warn"}),
+    (SpinsOnDrops, {"backoff": "fail"}),
+    (WaitsOnlyAtFirst, {"backoff": "fail"}),
+    (RetriesAtOnceAtFirst, {"backoff": "pass"}),
     (NeverReadable, {"after-commit": "inconclusive"}),
 ]
 
@@ -285,6 +325,28 @@ def test_attempt_that_times_out(bench, case):
     shop, attempts, verdict = case
     run = audit(bench, shop(), "timeout", retry=f"max_attempts: {attempts}, within: 1500ms", more="timeout: 2s")
     run.finds({"sender.timeout": verdict})
+
+
+STORIES = {
+    "an undeclared state": ("open1 odd2 paid3 | paid3", "fail"),
+    "a step back": ("open1 held2 open3 paid4 | paid4", "fail"),
+    "two ends": ("open1 paid2 void3 | void3", "fail"),
+    "two ends of one version": ("open1 paid2 void2 | paid2", "fail"),
+    "read is behind": ("open1 held2 paid3 | held2", "fail"),
+    "read has the other end": ("open1 paid2 | void2", "fail"),
+    "read has the other end, and a later version": ("open1 paid2 | void3", "fail"),
+    "events in reverse": ("paid3 held2 open1 | paid3", "pass"),
+    "only the end is told": ("paid3 | paid3", "pass"),
+    "read is ahead": ("open1 held2 | paid3", "pass"),
+    "an edit keeps the state": ("open1 open2 paid3 paid4 | paid4", "pass"),
+}
+
+
+@each(STORIES)
+def test_history(bench, case):
+    story, verdict = case
+    lifecycle = "lifecycle: {initial: [open], transitions: {open: [held, paid, void], held: [paid, void]}}"
+    audit(bench, Tells(story), "history", top=lifecycle, state=", state: $.order.status").finds({"sender.history": verdict})
 
 
 def test_each_late_retry_is_signed_anew(bench):

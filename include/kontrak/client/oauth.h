@@ -18,7 +18,7 @@ struct token {
 /* The token, and its exchange, live as long as the target. */
 int oauth_fetch(struct token *out, struct case_context *context, struct oauth_client *client);
 
-/* What a JWT says of its own lifetime; NAN for any other token. */
-double token_own_lifetime(struct arena *arena, const char *token);
+/* What a JWT says of its own lifetime, from `now` if it has no `iat`; NAN for any other token. */
+double token_own_lifetime(struct arena *arena, const char *token, double now);
 /* Seconds until a JWT's `exp`; NAN if it has none. */
 double token_time_left(struct arena *arena, const char *token);

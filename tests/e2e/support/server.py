@@ -2,6 +2,8 @@
 
 import email.policy
 import json
+import select
+import socket
 import ssl
 import sys
 import threading
@@ -22,6 +24,7 @@ class Request:
     body: bytes
     client_port: int
     arrived: float = field(default_factory=time.monotonic)
+    has_hung_up: Callable[[], bool] = lambda: False
 
     def json(self) -> Any:
         return json.loads(self.body)
@@ -58,6 +61,12 @@ def parts_of(request: Request) -> list[tuple[Any, ...]]:
              part.get_payload(decode=True)) for part in message.iter_parts()]
 
 
+def is_readable(connection: socket.socket) -> bool:
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return bool(poll.poll(0))
+
+
 class Handler(BaseHTTPRequestHandler):
     server: "Server"
     protocol_version = "HTTP/1.1"
@@ -69,6 +78,7 @@ class Handler(BaseHTTPRequestHandler):
         if len(body) < length:
             raise ConnectionAbortedError
         request = Request(self.command, self.requestline.split()[1], self.headers, body, self.client_address[1])
+        request.has_hung_up = lambda: is_readable(self.connection)
         self.server.requests.append(request)
         answer = self.server.script(request)
         if answer is DROP:
@@ -77,7 +87,9 @@ class Handler(BaseHTTPRequestHandler):
             self.send_response_only(answer.status)
         else:
             self.send_response(answer.status)
-        for name, value in [("Content-Type", "application/json"), *answer.headers]:
+        if all(name != "Content-Type" for name, _ in answer.headers):
+            self.send_header("Content-Type", "application/json")
+        for name, value in answer.headers:
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(answer.body)))
         self.end_headers()
