@@ -94,9 +94,11 @@ def test_body_that_nothing_reads_may_be_deep(bench):
     scenario(bench, bench.serve(Answer(200, DEEP)).url, "expect: {status: 200}").exits(0)
 
 
-@each({"concurrency": "repeat: 600, concurrency: 600", "race": "repeat: 200, together: true"})
-def test_many_unfinished_answers_are_bounded_together(bench, how):
-    stream = gzip.compress(bytes(UNDER_THE_CAP))[:-8]
+@each({"concurrency": ("repeat: 600, concurrency: 600", 2 * MIB), "race": ("repeat: 200, together: true", 6 * MIB)})
+def test_many_unfinished_answers_are_bounded_together(bench, case):
+    # Together they are over the 1 GiB that the run has. Larger ones would only take longer to refuse.
+    how, size = case
+    stream = gzip.compress(bytes(size))[:-8]
     server = HoldingServer(bench, OK + GZIP + b"\r\n" + stream)
     run = scenario(bench, server.url, f"{how}, expect: {{status: 200}}", "limits: {timeout: 2s}")
     message = run.exits(3).check("own.check")["message"]
