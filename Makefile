@@ -20,6 +20,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev:cmocka.pc python3:python3 opens
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy
 INTEROP_PACKAGES := $(TEST_PACKAGES) nginx-light:nginx prometheus-alertmanager:prometheus-alertmanager nodejs:node npm:npm
 INTEROP_PACKAGES += redis-server:redis-server python3-redis:/usr/lib/python3/dist-packages/redis
+INTEROP_PACKAGES += python3-django:/usr/lib/python3/dist-packages/django python3-botocore:/usr/lib/python3/dist-packages/botocore
 export PATH := $(PATH):/usr/sbin
 
 SOURCES := $(filter-out harness/cli/main.c,$(wildcard harness/*/*.c reports/*.c))

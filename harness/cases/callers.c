@@ -36,7 +36,7 @@ static bool may_be_jwt(const struct case_input *input, const struct value *auth)
 {
     if (value_get(auth, "bearer") || value_get(auth, "basic") || value_get(auth, "header"))
         return strstr(json_text(input->arena, auth), "eyJ") != NULL;
-    return true;
+    return value_get(auth, "oauth2") || value_get(auth, "command") || value_get(auth, "login");
 }
 
 static struct value *add_case(struct case_input *input, struct caller caller, const char *route)
@@ -51,6 +51,7 @@ static struct value *add_case(struct case_input *input, struct caller caller, co
     case_set(input, the_case, "changes", NULL);
     case_set(input, the_case, "readable", NULL);
     case_set(input, the_case, "from", NULL);
+    case_set(input, the_case, "signed", NULL);
     return the_case;
 }
 
@@ -75,6 +76,10 @@ static void add_route(struct case_input *input, struct caller caller, const char
     struct value *the_case = add_case(input, caller, route);
 
     case_set(input, the_case, is_read ? "reads" : "changes", &value_true);
+    if (value_get(
+            credentials_of(input, value_get(request, "as") ? request : value_get(input->section, "request")),
+            "signature"))
+        case_set(input, the_case, "signed", &value_true);
     if (value_get(input->section, "read")) {
         case_set(input, the_case, "readable", &value_true);
         case_set(input, the_case, "from", value_get(entry, "from"));
@@ -109,6 +114,10 @@ static void cases_impostors(struct case_input *input)
     if (may_be_jwt(input, auth)) {
         add_case(input, (struct caller){"a JWT with a wrong signature", NULL, "signature"}, NULL);
         add_case(input, (struct caller){"a JWT with alg: none", NULL, "unsigned"}, NULL);
+    }
+    if (value_get(auth, "signature")) {
+        add_case(input, (struct caller){"a signature from a wrong secret", NULL, "wrong-secret"}, NULL);
+        add_case(input, (struct caller){"no signature", NULL, "no-signature"}, NULL);
     }
     if (value_at(input->contract, "identities.expired"))
         add_case(input, (struct caller){"expired credentials", "expired", NULL}, NULL);

@@ -9,13 +9,19 @@
 
 enum alteration alteration_named(const char *name)
 {
-    static const char *const names[ALTERATION_COUNT] = {"none",  "middle", "end",       "empty",
-                                                        "short", "case",   "signature", "unsigned"};
+    static const char *const names[ALTERATION_COUNT] = {
+        "none", "middle",    "end",      "empty",        "short",
+        "case", "signature", "unsigned", "wrong-secret", "no-signature"};
 
     for (size_t i = 0; name && i < COUNT_OF(names); i++)
         if (strcmp(name, names[i]) == 0)
             return (enum alteration)i;
     return ALTERATION_NONE;
+}
+
+bool alteration_is_of_request_signature(enum alteration how)
+{
+    return how == ALTERATION_WRONG_SECRET || how == ALTERATION_NO_SIGNATURE;
 }
 
 /* At the place, or the nearest letter or digit before it. A digit fits every alphabet. */
@@ -36,8 +42,11 @@ static const char *change_end(struct arena *arena, const char *text)
     enum { SPARED = 2 };
     size_t length = strlen(text);
 
-    while (length > 0 && text[length - 1] == '=')
+    while (length > 0 && strchr("=\"", text[length - 1]))
         length--;
+    /* A cookie may have its padding escaped. */
+    while (length >= strlen("%3D") && strncasecmp(text + length - strlen("%3D"), "%3D", strlen("%3D")) == 0)
+        length -= strlen("%3D");
     return length > SPARED ? change_character(arena, text, length - SPARED - 1) : NULL;
 }
 
@@ -101,7 +110,7 @@ const char *credential_alter(struct arena *arena, const char *credential, enum a
         return cut_short(arena, credential);
     if (how == ALTERATION_CASE)
         return change_case(arena, credential);
-    if (!jwt_claims(arena, credential))
+    if (alteration_is_of_request_signature(how) || !jwt_claims(arena, credential))
         return NULL;
 
     const char *signature = strrchr(credential, '.') + 1;

@@ -5,6 +5,7 @@
 #include "kontrak/base/file.h"
 #include "kontrak/base/random.h"
 #include "kontrak/client/send.h"
+#include "kontrak/client/target_clock.h"
 #include "kontrak/data/number.h"
 #include "kontrak/model/response.h"
 #include "kontrak/sign/jwt.h"
@@ -13,12 +14,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_KEY_BYTES = 1 << 20, ASSERTION_SECONDS = 120, SHORTEST_TOKEN = 16, MAX_TOKENS = 16 };
+enum {
+    MAX_KEY_BYTES = 1 << 20,
+    ASSERTION_SECONDS = 120,
+    SHORTEST_TOKEN = 16,
+    MAX_TOKENS = 16,
+    CLOCK_SLACK_SECONDS = 5
+};
 
 struct oauth_client {
     const struct value *section;
     const struct jwt_key *key;
     bool has_secret_in_body; /* the server refused HTTP Basic */
+    bool has_own_clock;      /* it refused an assertion, and its Date was not the target's */
+    double skew;
 };
 
 int oauth_client_load(struct oauth_client **out, struct arena *arena, const struct value *section,
@@ -43,18 +52,24 @@ int oauth_client_load(struct oauth_client **out, struct arena *arena, const stru
     return -1;
 }
 
+static double issuer_now(const struct run *run, const struct oauth_client *client)
+{
+    return client->has_own_clock ? clock_unix() + client->skew : target_clock_now(run);
+}
+
 static int add_assertion(struct value *form, struct arena *arena, struct case_context *context,
                          const struct oauth_client *client)
 {
     const struct value *id = value_get(client->section, "client_id");
+    const struct value *audience = value_get(client->section, "assertion_audience");
     struct value *claims = value_map(arena);
-    long long now = (long long)clock_unix();
+    long long now = (long long)issuer_now(context->run, client);
     struct error err = {0};
     const char *assertion;
 
     value_set(arena, claims, "iss", value_string(arena, id->text));
     value_set(arena, claims, "sub", value_string(arena, id->text));
-    value_set(arena, claims, "aud", value_get(client->section, "token_url"));
+    value_set(arena, claims, "aud", audience ? audience : value_get(client->section, "token_url"));
     value_set(arena, claims, "jti", value_string(arena, random_uuid(arena)));
     value_set(arena, claims, "iat", value_integer(arena, now));
     value_set(arena, claims, "exp", value_integer(arena, now + ASSERTION_SECONDS));
@@ -163,11 +178,26 @@ double token_time_left(struct arena *arena, const char *token)
     return value_is(expiry, VALUE_NUMBER) ? value_double(expiry) - clock_unix() : NAN;
 }
 
+/* True if the refusal shows that the assertion was dated by the wrong clock. */
+static bool follow_clock(struct oauth_client *client, struct exchange *response, double assumed_skew)
+{
+    double date;
+
+    if (!client->key || response->status / 100 != 4 || !response_date(&date, response) ||
+        fabs(date - response->finished_unix - assumed_skew) <= CLOCK_SLACK_SECONDS)
+        return false;
+    client->has_own_clock = true;
+    client->skew = date - response->finished_unix;
+    return true;
+}
+
 int oauth_fetch(struct token *out, struct case_context *context, struct oauth_client *client)
 {
+    double assumed_skew = issuer_now(context->run, client) - clock_unix();
     struct exchange *response;
 
-    if (ask(&response, context, client) < 0)
+    if (ask(&response, context, client) < 0 ||
+        (follow_clock(client, response, assumed_skew) && ask(&response, context, client) < 0))
         return -1;
     /* RFC 6749 has every server take HTTP Basic, but many take only the form. */
     if ((response->status == 400 || response->status == 401) && !client->key && !client->has_secret_in_body) {

@@ -54,10 +54,16 @@ static int read_base_url(struct run *run, struct error *err)
     return url ? read_url(&run->base_url, &run->origin, run->arena, url, err) : 0;
 }
 
-static int load_signature(const struct signature **out, struct run *run, const char *keys, struct error *err)
+void run_add_credential(struct run *run, struct bytes credential)
 {
-    const struct value *section = value_at(run->contract, keys);
+    secrets_add(run->secrets, credential);
+    secrets_add(run->credentials, credential);
+    secrets_add(run->guarded, credential);
+}
 
+int run_load_signature(const struct signature **out, struct run *run, const struct value *section,
+                       struct error *err)
+{
     if (!section)
         return 0;
     if (signature_load(out, run->arena, section, run->variables, err) < 0)
@@ -111,8 +117,9 @@ int run_open(struct run **out, struct arena *arena, const struct contract *contr
     run->leftovers = leftovers_new(arena);
     run->learning = learning_new(arena, run->contract);
     if (read_base_url(run, err) < 0 || identities_open(run, err) < 0 ||
-        load_signature(&run->receiver_signature, run, "receiver.signature", err) < 0 ||
-        load_signature(&run->sender_signature, run, "sender.signature", err) < 0)
+        run_load_signature(&run->receiver_signature, run, value_at(run->contract, "receiver.signature"),
+                           err) < 0 ||
+        run_load_signature(&run->sender_signature, run, value_at(run->contract, "sender.signature"), err) < 0)
         return -1;
     return 0;
 }

@@ -4,10 +4,12 @@
 #include "flow.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/client/cleanup.h"
+#include "kontrak/client/identity.h"
 #include "kontrak/client/noise.h"
 #include "kontrak/model/memory_budget.h"
 #include "kontrak/model/response.h"
 #include "learning.h"
+#include "renewal.h"
 
 #include <math.h>
 
@@ -51,7 +53,8 @@ static int compose(struct exchange **out, struct case_context *context, const st
     exchange->hang_up_after = outgoing->hang_up_after;
     exchange->operation = outgoing->intent->subject.name;
     exchange->label = outgoing->label ? arena_strdup(exchange->arena, outgoing->label) : NULL;
-    if ((outgoing->compose ? outgoing->compose : request_compose)(exchange, context, &spread) < 0)
+    if ((outgoing->compose ? outgoing->compose : request_compose)(exchange, context, &spread) < 0 ||
+        identity_sign(exchange, context, outgoing->request, outgoing->alteration) < 0)
         return -1;
     /* A request is as large as the ids and captures that the target put in it. */
     size_t size = arena_size(exchange->arena);
@@ -116,8 +119,9 @@ static void conclude(struct case_context *context, const struct outgoing *outgoi
         leftovers_note(run, outgoing->intent, exchange);
     learning_see_captures(run, exchange, outgoing->captures, outgoing->capture_scope);
     learning_see_response(run, exchange, outgoing->request, outgoing->intent);
+    renewal_see(context, outgoing, exchange);
     /* A token's response is shown only once its token is known as a secret. */
-    if (exchange->role != ROLE_TOKEN)
+    if (exchange->role != ROLE_TOKEN && !exchange->is_refusal_in_doubt)
         run->observe(exchange, run->observer);
     weigh(run, exchange);
 }
@@ -208,7 +212,8 @@ static bool waits_for_socket(const struct case_context *context, const struct ex
            (*waited += pause) < context->run->limits.timeout && task_sleep(pause);
 }
 
-int client_send(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
+static int send_until_admitted(struct exchange **out, struct case_context *context,
+                               const struct outgoing *outgoing)
 {
     struct persistence persistence = {context, outgoing->request,
                                       .goes_on_its_own = outgoing->role == ROLE_TOKEN};
@@ -240,6 +245,24 @@ int client_send(struct exchange **out, struct case_context *context, const struc
     return -1;
 }
 
+int client_send(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
+{
+    struct exchange *repeat;
+
+    if (send_until_admitted(out, context, outgoing) < 0)
+        return -1;
+    if (!(*out)->is_refusal_in_doubt)
+        return 0;
+
+    int rc = renewal_resend(&repeat, context, outgoing, *out, send_until_admitted);
+
+    if (rc < 0 || repeat) {
+        exchange_release(*out);
+        *out = repeat;
+    }
+    return rc;
+}
+
 static int run_race(struct exchange **exchanges, struct case_context *context,
                     const struct outgoing *outgoings, size_t count)
 {
@@ -262,6 +285,52 @@ static int run_race(struct exchange **exchanges, struct case_context *context,
     http_race(context->run->http, exchanges, count);
     for (size_t i = 0; i < count; i++)
         conclude(context, &outgoings[i], exchanges[i], true);
+    return 0;
+}
+
+static size_t count_in_doubt(struct exchange *const *exchanges, size_t count)
+{
+    size_t in_doubt = 0;
+
+    for (size_t i = 0; i < count; i++)
+        in_doubt += exchanges[i]->is_refusal_in_doubt;
+    return in_doubt;
+}
+
+/* A race that was refused as a whole has left no trace, and is run again with new credentials. */
+static int run_race_with_live_credentials(struct exchange **exchanges, struct case_context *context,
+                                          const struct outgoing *outgoings, size_t count)
+{
+    if (run_race(exchanges, context, outgoings, count) < 0)
+        return -1;
+    if (count_in_doubt(exchanges, count) < count)
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        renewal_forgive(context->run, exchanges[i]);
+    if (run_race(exchanges, context, outgoings, count) < 0)
+        return -1;
+    if (count_in_doubt(exchanges, count) == count)
+        for (size_t i = 0; i < count; i++)
+            renewal_let_stand(context->run, exchanges[i]);
+    return 0;
+}
+
+static int resend_refused(struct exchange **exchanges, struct case_context *context,
+                          const struct outgoing *outgoings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct exchange *repeat = NULL;
+
+        if (exchanges[i]->is_refusal_in_doubt &&
+            renewal_resend(&repeat, context, &outgoings[i], exchanges[i], send_until_admitted) < 0)
+            return -1;
+        if (!repeat)
+            continue;
+        repeat->place_in_race = i;
+        exchanges[i] = repeat;
+        exchange_hold(repeat, context->arena);
+        exchange_release(repeat);
+    }
     return 0;
 }
 
@@ -306,9 +375,14 @@ int client_race(struct exchange ***out, size_t *out_count, struct case_context *
     if (!outgoings->is_storm)
         pace_wait(run->pace, count);
     context->excused += clock_monotonic() - before;
-    int rc = run_race(*out, context, outgoings, count);
+    int rc = run_race_with_live_credentials(*out, context, outgoings, count);
 
     flow_leave(run->flow, count, is_urgent(outgoings));
+    if (rc == 0 && count_in_doubt(*out, count) > 0) {
+        /* Or they would wait for the turn that the race holds. */
+        throttle_leave(&persistence, false);
+        rc = resend_refused(*out, context, outgoings, count);
+    }
     if (rc == 0)
         rc = sift(*out, out_count, outgoings, count, &persistence);
     throttle_leave(&persistence, rc == 0);

@@ -2,6 +2,8 @@
 
 #include "kontrak/base/encoding.h"
 #include "kontrak/model/exchange.h"
+#include "kontrak/model/payload.h"
+#include "kontrak/secrets/names.h"
 #include "kontrak/secrets/redact.h"
 #include "kontrak/sign/signature.h"
 #include "sensitive.h"
@@ -74,6 +76,48 @@ static void add_secret(struct concealer *concealer, struct pair secret)
     add_ingredients(concealer, secret.written);
 }
 
+static void add_signature(struct concealer *concealer, struct pair section)
+{
+    const struct signature *signature;
+    struct error ignored;
+
+    add_secret(concealer, pair_at(section, "secret"));
+    if (!section.loaded ||
+        signature_load(&signature, concealer->arena, section.loaded, concealer->variables, &ignored) < 0)
+        return;
+    FOR_ITEMS (secret, signature_secrets(concealer->arena, signature))
+        secrets_add(concealer->secrets, value_bytes(secret));
+}
+
+/* Who logs in and where to go next, as opposed to the proof. */
+static bool is_plain_field(const struct member *field, struct bytes text)
+{
+    static const char *const words[] = {"user", "mail",  "login", "name", "account", "tenant",
+                                        "type", "scope", "realm", "_id",  "Id"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(field->key->text, words[i]))
+            return !strcasestr(field->key->text, "pw");
+    return !secret_is_distinctive(text) || *text.data == '/' || strstr(text.data, "://");
+}
+
+/* A login's password may have any name. */
+static void add_login_fields(struct concealer *concealer, const struct value *fields,
+                             const struct scope *scope)
+{
+    FOR_MEMBERS (field, fields) {
+        const struct value *filled;
+        struct error ignored;
+
+        add_login_fields(concealer, field->value, scope);
+        if (!value_is(field->value, VALUE_STRING) ||
+            template_fill(&filled, concealer->arena, field->value, scope, &ignored) < 0)
+            continue;
+        if (name_is_sensitive(value_bytes(field->key)) || !is_plain_field(field, value_bytes(filled)))
+            add_secret(concealer, (struct pair){filled, field->value});
+    }
+}
+
 static void add_auth(struct concealer *concealer, struct pair auth)
 {
     struct pair basic = pair_at(auth, "basic"), headers = pair_at(auth, "header");
@@ -83,6 +127,11 @@ static void add_auth(struct concealer *concealer, struct pair auth)
     add_secret(concealer, pair_at(auth, "bearer"));
     add_secret(concealer, pair_at(basic, has_password ? "password" : "user"));
     add_secret(concealer, pair_at(oauth2, "client_secret"));
+    add_secret(concealer, pair_at(pair_at(auth, "aws_sigv4"), "secret_key"));
+    add_signature(concealer, pair_at(auth, "signature"));
+    FOR_ITEMS (step, value_at(auth.loaded, "login.steps"))
+        add_login_fields(concealer, payload_fields(step),
+                         &(struct scope){concealer->variables, .variables = value_get(auth.loaded, "vars")});
     if (key.loaded && strstr(key.loaded->text, "-----BEGIN"))
         add_secret(concealer, key);
     FOR_MEMBERS (header, headers.loaded) {
@@ -130,19 +179,6 @@ static void add_request_credentials(struct concealer *concealer, const struct va
         add_request_credentials(concealer, item);
     FOR_MEMBERS (member, tree)
         add_request_credentials(concealer, member->value);
-}
-
-static void add_signature(struct concealer *concealer, struct pair section)
-{
-    const struct signature *signature;
-    struct error ignored;
-
-    add_secret(concealer, pair_at(section, "secret"));
-    if (!section.loaded ||
-        signature_load(&signature, concealer->arena, section.loaded, concealer->variables, &ignored) < 0)
-        return;
-    FOR_ITEMS (secret, signature_secrets(concealer->arena, signature))
-        secrets_add(concealer->secrets, value_bytes(secret));
 }
 
 static void add_all(struct concealer *concealer, struct pair root)

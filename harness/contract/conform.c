@@ -181,8 +181,8 @@ static int conform_member(struct member *member, struct conformer *conformer, co
     return conform(&member->value, conformer, member->value, shape, spot);
 }
 
-static int check_group(struct conformer *conformer, const struct value *map, const struct value *group,
-                       bool needs_one, struct spot spot)
+static int check_at_most_one(struct conformer *conformer, const struct value *map, const struct value *group,
+                             struct spot spot)
 {
     const struct value *first = NULL;
 
@@ -194,7 +194,16 @@ static int check_group(struct conformer *conformer, const struct value *map, con
                             name_of(spot), first->text, member->key->text);
         first = member->key;
     }
-    if (group && needs_one && !first)
+    return 0;
+}
+
+static int check_at_least_one(struct conformer *conformer, const struct value *map, const struct value *group,
+                              struct spot spot)
+{
+    FOR_MEMBERS (member, map)
+        if (value_has_text(group, member->key))
+            return 0;
+    if (group)
         return error_at(conformer->err, map->place, "%s needs %s%s", name_of(spot),
                         group->count > 1 ? "one of " : "", words_or(conformer->arena, group));
     return 0;
@@ -243,8 +252,10 @@ static int conform_members(struct value *map, struct conformer *conformer, const
         if (conform_member(&map->members[i], conformer, map, shape, spot) < 0)
             return -1;
     for (const struct value *whole = shape; shape; shape = shape_base(shape))
-        if (check_group(conformer, map, value_get(shape, "exactly_one"), true, spot) < 0 ||
-            check_group(conformer, map, value_get(shape, "at_most_one"), false, spot) < 0 ||
+        if (check_at_most_one(conformer, map, value_get(shape, "exactly_one"), spot) < 0 ||
+            check_at_least_one(conformer, map, value_get(shape, "exactly_one"), spot) < 0 ||
+            check_at_most_one(conformer, map, value_get(shape, "at_most_one"), spot) < 0 ||
+            check_at_least_one(conformer, map, value_get(shape, "at_least_one"), spot) < 0 ||
             complete_keys(map, conformer, whole, value_get(shape, "keys"), spot) < 0)
             return -1;
     return 0;

@@ -95,12 +95,19 @@ static const struct value *property_for(struct writer *writer, const struct valu
     return schema;
 }
 
-static const struct value *one_key_of(struct arena *arena, const struct value *group, bool allows_none)
+static struct value *each_key_of(struct arena *arena, const struct value *group)
 {
     struct value *choices = value_list(arena);
 
     FOR_ITEMS (key, group)
         value_append(arena, choices, map_of(arena, "required", list_of(arena, key)));
+    return choices;
+}
+
+static const struct value *one_key_of(struct arena *arena, const struct value *group, bool allows_none)
+{
+    struct value *choices = each_key_of(arena, group);
+
     if (allows_none)
         value_append(arena, choices,
                      map_of(arena, "not", map_of(arena, "anyOf", value_clone(arena, choices))));
@@ -125,6 +132,9 @@ static void add_demands(struct arena *arena, struct value *schema, const struct 
             value_append(arena, groups, one_key_of(arena, value_get(shape, "exactly_one"), false));
         if (value_get(shape, "at_most_one"))
             value_append(arena, groups, one_key_of(arena, value_get(shape, "at_most_one"), true));
+        if (value_get(shape, "at_least_one"))
+            value_append(arena, groups,
+                         map_of(arena, "anyOf", each_key_of(arena, value_get(shape, "at_least_one"))));
     }
     put(arena, schema, "required", required);
     put(arena, schema, "dependencies", needs);

@@ -355,6 +355,32 @@ static int rule_sender(const struct ruling *ruling, struct value *sender)
     return signing ? signature_load(&signature, ruling->arena, signing, ruling->variables, ruling->err) : 0;
 }
 
+static int check_request_signature(const struct ruling *ruling, const struct value *auth)
+{
+    const struct signature *signature;
+
+    if (signature_load(&signature, ruling->arena, value_get(auth, "signature"), ruling->variables,
+                       ruling->err) < 0)
+        return -1;
+    if (!signature_traits(signature).can_sign)
+        return refuse_key(ruling, auth, "signature",
+                          "needs a secret to sign requests with; a public key can only verify");
+    if (signature_traits(signature).is_in_body)
+        return refuse_key(ruling, auth, "signature",
+                          "must go in headers; this scheme puts it in the body, which not every request has");
+    return 0;
+}
+
+static int rule_auth(const struct ruling *ruling, struct value *auth)
+{
+    FOR_ITEMS (step, value_at(auth, "login.steps"))
+        if (value_get(step, "as"))
+            return error_at(ruling->err, key_place(step, "as"),
+                            "a step of %s.login takes no \"as\": it goes with that login's own cookies",
+                            ruling->where);
+    return value_get(auth, "signature") ? check_request_signature(ruling, auth) : 0;
+}
+
 static int rule_dependencies(const struct ruling *ruling, struct value *dependencies)
 {
     (void)dependencies;
@@ -384,11 +410,17 @@ static const struct {
     const char *name;
     int (*apply)(const struct ruling *ruling, struct value *node);
 } rules[] = {
-    {"dependencies", rule_dependencies}, {"request", rule_request},
-    {"outcome", rule_outcome},           {"lifecycle", rule_lifecycle},
-    {"operation", rule_operation},       {"receiver", rule_receiver},
-    {"rate_limit", rule_rate_limit},     {"checks", rule_checks},
-    {"contract", rule_contract},         {"sender", rule_sender},
+    {"dependencies", rule_dependencies},
+    {"request", rule_request},
+    {"outcome", rule_outcome},
+    {"lifecycle", rule_lifecycle},
+    {"operation", rule_operation},
+    {"receiver", rule_receiver},
+    {"rate_limit", rule_rate_limit},
+    {"checks", rule_checks},
+    {"contract", rule_contract},
+    {"sender", rule_sender},
+    {"auth", rule_auth},
 };
 
 int rules_apply(const struct conformer *conformer, const struct value *root)

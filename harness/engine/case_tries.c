@@ -1,6 +1,7 @@
 #include "case_tries.h"
 #include "no_probe.h"
 
+#include "kontrak/client/identity.h"
 #include "kontrak/explore/journal.h"
 #include "kontrak/judges/judge.h"
 #include "kontrak/runtime/claim.h"
@@ -105,6 +106,8 @@ static void play_once(struct case_run *run, const struct tries *tries, bool keep
     case_run_play(run);
     if (journal)
         journal_conclude(journal);
+    else if (check->script->is_built_in)
+        identity_doubt_pass(&run->context);
     if (deserves_another_try(run, tries))
         return;
     check_judge(check, &run->history, &run->context.finding);

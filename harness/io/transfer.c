@@ -166,7 +166,8 @@ static size_t on_body(char *data, size_t size, size_t count, void *argument)
     if (total > HTTP_MAX_BODY_BYTES)
         return refuse(transfer,
                       arena_printf(arena, "the response's body is over %d MiB", HTTP_MAX_BODY_BYTES >> 20));
-    if (total > MAX_TOKEN_BODY_BYTES && transfer->exchange->role == ROLE_TOKEN)
+    if (total > MAX_TOKEN_BODY_BYTES && transfer->exchange->role == ROLE_TOKEN &&
+        !transfer->exchange->is_in_session)
         return refuse(transfer,
                       arena_printf(arena, "the response's body is over %d KiB", MAX_TOKEN_BODY_BYTES >> 10));
     if (!has_room(transfer, total))

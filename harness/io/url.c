@@ -53,3 +53,14 @@ const char *url_resolve(struct arena *arena, const char *base, const char *link)
     curl_url_cleanup(parts);
     return resolved;
 }
+
+const char *url_path(struct arena *arena, const char *url)
+{
+    const char *host = url + strcspn(url, "/");
+
+    host += strspn(host, "/");
+
+    const char *path = host + strcspn(host, "/?#");
+
+    return *path == '/' ? arena_copy(arena, path, strcspn(path, "?#")) : "/";
+}

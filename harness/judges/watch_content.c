@@ -85,7 +85,7 @@ int watch_echo(struct watcher *watcher, struct exchange *exchange)
 
         /* A session cookie is meant to be handed back. */
         if (strcasecmp(header.name, "Set-Cookie") == 0 &&
-            message_header(exchange->arena, &exchange->request, "Cookie"))
+            (exchange->is_in_session || message_header(exchange->arena, &exchange->request, "Cookie")))
             continue;
         if (look_for_credentials(watcher, exchange, bytes_of(header.value), header.name) < 0)
             return -1;

@@ -14,6 +14,7 @@ static const struct {
     /* Addresses and credentials. */
     {FREEDOM_ANY, "base_url listen listen.* receiver.url"},
     {FREEDOM_ANY, "secrets auth identities identities._ tls tls.ca tls.cert tls.key *.signature.secret"},
+    {FREEDOM_ANY, "*.signature.public_key *.signature.key_id"},
     {FREEDOM_ANY, "dependencies._.listen dependencies._.listen.* dependencies._.upstream"},
     {FREEDOM_RAISE, "limits.duplicates limits.settle limits.quiet limits.max_wait"},
     {FREEDOM_ADD, "headers._ tls.insecure limits.timeout limits.max_requests replicas"},
@@ -32,6 +33,7 @@ static const struct {
     {FREEDOM_ADD, "rate_limit.operation rate_limit.request"},
     {FREEDOM_ADD,
      "receiver.path receiver.setup receiver.event.* receiver.routes receiver.effects receiver.state"},
+    {FREEDOM_ADD, "receiver.operation"},
     {FREEDOM_ADD, "receiver.states._.type receiver.states._.vars receiver.states._.vars._"},
     {FREEDOM_ADD, "sender.operation sender.path sender.subscribe sender.unsubscribe"},
     {FREEDOM_ADD, "client.command client.env._ client.call.* client.routes client.token_path"},

@@ -27,6 +27,8 @@ static void work(void *argument)
     while (rc == 0 && fan->next < fan->count)
         rc = fan->function(&context, fan->next++, fan->argument);
     fan->next = fan->count;
+    if (context.blind_send.identity)
+        fan->context->blind_send = context.blind_send;
     fan->most_excused = fmax(fan->most_excused, context.excused);
     if (rc < 0 && (!fan->has_failed || context.finding.verdict > fan->context->finding.verdict))
         fan->context->finding = context.finding;

@@ -67,7 +67,8 @@ bool attempt_is_admitted(const struct attempt *attempt, const struct value *cont
 
     if (exchange->role == ROLE_WEBHOOK)
         return is_2xx;
-    if (response_is_throttled(exchange, contract) || is_in_flight(attempt, contract))
+    if (response_is_throttled(exchange, contract) || exchange->was_sent_to_login ||
+        is_in_flight(attempt, contract))
         return false;
     if (is_declared_replay(attempt, contract))
         return true;
@@ -136,6 +137,8 @@ static bool is_outcome(const struct attempt *attempt, enum outcome outcome, cons
         return is_in_flight(
             &(struct attempt){attempt->actor, attempt->exchange, .reuses_key = may_reuse_key(attempt)},
             contract);
+    case OUTCOME_UNAUTHENTICATED:
+        return attempt->exchange->was_sent_to_login || is_as_declared(attempt, outcome, contract);
     case OUTCOME_REFUSED:
         return is_refused(attempt, contract);
     case OUTCOME_FAILURE:

@@ -21,6 +21,12 @@ struct race_rule {
     struct tally *tally;
 };
 
+static bool names_unauthenticated(const struct expectation *expect, struct arena *arena)
+{
+    return (expect->outcomes & OUTCOMES(OUTCOME_UNAUTHENTICATED)) ||
+           value_has_text(value_get(expect->matchers, "status"), value_integer(arena, 401));
+}
+
 int sending_begin(struct sending *out, struct case_run *run, const struct request_step *step)
 {
     struct outgoing *outgoing = &out->outgoing;
@@ -40,6 +46,8 @@ int sending_begin(struct sending *out, struct case_run *run, const struct reques
         out->count = client_race_size(run->context.run, out->count);
     outgoing->expects_gateway_error |= expectation_takes_gateway_error(&step->expect);
     outgoing->takes_any_response = step->expect.outcomes & OUTCOMES(OUTCOME_ANY);
+    outgoing->expects_unauthenticated =
+        !run->script->is_built_in && names_unauthenticated(&step->expect, run->context.arena);
     outgoing->label = step->step.label;
     outgoing->captures = step->captures;
     outgoing->capture_scope = out->scope;
@@ -271,6 +279,7 @@ static int release(struct racer *racers, size_t count, struct case_context *cont
     struct case_run *run = racers->sending->run;
     double first = INFINITY, last = 0;
     size_t got_through, errors = 0;
+    bool has_latecomer = false;
 
     /* A server may act on the headers, or only once it has the whole body. */
     for (size_t i = 0; i < count; i++) {
@@ -282,12 +291,13 @@ static int release(struct racer *racers, size_t count, struct case_context *cont
     for (size_t i = 0; i < got_through; i++) {
         racers[exchanges[i]->place_in_race].exchange = exchanges[i];
         errors += exchanges[i]->is_noise;
+        has_latecomer |= !exchanges[i]->is_in_race;
         if (exchanges[i]->is_noise)
             continue;
         first = fmin(first, exchanges[i]->sent);
         last = fmax(last, exchanges[i]->sent);
     }
-    if (last - first > fmax(WIDEST_RACE, (double)count * TIME_TO_RELEASE_ONE))
+    if (has_latecomer || last - first > fmax(WIDEST_RACE, (double)count * TIME_TO_RELEASE_ONE))
         run->loose_race = fmax(run->loose_race, last - first);
     if (errors == 0)
         return 0;

@@ -17,6 +17,8 @@ static void note_command(struct traits *traits, const struct value *owner)
 {
     if (!traits->command)
         traits->command = value_get(owner, "command");
+    FOR_ITEMS (step, value_at(owner, "login.steps"))
+        note_command(traits, step);
 }
 
 void traits_identity(struct traits *traits, const char *name)

@@ -65,6 +65,7 @@ struct signature_traits signature_traits(const struct signature *signature)
         .signs_raw_body = signs[SLOT_BODY] || (signs[SLOT_DIGEST] && !signature->minifies),
         .can_sign = signature->credentials.secret.length > 0,
         .signs_timestamp = signs[SLOT_TIMESTAMP],
+        .is_in_body = signature->into != NULL,
         .signs_items = signature->each != NULL,
         .signs_anything = signature->algorithm != TOKEN,
     };

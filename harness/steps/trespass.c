@@ -125,7 +125,8 @@ static bool is_turned_away(const struct trespass *trespass, struct exchange *exc
     bool is_default = value_count(outcome) == 1 && value_count(statuses) == 2 &&
                       status_matches(statuses, 401) && status_matches(statuses, 403);
 
-    return exchange->status == 401 || (!is_default && response_is(exchange, outcome, contract));
+    return exchange->status == 401 || exchange->was_sent_to_login ||
+           (!is_default && response_is(exchange, outcome, contract));
 }
 
 /* A refusal of credentials that work nowhere shows nothing. */

@@ -19,7 +19,8 @@ checks:
     needs: [auth, {when: strangers, wants: a request that is not public}]
     does: >-
       Sends each write with no credentials, with empty ones, with ones that are altered, cut short or in another case, as expired, and as a JWT
-      with a wrong signature or none. Each must be refused as unauthenticated, with no effect. Sends read, update and each action with no credentials and with
+      with a wrong signature or none. A signed request also goes with a wrong signature, and with none.
+      Each must be refused as unauthenticated, with no effect. Sends read, update and each action with no credentials and with
       altered ones. Each must be refused, and change nothing.
     why: A route that misses the check, or a comparison of only part of the token, lets anyone act as a customer.
     fix: Authenticate in one layer ahead of all routes. Compare the whole credential, check its expiry, and verify a JWT by an algorithm that you fix.
@@ -39,6 +40,7 @@ checks:
       - {follow: visible, when: "${case.reads}"}
       - {<<: *stranger, when: "${case.reads}"}
       - {<<: *refused, altered: middle, says: a request with altered credentials was not refused}
+      - {<<: *refused, when: "${case.signed}", altered: wrong-secret, says: a request with a wrong signature was not refused}
       - *unchanged
 
   - <<: *group

@@ -14,7 +14,7 @@
 #   each, names          a mapping with any keys: the shape of its values, and of its keys
 #   list: SHAPE          a list; with `in_order`, an item's captures are in reach of the later ones
 #   any: [SHAPE]         the first that is a scalar, a list or a mapping as the value is
-#   not_empty, exactly_one: [KEY], at_most_one: [KEY]
+#   not_empty, exactly_one: [KEY], at_most_one: [KEY], at_least_one: [KEY]
 #   required, default, needs: KEY                 on a key; they apply after merging
 #   whole, append        a later layer replaces the mapping, or adds to the list
 #   late: [NAME]         templates are left for the run, where these names are set; f(SHAPE) is a function,
@@ -33,7 +33,7 @@ contract:
     name: {is: word, doc: "The target's name in reports."}
     base_url: {is: base_url, doc: "What each path is under."}
     replicas: {list: base_url, needs: base_url, doc: "The instances behind base_url, over which copies, races and storms are spread."}
-    preset: {is: word, one_of: [ietf, stripe, paypal, adyen, square, open-banking], doc: "The defaults of a known dialect."}
+    preset: {is: word, one_of: [ietf, stripe, paypal, adyen, square, open-banking, snap-bi], doc: "The defaults of a known dialect."}
     vars: {is: vars, doc: "Variables for templates."}
     secrets: {list: text, doc: "More values to keep out of all output."}
     headers: {is: headers, late: [{is: in_intent}], doc: "Headers for each request to base_url."}

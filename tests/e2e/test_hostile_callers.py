@@ -86,6 +86,11 @@ def test_sender_past_our_limits(bench, case):
     assert_unsure(audit_sender(bench, code, "sender.signature", "300ms").exits(3), "sender.signature", cause)
 
 
+def test_chunk_extension_is_not_called_too_large(bench):
+    run = audit_sender(bench, TURNED_AWAY["chunk extension"][0], "sender.signature", "300ms")
+    assert "chunk extension" in run.check("sender.signature")["message"] and "1 MiB" not in json.dumps(run.result)
+
+
 @each({**NO_REQUEST, "compressed": ('post(gzip.compress(bytes(9 << 20), 1), b"Content-Encoding: gzip\\r\\n")', ""),
        "invalid UTF-8": ('post(b\'{"id": "\\xff", "order": "ord_1"}\', b"\\xfe: \\xc0\\r\\n")', "")})
 def test_sender_that_is_wrong(bench, case):

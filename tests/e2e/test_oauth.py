@@ -3,6 +3,7 @@
 import base64
 import json
 import time
+from email.utils import formatdate
 from urllib.parse import parse_qsl, unquote_plus
 
 from support import each, in_turn, reply
@@ -88,6 +89,23 @@ def test_private_key_signs_an_assertion(bench, case):
     bench.write("signature", as_der(decode(signature)) if kind == "EC" else decode(signature))
     openssl(bench, "dgst", "-sha256", "-prverify", "client.key", "-signature", "signature", "signed")
     assert signature not in bench.read("result.json")
+
+
+def claims_of(request):
+    return json.loads(decode(form_of(request)["client_assertion"].split(".")[1]))
+
+
+def test_assertion_has_its_audience_and_follows_the_issuers_clock(bench):
+    def ahead(request):
+        now = time.time() + 3600
+        answer = token("first-token") if claims_of(request)["exp"] > now else reply({"error": "invalid_client"}, 401)
+        answer.headers.append(("Date", formatdate(now, usegmt=True)))
+        return answer
+
+    openssl(bench, "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256", "-out", "client.key")
+    api, issuer = bench.serve(), bench.serve(ahead)
+    audit(bench, api, issuer, "private_key: client.key, assertion_audience: the-issuer").exits(0)
+    assert [claims_of(request)["aud"] for request in issuer.requests] == ["the-issuer"] * 2
 
 
 def test_token_is_renewed_before_it_expires(bench):

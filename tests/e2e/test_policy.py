@@ -161,6 +161,10 @@ def certify_own(bench, trick="{}", *flags, suite=OWN, ran=None, word="hello"):
     "as it is": "{}",
     "its own variables": "vars: {tenant: other, spare: 1}",
     "its own credentials": "receiver: {signature: {secret: whsec-77aa01fe}}\nidentities: {other_tenant: {bearer: tok-9c1e44}}",
+    "its own login": "auth: {login: {steps: [{path: /login, form: {user: a, password: pw-5c0e71d2}}]}}",
+    "its own signing keys": """
+        auth: {signature: {scheme: rfc9421, secret: sig-1b7c90e4, key_id: ours}}
+        identities: {other_tenant: {aws_sigv4: {access_key: AK1, secret_key: sk-73d1f0aa, region: r, service: s}}}""",
     "its own log": "logs: {file: other.log, signals: {replay: replayed}}\ntls: null",
     "a default spelled out": "receiver: {tolerance: 300s}\nidempotency: {in_flight: 409}",
     "another operation": "operations: {more: {request: {path: /more, json: {}}, read: {path: '/more/${id}'}}}",
@@ -246,6 +250,30 @@ def test_a_check_of_the_policy_cannot_be_rewritten(bench):
 def test_a_required_check_cannot_be_left_out(bench):
     certify_own(bench, ran=OWN.replace("suite.open", "suite.other"))
     assert "suite.open is required, but is not in the result" in refusal(bench)
+
+
+@each({
+    "a public key": ("sender", {"signature": {"scheme": "discord", "public_key": "a1" * 32, "key_id": "theirs"}}, None),
+    "another scheme": ("sender", {"signature": {"scheme": "xendit"}}, "sender.signature.scheme"),
+    "an operation to set up": ("receiver", {"operation": "pay"}, None),
+    "addresses": ("dependencies", {"bank": {"listen": "127.0.0.1:9001", "upstream": "http://127.0.0.1:9002"}}, None),
+})
+def test_keys_and_addresses_are_the_partners_where_checks_rest_on_the_section(bench, case):
+    section, keys, cause = case
+    certify_own(bench)
+    bench.write("more.yaml", """
+        sender: {signature: {scheme: discord, key_id: ours}}
+        dependencies: {bank: {listen: "127.0.0.1:8001", upstream: "http://127.0.0.1:8002"}}""")
+
+    def change(result):
+        contract = result["contract"]
+        contract["sender"] = {"signature": {"scheme": "discord"}}
+        contract["dependencies"] = {"bank": {"listen": "127.0.0.1:8001", "upstream": "http://127.0.0.1:8002"}}
+        contract[section].update(keys)
+
+    edit_result(bench, change)
+    outcome = verify(bench, "--policy", "suite.yaml", "--policy", "more.yaml").exits(1 if cause else 0)
+    assert (cause or "") in outcome.stderr
 
 
 def test_a_rule_that_bears_on_no_required_check_is_the_partners(bench):

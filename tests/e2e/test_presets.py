@@ -158,7 +158,8 @@ DIALECTS = {"ietf": Ietf, "stripe": Stripe, "paypal": PayPal, "adyen": Adyen, "s
 def audit(bench, name, api, *more):
     example = ROOT / f"scenarios/examples/preset-{name}.yaml"
     quick = bench.write("quick.yaml", "limits: {settle: 500ms}")
-    return bench.run(example, quick, *more, "--base-url", bench.serve(api).url, env={"API_TOKEN": TOKEN})
+    return bench.run(example, quick, *more, "--base-url", bench.serve(api).url,
+                     env={"API_TOKEN": TOKEN, "CLIENT_SECRET": "secret-90c4e1"})
 
 
 @each({name: name for name in DIALECTS})
@@ -172,6 +173,33 @@ def test_faithful_server_passes_under_its_preset(bench, name):
 @each({name: name for name in DIALECTS})
 def test_preset_does_not_excuse_a_second_resource(bench, name):
     audit(bench, name, DIALECTS[name](remembers=False), "--only", "idempotency.replay").exits(1)
+
+
+class Snap(Dialect):
+    """Refuses every duplicate."""
+
+    key_header, created = "X-EXTERNAL-ID", 200
+
+    def key(self, request, body):
+        text = super().key(request, body) or ""
+        return text if text.isdigit() and request.headers["X-SIGNATURE"] else None
+
+    def resource(self, name, age):
+        return {"responseCode": "2001700", "referenceNo": name}
+
+    def error(self, status, code):
+        return {"responseCode": f"{status}1700", "responseMessage": code}
+
+    def write(self, key, body):
+        return self.refuse(409, "Conflict") if key in self.keys and self.remembers else super().write(key, body)
+
+
+@each({"refuses": (True, "pass"), "pays again": (False, "fail")})
+def test_snap_bi_wants_a_duplicate_refused(bench, case):
+    remembers, verdict = case
+    checks = ["idempotency.replay", "idempotency.concurrent", "idempotency.mismatch"]
+    only = [word for check in checks for word in ("--only", check)]
+    audit(bench, "snap-bi", Snap(remembers), *only).finds(dict.fromkeys(checks, verdict))
 
 
 @each({"stripe": "stripe", "square": "square"})

@@ -6,11 +6,20 @@
 /* Adds the credentials that the contract spells out to the target's secrets. */
 int identities_open(struct run *run, struct error *err);
 
-/* Adds the identity's headers. It may first have to get a token. An `alteration` changes a character in the
- * `middle` or near the `end`, or gives a JWT a wrong `signature`, or makes it `unsigned`; the case is skipped
- * if it does not fit the credentials. */
+/* Adds the identity's headers and cookies. It may first have to get a token, or log in. An `alteration`
+ * changes a character in the `middle` or near the `end`, or gives a JWT a wrong `signature`, or makes it
+ * `unsigned`, or signs the request with a `wrong-secret`, or gives it `no-signature`; the case is skipped if
+ * it does not fit the credentials. */
 int identity_authorize(struct exchange *exchange, struct case_context *context, const char *name,
                        const char *alteration);
+
+/* Signs a request that identity_authorize() has seen, once nothing more is to change in it. */
+int identity_sign(struct exchange *exchange, struct case_context *context, const struct value *request,
+                  const char *alteration);
+
+/* A request that was altered or hung up on cannot show that its credentials had run out. If they turned out
+ * to have, the case's pass proves nothing, and it is worth another try. */
+void identity_doubt_pass(struct case_context *context);
 
 /* The token that `auth` goes by. Its lifetime is the longer of what its issuer and it itself say. */
 int identity_token(struct token *out, struct case_context *context);
@@ -18,5 +27,5 @@ int identity_token(struct token *out, struct case_context *context);
 /* Its own `vars`, or NULL. */
 const struct value *identity_variables(const struct run *run, const char *name);
 
-/* Tokens may not survive a restart of the target. */
+/* Tokens and sessions may not survive a restart of the target. */
 void identities_forget_tokens(struct run *run);

@@ -41,6 +41,7 @@ struct outgoing {
     bool tells_of_load;         /* even so: its sender takes any such error, and provoked none */
     bool takes_silence;         /* any lack of a response is an outcome */
     bool takes_drop; /* a connection that closes with no response is an outcome, not a lack of one */
+    bool expects_unauthenticated; /* as after a logout, so that is no reason to renew the credentials */
     bool hangs_up;
     size_t replica;       /* from 1; 0 for base_url */
     double hang_up_after; /* the request has left */

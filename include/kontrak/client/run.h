@@ -72,6 +72,12 @@ struct run {
     struct target_log *log;
 };
 
+/* A request whose response, if any, could not show whether its credentials still worked. */
+struct blind_send {
+    const struct identity *identity;
+    double started, finished;
+};
+
 /* One thread of traffic, such as a case of a check. Whatever stops it is left in its finding. */
 struct case_context {
     struct run *run;
@@ -79,10 +85,16 @@ struct case_context {
     struct finding finding;
     double excused;           /* time spent on throttling and pacing, which counts against no deadline */
     struct step_noise *noise; /* of the step that is being played; NULL if the case will not be repeated */
+    struct blind_send blind_send; /* the latest */
 };
 
 /* Call it inside a task. It opens the listener if the contract needs one, and sends nothing. */
 int run_open(struct run **out, struct arena *arena, const struct contract *contract, struct error *err);
+/* Adds it to `secrets`, `credentials` and `guarded`. */
+void run_add_credential(struct run *run, struct bytes credential);
+/* Its key becomes a secret. A NULL section leaves *out as it is. */
+int run_load_signature(const struct signature **out, struct run *run, const struct value *section,
+                       struct error *err);
 void run_note(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
 /* `target` is untyped so that a listener can call this. */
 void run_show(struct exchange *exchange, void *run);

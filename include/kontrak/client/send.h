@@ -8,7 +8,7 @@ int client_send(struct exchange **out, struct case_context *context, const struc
 
 /* Releases the requests together. *out gets those that were not throttled, which the case holds. Those that
  * are `is_noise` are among them, and are not to be judged. With fewer than two of those, the race is worth
- * another try. */
+ * another try. One that had to be sent again, with new credentials, is not `is_in_race`. */
 int client_race(struct exchange ***out, size_t *out_count, struct case_context *context,
                 const struct outgoing *outgoings, size_t count);
 

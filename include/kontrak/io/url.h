@@ -15,3 +15,6 @@ bool url_origin(struct origin *out, struct arena *arena, const char *url);
 
 /* Where a link leads from `base`; NULL if it is no URL. */
 const char *url_resolve(struct arena *arena, const char *base, const char *link);
+
+/* Of a whole URL, as it is written. It starts with a slash. */
+const char *url_path(struct arena *arena, const char *url);

@@ -55,11 +55,16 @@ struct exchange {
     bool needs_own_connection;
     bool is_in_race;
     bool is_held_whole;          /* in a race, and not only its last byte */
-    size_t split_at;             /* if not 0, the body is written in two pieces, 100 ms apart */
     bool hangs_up;               /* kontrak closes the connection */
     double hang_up_after;        /* so long after the request has left */
+    size_t split_at;             /* if not 0, the body is written in two pieces, 100 ms apart */
     const struct tether *tether; /* only while it is being sent; may be NULL */
     bool is_loopback, is_at_base_url;
+    bool is_in_session; /* of a login, or one of its steps */
+    bool is_signed;
+    double signed_skew;        /* how far the target's clock was taken to be off */
+    struct identity *identity; /* whose credentials it has, if they are not altered */
+    size_t generation;         /* which of that identity's tokens or sessions */
 
     int status; /* 0 if no whole response came */
     struct message response;
@@ -69,11 +74,13 @@ struct exchange {
     bool lost_to_reuse;  /* a kept-alive connection turned out to be closed */
     bool was_reset;      /* or refused, while kontrak had other connections to the target */
     bool has_timed_out, timed_out_in_queue;
-    bool is_noise;      /* a gateway error that nothing is to judge, unless it comes back */
-    size_t replica;     /* from 1; 0 for any other address */
-    size_t in_flight;   /* how many requests were, with this one */
-    bool was_too_large; /* the response passed a limit of kontrak's */
-    bool lacked_socket; /* kontrak had no file descriptor for it */
+    bool was_sent_to_login;   /* the response is a redirect to a login's page */
+    bool is_refusal_in_doubt; /* the credentials may only have run out */
+    bool is_noise;            /* a gateway error that nothing is to judge, unless it comes back */
+    bool was_too_large;       /* the response passed a limit of kontrak's */
+    bool lacked_socket;       /* kontrak had no file descriptor for it */
+    size_t replica;           /* from 1; 0 for any other address */
+    size_t in_flight;         /* how many requests were, with this one */
 
     double started, sent, finished; /* monotonic; `sent` is when the last byte left */
     double finished_unix;

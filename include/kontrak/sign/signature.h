@@ -20,7 +20,8 @@ struct signature_traits {
     bool sends_unsigned_type; /* one of the scheme's headers has ${event_type}, which it does not sign */
     bool signs_anything;      /* false for a constant token */
     bool has_list;
-    bool can_sign; /* false with only a public key */
+    bool is_in_body; /* and not in a header */
+    bool can_sign;   /* false with only a public key */
 };
 
 struct signature_traits signature_traits(const struct signature *signature);

@@ -1,0 +1,136 @@
+#include "request_signer.h"
+
+#include "kontrak/base/random.h"
+#include "kontrak/client/target_clock.h"
+#include "kontrak/sign/signature.h"
+#include "kontrak/sign/sigv4.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+struct request_signer {
+    const struct value *aws;
+    const struct signature *signature;
+    bool stands_alone; /* the signature is the only credential */
+};
+
+int request_signer_load(const struct request_signer **out, struct run *run, const struct value *auth,
+                        struct error *err)
+{
+    const struct value *aws = value_get(auth, "aws_sigv4"), *section = value_get(auth, "signature");
+
+    *out = NULL;
+    if (!aws && !section)
+        return 0;
+
+    struct request_signer *signer = ARENA_NEW(run->arena, struct request_signer);
+
+    *out = signer;
+    signer->aws = aws;
+    signer->stands_alone = value_count(auth) == (value_get(auth, "vars") ? 2 : 1);
+    run_add_credential(run, value_bytes(value_get(aws, "secret_key")));
+    if (!section)
+        return 0;
+    if (run_load_signature(&signer->signature, run, section, err) < 0)
+        return -1;
+    secrets_add(run->credentials, value_bytes(value_get(section, "secret")));
+    return 0;
+}
+
+static bool changes_a_character(enum alteration how)
+{
+    return how == ALTERATION_MIDDLE || how == ALTERATION_END;
+}
+
+/* Beside another credential, only one of them is wrong at a time, or a check of the other would hide it. */
+static enum forgery forgery_for(const struct request_signer *signer, enum alteration how)
+{
+    if (how == ALTERATION_WRONG_SECRET || (signer->stands_alone && changes_a_character(how)))
+        return FORGERY_WRONG_SECRET;
+    return how == ALTERATION_NO_SIGNATURE ? FORGERY_MISSING : FORGERY_NONE;
+}
+
+bool request_signer_alters(const struct request_signer *signer, enum alteration how)
+{
+    return signer && ((signer->aws && changes_a_character(how)) ||
+                      (signer->signature && forgery_for(signer, how) != FORGERY_NONE));
+}
+
+bool request_has_own_header(const struct value *request, const char *name)
+{
+    FOR_MEMBERS (header, value_get(request, "headers"))
+        if (strcasecmp(header->key->text, name) == 0)
+            return true;
+    return false;
+}
+
+static struct value *headers_in_lower_case(const struct exchange *exchange)
+{
+    struct arena *arena = exchange->arena;
+    struct value *headers = value_map(arena);
+
+    for (size_t i = 0; i < exchange->request.header_count; i++) {
+        char *name = arena_strdup(arena, exchange->request.headers[i].name);
+
+        for (char *at = name; *at; at++)
+            *at = (char)tolower((unsigned char)*at);
+        value_set(arena, headers, name, value_string(arena, exchange->request.headers[i].value));
+    }
+    return headers;
+}
+
+static void sign_for_aws(struct exchange *exchange, const struct value *section, enum alteration how,
+                         double now)
+{
+    static const char *const added[] = {"Host", "X-Amz-Date", "X-Amz-Content-Sha256", "Authorization"};
+    struct arena *arena = exchange->arena;
+    struct sigv4_request request = {exchange->method, exchange->url, headers_in_lower_case(exchange),
+                                    exchange->request.body};
+    struct sigv4_key key = {
+        value_text(value_get(section, "access_key")), value_text(value_get(section, "secret_key")),
+        value_text(value_get(section, "region")), value_text(value_get(section, "service"))};
+
+    if (changes_a_character(how))
+        key.secret_key = random_alphanumeric(arena, 40);
+    sigv4_sign(&request, arena, &key, now);
+    exchange->url = request.url;
+    FOR_MEMBERS (header, request.headers)
+        for (size_t i = 0; i < COUNT_OF(added); i++)
+            if (strcasecmp(header->key->text, added[i]) == 0)
+                message_set_header(arena, &exchange->request, added[i], header->value->text);
+}
+
+int request_sign(struct exchange *exchange, struct case_context *context, const struct request_signer *signer,
+                 const struct value *request, enum alteration how)
+{
+    struct arena *arena = exchange->arena;
+    double now = target_clock_now(context->run);
+    struct signed_event made;
+    struct error err = {0};
+
+    if (!signer)
+        return 0;
+    exchange->is_signed = true;
+    exchange->signed_skew = context->run->base_skew.seconds;
+    if (signer->aws && !request_has_own_header(request, "Authorization"))
+        sign_for_aws(exchange, signer->aws, how, now);
+    if (!signer->signature)
+        return 0;
+
+    struct signing signing = {.event_id = random_uuid(arena),
+                              .timestamp = arena_printf(arena, "%.0f", floor(now)),
+                              .url = exchange->url,
+                              .body = exchange->has_body ? exchange->request.body : bytes_of(""),
+                              .fields = exchange_fields(exchange),
+                              .forgery = forgery_for(signer, how),
+                              .method = exchange->method,
+                              .headers = headers_in_lower_case(exchange)};
+
+    if (signature_sign(&made, arena, signer->signature, &signing, &err) < 0)
+        return finding_error(&context->finding, &err);
+    FOR_MEMBERS (header, made.headers)
+        if (!request_has_own_header(request, header->key->text))
+            message_set_header(arena, &exchange->request, header->key->text, header->value->text);
+    return 0;
+}

@@ -1,0 +1,40 @@
+"""Each named signature scheme and each preset has an example, and a scheme's example can sign."""
+
+import base64
+import re
+
+from support import ROOT, each
+
+EXAMPLES = sorted((ROOT / "scenarios/examples").rglob("*.yaml"))
+SCHEMES = re.findall(r"^([-\w]+):", (ROOT / "scenarios/schemes.yaml").read_text(), re.M)
+KEY_OPTIONS = {
+    "sendgrid": ["EC", "-pkeyopt", "ec_paramgen_curve:P-256"],
+    "snap-bi-rsa": ["RSA"],
+    "standard-webhooks-ed25519": ["ed25519"],
+    "discord": ["ed25519"],
+    "rfc9421": ["ed25519"],
+}
+
+
+def secret_for(bench, scheme):
+    if scheme not in KEY_OPTIONS:
+        return bytes(range(32)).hex() if scheme == "adyen" else base64.b64encode(bytes(range(24))).decode()
+    bench.start("openssl", "genpkey", "-algorithm", *KEY_OPTIONS[scheme], "-out", "key.pem").finish().exits(0)
+    return str(bench.folder / "key.pem")
+
+
+@each({scheme: scheme for scheme in SCHEMES})
+def test_example_delivers(bench, scheme):
+    uses_it = re.compile(rf"^receiver:$.*^    scheme: {scheme}\s", re.M | re.S)
+    example = next(file for file in EXAMPLES if uses_it.search(file.read_text()))
+    env = dict.fromkeys(re.findall(r"\$\{env\.(\w+)\}", example.read_text()), secret_for(bench, scheme))
+    server = bench.serve()
+    bare = bench.write("bare.yaml", "{trust_responses: true, receiver: {setup: null, effects: null, state: null}}")
+    run = bench.run(example, bare, "--base-url", server.url, "--only", "receiver.accepts", env=env)
+    run.finds({"receiver.accepts": "pass"})
+    assert server.requests[-1].body
+
+
+def test_each_preset_has_an_example(bench):
+    for preset in (ROOT / "scenarios/presets").iterdir():
+        assert f"\npreset: {preset.stem}\n" in (ROOT / f"scenarios/examples/preset-{preset.name}").read_text()
