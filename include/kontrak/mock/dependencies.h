@@ -10,7 +10,7 @@ struct stand_in {
     const struct value *dependency, *route;
     struct mock_server *server;
     bool is_anonymous; /* its calls hold nothing by which to tell their intent */
-    bool was_matched; /* a history has known one of them for its own */
+    bool was_matched;  /* a history has known one of them for its own */
     json_t *keys;      /* the place among the calls of the first that was applied under each */
 };
 
@@ -46,8 +46,8 @@ struct dependencies {
 /* Listens for each, and sets the run's `dependencies` if the contract has any. */
 int dependencies_open(struct run *run, struct error *err);
 
-/* For a run with no end in sight, once no case runs: drops all calls, keys and accounts, unless a call is still
- * being served. */
+/* For a run with no end in sight, once no case runs: drops all calls, keys and accounts, unless a call is
+ * still being served. */
 void dependencies_forget(struct dependencies *dependencies);
 
 static inline struct stand_in *stand_in_named(const struct dependencies *dependencies, const char *name)
