@@ -79,7 +79,29 @@ static void cases_overlong_key(struct case_input *input)
     case_set_number(input, case_add(input, "%zu characters", length), "length", (double)length);
 }
 
-/* The next one that takes keys, so that each operation is on both sides once. */
+/* Such as a deposit and a withdrawal, which a digest of the body alone cannot tell apart. */
+static bool is_twin(const struct case_input *input, const struct value *other)
+{
+    const struct case_input of_other = {.arena = input->arena, .section = other};
+    const struct value *path = value_at(input->section, "request.path"),
+                       *other_path = value_at(other, "request.path");
+    const struct value *body = case_body(input), *other_body = case_body(&of_other);
+
+    return path && other_path && !value_equal(path, other_path) && body && other_body &&
+           value_equal(body, other_body);
+}
+
+static void add_other_operation(struct case_input *input, const struct member *other, bool shares_ref)
+{
+    struct value *the_case =
+        case_add(input, "then %s%s", other->key->text, shares_ref ? ", with the same payload" : "");
+
+    case_set(input, the_case, "operation", other->key);
+    case_set_text(input, the_case, "label", shares_ref ? "twin" : "second");
+    case_set_text(input, the_case, "ref_of", shares_ref ? "main" : NULL);
+}
+
+/* The next one that takes keys, so that each operation is on both sides once, and the next twin. */
 static void cases_other_operation(struct case_input *input)
 {
     const struct value *operations = value_get(input->contract, "operations");
@@ -90,8 +112,12 @@ static void cases_other_operation(struct case_input *input)
     for (size_t i = 1; i < count; i++) {
         const struct member *other = &operations->members[(own + i) % count];
 
-        if (operation_has_key(other->value)) {
-            case_set(input, case_add(input, "then %s", other->key->text), "operation", other->key);
+        if (!operation_has_key(other->value))
+            continue;
+        if (value_count(input->cases) == 0)
+            add_other_operation(input, other, false);
+        if (is_twin(input, other->value)) {
+            add_other_operation(input, other, true);
             return;
         }
     }

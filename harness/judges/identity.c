@@ -181,16 +181,17 @@ static int judge_unchanged(struct judge_input *input)
     return finding_fail(input->finding, "a used key with another payload was replayed, and not refused");
 }
 
-/* A key that did not replay even before is the fault of another check. */
+/* If even a key that nobody else used does not replay, that is for another check to report. */
 static int refuse_eviction(struct judge_input *input, const struct move *first)
 {
-    const struct move *before = history_find(input->history, "before");
+    const struct move *plain = history_find(input->history, "plain");
+    const struct move *repeat = history_find(input->history, "repeat");
     const struct move *again = history_find(input->history, "again");
     struct arena *arena = input->finding->arena;
 
-    if (!first->id || !before || !before->id || !again || !again->id)
+    if (!first->id || !plain || !plain->id || !repeat || !repeat->id || !again || !again->id)
         return 0;
-    if (!value_equal(first->id, before->id) || value_equal(first->id, again->id))
+    if (!value_equal(plain->id, repeat->id) || value_equal(first->id, again->id))
         return 0;
     finding_cite(input->finding, again->exchange);
     finding_compare(input->finding, json_describe(arena, first->id), json_describe(arena, again->id));

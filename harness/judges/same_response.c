@@ -1,8 +1,8 @@
 /* same-response: compares the responses labelled "first" and "second".
  *   true       each second is a faithful replay
- *   false      the second, if it succeeded, is a response of its own
- *   query      the same, for a second that differed only in its query; "again" is a later replay of the first
- *   withheld   the second, a refusal, does not have the first one's body */
+ *   false      the second, if it succeeded, is a response of its own; it is labelled "twin" if it had the
+ * same ref query      the same, for a second that differed only in its query; "again" is a later replay of
+ * the first withheld   the second, a refusal, does not have the first one's body */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
@@ -153,9 +153,29 @@ static int judge_withheld(struct judge_input *input, const struct move *first, c
     return finding_fail(input->finding, "a refusal held the stored response");
 }
 
+/* With one payload, two responses may rightly be alike, down to an id that is a count, padded or not, or is
+ * made from the ref. */
+static bool has_borrowed_id(const struct move *first, const struct move *second)
+{
+    enum { SHORTEST_UNIQUE = 12 };
+
+    if (!value_is(first->id, VALUE_STRING) || !second->id || !value_equal(first->id, second->id))
+        return false;
+
+    const char *id = first->id->text;
+
+    return strlen(id) >= SHORTEST_UNIQUE && !strstr(id, first->ref) && !strstr(id, "0000");
+}
+
 static int judge_own_response(struct judge_input *input, const struct move *first, const struct move *second)
 {
-    bool names_first_intent = bytes_contain(second->exchange->response.body, bytes_of(first->ref));
+    bool shares_ref = move_is_named(second, "twin");
+
+    if (shares_ref && !has_borrowed_id(first, second))
+        return 0;
+
+    bool names_first_intent =
+        shares_ref || bytes_contain(second->exchange->response.body, bytes_of(first->ref));
     bool is_alike = are_alike(input, first, second);
 
     if (!second->is_admitted || (!names_first_intent && (!is_alike || !input->finding->lacked_probe)))
@@ -198,6 +218,8 @@ int judge_same_response(struct judge_input *input)
     const struct move *first = history_find(input->history, "first");
     const struct move *second = history_find(input->history, "second");
 
+    if (!second)
+        second = history_find(input->history, "twin");
     if (!first || !second)
         return finding_unsure(input->finding, "there are no two responses to compare");
     if (value_is_text(input->rule, "query"))

@@ -196,11 +196,11 @@ checks:
       check: {as: other_tenant}
       other: {as: other_tenant, ref_of: main, key_of: main}
     steps:
-      - {call: "${operation}", intent: check, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
+      - {call: "${operation}", intent: check, name: plain, otherwise: inconclusive, says: other_tenant's plain request did not succeed}
       - {<<: *shown, intent: check, says: the effects probe does not see other_tenant's request}
+      - {call: "${operation}", intent: check, name: repeat, expect: {outcome: any}}
       - *first
       - *shown
-      - {call: "${operation}", name: before, expect: {outcome: any}}
       - {call: "${operation}", intent: other, name: second, says: another tenant could not use the same key}
       - {probe: "${operation}.effects", intent: other, expect: {value: {ge: 1}}, final: false, says: another tenant's request with the same key took no effect}
       - {call: "${operation}", name: again, expect: {outcome: any}}
@@ -211,19 +211,19 @@ checks:
     title: A key never brings back another operation's response
     control: request-shows
     needs: [*keyed, other-operation]
-    does: Uses a key on one operation and then on another. The second may run or be refused, but must not get the first one's response.
+    does: Uses a key on one operation and then on another, with the very same payload too if two are written alike. The second may run or be refused, but must not get the first one's response.
     why: A caller that uses one key for a payment and its refund would be shown the payment, and believe that it was refunded.
     fix: Make the method and the route part of the stored key, or of the digest that is compared.
     saw: the key on another operation did not return the first response
     cases: other-operation
     intents:
       check: {operation: "${case.operation}"}
-      other: {operation: "${case.operation}", key_of: main}
+      other: {operation: "${case.operation}", key_of: main, ref_of: "${case.ref_of}"}
     steps:
       - {call: "${case.operation}", intent: check, otherwise: inconclusive, says: the other operation's plain request did not succeed}
       - {<<: *shown, probe: "${case.operation}.effects", intent: check, says: the other operation's probe does not see its request}
       - *first
-      - {call: "${case.operation}", intent: other, expect: {outcome: [success, refused]}, name: second, says: the other operation neither ran nor was refused}
+      - {call: "${case.operation}", intent: other, expect: {outcome: [success, refused]}, name: "${case.label}", says: the other operation neither ran nor was refused}
       - {probe: "${case.operation}.effects", intent: other, expect: {value: {ge: "${succeeded}"}}, final: false, says: the other operation responded with a success but did not run}
     judge: {same-response: false}
 

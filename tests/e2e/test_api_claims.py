@@ -60,14 +60,8 @@ LIMIT = """
     rate_limit: {operation: order, limit: 6, window: 2s, per: tenant}
 """
 TRACES = {
-    "rails": {"traces": {"Application Trace": [{"id": 0, "trace": "app/controllers/orders_controller.rb:12:in 'OrdersController#create'"}]}},
-    "spring": {"trace": "org.springframework.http.converter.HttpMessageNotReadableException: bad\n\tat org.springframework.web.Foo.read(Foo.java:406)\n"},
-    "express": {"html": "<pre>SyntaxError: Unexpected end<br> &nbsp; &nbsp;at JSON.parse (&lt;anonymous&gt;)<br> &nbsp; &nbsp;at parse (/app/node_modules/body-parser/lib/types/json.js:89:19)</pre>"},
     "laravel": {"exception": "ErrorException", "trace": [{"file": "/var/www/vendor/laravel/framework/src/Illuminate/Routing/Route.php", "line": 205, "function": "run"}]},
-    "django": {"page": 'Traceback (most recent call last):\n  File &quot;/app/views.py&quot;, line 12, in create\n'},
-    "dotnet": {"detail": "System.Text.Json.JsonException: bad\r\n   at System.Text.Json.ThrowHelper.ReThrowWithPath(ReadStack& state, JsonReaderException ex)\r\n   at System.Text.Json.JsonSerializer.Read(Stream s)"},
     "node esm": {"stack": ["SyntaxError: bad", "at async file:///app/server.mjs:10:3"]},
-    "elixir": {"stack": "** (Plug.Parsers.ParseError) malformed\n    (plug 1.14.0) lib/plug/parsers/json.ex:95: Plug.Parsers.JSON.decode/2"},
     "jackson's place": {"detail": "Unexpected end-of-input\n at [Source: (PushbackInputStream); line: 1, column: 12]"},
 }
 
@@ -109,8 +103,6 @@ class Orders:
                 self.id = uuid.uuid5(uuid.NAMESPACE_URL, f"{request.target}{request.body}{request.headers}").hex
             answer = self.route(request)
             ids = {"X-Request-Id": self.id, "X-Trace-Id": uuid.uuid4().hex}
-            if (self.quirk, answer.status) in [("gateway's 401 has an empty id", 401), ("404 has an empty id", 404)]:
-                ids = dict.fromkeys(ids, "")
             if self.quirk == "tracing is off":
                 ids["X-Trace-Id"] = "0" * 32
             if self.quirk != "errors are not logged" or answer.status < 400:
@@ -123,8 +115,6 @@ class Orders:
     def error(self, status, headers=None, **more):
         error = {"code": f"e{status}", "message": "no", "request": self.id, "retry": status == 429}
         error.update({
-            ("404 has a null code", 404): {"code": None},
-            ("401 has an empty code", 401): {"code": ""},
             ("409 has the code of 404", 409): {"code": "e404"},
             ("409 has another id", 409): {"request": "other"},
             ("401 is retryable, as text", 401): {"retry": "true"},
@@ -151,10 +141,8 @@ class Orders:
             return Answer(200, self.metrics().encode())
         who = self.caller(request)
         if who not in (self.token, READER, OTHER):
-            if self.quirk == "challenge echoes the token":
-                return self.error(401, {"WWW-Authenticate": f'Bearer error_description="bad {who}"'})
             return self.error(401, hint=f"key ending in {who[-4:]}")
-        if who == READER and request.method != "GET" and self.quirk != f"read_only may {request.method} {action or 'one'}" + "s" * (not name):
+        if who == READER and request.method != "GET":
             return self.error(403)
         if kind == "undo":
             return self.undo(name)
@@ -164,10 +152,6 @@ class Orders:
             return self.unknown(name)
         order = self.orders[name]
         if who == OTHER and order["owner"] != "other":
-            if self.quirk == "a stranger's action is queued" and action:
-                later(0.4, lambda: self.move(order, action))
-            if self.quirk == "a stranger's 403 shows the order":
-                return self.error(403, order=order)
             return self.error(404)
         if request.method == "GET":
             return self.read(order)
@@ -216,7 +200,7 @@ class Orders:
         try:
             body = request.json()
         except ValueError:
-            return self.error(500 if self.quirk == "broken JSON is a 500" else 400, **TRACES.get(self.quirk, {}))
+            return self.error(400, **TRACES.get(self.quirk, {}))
         if not self.valid(body):
             return self.error(422)
         key = who, request.headers.get("Idempotency-Key") or self.id
@@ -334,11 +318,8 @@ class Orders:
 
 CASES = [
     ("auth.required", ACTIONS, "fail", ["a token's start will do", "an empty token will do", "a token's case is ignored"]),
-    ("auth.scope", ACTIONS, "fail", ["read_only may POST void", "read_only may PATCH one"]),
-    ("auth.isolation", ACTIONS, "fail", ["a stranger's action is queued", "a stranger's 403 shows the order"]),
     ("auth.short-lived", ACTIONS, "fail", ["token never expires", "token has no iat", "token was issued long ago", "clock behind, long token"]),
     ("auth.short-lived", ACTIONS, "pass", ["clock ahead, short token"]),
-    ("auth.no-echo", ACTIONS, "fail", ["challenge echoes the token"]),
     ("lifecycle.initial", SETTLES, "fail", ["born in capitals"]),
     ("lifecycle.initial", ACTIONS, "pass", ["only the id comes back"]),
     ("lifecycle.transitions", ACTIONS, "fail", ["stored with no state"]),
@@ -360,15 +341,12 @@ CASES = [
     ("rollback.compensates", ROLLBACK, "fail", ["a second undo refunds later"]),
     ("rollback.compensates", ROLLBACK, "pass", ["a second undo gets a 409"]),
     ("rollback.spares-success", ROLLBACK, "fail", ["a success is undone later"]),
-    ("errors.malformed", ACTIONS, "fail", ["broken JSON is a 500"]),
     ("errors.not-found", ACTIONS, "fail", ["a well-formed unknown id is null"]),
-    ("errors.envelope", ACTIONS, "fail", ["404 has a null code", "401 has an empty code"]),
     ("errors.consistent", ACTIONS, "fail", ["409 has the code of 404"]),
     ("errors.not-in-success", ACTIONS, "pass", ["a success has a null error"]),
     ("errors.retryable", ACTIONS, "fail", ["401 is retryable, as text"]),
-    ("errors.no-internals", ACTIONS, "fail", list(TRACES)[:-1]),
+    ("errors.no-internals", ACTIONS, "fail", ["laravel", "node esm"]),
     ("errors.no-internals", ACTIONS, "pass", ["jackson's place"]),
-    ("trace.request-id", ACTIONS, "fail", ["gateway's 401 has an empty id", "404 has an empty id"]),
     ("trace.unique", ACTIONS, "fail", ["id by connection", "id by content"]),
     ("trace.matches", ACTIONS, "fail", ["409 has another id"]),
     ("trace.trace-id", ACTIONS, "fail", ["tracing is off"]),

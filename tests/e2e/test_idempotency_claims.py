@@ -221,6 +221,7 @@ FALSE = {
     },
     "operation-scope": {
         "keys are shared": till(slot=unscoped, mismatch=Till.replay),
+        "keys are shared for one payload": till(slot=unscoped),
     },
     "replay-auth": {
         "the cache comes first": cache_before_auth(),
