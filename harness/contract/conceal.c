@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+enum { SHORTEST_PASSWORD = 6 };
+
 struct concealer {
     struct arena *arena;
     const struct scope *variables;
@@ -98,7 +100,10 @@ static bool is_plain_field(const struct member *field, struct bytes text)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strstr(field->key->text, words[i]))
             return !strcasestr(field->key->text, "pw");
-    return !secret_is_distinctive(text) || *text.data == '/' || strstr(text.data, "://");
+    if (text.length < SHORTEST_PASSWORD || *text.data == '/' || strstr(text.data, "://"))
+        return true;
+    /* Such as a button's label. */
+    return strchr(text.data, ' ') && !secret_is_distinctive(text);
 }
 
 /* A login's password may have any name. */
@@ -129,9 +134,12 @@ static void add_auth(struct concealer *concealer, struct pair auth)
     add_secret(concealer, pair_at(oauth2, "client_secret"));
     add_secret(concealer, pair_at(pair_at(auth, "aws_sigv4"), "secret_key"));
     add_signature(concealer, pair_at(auth, "signature"));
-    FOR_ITEMS (step, value_at(auth.loaded, "login.steps"))
-        add_login_fields(concealer, payload_fields(step),
-                         &(struct scope){concealer->variables, .variables = value_get(auth.loaded, "vars")});
+    FOR_ITEMS (step, value_at(auth.loaded, "login.steps")) {
+        struct scope scope = {concealer->variables, .variables = value_get(auth.loaded, "vars")};
+
+        add_login_fields(concealer, payload_fields(step), &scope);
+        add_login_fields(concealer, value_get(step, "query"), &scope);
+    }
     if (key.loaded && strstr(key.loaded->text, "-----BEGIN"))
         add_secret(concealer, key);
     FOR_MEMBERS (header, headers.loaded) {

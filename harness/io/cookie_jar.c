@@ -1,4 +1,4 @@
-/* The jar's handle never sends. Cookies go out as a header of the exchange, so that they can be altered, go
+/* The jar's handles never send. Cookies go out as a header of the exchange, so that they can be altered, go
  * to replicas, and show in the evidence. */
 #include "kontrak/io/cookie_jar.h"
 
@@ -15,21 +15,39 @@ enum { MAX_COOKIES = 150 };
 enum { DOMAIN_COLUMN, PATH_COLUMN = 2, EXPIRY_COLUMN = 4, NAME_COLUMN, VALUE_COLUMN, COLUMNS };
 
 struct cookie_jar {
-    CURL *engine;
+    CURLSH *store;
 };
 
-static void release(void *engine)
+static void release(void *store)
 {
-    curl_easy_cleanup(engine);
+    curl_share_cleanup(store);
 }
 
 struct cookie_jar *cookie_jar_new(struct arena *arena)
 {
     struct cookie_jar *jar = ARENA_NEW(arena, struct cookie_jar);
 
-    jar->engine = must_have(curl_easy_init());
-    arena_defer(arena, release, jar->engine);
+    jar->store = must_have(curl_share_init());
+    curl_share_setopt(jar->store, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
+    arena_defer(arena, release, jar->store);
     return jar;
+}
+
+static CURL *open_handle(const struct cookie_jar *jar)
+{
+    CURL *handle = must_have(curl_easy_init());
+
+    curl_easy_setopt(handle, CURLOPT_SHARE, jar->store);
+    return handle;
+}
+
+/* One handle would take only 50 cookies in all, as if they came in one response. */
+static void store(struct cookie_jar *jar, const char *line)
+{
+    CURL *handle = open_handle(jar);
+
+    curl_easy_setopt(handle, CURLOPT_COOKIELIST, line);
+    curl_easy_cleanup(handle);
 }
 
 /* Both rules are from RFC 6265, section 5.1.4. */
@@ -74,8 +92,7 @@ void cookie_jar_take(struct cookie_jar *jar, const struct exchange *exchange)
             continue;
         if (cookie_jar_select(arena, jar, NULL).count >= MAX_COOKIES)
             break;
-        curl_easy_setopt(jar->engine, CURLOPT_COOKIELIST,
-                         line_for_engine(arena, header.value, exchange->url));
+        store(jar, line_for_engine(arena, header.value, exchange->url));
     }
     arena_free(arena);
 }
@@ -93,10 +110,12 @@ static void insert(struct cookies *cookies, struct arena *arena, struct cookie c
 struct cookies cookie_jar_select(struct arena *arena, const struct cookie_jar *jar, const char *url)
 {
     const char *path = url ? url_path(arena, url) : NULL;
+    CURL *handle = open_handle(jar);
     struct curl_slist *lines = NULL;
     struct cookies cookies = {0};
 
-    curl_easy_getinfo(jar->engine, CURLINFO_COOKIELIST, &lines);
+    curl_easy_getinfo(handle, CURLINFO_COOKIELIST, &lines);
+    curl_easy_cleanup(handle);
     for (const struct curl_slist *line = lines; line; line = line->next) {
         char *rest = arena_strdup(arena, line->data);
         const char *columns[COLUMNS];

@@ -160,6 +160,37 @@ def test_no_secret_of_a_login_is_shown(bench):
 
 
 @each({
+    "a plain word": "form: {user: north, sandi: opensesame}",
+    "nested": "json: {user: {name: north, sandi: opensesame}}",
+    "in the query": "query: {user: north, sandi: opensesame}",
+    "from a variable": "form: {user: north, sandi: '${word}'}",
+    "from the environment": "form: {user: north, sandi: '${env.WORD}'}",
+})
+def test_a_password_is_hidden_under_any_name(bench, fields):
+    server = bench.serve(reply({"wrong": "opensesame"}, 401))
+    top = f"auth: {{login: {{steps: [{{path: /login, {fields}}}]}}}}"
+    if "${word}" in fields:
+        top += "\nvars: {word: opensesame}"
+    env = {"WORD": "opensesame"}
+    run = bench.scenario(server.url, gets("path: /"), top=top, env=env).exits(3)
+    assert "north" in json.dumps(run.result["exchanges"])
+    assert_hidden(bench, run, "opensesame")
+    assert "opensesame" not in bench.kontrak("validate", "--print", "api.yaml", env=env).exits(0).stdout
+
+
+def test_a_cookie_that_each_response_replaces_is_followed(bench):
+    server = bench.serve(lambda request: setting(f"turn={len(server.requests)}; Path=/"))
+    bench.scenario(server.url, "- {send: {path: /}, repeat: 200, expect: {status: 200}}", top=PLAIN).exits(0)
+    assert [cookies_of(request)["turn"] for request in server.requests[1:]] == [str(n) for n in range(1, 201)]
+
+
+def test_a_flood_of_cookies_is_cut_off(bench):
+    server = bench.serve(lambda request: setting(*(f"c{len(server.requests)}x{n}=1; Path=/" for n in range(90))))
+    bench.scenario(server.url, gets("path: /1", "path: /2", "path: /3"), top=PLAIN).exits(0)
+    assert len(cookies_of(server.requests[-1])) == 150
+
+
+@each({
     "no steps": ("{login: {steps: []}}", "must not be empty"),
     "a name that no step captures": ("{login: {steps: [{path: /}], headers: {A: '${csrf}'}}}", '"csrf" is not set'),
     "a bad pattern": ("{login: {steps: [{path: /, capture: {a: {regex: '('}}}]}}", "a regular expression"),
