@@ -2,10 +2,9 @@
 
 #include "kontrak/base/random.h"
 #include "kontrak/client/target_clock.h"
+#include "kontrak/model/signing.h"
 #include "kontrak/sign/signature.h"
-#include "kontrak/sign/sigv4.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -65,40 +64,15 @@ bool request_has_own_header(const struct value *request, const char *name)
     return false;
 }
 
-static struct value *headers_in_lower_case(const struct exchange *exchange)
-{
-    struct arena *arena = exchange->arena;
-    struct value *headers = value_map(arena);
-
-    for (size_t i = 0; i < exchange->request.header_count; i++) {
-        char *name = arena_strdup(arena, exchange->request.headers[i].name);
-
-        for (char *at = name; *at; at++)
-            *at = (char)tolower((unsigned char)*at);
-        value_set(arena, headers, name, value_string(arena, exchange->request.headers[i].value));
-    }
-    return headers;
-}
-
-static void sign_for_aws(struct exchange *exchange, const struct value *section, enum alteration how,
+static void sign_for_aws(struct exchange *exchange, const struct value *given, enum alteration how,
                          double now)
 {
-    static const char *const added[] = {"Host", "X-Amz-Date", "X-Amz-Content-Sha256", "Authorization"};
     struct arena *arena = exchange->arena;
-    struct sigv4_request request = {exchange->method, exchange->url, headers_in_lower_case(exchange),
-                                    exchange->request.body};
-    struct sigv4_key key = {
-        value_text(value_get(section, "access_key")), value_text(value_get(section, "secret_key")),
-        value_text(value_get(section, "region")), value_text(value_get(section, "service"))};
+    struct value *section = value_clone(arena, given);
 
     if (changes_a_character(how))
-        key.secret_key = random_alphanumeric(arena, 40);
-    sigv4_sign(&request, arena, &key, now);
-    exchange->url = request.url;
-    FOR_MEMBERS (header, request.headers)
-        for (size_t i = 0; i < COUNT_OF(added); i++)
-            if (strcasecmp(header->key->text, added[i]) == 0)
-                message_set_header(arena, &exchange->request, added[i], header->value->text);
+        value_set(arena, section, "secret_key", value_string(arena, random_alphanumeric(arena, 40)));
+    exchange_sign_for_aws(exchange, section, now);
 }
 
 int request_sign(struct exchange *exchange, struct case_context *context, const struct request_signer *signer,
@@ -125,7 +99,7 @@ int request_sign(struct exchange *exchange, struct case_context *context, const 
                               .fields = exchange_fields(exchange),
                               .forgery = forgery_for(signer, how),
                               .method = exchange->method,
-                              .headers = headers_in_lower_case(exchange)};
+                              .headers = exchange_headers_to_sign(exchange)};
 
     if (signature_sign(&made, arena, signer->signature, &signing, &err) < 0)
         return finding_error(&context->finding, &err);

@@ -122,19 +122,21 @@ static const struct value *credential_of(struct curl_draft *curl, const char *na
 
 /* All go into `auth`, so that a request with no credentials has none of them. */
 static void read_credentials(struct curl_draft *curl, const struct curl_command *command,
-                             const struct value *found)
+                             const struct value *found, enum signing signing)
 {
     struct arena *arena = command->arena;
-    const char *authorization = curl_header(command, "Authorization");
+    const char *authorization = signing == SIGNING_AWS ? NULL : curl_header(command, "Authorization");
     struct value *headers = value_map(arena);
     const struct value *auth = NULL;
 
-    if (authorization && found->count == 1)
+    if (signing == SIGNING_AWS)
+        auth = curl_sigv4_auth(curl, command);
+    else if (authorization && (found->count == 1 || signing == SIGNING_SNAP_BI))
         auth = authorization_of(curl, authorization);
     else if (command->user && !authorization)
         auth = basic_of(curl, command->user);
     FOR_MEMBERS (header, found)
-        if (!auth || !authorization)
+        if (!auth || strcasecmp(header->key->text, "Authorization") != 0)
             value_add(arena, headers, header->key,
                       credential_of(curl, header->key->text, header->value->text));
     curl->auth = auth;
@@ -142,20 +144,26 @@ static void read_credentials(struct curl_draft *curl, const struct curl_command 
         curl->headers = headers;
     else if (headers->count > 0)
         curl->auth = pair_of(arena, "header", headers);
+    curl->auth = auth_with_signature(curl->draft, curl->auth, signing, curl_signing_algorithm(command));
+    if (signing == SIGNING_SNAP_BI)
+        curl->preset = value_string(arena, "snap-bi");
 }
 
 const struct value *curl_read_headers(struct curl_draft *curl, const struct curl_command *command)
 {
     struct arena *arena = command->arena;
     struct value *credentials = value_map(arena), *others = value_map(arena), *own = value_map(arena);
+    enum signing signing = curl_signing(command);
 
     FOR_MEMBERS (header, command->headers) {
         const char *name = header->key->text, *value = header->value->text,
                    *folded = words_folded(arena, name);
+        bool is_key = key_is_name(arena, name, NULL) ||
+                      (signing == SIGNING_SNAP_BI && strcasecmp(name, SNAP_BI_KEY_HEADER) == 0);
 
-        if (is_noise(arena, name, value))
+        if (is_noise(arena, name, value) || signing_writes(arena, signing, name))
             continue;
-        if (!curl->idempotency && key_is_name(arena, name, NULL))
+        if (!curl->idempotency && is_key)
             curl_set_key(curl, pair_of(arena, "header", header->key), value);
         else if (is_only_for_the_write(command, name, value))
             value_add(arena, own, header->key, header->value);
@@ -166,7 +174,7 @@ const struct value *curl_read_headers(struct curl_draft *curl, const struct curl
         else if (strcmp(folded, "contenttype") != 0)
             value_add(arena, others, header->key, header->value);
     }
-    read_credentials(curl, command, credentials);
+    read_credentials(curl, command, credentials, signing);
 
     struct value *shared = curl->headers ? value_clone(arena, curl->headers) : value_map(arena);
 

@@ -3,7 +3,7 @@
 
 #include "curl_command.h"
 #include "kontrak/draft/curl.h"
-#include "parts.h"
+#include "signing.h"
 
 /* curl_secrets.c. Each puts the marks of variables in the place of credentials, and keeps those in
  * `settings`. */
@@ -24,3 +24,9 @@ const struct value *curl_hide_known(struct curl_draft *curl, const struct value 
 const struct value *curl_read_headers(struct curl_draft *curl, const struct curl_command *command);
 /* The `idempotency` for a key at that location, which had that value. */
 void curl_set_key(struct curl_draft *curl, const struct value *location, const char *example);
+
+/* curl_signing.c */
+enum signing curl_signing(const struct curl_command *command);
+const struct value *curl_sigv4_auth(struct curl_draft *curl, const struct curl_command *command);
+/* The `alg` of its Signature-Input, or NULL. */
+const char *curl_signing_algorithm(const struct curl_command *command);

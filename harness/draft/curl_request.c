@@ -47,8 +47,8 @@ static int check_command(const struct curl_command *command, struct error *err)
         if (header->value->count > 0 && !text_is_one_line(value_bytes(header->value)))
             return shell_error(err, command->place,
                                "a header of this command has a line break or a control character");
-    if (command->sigv4)
-        return shell_error(err, command->place, "a contract cannot sign for AWS");
+    if (command->sigv4 && strncasecmp(command->sigv4, "aws:amz", strlen("aws:amz")) != 0)
+        return shell_error(err, command->place, "a contract signs only as --aws-sigv4 aws:amz does");
     return 0;
 }
 
@@ -76,7 +76,8 @@ static void read_variables(struct making *making)
 {
     const struct curl_command *command = &making->command;
     struct curl_draft *curl = making->curl;
-    const char *texts[] = {command->origin, command->path, command->user ? command->user : ""};
+    const char *texts[] = {command->origin, command->path, command->user ? command->user : "",
+                           command->sigv4 ? command->sigv4 : ""};
     const struct value *trees[] = {command->headers, command->query, command->body, command->files,
                                    command->tls};
 

@@ -19,7 +19,12 @@ static void write_target(const struct curl_draft *curl, const struct observed *o
 
     yaml_writer_entry(writer, "kontrak", value_integer(arena, 1));
     yaml_writer_entry(writer, "base_url", curl->base_url);
+    yaml_writer_entry(writer, "preset", curl->preset);
     yaml_writer_entry(writer, "tls", curl->tls);
+    write_signing_note(writer, curl->auth);
+    if (value_at(curl->auth, "header.Cookie") || value_at(curl->auth, "header.cookie"))
+        yaml_writer_comment(
+            writer, "A session runs out. With auth.login in place of this, kontrak logs in by itself.");
     yaml_writer_entry(writer, "auth", curl->auth);
     yaml_writer_entry(writer, "headers", curl->headers);
     write_identities_stub(writer);

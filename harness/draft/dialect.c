@@ -1,5 +1,5 @@
 /* The signs of a known dialect, and the headers that identify a response. */
-#include "parts.h"
+#include "signing.h"
 
 #include "kontrak/draft/names.h"
 
@@ -59,6 +59,8 @@ static const char *preset_of_operation(struct draft *draft, const struct operati
     const struct endpoint *endpoint = operation->endpoint;
     const char *key = words_folded(draft->arena, value_text(value_get(operation->key.location, "header")));
 
+    if (signing_of(&draft->api, endpoint) == SIGNING_SNAP_BI)
+        return "snap-bi";
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         /* Other banking standards have the same interaction id, and keys and errors of their own. */
         if (strcmp(dialects[i].preset, "open-banking") == 0 && strcmp(key, "xidempotencykey") != 0)

@@ -119,3 +119,10 @@ struct nodes endpoint_responses(struct openapi *api, const struct endpoint *endp
             ARENA_PUSH(api->arena, responses.items, responses.count, node_get(api, all, member->key->text));
     return responses;
 }
+
+struct node security_schemes(struct openapi *api)
+{
+    if (api->is_swagger)
+        return node_get(api, api->root, "securityDefinitions");
+    return node_get(api, node_get(api, api->root, "components"), "securitySchemes");
+}

@@ -31,9 +31,14 @@ const char *draft_env(struct draft *draft, const char *name, const char *meaning
     return arena_printf(draft->arena, "${env.%s}", name);
 }
 
+const struct value *draft_variable(struct draft *draft, const char *name, const char *meaning)
+{
+    return template_of(draft->arena, "%s", draft_env(draft, name, meaning));
+}
+
 const struct value *draft_secret(struct draft *draft, const char *name, const char *meaning)
 {
-    const struct value *secret = template_of(draft->arena, "%s", draft_env(draft, name, meaning));
+    const struct value *secret = draft_variable(draft, name, meaning);
 
     if (!value_has_text(draft->secrets, secret))
         value_append(draft->arena, draft->secrets, secret);

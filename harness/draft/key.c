@@ -1,5 +1,5 @@
 /* Where an endpoint takes its idempotency key, and what the document says of it. */
-#include "parts.h"
+#include "signing.h"
 
 #include "kontrak/data/jsonpath.h"
 
@@ -52,14 +52,17 @@ static struct key key_in_body(struct openapi *api, const struct endpoint *endpoi
 struct key key_of(struct openapi *api, const struct endpoint *endpoint)
 {
     struct nodes parameters = endpoint_parameters(api, endpoint);
+    bool is_snap_bi = signing_of(api, endpoint) == SIGNING_SNAP_BI;
 
     for (size_t i = 0; i < parameters.count; i++) {
         struct node parameter = parameters.items[i];
         const char *name = node_text(parameter, "name"), *in = node_text(parameter, "in");
         struct facets facets = {.arena = api->arena};
 
-        if (!words_have("header query", in) || !text_is_header_name(name) ||
-            !key_is_name(api->arena, name, node_text(parameter, "description")))
+        if (!words_have("header query", in) || !text_is_header_name(name))
+            continue;
+        if (!key_is_name(api->arena, name, node_text(parameter, "description")) &&
+            !(is_snap_bi && strcasecmp(name, SNAP_BI_KEY_HEADER) == 0))
             continue;
         facets_add(&facets, content_of_parameter(api, parameter).schema);
         return (struct key){pair_of(api->arena, in, value_string(api->arena, name)),

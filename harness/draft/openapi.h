@@ -59,6 +59,7 @@ const struct endpoint *endpoint_find(const struct openapi *api, const char *meth
 /* The endpoint about one of the things that `maker` makes, or NULL. */
 const struct endpoint *endpoint_of_item(const struct openapi *api, const char *method,
                                         const struct endpoint *maker);
+struct node security_schemes(struct openapi *api);
 /* The security requirements that apply, as a list; NULL if there are none. */
 const struct value *endpoint_security(const struct openapi *api, const struct endpoint *endpoint);
 bool endpoint_is_public(const struct openapi *api, const struct endpoint *endpoint);

@@ -2,6 +2,7 @@
 #include "parts.h"
 
 #include "sample.h"
+#include "signing.h"
 
 #include <string.h>
 
@@ -63,8 +64,26 @@ void request_add(struct arena *arena, struct value *request, const char *section
     value_set(arena, request, section, members);
 }
 
-static bool is_sent_anyway(struct draft *draft, const char *name, bool is_header)
+static bool is_credential(struct draft *draft, const char *header)
 {
+    struct node schemes = security_schemes(&draft->api);
+
+    FOR_MEMBERS (member, schemes.value) {
+        struct node scheme = node_get(&draft->api, schemes, member->key->text);
+
+        if (strcasecmp(header, strcmp(node_text(scheme, "type"), "apiKey") == 0 ? node_text(scheme, "name")
+                                                                                : "Authorization") == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_sent_anyway(struct draft *draft, enum signing signing, const char *name, bool is_header)
+{
+    if (is_header && signing_writes(draft->arena, signing, name))
+        return true;
+    if (is_header && signing == SIGNING_SNAP_BI && strcasecmp(name, "Authorization") == 0)
+        return true;
     return is_header &&
            (words_have("accept contenttype contentlength host", words_folded(draft->arena, name)) ||
             is_credential(draft, name));
@@ -103,6 +122,7 @@ bool parameters_add(struct draft *draft, struct value *request, const struct end
     struct arena *arena = draft->arena;
     struct nodes parameters = endpoint_parameters(&draft->api, endpoint);
     const struct value *key = key_of(&draft->api, endpoint).location;
+    enum signing signing = signing_of(&draft->api, endpoint);
     bool is_whole = true;
 
     for (size_t i = 0; i < parameters.count; i++) {
@@ -119,7 +139,7 @@ bool parameters_add(struct draft *draft, struct value *request, const struct end
         const struct value *value = test_side(&draft->api, parameters.items[i]);
 
         if ((!value && !value_is_true(value_get(parameters.items[i].value, "required"))) ||
-            is_sent_anyway(draft, name, is_header))
+            is_sent_anyway(draft, signing, name, is_header))
             continue;
         if (is_header && !text_is_header_name(name))
             openapi_fault(&draft->api, parameters.items[i].value, "\"%s\" cannot be the name of a header",

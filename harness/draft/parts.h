@@ -64,6 +64,7 @@ struct draft {
 };
 
 #define MEANING_OF_API_URL "your test system's scheme, host and port, as in http://127.0.0.1:8080"
+#define MEANING_OF_AWS_REGION "the region, such as us-east-1"
 
 /* frame.c */
 struct draft *draft_new(struct arena *arena);
@@ -75,6 +76,8 @@ void write_secrets(struct draft *draft);
 const char *draft_text(const struct draft *draft, const struct yaml_writer *head);
 /* ${env.NAME}, which the head of the draft then explains. */
 const char *draft_env(struct draft *draft, const char *name, const char *meaning);
+/* The same as a template. */
+const struct value *draft_variable(struct draft *draft, const char *name, const char *meaning);
 const struct value *draft_secret(struct draft *draft, const char *name, const char *meaning);
 
 /* rank.c */
@@ -162,7 +165,9 @@ bool server_is_under(const struct openapi *api, const struct endpoint *endpoint,
 
 /* security.c */
 void write_auth(struct draft *draft);
-bool is_credential(struct draft *draft, const char *header);
+
+/* login.c. NULL if the document has no endpoint to log in at. */
+const struct value *login_auth(struct draft *draft);
 
 /* dialect.c */
 const char *preset_of(struct draft *draft);

@@ -1,39 +1,13 @@
 /* The document's security schemes as `auth`. Credentials and token addresses come from the environment. */
-#include "parts.h"
+#include "signing.h"
 
 #include <string.h>
-
-static struct node schemes_of(struct openapi *api)
-{
-    if (api->is_swagger)
-        return node_get(api, api->root, "securityDefinitions");
-    return node_get(api, node_get(api, api->root, "components"), "securitySchemes");
-}
-
-bool is_credential(struct draft *draft, const char *header)
-{
-    struct node schemes = schemes_of(&draft->api);
-
-    FOR_MEMBERS (member, schemes.value) {
-        struct node scheme = node_get(&draft->api, schemes, member->key->text);
-
-        if (strcasecmp(header, strcmp(node_text(scheme, "type"), "apiKey") == 0 ? node_text(scheme, "name")
-                                                                                : "Authorization") == 0)
-            return true;
-    }
-    return false;
-}
-
-static const struct value *from_env(struct draft *draft, const char *name, const char *meaning)
-{
-    return template_of(draft->arena, "%s", draft_env(draft, name, meaning));
-}
 
 static const struct value *token_url(struct draft *draft, const char *written)
 {
     if (*written == '/' && written[1] != '/')
         return template_of(draft->arena, "${env.API_URL}%s", path_fill(draft->arena, written, NULL));
-    return from_env(
+    return draft_variable(
         draft, "API_TOKEN_URL",
         arena_printf(draft->arena, "your test system's token endpoint; the document has %s", written));
 }
@@ -69,8 +43,8 @@ static const struct value *client_credentials(struct draft *draft, struct node s
     struct value *oauth2 = pair_of(arena, "token_url", token_url(draft, url));
     const char *scopes = scopes_of(draft, name);
 
-    value_set(arena, oauth2, "client_id", from_env(draft, "API_CLIENT_ID", "the OAuth client's id"));
-    value_set(arena, oauth2, "client_secret", from_env(draft, "API_CLIENT_SECRET", "its secret"));
+    value_set(arena, oauth2, "client_id", draft_variable(draft, "API_CLIENT_ID", "the OAuth client's id"));
+    value_set(arena, oauth2, "client_secret", draft_variable(draft, "API_CLIENT_SECRET", "its secret"));
     if (*scopes)
         value_set(arena, oauth2, "scope", value_string(arena, scopes));
     return pair_of(arena, "oauth2", oauth2);
@@ -89,7 +63,7 @@ static const struct value *api_key(struct draft *draft, struct node scheme, bool
     const char *meaning = arena_printf(arena, "the %s %s", in, name);
 
     if (strcmp(in, "header") == 0)
-        return pair_of(arena, name, from_env(draft, variable, meaning));
+        return pair_of(arena, name, draft_variable(draft, variable, meaning));
     return pair_of(arena, "Cookie",
                    template_of(arena, "%s=%s", name, draft_secret(draft, variable, meaning)->text));
 }
@@ -104,25 +78,63 @@ static const struct value *authorization(struct draft *draft, struct node scheme
         strcmp(node_text(scheme, "flow"), "application") == 0)
         return client_credentials(draft, scheme, name);
     if (strcasecmp(http, "bearer") == 0 || words_have("oauth2 openIdConnect", type))
-        return pair_of(draft->arena, "bearer",
-                       from_env(draft, "API_TOKEN",
-                                *http ? "a bearer token" : "an OAuth access token, which you get yourself"));
+        return pair_of(
+            draft->arena, "bearer",
+            draft_variable(draft, "API_TOKEN",
+                           *http ? "a bearer token" : "an OAuth access token, which you get yourself"));
     if (strcasecmp(http, "basic") != 0 && strcmp(type, "basic") != 0)
         return NULL;
-    struct value *basic = pair_of(draft->arena, "user", from_env(draft, "API_USER", "the user name"));
+    struct value *basic = pair_of(draft->arena, "user", draft_variable(draft, "API_USER", "the user name"));
 
-    value_set(draft->arena, basic, "password", from_env(draft, "API_PASSWORD", "the password"));
+    value_set(draft->arena, basic, "password", draft_variable(draft, "API_PASSWORD", "the password"));
     return pair_of(draft->arena, "basic", basic);
 }
 
+static const struct value *aws_credentials(struct draft *draft)
+{
+    const char *service = node_text(draft->api.root, "info.x-serviceName");
+    const struct value *access_key = draft_variable(draft, "AWS_ACCESS_KEY_ID", "the access key's id");
+    const struct value *secret_key = draft_variable(draft, "AWS_SECRET_ACCESS_KEY", "the secret access key");
+
+    if (!text_is_header_name(service))
+        service = "execute-api";
+    return sigv4_auth(draft->arena, access_key, secret_key,
+                      draft_variable(draft, "AWS_REGION", MEANING_OF_AWS_REGION),
+                      value_string(draft->arena, service));
+}
+
+static bool is_met_by_signing(struct draft *draft, struct node scheme, enum signing signing)
+{
+    bool is_http = strcmp(node_text(scheme, "type"), "http") == 0;
+
+    return signing_writes(draft->arena, signing, is_http ? "Authorization" : node_text(scheme, "name"));
+}
+
+/* As a header parameter, and not as a security scheme. */
+static bool documents_token(struct draft *draft)
+{
+    struct nodes parameters = endpoint_parameters(&draft->api, draft->operations[0].endpoint);
+
+    for (size_t i = 0; i < parameters.count; i++)
+        if (strcasecmp(node_text(parameters.items[i], "name"), "Authorization") == 0)
+            return true;
+    return false;
+}
+
 /* A requirement names schemes that must all be met. False if one of them cannot be. */
-static bool write_requirement(struct draft *draft, const struct value *requirement)
+static bool write_requirement(struct draft *draft, const struct value *requirement, enum signing signing)
 {
     struct value *headers = value_map(draft->arena);
-    const struct value *auth = NULL;
+    const struct value *auth = signing == SIGNING_AWS ? aws_credentials(draft) : NULL;
 
     FOR_MEMBERS (member, requirement) {
-        struct node scheme = node_get(&draft->api, schemes_of(&draft->api), member->key->text);
+        struct node scheme = node_get(&draft->api, security_schemes(&draft->api), member->key->text);
+
+        if (is_met_by_signing(draft, scheme, signing))
+            continue;
+        if (!auth && requirement->count == 1 && strcmp(node_text(scheme, "in"), "cookie") == 0 &&
+            (auth = login_auth(draft)))
+            continue;
         const struct member *key = value_first_member(api_key(draft, scheme, headers->count == 0));
 
         if (key)
@@ -130,11 +142,18 @@ static bool write_requirement(struct draft *draft, const struct value *requireme
         else if (auth || !(auth = authorization(draft, scheme, member->key->text)))
             return false;
     }
-    if (!auth && headers->count == 0)
+    if (!auth && headers->count > 0) {
+        auth = pair_of(draft->arena, "header", headers);
+        headers = value_map(draft->arena);
+    }
+    if (!auth && signing == SIGNING_SNAP_BI && documents_token(draft))
+        auth = pair_of(draft->arena, "bearer", draft_variable(draft, "API_TOKEN", "a bearer token"));
+    if (!(auth = auth_with_signature(draft, auth, signing, NULL)))
         return false;
-    yaml_writer_entry(&draft->writer, "auth", auth ? auth : pair_of(draft->arena, "header", headers));
-    yaml_writer_entry(&draft->writer, "headers", auth && headers->count > 0 ? headers : NULL);
-    FOR_MEMBERS (header, auth ? headers : NULL)
+    write_signing_note(&draft->writer, auth);
+    yaml_writer_entry(&draft->writer, "auth", auth);
+    yaml_writer_entry(&draft->writer, "headers", headers->count > 0 ? headers : NULL);
+    FOR_MEMBERS (header, headers)
         value_append(draft->arena, draft->secrets, header->value);
     return true;
 }
@@ -150,7 +169,7 @@ static const struct value *joined_if_split(struct draft *draft, const struct val
         if (value_count(requirement) != 1 || requirement->type != VALUE_MAP)
             return requirements;
         const struct member *only = value_first_member(requirement);
-        struct node scheme = node_get(&draft->api, schemes_of(&draft->api), only->key->text);
+        struct node scheme = node_get(&draft->api, security_schemes(&draft->api), only->key->text);
         const char *last = words_last(draft->arena, node_text(scheme, "name"));
 
         has_key = has_key || strcmp(last, "key") == 0;
@@ -173,7 +192,7 @@ static const struct value *requirements_of(struct draft *draft)
     for (size_t i = 0; i < draft->operation_count; i++)
         if (endpoint_security(&draft->api, draft->operations[i].endpoint))
             return endpoint_security(&draft->api, draft->operations[i].endpoint);
-    FOR_MEMBERS (scheme, schemes_of(&draft->api).value)
+    FOR_MEMBERS (scheme, security_schemes(&draft->api).value)
         value_append(draft->arena, implied, pair_of(draft->arena, scheme->key->text, &value_null));
     return implied;
 }
@@ -183,11 +202,14 @@ void write_auth(struct draft *draft)
     const struct value *requirements = requirements_of(draft),
                        *stub = tree_of(draft->arena, "{bearer: '${env.API_TOKEN}'}");
     const struct endpoint *secured = NULL, *public = NULL;
+    enum signing signing = signing_of(&draft->api, draft->operations[0].endpoint);
 
     for (size_t i = 0; i < draft->operation_count; i++)
         *(endpoint_is_public(&draft->api, draft->operations[i].endpoint) ? &public : &secured) =
             draft->operations[i].endpoint;
     if (!secured || requirements->count == 0) {
+        if (write_requirement(draft, NULL, signing))
+            return;
         yaml_writer_stub(&draft->writer,
                          "The document asks for no credentials here. If the API does, give them like this.",
                          "auth", stub);
@@ -198,7 +220,7 @@ void write_auth(struct draft *draft)
             &draft->writer,
             "%s needs no credentials, so auth.required may fail on it. If so, audit it apart.", public->name);
     FOR_ITEMS (requirement, joined_if_split(draft, requirements))
-        if (write_requirement(draft, requirement))
+        if (write_requirement(draft, requirement, signing))
             return;
 
     const struct member *first = value_first_member(requirements->items[0]);

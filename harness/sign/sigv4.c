@@ -2,6 +2,7 @@
  * sign by another clock than its own. */
 #include "kontrak/sign/sigv4.h"
 
+#include "kontrak/base/clock.h"
 #include "kontrak/base/encoding.h"
 
 #include <ctype.h>
@@ -9,7 +10,6 @@
 #include <openssl/sha.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 struct field {
     const char *name, *value;
@@ -192,22 +192,14 @@ static struct bytes hmac(struct arena *arena, struct bytes key, const char *text
     return (struct bytes){(const char *)digest, SHA256_DIGEST_LENGTH};
 }
 
-static const char *basic_time(struct arena *arena, double unix_time)
-{
-    struct tm parts = {0};
-    char text[32] = "";
-
-    gmtime_r(&(time_t){(time_t)unix_time}, &parts);
-    return arena_copy(arena, text, strftime(text, sizeof text, "%Y%m%dT%H%M%SZ", &parts));
-}
-
 void sigv4_sign(struct sigv4_request *request, struct arena *arena, const struct sigv4_key *key,
                 double unix_time)
 {
     struct value *headers = request->headers;
     struct buffer canonical = buffer_new(arena);
 
-    set_unless_given(arena, headers, "x-amz-date", basic_time(arena, unix_time));
+    set_unless_given(arena, headers, "x-amz-date",
+                     clock_format(arena, "%Y%m%dT%H%M%SZ", (long long)unix_time, 0));
     set_unless_given(arena, headers, "x-amz-content-sha256", sha256_hex(arena, request->body));
     buffer_printf(&canonical, "%s\n", request->method);
     add_target(&canonical, request, key->service);

@@ -2,6 +2,7 @@
 #include "parts.h"
 
 #include "kontrak/base/character.h"
+#include "kontrak/base/clock.h"
 #include "kontrak/base/encoding.h"
 #include "kontrak/base/random.h"
 #include "kontrak/data/form.h"
@@ -9,6 +10,7 @@
 #include "kontrak/data/template.h"
 #include "kontrak/io/task.h"
 #include "kontrak/model/multipart.h"
+#include "kontrak/model/signing.h"
 #include "kontrak/secrets/learn.h"
 
 #include <string.h>
@@ -148,6 +150,23 @@ static int add_credentials(struct exchange *exchange, const struct value *writte
     return add_headers(exchange, headers->count > 0 ? headers : value_get(auth, "header"), scope, err);
 }
 
+/* Comes last, since it covers the rest. */
+static int sign(struct exchange *exchange, const struct value *written, const struct scope *scope,
+                struct error *err)
+{
+    const struct value *section;
+
+    if (!value_get(written, "aws_sigv4"))
+        return 0;
+    if (template_fill(&section, exchange->arena, value_get(written, "aws_sigv4"), scope, err) < 0)
+        return -1;
+    FOR_MEMBERS (member, section)
+        if (!text_is_one_line(value_bytes(member->value)))
+            return error_set(err, "the %s for AWS must be one line of text", member->key->text);
+    exchange_sign_for_aws(exchange, section, clock_unix());
+    return 0;
+}
+
 static struct exchange *kept_exchange(const struct trial *trial)
 {
     struct exchange *exchange = exchange_new(ROLE_REQUEST);
@@ -162,6 +181,7 @@ int trial_compose(struct exchange **out, const struct trial *trial, const struct
 {
     struct exchange *exchange = *out = kept_exchange(trial);
     struct scope scope = scope_of(trial, outgoing);
+    const struct value *auth = outgoing->is_anonymous ? NULL : trial->curl->auth;
     const char *key_name = value_text(value_at(trial->curl->idempotency, "key.header"));
 
     message_set_header(exchange->arena, &exchange->request, "Accept", "*/*");
@@ -169,7 +189,7 @@ int trial_compose(struct exchange **out, const struct trial *trial, const struct
         set_body(exchange, outgoing, &scope, err) < 0 ||
         add_headers(exchange, trial->curl->headers, &scope, err) < 0 ||
         add_headers(exchange, value_get(outgoing->request, "headers"), &scope, err) < 0 ||
-        add_credentials(exchange, outgoing->is_anonymous ? NULL : trial->curl->auth, &scope, err) < 0)
+        add_credentials(exchange, auth, &scope, err) < 0)
         return -1;
     if (outgoing->is_write && key_name)
         message_set_header(exchange->arena, &exchange->request, key_name,
@@ -177,6 +197,8 @@ int trial_compose(struct exchange **out, const struct trial *trial, const struct
     exchange->method = value_text(value_get(outgoing->request, "method"));
     if (!exchange->method)
         exchange->method = exchange->has_body ? "POST" : "GET";
+    if (sign(exchange, auth, &scope, err) < 0)
+        return -1;
     for (size_t i = 0; i < exchange->request.header_count; i++)
         secrets_learn_header(trial->curl->secrets, exchange->request.headers[i].name,
                              exchange->request.headers[i].value);

@@ -67,6 +67,9 @@ int trial_new(struct trial **out, struct arena *arena, const struct curl_draft *
     struct trial *trial = *out = ARENA_NEW(arena, struct trial);
     struct exchange *unsent;
 
+    if (value_get(curl->auth, "signature"))
+        return error_set(err, "--try cannot sign this request, since the command does not hold the key; "
+                              "draft it without --try");
     *trial = (struct trial){.arena = arena, .curl = curl};
     for (size_t i = 0; i < WRITE_COUNT; i++)
         trial->writes[i].ref = random_alphanumeric(arena, REF_LENGTH);
