@@ -23,10 +23,12 @@ INTEROP_PACKAGES += redis-server:redis-server python3-redis:/usr/lib/python3/dis
 INTEROP_PACKAGES += python3-django:/usr/lib/python3/dist-packages/django python3-botocore:/usr/lib/python3/dist-packages/botocore
 export PATH := $(PATH):/usr/sbin
 
-SOURCES := $(filter-out harness/cli/main.c,$(wildcard harness/*/*.c reports/*.c))
+SOURCES := $(filter-out harness/cli/main.c harness/data/pack.c,$(wildcard harness/*/*.c reports/*.c))
 EMBEDDED := $(sort $(wildcard scenarios/*.yaml scenarios/checks/*.yaml scenarios/shapes/*.yaml scenarios/presets/*.yaml \
 	harness/demo/*.yaml harness/demo/*.json harness/draft/*.yaml harness/cli/*.in reports/assets/*))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+PACKED := $(filter scenarios/%,$(EMBEDDED))
+PACK_SOURCES := $(filter-out %/embedded.c %/packed.c,$(wildcard harness/base/*.c harness/data/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o $(BUILD)/packed.o
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 ALL_C := $(wildcard harness/*/*.c reports/*.c tests/*/*.c)
@@ -118,6 +120,15 @@ $(BUILD)/embedded.c: harness/base/embed.sh $(EMBEDDED) $(BUILD)/EMBEDDED.list
 
 $(BUILD)/embedded.o: $(BUILD)/embedded.c include/kontrak/base/embedded.h | packages
 	@$(CC) $(KONTRAK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/pack: $(PACK_SOURCES:%.c=$(BUILD)/%.o)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(KONTRAK_LIBS)
+
+$(BUILD)/packed.c: $(BUILD)/pack $(PACKED) $(BUILD)/EMBEDDED.list
+	@$< $(PACKED) >$@
+
+$(BUILD)/packed.o: $(BUILD)/packed.c harness/data/packed.h
+	@$(CC) $(KONTRAK_CFLAGS) -Iharness/data $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(SUPPORT) $(BUILD)/libkontrak.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(KONTRAK_LIBS) -lcmocka

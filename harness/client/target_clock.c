@@ -8,6 +8,8 @@
 /* Servers cache their Date, so a small difference says nothing. */
 enum { SLACK_SECONDS = 5, NOTABLE_SECONDS = 30 };
 
+static const double READ_EVERY = 0.1;
+
 static void follow(struct skew *skew, double date, const struct exchange *exchange)
 {
     /* The Date was written while the exchange lasted, and was rounded down. */
@@ -34,12 +36,17 @@ void target_clock_see(struct run *run, struct exchange *exchange)
     bool is_delivery = exchange->role == ROLE_WEBHOOK;
     double date;
 
+    /* A clock is not set often, and reading a date is slow. */
+    if (!is_delivery && exchange->finished < run->dated_at + READ_EVERY)
+        return;
     /* A response from a cache has the Date of its first use. */
     if (!(is_delivery || exchange->is_at_base_url) || !response_date(&date, exchange) ||
         message_header(exchange->arena, &exchange->response, "Age"))
         return;
-    if (exchange->is_at_base_url)
+    if (exchange->is_at_base_url) {
         follow(&run->base_skew, date, exchange);
+        run->dated_at = exchange->finished;
+    }
     run->has_dated_delivery |= is_delivery;
     /* Until a delivery has told, a probe or a set-up step at the same address is the best guess. */
     if (is_delivery || (!run->has_dated_delivery && value_at(run->contract, "receiver.path")))

@@ -1,6 +1,5 @@
 #include "kontrak/data/document.h"
 
-#include "kontrak/base/embedded.h"
 #include "kontrak/base/file.h"
 #include "kontrak/data/json.h"
 #include "yaml_tree.h"
@@ -79,13 +78,4 @@ int document_text(struct source *out, struct arena *arena, const char *path, siz
     *out = *source;
     arena_free(scratch);
     return rc;
-}
-
-int document_embedded(const struct value **out, struct arena *arena, const char *path, struct error *err)
-{
-    const struct embedded_file *file = embedded_find(path);
-
-    if (!file)
-        return error_set(err, "%s is not compiled in", path);
-    return document_parse(out, arena, path, (struct bytes){file->text, file->length}, err);
 }

@@ -7,6 +7,12 @@
 
 #include <string.h>
 
+/* Most headers are one word or a date, and searching them all took longer than the body. */
+static bool may_hold_trace(const struct header *header)
+{
+    return strpbrk(header->value, " :") && strcasecmp(header->name, "Date") != 0;
+}
+
 int watch_pattern(struct watcher *watcher, struct exchange *exchange)
 {
     const struct message *response = &exchange->response;
@@ -15,7 +21,8 @@ int watch_pattern(struct watcher *watcher, struct exchange *exchange)
 
     for (size_t i = 0; i < response->header_count && result == REGEX_NO_MATCH; i++) {
         where = response->headers[i].name;
-        result = regex_search(watcher->pattern, bytes_of(response->headers[i].value), NULL);
+        if (may_hold_trace(&response->headers[i]))
+            result = regex_search(watcher->pattern, bytes_of(response->headers[i].value), NULL);
     }
     if (result == REGEX_GAVE_UP)
         return finding_unsure(&watcher->finding, "a response took too much work to search");

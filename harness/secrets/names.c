@@ -181,7 +181,7 @@ static bool is_descriptive(const struct words *words)
     return ends_with_whole(words, words->length, descriptions, COUNT_OF(descriptions));
 }
 
-bool name_is_sensitive(struct bytes name)
+static bool has_credential_word(struct bytes name)
 {
     struct words words;
 
@@ -189,6 +189,29 @@ bool name_is_sensitive(struct bytes name)
     for (size_t end = 1; end <= words.length; end++)
         if (words.is_edge[end] && is_credential_word(&words, end))
             return !is_descriptive(&words);
+    return false;
+}
+
+/* The same few names come in every response, so the latest harmless ones are remembered. */
+bool name_is_sensitive(struct bytes name)
+{
+    static struct {
+        char text[31];
+        unsigned char length;
+    } harmless[512];
+    size_t hash = 0;
+
+    if (name.length == 0 || name.length > sizeof harmless->text)
+        return has_credential_word(name);
+    for (size_t i = 0; i < name.length; i++)
+        hash = hash * 31 + (unsigned char)name.data[i];
+    hash %= COUNT_OF(harmless);
+    if (harmless[hash].length == name.length && memcmp(harmless[hash].text, name.data, name.length) == 0)
+        return false;
+    if (has_credential_word(name))
+        return true;
+    memcpy(harmless[hash].text, name.data, name.length);
+    harmless[hash].length = (unsigned char)name.length;
     return false;
 }
 

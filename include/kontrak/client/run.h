@@ -56,6 +56,7 @@ struct run {
     size_t reserved; /* requests kept back from max_requests for clean-up */
     double last_response_at;
     struct skew base_skew, receiver_skew;
+    double dated_at; /* when base_url's Date was last read */
     bool has_dated_delivery, is_skew_noted;
     bool has_responded;
     double exchange_bytes; /* what one of the larger recent exchanges holds */

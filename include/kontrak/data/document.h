@@ -21,5 +21,5 @@ int document_text(struct source *out, struct arena *arena, const char *path, siz
 int document_parse(const struct value **out, struct arena *arena, const char *path, struct bytes text,
                    struct error *err);
 
-/* A file that is compiled in, by its path in the source tree. */
+/* A YAML file of scenarios/ that is compiled in, by its path in the source tree. */
 int document_embedded(const struct value **out, struct arena *arena, const char *path, struct error *err);
