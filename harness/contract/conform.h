@@ -16,6 +16,7 @@ struct conformer {
     struct scope variables; /* its allowance is that of the whole contract */
     const struct value *identities, *operations;
     struct schema_library *schemas;
+    struct step_schemas *step_schemas; /* NULL outside a step */
     bool is_built_in;
     bool is_lenient;          /* no template is looked into, and no rule is noted */
     struct ruled_node *ruled; /* a node comes after those inside it */

@@ -7,6 +7,7 @@
 #include "load.h"
 #include "refusals.h"
 #include "rules.h"
+#include "schema_node.h"
 #include "shape.h"
 #include "typography.h"
 
@@ -181,6 +182,7 @@ static int load(struct contract *out, struct arena *arena, const struct contract
     out->written = merged = load_hand_down(arena, load_merge(arena, preset, layers));
     conformer.operations = value_get(merged, "operations");
     out->schemas = conformer.schemas;
+    out->step_schemas = step_schemas_new(arena);
     conformer.identities = value_get(merged, "identities");
     if (conform_tree(&out->root, &conformer, merged, shape_named("contract"), "") < 0)
         return -1;

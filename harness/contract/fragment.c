@@ -12,6 +12,7 @@ int fragment_conform(const struct value **out, struct arena *arena, const struct
                                   .variables = *fragment->variables,
                                   .identities = value_get(contract->root, "identities"),
                                   .schemas = contract->schemas,
+                                  .step_schemas = contract->step_schemas,
                                   .is_built_in = fragment->is_built_in};
 
     if (shape_check_keys(arena, fragment->tree, fragment->shape, fragment->where, err) < 0 ||

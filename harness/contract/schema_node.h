@@ -5,3 +5,5 @@
 
 /* Loads the schema. *out holds no template, so template_fill keeps it and schema_of() still knows it. */
 int schema_node_conform(const struct value **out, struct conformer *conformer, const struct value *written);
+
+struct step_schemas *step_schemas_new(struct arena *arena);

@@ -7,6 +7,7 @@ from measure import cost_of, show
 from support import KONTRAK, Bench
 
 HISTORIES = 10_000
+FIRST_SEARCH = 30  # seconds; enough for memory to level out
 SEEDS = range(1, 11)
 PATIENCE = 30  # seconds
 MOST_MOVES = 6
@@ -22,8 +23,8 @@ def clean_search(bench: Bench, contract: str, seconds: int) -> tuple[int, int, f
 
 def explore_clean(bench: Bench) -> list[bool]:
     contract = bench.write("demo.yaml", bench.serve_demo("--explore").contract)
-    short, _, short_memory = clean_search(bench, contract, 10)
-    seconds = max(40, round(1.3 * HISTORIES * 10 / short))
+    short, _, short_memory = clean_search(bench, contract, FIRST_SEARCH)
+    seconds = max(3 * FIRST_SEARCH, round(1.5 * HISTORIES * FIRST_SEARCH / short))
     judged, unjudged, memory = clean_search(bench, contract, seconds)
     return [show("explore, the correct demo", f"no alarm in {judged:,} histories, {judged / seconds:.0f} a second; {unjudged} unjudged",
                  f"{HISTORIES:,} histories", judged >= HISTORIES),

@@ -27,6 +27,7 @@ struct contract {
     struct scope variables;      /* `vars` */
     const struct value *written; /* merged, with no template or default filled in */
     struct schema_library *schemas;
+    struct step_schemas *step_schemas;
 };
 
 /* Sends and starts nothing. */
