@@ -22,8 +22,7 @@ static void release(void *code)
 static int compile(const struct regex **out, struct arena *arena, struct bytes pattern, uint32_t more_options,
                    struct error *err)
 {
-    const uint32_t options =
-        PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C | more_options;
+    const uint32_t options = PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C | more_options;
     PCRE2_SPTR text = (PCRE2_SPTR)(pattern.length ? pattern.data : "");
     PCRE2_SIZE offset;
     int problem;
@@ -49,7 +48,7 @@ static int compile(const struct regex **out, struct arena *arena, struct bytes p
 
 int regex_compile(const struct regex **out, struct arena *arena, struct bytes pattern, struct error *err)
 {
-    return compile(out, arena, pattern, PCRE2_AUTO_CALLOUT, err);
+    return compile(out, arena, pattern, PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT, err);
 }
 
 int regex_compile_scanner(const struct regex **out, struct arena *arena, struct bytes pattern,

@@ -110,6 +110,29 @@ const char *gates_exclusion(const struct plan *plan, const struct value *check, 
     return NULL;
 }
 
+bool job_applies(const struct job *job)
+{
+    return job->finding.verdict != VERDICT_SKIP || job->is_deselected || job->finding.missing;
+}
+
+static bool matches_one_that_applies(const struct plan *plan, const char *glob)
+{
+    for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
+        if (job_applies(job) && fnmatch(glob, check_id(job->check), 0) == 0)
+            return true;
+    return false;
+}
+
+const struct value *gates_required_in_full(struct arena *arena, const struct plan *plan)
+{
+    struct value *globs = value_list(arena);
+
+    FOR_ITEMS (glob, value_get(plan->contract->root, "require"))
+        if (!strpbrk(glob->text, "*?[") || !matches_one_that_applies(plan, glob->text))
+            value_append(arena, globs, glob);
+    return globs;
+}
+
 /* The start of the dotted path that leads to `false`, or NULL. */
 static const char *false_on_path(struct arena *arena, const struct value *tree, const char *path)
 {

@@ -22,6 +22,7 @@ struct builder {
     const struct plan *plan;
     const struct secrets *secrets;
     const char *rerun_start;
+    const struct value *required_in_full;
     struct exchange **cited;
     size_t cited_count;
 };
@@ -214,7 +215,9 @@ static json_t *check_item(struct builder *builder, const struct job *job)
                             json_string(rerun_command(builder->arena, builder->rerun_start, job)));
     if (finding->is_of_control)
         json_object_set_new(item, "control", json_true());
-    if (globs_match(value_get(builder->plan->contract->root, "require"), check_id(job->check)))
+    if (globs_match(job_applies(job) ? value_get(builder->plan->contract->root, "require")
+                                     : builder->required_in_full,
+                    check_id(job->check)))
         json_object_set_new(item, "required", json_true());
     if (job->left_to_shard)
         json_object_set_new(item, "shard", json_integer((json_int_t)job->left_to_shard));
@@ -336,6 +339,7 @@ json_t *result_build(const struct plan *plan, const struct run *run, const struc
     json_t *contract = contract_json(plan->contract, run->secrets);
 
     builder.rerun_start = rerun_start(builder.arena, plan->selection, run->secrets, contract);
+    builder.required_in_full = gates_required_in_full(builder.arena, plan);
     set_facts(&builder, result, run, facts);
     for (size_t i = 0; i < plan->job_count; i++)
         json_array_append_new(checks, check_item(&builder, &plan->jobs[i]));

@@ -32,7 +32,7 @@ bool verdict_is_left_to_shard(const json_t *check)
 bool verdict_lacks_required(const json_t *check)
 {
     return json_is_true(json_object_get(check, "required")) && !was_judged(check) &&
-           !field_is(check, "reason", "not-applicable") && !verdict_is_left_to_shard(check);
+           !verdict_is_left_to_shard(check);
 }
 
 /* What the checks with one id came to, over all their subjects. */

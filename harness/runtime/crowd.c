@@ -1,6 +1,7 @@
 #include "kontrak/runtime/crowd.h"
 
 #include "kontrak/client/disguise.h"
+#include "kontrak/client/noise.h"
 #include "kontrak/client/send.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/fan_out.h"
@@ -8,6 +9,8 @@
 #include "kontrak/runtime/operation.h"
 
 enum { SETUPS_AT_ONCE = 8, SENDS_OF_A_LONE_REQUEST = 4 };
+
+static const double SUSPECT_CHANCE = 0.02;
 
 static int prepare_one(struct case_context *context, size_t index, void *argument)
 {
@@ -64,13 +67,31 @@ static void receive(struct crowd *crowd, const struct attempt *attempt)
     ARENA_PUSH(arena, crowd->set_aside, crowd->set_aside_count, *attempt);
 }
 
+bool crowd_is_suspect(const struct crowd *crowd)
+{
+    return crowd->set_aside_count > 0 &&
+           noise_chance(crowd->run->context.run, crowd->set_aside_count, crowd->sent) < SUSPECT_CHANCE;
+}
+
+static bool are_errors_noise(const struct crowd *crowd)
+{
+    const struct run *run = crowd->run->context.run;
+    const struct crowd *suspect = crowd->suspect;
+    size_t errors = crowd->set_aside_count;
+
+    if (errors == crowd->sent || !noise_explains(run, errors, crowd->sent))
+        return false;
+    return !suspect || !crowd_is_suspect(crowd) ||
+           noise_explains(run, errors + suspect->set_aside_count, crowd->sent + suspect->sent);
+}
+
 /* A storm meets the run's noise like any traffic. More than that is the storm's doing, and is judged. */
 static int weigh_errors(struct crowd *crowd)
 {
     struct case_context *context = &crowd->run->context;
     size_t count = crowd->set_aside_count;
 
-    if (count == 0 || (count < crowd->sent && noise_explains(context->run, count, crowd->sent)))
+    if (count == 0 || are_errors_noise(crowd))
         return 0;
     crowd->set_aside_count = 0;
     for (const struct attempt *attempt = crowd->set_aside; attempt < crowd->set_aside + count; attempt++) {

@@ -2,11 +2,11 @@
  * Sends fresh intents as fast as they go. Each form starts from whatever the one before left of the limit,
  * since every wait for it to come back costs a window.
  *   full            uses up the limit, waits as told, and sends one request; once the window is over, sends
- *                   four times the limit, and if that misses the quota, does so "again" a window later
- *   until-refused   until one whose effects can be counted is refused; that one is then the step's intent
- *   rest            waits until the limit that the case used up is back
- * With `beside`, that intent's identity sends half the limit while the first is refused. With `disguise`,
- * requests in that disguise are sent between plain ones that are refused. */
+ *                   four times the limit, and if that misses the quota or meets odd errors, does so "again" a
+ * window later until-refused   until one whose effects can be counted is refused; that one is then the step's
+ * intent rest            waits until the limit that the case used up is back With `beside`, that intent's
+ * identity sends half the limit while the first is refused. With `disguise`, requests in that disguise are
+ * sent between plain ones that are refused. */
 #include "kontrak/model/storm.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/crowd.h"
@@ -248,9 +248,11 @@ static int unleash(const struct storm_step *storm, struct crowd *crowd, bool rac
 }
 
 /* At the point of the window just after the first storm ended, so that one edge cannot fall in both. */
-static int storm_again(const struct storm_step *storm, struct case_run *run, double ended, bool races)
+static int storm_again(const struct storm_step *storm, struct case_run *run, double ended, bool races,
+                       const struct crowd *suspect)
 {
-    struct crowd crowd = {run, storm->step.intent, "again", .count = STORM_FACTOR * storm->limit};
+    struct crowd crowd = {run, storm->step.intent, "again", .count = STORM_FACTOR * storm->limit,
+                          .suspect = suspect};
 
     if (crowd_prepare(&crowd) < 0 || await_idle_window(storm, run) < 0)
         return -1;
@@ -271,12 +273,14 @@ static int storm_in_full(const struct storm_step *storm, struct case_run *run)
     /* A target that cannot take so many connections gets the storm on a few. */
     if (unleash(storm, &crowd, true) < 0) {
         run->context.finding = finding_new(run->context.arena);
-        return storm_again(storm, run, whole->last_response_at, false);
+        return storm_again(storm, run, whole->last_response_at, false, NULL);
     }
     enum quota_fit fit = storm_quota(&run->history, "storm", whole->contract).fit;
 
+    if (crowd_is_suspect(&crowd))
+        return storm_again(storm, run, whole->last_response_at, true, &crowd);
     if (fit == QUOTA_OVER || fit == QUOTA_UNDER)
-        return storm_again(storm, run, whole->last_response_at, true);
+        return storm_again(storm, run, whole->last_response_at, true, NULL);
     return 0;
 }
 

@@ -63,6 +63,15 @@ def test_a_required_check_may_not_be_skipped(bench, case):
     assert "is required" in outcome.stdout and outcome.result["verdict"] == "inconclusive"
 
 
+@each({"a glob that has others": ("idempotency.[qc]*", 0), "its id": ("idempotency.query-scope", 3),
+       "a group whose section is gone": ("dependency.*", 3)})
+def test_a_required_check_that_does_not_apply(bench, case):
+    glob, status = case
+    layers = CONTRACT, "trust_responses: true", f"require: ['{glob}']"
+    outcome = bench.run(bench.contract(bench.serve(Payments()).url, *layers), "--skip", "idempotency.lost-response").exits(status)
+    assert outcome.check("idempotency.query-scope")["reason"] == "not-applicable"
+
+
 def test_a_required_check_that_ran_satisfies_the_gate(bench):
     assert audit(bench, "require: [cart.add]", "--skip", "cart.pay").exits(0).check("cart.add")["required"]
 

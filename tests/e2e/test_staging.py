@@ -206,7 +206,7 @@ def test_a_fault_of_every_replica_is_not_blamed_on_their_number(bench):
     assert "replicas" not in audit(bench, api, REPLAY, top=top).finds({REPLAY: "fail"}).check(REPLAY)["message"]
 
 
-@each({"the odd one": (61, "pass"), "a third": (3, "fail")})
+@each({"the odd one": (61, "pass"), "a third": (3, "fail"), "a few in each storm": (8, "fail")})
 def test_gateway_errors_in_a_storm(bench, case):
     period, verdict = case
     admitted, lock, turns = [], threading.Lock(), itertools.count(1)

@@ -27,7 +27,7 @@ struct regex_cursor {
 enum regex_result regex_next(const struct regex *regex, struct bytes subject, struct regex_cursor *cursor,
                              struct bytes *group);
 
-/* For a pattern that goes over every response, and whose repeats are bounded. It is compiled to machine code,
- * and its work is limited only for each position of the subject. */
+/* For a pattern that goes over the bytes of every response, and whose repeats are bounded. It is compiled to
+ * machine code, and its work is limited only for each position of the subject. */
 int regex_compile_scanner(const struct regex **out, struct arena *arena, struct bytes pattern,
                           struct error *err);

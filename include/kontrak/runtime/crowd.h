@@ -16,6 +16,7 @@ struct crowd {
     size_t sent;
     struct attempt *set_aside; /* gateway errors that may be noise */
     size_t set_aside_count;
+    const struct crowd *suspect; /* an earlier one, whose errors are weighed with these */
 };
 
 /* Makes the intents, and runs their set-up. */
@@ -24,5 +25,7 @@ int crowd_prepare(struct crowd *crowd);
 int crowd_send(struct crowd *crowd, size_t count, size_t width);
 /* Releases the next `count` at one instant. */
 int crowd_race(struct crowd *crowd, size_t count);
+/* Whether it met more gateway errors than noise is likely to bring, though too few to be sure. */
+bool crowd_is_suspect(const struct crowd *crowd);
 /* Sends two crowds of one size at once, in turn from each. */
 int crowd_interleave(struct crowd *first, struct crowd *second);
