@@ -3,7 +3,6 @@
 import base64
 import re
 
-from support import each
 from support.bench import ROOT
 from support.payments import CONTRACT, Payments
 from support.server import reply

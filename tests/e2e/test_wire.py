@@ -4,7 +4,7 @@ import gzip
 import json
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from support import DROP, Answer, each, in_turn, reply
+from support import DROP, Answer, each, reply
 
 AWKWARD = 'a/b c&d="é"?#%+'
 

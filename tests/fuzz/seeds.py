@@ -90,6 +90,18 @@ def apis():
     for path, item in api["paths"].items():
         yield json.dumps({**api, "paths": {path: item}})
     yield from re.findall(r'"""\n((?:openapi|swagger):.*?)"""', files("tests/e2e/test_init_styles.py")[0], re.DOTALL)
+    yield """openapi: 3.1.0
+security: [{s: []}]
+components: {securitySchemes: {s: {type: apiKey, in: cookie, name: s}}}
+paths:
+  /login: {post: {requestBody: {content: {application/json: {schema: {properties: {user: {}, password: {}}}}}}}}
+  /scans:
+    post:
+      parameters: [{in: header, name: Signature-Input}]
+      requestBody:
+        content:
+          multipart/form-data: {schema: {properties: {a: {format: binary}}}, example: {b: {name: c}}, encoding: {a: {contentType: d/e}}}
+"""
     for schema in [text for text in literals("tests/unit/schema_test.c") if text.startswith("{") and ":" in text]:
         body = "requestBody: {content: {application/json: {schema: {required: [a], properties: {a: %s}}}}}" % schema
         yield "openapi: 3.1.0\npaths: {/a: {post: {%s, responses: {'201': {$ref: other.yaml}}}}}%s{}" % (body, CUT)
@@ -98,6 +110,11 @@ def apis():
 def commands():
     yield from files("tests/fixtures/curl/*.txt")
     yield from re.findall(r'"""\s*(curl .*?)"""', files("tests/e2e/test_init_curl.py")[0], re.DOTALL)
+    yield "curl a.test/scans -F 'a=b;type=text/plain' -F c=@d.png --form-string e=f"
+    yield "curl a.test/jobs --aws-sigv4 aws:amz:us-east-1:s3 -u a:b -d c=d"
+    yield "curl a.test/jobs -H 'Authorization: AWS4-HMAC-SHA256 Credential=a/20240101/b/c/aws4_request' -d c=d"
+    yield """curl a.test/jobs -H 'Signature-Input: s=("@method");alg="ed25519"' -d c=d"""
+    yield "curl a.test/jobs -H 'X-SIGNATURE: a' -H 'X-PARTNER-ID: b' -H 'X-EXTERNAL-ID: 1' -d c=d"
     yield "curl a.test/refunds -u k: --json @other.yaml" + CUT + '{"amount": 5, "to": "+12025550123"}'
 
 
