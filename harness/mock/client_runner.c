@@ -323,7 +323,7 @@ int client_runner_play(struct history *history, struct case_context *context, st
     struct arena *arena = arena_new();
     struct exchange *execution = exchange_new(ROLE_ACTION);
     struct session session = {.server = {context->run, intent_new(arena, context->run, client, NULL), play,
-                                         ARENA_NEW(execution->arena, struct client_run)},
+                                         .summary = ARENA_NEW(execution->arena, struct client_run)},
                               .execution = execution};
     struct error err = {0};
     int rc = supervise(&session, &err) < 0 ? finding_error(&context->finding, &err)

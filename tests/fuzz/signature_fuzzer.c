@@ -2,6 +2,7 @@
 #include "fuzzing.h"
 
 #include "kontrak/contract/contract.h"
+#include "kontrak/data/json.h"
 #include "kontrak/sign/jwt.h"
 #include "kontrak/sign/signature.h"
 
@@ -15,16 +16,33 @@ static const struct value *only_text(struct arena *arena, const struct value *he
     return kept;
 }
 
+/* The section as a contract has it after loading, or NULL if it is refused. */
+static const struct value *loaded(struct arena *arena, const struct value *section)
+{
+    static const char start[] = "{\"kontrak\": 1, \"receiver\": {\"url\": \"http://127.0.0.1:1/in\", "
+                                "\"event\": {\"json\": {}}, \"signature\": ";
+    struct contract contract;
+    struct error err = {0};
+
+    if (!section)
+        return NULL;
+    const char *text = arena_printf(arena, "%s%s}}", start, json_text(arena, section));
+    struct contract_sources sources = {.first = &(struct contract_text){"receiver.json", bytes_of(text)}};
+
+    if (!succeeded(arena, contract_load(&contract, arena, &sources, &err), &err))
+        return NULL;
+    return value_at(contract.root, "receiver.signature");
+}
+
 void fuzz(struct arena *arena, const struct bytes parts[INPUT_PARTS])
 {
-    const struct value *section = parsed(arena, parts[0]), *fields = parsed(arena, parts[1]);
+    const struct value *section = loaded(arena, parsed(arena, parts[0])), *fields = parsed(arena, parts[1]);
     struct signing event = {"e1", "1700000000", "http://127.0.0.1/in", parts[1], .fields = fields};
     const struct signature *signature;
     struct error err = {0};
 
     jwt_claims(arena, parts[2].data);
-    if (!section || !succeeded(arena, contract_check_shape(arena, section, "signature", &err), &err) ||
-        !succeeded(arena, signature_load(&signature, arena, section, NULL, &err), &err))
+    if (!section || !succeeded(arena, signature_load(&signature, arena, section, NULL, &err), &err))
         return;
     signature_secrets(arena, signature);
     signature_verify(arena, signature, &event, only_text(arena, parsed(arena, parts[2])));
