@@ -5,11 +5,13 @@ import os
 import statistics
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from measure import show, start_target
 from support import Bench
 
-RACES, RACE_AUDITS, DEMO_AUDITS = 50, 100, 30
+RACES, RACE_AUDITS, DEMO_AUDITS, DEMOS_AT_ONCE = 50, 100, 30, 3
 
 GATHER = "- {send: {path: /gather, json: {amount: 100}}, repeat: 20, together: true, expect: {status: 200}}"
 RACY = """
@@ -41,10 +43,14 @@ def narrow_window(bench: Bench) -> Iterator[bool]:
 def under_load(bench: Bench) -> Iterator[bool]:
     for _ in os.sched_getaffinity(0):
         bench.start(sys.executable, "-c", "while True: pass")
-    alarms = []
-    for _ in range(DEMO_AUDITS):
-        checks = bench.kontrak("demo", "--report", "result.json").result["checks"]
-        alarms += [check for check in checks if check["verdict"] not in ("pass", "skip")]
+
+    def audit(_: int) -> list[Any]:
+        with Bench() as own:
+            return own.kontrak("demo", "--report", "result.json").result["checks"]
+
+    with ThreadPoolExecutor(DEMOS_AT_ONCE) as pool:
+        checks = [check for each in pool.map(audit, range(DEMO_AUDITS)) for check in each]
+    alarms = [check for check in checks if check["verdict"] not in ("pass", "skip")]
     yield show("The correct demo, every core busy", f"{len(alarms)} checks failed, warned or doubted in {DEMO_AUDITS} audits", "none", not alarms)
     for check in alarms:
         print(f"      {check['verdict']} {check['id']} {check['subject']}: {check['message']}")
