@@ -1,8 +1,11 @@
 #include "conceal.h"
 
 #include "kontrak/base/encoding.h"
+#include "kontrak/data/form.h"
+#include "kontrak/data/json.h"
 #include "kontrak/model/exchange.h"
 #include "kontrak/model/payload.h"
+#include "kontrak/secrets/learn.h"
 #include "kontrak/secrets/names.h"
 #include "kontrak/secrets/redact.h"
 #include "kontrak/sign/signature.h"
@@ -99,17 +102,34 @@ static bool is_plain_field(const struct member *field, struct bytes text)
 
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strstr(field->key->text, words[i]))
-            return !strcasestr(field->key->text, "pw");
+            return !strcasestr(field->key->text, "pw") && !strcasestr(field->key->text, "key");
     if (text.length < SHORTEST_PASSWORD || *text.data == '/' || strstr(text.data, "://"))
         return true;
     /* Such as a button's label. */
     return strchr(text.data, ' ') && !secret_is_distinctive(text);
 }
 
-/* A login's password may have any name. */
+/* It may as well be a user's name, so it is hidden, and is no finding in a log. */
+static void learn_nameless(struct concealer *concealer, const struct value *text, const struct scope *scope)
+{
+    struct template_parts parts = parts_of(concealer->arena, text);
+
+    for (size_t i = 0; i < parts.count; i++)
+        if (parts.items[i].name)
+            secrets_learn(concealer->secrets,
+                          value_bytes(scope_get(concealer->arena, scope, parts.items[i].name)));
+}
+
+/* A login's password may have any name, or only a place in a list. */
 static void add_login_fields(struct concealer *concealer, const struct value *fields,
                              const struct scope *scope)
 {
+    FOR_ITEMS (item, fields) {
+        add_login_fields(concealer, item, scope);
+        learn_nameless(concealer, item, scope);
+        if (value_is(item, VALUE_STRING) && !item->is_template)
+            secrets_learn(concealer->secrets, value_bytes(item));
+    }
     FOR_MEMBERS (field, fields) {
         const struct value *filled;
         struct error ignored;
@@ -123,6 +143,20 @@ static void add_login_fields(struct concealer *concealer, const struct value *fi
     }
 }
 
+static void add_login_body(struct concealer *concealer, const struct value *body, const struct scope *scope)
+{
+    const struct value *fields;
+    struct error ignored;
+
+    if (!value_is_scalar(body))
+        return;
+    learn_nameless(concealer, body, scope);
+    if (json_read(&fields, concealer->arena, value_bytes(body), &ignored) == 0)
+        add_login_fields(concealer, fields, scope);
+    else if (!strchr("<{", *body->text))
+        add_login_fields(concealer, form_read(concealer->arena, value_bytes(body)), scope);
+}
+
 static void add_auth(struct concealer *concealer, struct pair auth)
 {
     struct pair basic = pair_at(auth, "basic"), headers = pair_at(auth, "header");
@@ -133,12 +167,15 @@ static void add_auth(struct concealer *concealer, struct pair auth)
     add_secret(concealer, pair_at(basic, has_password ? "password" : "user"));
     add_secret(concealer, pair_at(oauth2, "client_secret"));
     add_secret(concealer, pair_at(pair_at(auth, "aws_sigv4"), "secret_key"));
+    /* Every request names it, and so may a log. */
+    secrets_learn(concealer->secrets, value_bytes(value_at(auth.loaded, "aws_sigv4.access_key")));
     add_signature(concealer, pair_at(auth, "signature"));
     FOR_ITEMS (step, value_at(auth.loaded, "login.steps")) {
         struct scope scope = {concealer->variables, .variables = value_get(auth.loaded, "vars")};
 
         add_login_fields(concealer, payload_fields(step), &scope);
         add_login_fields(concealer, value_get(step, "query"), &scope);
+        add_login_body(concealer, value_get(step, "body"), &scope);
     }
     if (key.loaded && strstr(key.loaded->text, "-----BEGIN"))
         add_secret(concealer, key);
@@ -287,9 +324,13 @@ static const struct value *conceal(const struct concealer *concealer, struct pai
     struct value *copy = value_clone(concealer->arena, node.loaded);
 
     is_schema |= copy->schema != NULL;
-    for (size_t i = 0; copy->type == VALUE_LIST && i < copy->count; i++)
+    for (size_t i = 0; copy->type == VALUE_LIST && i < copy->count; i++) {
+        struct concealer inner = *concealer;
+
+        inner.is_hidden |= !is_schema && sensitive_follows_option(node.loaded, i);
         copy->items[i] =
-            conceal(concealer, (struct pair){copy->items[i], value_item(node.written, i)}, is_schema);
+            conceal(&inner, (struct pair){copy->items[i], value_item(node.written, i)}, is_schema);
+    }
     for (size_t i = 0; copy->type == VALUE_MAP && i < copy->count; i++) {
         struct member *member = &copy->members[i];
         struct concealer inner = is_schema ? of_keys : enter(*concealer, member);

@@ -33,8 +33,8 @@ static bool is_one_of(const struct value *key, const char *const *names, size_t 
 
 bool sensitive_key_holds_names(const struct value *key)
 {
-    static const char *const keys[] = {"vars",      "headers", "query", "json",    "form",
-                                       "multipart", "env",     "vary",  "failing", "edit"};
+    static const char *const keys[] = {"vars", "headers", "query",   "json", "form", "multipart",
+                                       "env",  "vary",    "failing", "edit", "cases"};
 
     return is_one_of(key, keys, COUNT_OF(keys));
 }
@@ -56,6 +56,16 @@ bool sensitive_member_is_hidden(const struct member *member, bool is_parent_hidd
         return name_is_sensitive(value_bytes(member->key));
     return !name_is_descriptive(value_bytes(member->key)) &&
            !is_one_of(member->key, matchers, COUNT_OF(matchers));
+}
+
+bool sensitive_follows_option(const struct value *list, size_t index)
+{
+    const char *option = index > 0 ? value_text(list->items[index - 1]) : NULL;
+    const char *word = value_text(list->items[index]);
+
+    if (!option || !word || *word == '-' || strncmp(option, "--", 2) != 0 || strchr(option, '='))
+        return false;
+    return name_is_sensitive(bytes_of(option));
 }
 
 static struct template_parts parts_of(struct arena *arena, const struct value *value)
@@ -159,6 +169,11 @@ static void learn_scalar(struct learner *learner, const struct value *scalar, st
 
 static void learn_headers(struct learner *learner, const struct value *headers, struct context context)
 {
+    /* A case may give them all at once. */
+    if (value_is_scalar(headers)) {
+        context.header = "";
+        walk(learner, headers, context);
+    }
     FOR_MEMBERS (header, headers) {
         struct template_parts parts = parts_of(learner->arena, header->value);
 
@@ -198,8 +213,12 @@ static void walk(struct learner *learner, const struct value *node, struct conte
 {
     if (value_is(node, VALUE_STRING))
         learn_scalar(learner, node, context);
-    FOR_ITEMS (item, node)
-        walk(learner, item, context);
+    for (size_t i = 0; value_item(node, i); i++) {
+        struct context inner = context;
+
+        inner.is_hidden |= sensitive_follows_option(node, i);
+        walk(learner, node->items[i], inner);
+    }
     FOR_MEMBERS (member, node)
         learn_member(learner, member, context);
 }
@@ -216,6 +235,16 @@ static void define(struct learner *learner, const struct value *variables)
     }
     if (variables)
         value_append(learner->arena, learner->values, variables);
+}
+
+static void define_cases(struct learner *learner, const struct value *check)
+{
+    FOR_ITEMS (the_case, value_get(check, "cases")) {
+        struct value *variables = value_map(learner->arena);
+
+        value_set(learner->arena, variables, "case", the_case);
+        define(learner, variables);
+    }
 }
 
 void sensitive_learn(struct secrets *secrets, struct arena *arena, const struct contract *contract)
@@ -235,6 +264,8 @@ void sensitive_learn(struct secrets *secrets, struct arena *arena, const struct 
         define(&learner, value_get(identity->value, "vars"));
     FOR_MEMBERS (state, states)
         define(&learner, value_get(state->value, "vars"));
+    FOR_ITEMS (check, value_get(contract->written, "checks"))
+        define_cases(&learner, check);
     walk(&learner, contract->written, (struct context){0});
     /* A state or an error code is no secret, even if a response has it under a sensitive name. */
     FOR_ITEMS (word, learner.rule_words)

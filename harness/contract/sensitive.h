@@ -10,6 +10,8 @@ bool sensitive_key_holds_names(const struct value *key);
 
 /* Whether the member of such data is hidden, given whether what holds it is. */
 bool sensitive_member_is_hidden(const struct member *member, bool is_parent_hidden);
+/* Whether the item is the value of an option such as --password, as in a command. */
+bool sensitive_follows_option(const struct value *list, size_t index);
 
 /* Whether a template in it names a sensitive variable. */
 bool sensitive_is_mentioned(struct arena *arena, const struct value *written);

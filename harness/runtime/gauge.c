@@ -3,6 +3,7 @@
 #include "kontrak/client/cleanup.h"
 #include "kontrak/data/json.h"
 #include "kontrak/model/matcher.h"
+#include "kontrak/model/response.h"
 #include "kontrak/runtime/counter.h"
 #include "kontrak/runtime/downstream.h"
 #include "kontrak/runtime/hooks.h"
@@ -242,6 +243,13 @@ int gauge_judge(const struct gauge *gauge, const struct goal *goal)
         if (!expected)
             expected = arena_printf(arena, "%.15g", goal->least);
         finding_compare(finding, expected, json_describe(arena, gauge->value));
+
+        /* Redaction goes by the name in the message. */
+        const struct value *location = value_get(gauge->probe->request, "value");
+
+        if (location)
+            return finding_fail(finding, "the probe's reading of %s was not as expected",
+                                location_describe(arena, location));
         return finding_fail(finding, "the probe's reading was not as expected");
     }
     if (gauge->count < goal->least || gauge->count > goal->most)

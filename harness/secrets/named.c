@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 200, LONGEST_PART_HEAD = 300, LONGEST_SCHEME = 20 };
+enum { LONGEST_NAME = 200, LONGEST_PART_HEAD = 300, LONGEST_SCHEME = 20, LONGEST_TAG = 8192 };
 
 struct scan {
     const char *start, *end;
@@ -23,6 +23,11 @@ static struct bytes between(const char *start, const char *end)
 static bool is_in(char c, const char *set)
 {
     return c && strchr(set, c);
+}
+
+static bool is_word(struct bytes text, const char *word)
+{
+    return text.length == strlen(word) && strncasecmp(text.data, word, text.length) == 0;
 }
 
 static bool is_at(const struct scan *scan, const char *at, const char *set)
@@ -146,9 +151,7 @@ static struct bytes without_scheme(struct bytes value, bool takes_any)
     if (!space || space - value.data > LONGEST_SCHEME)
         return value;
     struct bytes scheme = between(value.data, space);
-    bool is_usual =
-        (scheme.length == strlen("bearer") && strncasecmp(scheme.data, "bearer", scheme.length) == 0) ||
-        (scheme.length == strlen("basic") && strncasecmp(scheme.data, "basic", scheme.length) == 0);
+    bool is_usual = is_word(scheme, "bearer") || is_word(scheme, "basic");
 
     if (is_usual || (takes_any && !memchr(scheme.data, '=', scheme.length)))
         return between(space + 1, value.data + value.length);
@@ -263,6 +266,33 @@ static void read_element(const struct scan *scan, const char *bracket)
         report(scan, (struct named_value){name, between(at, end), '\0', false});
 }
 
+/* <input name="name" value="value"> and <meta name="name" content="value">, in any order. */
+static void read_tag(const struct scan *whole, const char *bracket)
+{
+    const struct scan tag = {.start = bracket,
+                             .end = whole->end - bracket > LONGEST_TAG ? bracket + LONGEST_TAG : whole->end};
+    const char *at = skip_to(&tag, bracket + 1, "<> \t\r\n");
+    struct bytes name = {0}, value = {0};
+
+    if (!is_word(between(bracket + 1, at), "input") && !is_word(between(bracket + 1, at), "meta"))
+        return;
+    while (is_at(&tag, at = skip_to(&tag, at, "=<>"), "=")) {
+        struct bytes attribute = name_before(&tag, at++, "-"), text;
+
+        if (is_at(&tag, at, "\"'"))
+            text = between(at + 1, skip_to(&tag, at + 1, *at == '"' ? "\"" : "'"));
+        else
+            text = between(at, skip_to(&tag, at, "<> \t\r\n"));
+        at = text.data + text.length;
+        if (is_word(attribute, "name"))
+            name = text;
+        if (is_word(attribute, "value") || is_word(attribute, "content"))
+            value = text;
+    }
+    if (value.length > 0 && name_is_sensitive(name))
+        report(whole, (struct named_value){name, value, '\0', false});
+}
+
 /* --name value */
 static void read_option(const struct scan *scan, const char *dashes)
 {
@@ -291,6 +321,8 @@ void named_values_find(struct bytes text, named_visitor *visit, void *context)
             at = read_field(&scan, at);
         else if (*at == '>')
             read_element(&scan, at);
+        else if (*at == '<')
+            read_tag(&scan, at);
         else if (*at == '-')
             read_option(&scan, at);
         if (at < scan.end)

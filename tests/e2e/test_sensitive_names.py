@@ -124,6 +124,58 @@ def test_a_source_makes_a_secret(bench, case):
     assert server.targets() == [f"/{SECRET}"] and SECRET not in shown
 
 
+@each({
+    "under a sensitive name": (f"{{password: {SECRET}}}", '{path: "/${case.password}"}'),
+    "that is sent under one": (f"{{input: {SECRET}}}", '{path: /, json: {password: "${case.input}"}}'),
+    "from the environment, in a header": ('{gate: "${env.ANY}"}', '{path: /, headers: {X-Gate: "${case.gate}"}}'),
+    "that gives all headers": ('{all: {X-Gate: "${env.ANY}"}}', '{path: /, headers: "${case.all}"}'),
+})
+def test_a_value_of_a_case(bench, case):
+    values, request = case
+    server = bench.serve()
+    checks = f"checks: [{{id: own, cases: [{values}], steps: [{{send: {request}, expect: {{status: 201}}}}]}}]"
+    _, shown = outputs(bench, bench.contract(server.url, checks), "--only", "own", env={"ANY": SECRET})
+    (sent,) = server.requests
+    assert SECRET in f"{sent.target}{sent.headers}{sent.body}" and SECRET not in shown
+
+
+def login_with(body):
+    return f"auth: {{login: {{steps: [{{path: /login, {body}}}]}}}}"
+
+
+@each({
+    "a login's list": login_with(f"json: {{params: [db, ann, {SECRET}]}}"),
+    "the environment in that list": login_with('json: {params: [db, ann, "${env.ANY}"]}'),
+    "a login's key": login_with(f"json: {{user: ann, login_key: {SECRET}}}"),
+    "a login's JSON as text": login_with(f"""body: '{{"user": "ann", "pw": "{SECRET}"}}'"""),
+    "a login's form as text": login_with(f"body: user=ann&pw={SECRET}"),
+    "the environment in a login's XML": login_with('body: "<in><u>ann</u><p>${env.ANY}</p></in>"'),
+    "an access key": 'auth: {aws_sigv4: {access_key: "${env.ANY}", secret_key: sk-73d1f0aa, region: r, service: s}}',
+    "a command's option": f"hooks: {{drain: {{command: [./drain, --password, {SECRET}, --token, x7Qp2]}}}}",
+})
+def test_a_credential_of_the_contract(bench, top):
+    run, shown = scenario(bench, bench.serve(), "- {send: {path: /}, expect: {status: 201}}", top, {"ANY": SECRET})
+    run.exits(1)
+    assert SECRET not in shown and "x7Qp2" not in shown
+
+
+@each({
+    "a field": f'<input type="hidden" name="authenticity_token" value="{SECRET}">',
+    "its value first": f"<INPUT value='{SECRET}' data-x=\"a>b\" name=_csrf />",
+    "a meta tag": f'<meta name="csrf-token" content="{SECRET}">',
+})
+def test_a_token_in_a_page(bench, tag):
+    page = Answer(200, f'<form><input name="zone" value="north-4217">{tag}</form>'.encode(), [("Content-Type", "text/html")])
+    run, shown = scenario(bench, bench.serve(page), "- {send: {path: /}, expect: {status: 201}}")
+    assert SECRET not in shown and "north-4217" in run.stderr
+
+
+def test_a_probes_reading_stands_under_its_name(bench):
+    steps = "- {probe: {path: /, value: $.pin}, expect: {value: other}}"
+    run, shown = scenario(bench, bench.serve(reply({"pin": "x7Qp2"})), steps, "limits: {settle: 50ms}")
+    assert "x7Qp2" not in shown and run.check("own.check")["actual"] == '"[redacted]"'
+
+
 def test_a_weak_value_is_hidden_only_where_it_is_secret(bench):
     server = bench.serve(reply({"password": "x7!Qp2", "session": "open", "status": "open"}))
     steps = '- {send: {path: /north, headers: {X-Zone: "${env.ZONE}"}}, expect: {json: {$.password: other}}}'
