@@ -25,6 +25,38 @@ const struct value *constants_of_case(const struct case_source *source, const st
     return constants;
 }
 
+/* Whether a template names the whole case, that key of it, or a part of that. */
+static bool uses_key(const struct value *tree, const char *name)
+{
+    FOR_ITEMS (item, tree)
+        if (uses_key(item, name))
+            return true;
+    FOR_MEMBERS (member, tree)
+        if (uses_key(member->key, name) || uses_key(member->value, name))
+            return true;
+    if (!tree || !tree->is_template)
+        return false;
+    for (const char *at = tree->text; (at = strstr(at, name)); at++)
+        if (at[strlen(name)] == '}' || at[strlen(name)] == '.')
+            return true;
+    return strstr(tree->text, "${case}") != NULL;
+}
+
+void constants_refuse_unused(struct case_source *source, const struct value *the_case)
+{
+    FOR_MEMBERS (member, the_case) {
+        const char *name = arena_printf(source->compiler->arena, "${case.%s", member->key->text);
+
+        if (value_is_text(member->key, "title")) {
+            if (!value_is_scalar(member->value))
+                case_refuse(source, member->value->place, "a case's title must be text");
+        } else if (!uses_key(value_get(source->check, "steps"), name) &&
+                   !uses_key(value_get(source->check, "finally"), name)) {
+            case_refuse(source, member->key->place, "no step uses %s}", name);
+        }
+    }
+}
+
 static const struct value *constant_for(struct arena *arena, const struct value *string,
                                         const struct value *constants)
 {

@@ -10,6 +10,8 @@ const struct value *cases_of_check(struct arena *arena, const struct compiler *c
 
 /* constants.c: `case`, and for a built-in check what it is about. */
 const struct value *constants_of_case(const struct case_source *source, const struct value *the_case);
+/* Refuses a key of the case that no step uses. */
+void constants_refuse_unused(struct case_source *source, const struct value *the_case);
 /* Puts each constant in place of a template that is all of its scalar. */
 const struct value *constants_fill(struct arena *arena, const struct value *tree,
                                    const struct value *constants);

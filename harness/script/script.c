@@ -3,6 +3,8 @@
 
 #include "kontrak/base/kept.h"
 
+#include <string.h>
+
 /* What a step costs, however little it says. */
 enum { BYTES_OF_A_STEP = 512 };
 
@@ -73,6 +75,28 @@ static bool asserts_something(const struct steps *steps)
     return false;
 }
 
+/* A misspelt or forgotten `intent` would make a new one, which has no effects and makes no calls. */
+static void refuse_lone_steps(struct case_source *source)
+{
+    const struct script_case *built = source->built;
+
+    for (size_t i = 0; i < built->intent_count; i++) {
+        const struct intent_plan *intent = built->intents[i];
+        size_t steps = 0;
+
+        if (!intent->needs_company)
+            continue;
+        for (size_t j = 0; j < built->intent_count; j++)
+            if (strcmp(built->intents[j]->name, intent->name) == 0)
+                steps += built->intents[j]->step_count;
+        if (steps == 1)
+            case_refuse(
+                source, intent->needs_company->place,
+                "no other step acts on the intent \"%s\"; give this step the \"intent\" that it is about",
+                intent->name);
+    }
+}
+
 static void add_traits(struct traits *traits, const struct steps *steps)
 {
     for (size_t i = 0; i < steps->count; i++)
@@ -124,6 +148,10 @@ static int compile_case(struct script *script, struct compiler *compiler, const 
     if (!script->is_built_in && !script->has_history && !asserts_something(&built->steps))
         case_refuse(&source, check->place,
                     "the check \"%s\" has nothing to expect; give a step an \"expect\"", script->id);
+    if (!script->is_built_in) {
+        refuse_lone_steps(&source);
+        constants_refuse_unused(&source, cases->items[index]);
+    }
     if (source.has_failed)
         return -1;
     sum_traits(built, compiler->contract);

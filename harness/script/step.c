@@ -71,8 +71,10 @@ static struct step *parse(struct step_source *source, const char *default_intent
     source->kind->parse(step, source);
     refuse_leftovers(source);
     step->intent = source->intent;
-    if (source->intent)
+    if (source->intent) {
         source->intent->used_at = ++the_case->steps_so_far;
+        source->intent->step_count += step->has_members ? 0 : 1;
+    }
     return the_case->has_failed ? NULL : step;
 }
 

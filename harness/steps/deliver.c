@@ -72,8 +72,15 @@ static bool is_forged(enum forgery forgery)
 
 static void check_vars(const struct deliver_step *deliver, struct step_source *source)
 {
-    const struct value *receiver = value_get(source->contract->root, "receiver");
+    const struct value *whole = value_get(source->contract->root, "receiver");
 
+    if (!whole || !deliver->vars)
+        return;
+
+    /* The set-up has run before the step's variables are set. */
+    struct value *receiver = value_clone(source->arena, whole);
+
+    value_remove(receiver, "setup");
     FOR_MEMBERS (variable, deliver->vars) {
         const char *name = variable->key->text;
         bool is_own = value_is_text(variable->key, "resource_id") || value_is_text(variable->key, "event_id");

@@ -139,6 +139,8 @@ static void parse(struct step *step, struct step_source *source)
     if (!is_known || (probe->probes.count == 0 && !source->is_built_in))
         step_refuse_name(source, source->argument, "a probe of the contract", probe_names(source));
 
+    if (probe->probes.count > 0 && probe->probes.items->kind == PROBE_EFFECTS)
+        source->intent->needs_company = source->argument;
     probe->value = value_get(step_take(source, "expect"), "value");
     if (!probe->value)
         step_refuse(source, "probe", "needs an expect, such as {value: 1}");

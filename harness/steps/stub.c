@@ -25,6 +25,7 @@ static void parse(struct step *step, struct step_source *source)
     struct error err = {0};
 
     stub->route = step_find_route(source, source->argument);
+    source->intent->needs_company = source->argument;
     if (!responses)
         step_refuse(source, "stub", "needs respond, such as [503, ok]");
     else if (mock_responses_parse(&stub->responses, source->arena, responses, MOCK_ANY, &err) < 0)

@@ -209,5 +209,19 @@ def test_a_dry_run_counts_deliveries(bench):
     assert "about 121 " in shown.exits(0).stdout
 
 
+@each({
+    "a variable of the set-up": ("{deliver: done, vars: {desk: 2}}", "does not use ${desk}"),
+    "a stub for no request": ("{stub: psp.charge, respond: [503], intent: frist}, {deliver: done, intent: first}", '"frist"'),
+})
+def test_what_would_have_no_effect_is_refused(bench, case):
+    steps, cause = case
+    contract = bench.contract("http://127.0.0.1:8080", """
+        vars: {desk: 1}
+        dependencies: {psp: {listen: "127.0.0.1:9090", routes: {charge: {path: /charges}}}}
+        receiver: {path: /, signature: {scheme: github, secret: any}, event: {json: {a: 1}}, setup: [{path: "/${desk}"}]}
+        """, f"checks: [{{id: mine, steps: [{steps}]}}]")
+    bench.kontrak("validate", contract).refuses(cause)
+
+
 def test_experimental_gets_the_edit(bench):
     bench.kontrak("validate", bench.write("old.yaml", "kontrak: 1\nexperimental: true\n")).refuses("old.yaml:2:1", "delete this line")

@@ -102,6 +102,10 @@ static const struct {
     {"{probe: order.effects}", "needs an expect"},
     {"{probe: receiver.effects, expect: {value: 1}}", "is not a probe of the contract"},
     {"{probe: order.applied, expect: {value: 1}}", "is not a probe of the contract"},
+    {"{call: order, intent: a}, {probe: order.effects, expect: {value: 0}}",
+     "no other step acts on the intent \"main\""},
+    {"{race: [{call: order, intent: a, repeat: 2}]}, {probe: order.effects, expect: {value: 0}}",
+     "no other step acts on the intent \"main\""},
     {"{call: order}, {hook: drain}", "\"drain\" is not one of the contract's hooks"},
     {"{call: order}, {wait: retry-after}", "needs an earlier step that expects 429"},
     {"{call: order}, {wait: 5x}", "must be a duration"},
@@ -136,6 +140,12 @@ TEST(each_case_is_typed_on_its_own)
     assert_contains(err.cause, "repeat must be a whole number");
     assert_null(compile_check("cases: [{count: 2}], steps: [{call: order, repeat: '${case.cont}'}]"));
     assert_contains(err.cause, "did you mean \"case.count\"?");
+    assert_null(compile_check("cases: [{n: 2}, {n: 2, nn: 3}], steps: [{call: order, repeat: '${case.n}'}]"));
+    assert_contains(err.cause, "no step uses ${case.nn}");
+    assert_null(compile_check("cases: [{title: [a]}], steps: [{call: order}]"));
+    assert_contains(err.cause, "title must be text");
+    assert_non_null(compile_check("cases: [{a: {b: 1}}], steps: [{call: order, key: 'k${case.a.b}'}]"));
+    assert_non_null(compile_check("cases: [{a: 1}], steps: [{call: order, edit: {$.a: '${case}'}}]"));
 }
 
 TEST(an_intent_has_a_plan_for_each_operation)
