@@ -65,6 +65,8 @@ static const struct {
     {"operations._.request_schema operations._.response_schema", "schema.*"},
     {"errors.malformed", "errors.*"},
     {"errors.conflict", "lifecycle.* rollback.* errors.*"},
+    {"operations._.failed operations._.invariants*", "dependency.*"},
+    {"dependencies._.timeout dependencies._.max_attempts dependencies._.routes._.undoes", "dependency.*"},
     {"max_token_lifetime", "auth.short-lived"},
     {"rate_limit.per", "rate.*"},
     {"receiver receiver.*", "receiver.*"},
@@ -89,6 +91,9 @@ enum freedom key_freedom(const struct layer_key *key)
     /* A state's name in the partner's store is a fact, but a matcher there could fit any state. */
     if (strcmp(key->pattern, "receiver.states._.stored") == 0 && value_is_scalar(key->found))
         return FREEDOM_ADD;
+    /* Such a capture takes the place of the operation's own `id` or `version`. */
+    if (strcmp(key->pattern, "operations._.capture._") == 0 && matches_any("id version key", key->name->text))
+        return FREEDOM_NONE;
     for (size_t i = 0; i < COUNT_OF(freedoms); i++)
         if (matches_any(freedoms[i].keys, key->pattern))
             return freedoms[i].freedom;
@@ -100,15 +105,24 @@ bool check_group_is_known(const char *id)
     return matches_any(known_groups, id);
 }
 
+bool policy_requires_any(const struct policy *policy, const char *globs)
+{
+    FOR_ITEMS (id, policy->required)
+        if (matches_any(globs, id->text))
+            return true;
+    return false;
+}
+
 bool key_bears_on_policy(const struct layer_key *key, const struct policy *policy)
 {
-    for (size_t i = 0; i < COUNT_OF(bearings) && !policy->rests_on_all; i++) {
-        if (!matches_any(bearings[i].keys, key->pattern))
-            continue;
-        FOR_ITEMS (id, policy->required)
-            if (matches_any(bearings[i].checks, id->text))
-                return true;
-        return false;
-    }
+    if (policy->rests_on_all)
+        return true;
+    /* Where the policy has no dependency, one is only a probe of the partner's, and these say what it counts.
+     */
+    if (matches_any("dependencies._.key dependencies._.at_least_once", key->pattern))
+        return value_get(policy->layer, "dependencies") != NULL;
+    for (size_t i = 0; i < COUNT_OF(bearings); i++)
+        if (matches_any(bearings[i].keys, key->pattern))
+            return policy_requires_any(policy, bearings[i].checks);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "kontrak/base/clock.h"
 #include "kontrak/data/json.h"
+#include "kontrak/data/template.h"
 #include "kontrak/model/exchange.h"
 #include "kontrak/secrets/names.h"
 
@@ -12,16 +13,18 @@ enum { MAX_SHOWN_BYTES = 120 };
 
 struct comparison {
     const struct review *review;
-    const struct value *name; /* of the member at hand */
-    bool is_sent;             /* it is in a request, where it may be a credential */
+    const struct value *name;    /* of the member at hand */
+    bool is_sent;                /* it is in a request, where it may be a credential */
+    const struct value *check;   /* set for its `cases` */
+    bool is_secret, is_expected; /* how the steps use the case's value that it is in */
 };
 
 /* A result hides a credential, or shows the variable that it came from. */
 static bool is_credential(struct comparison comparison, const struct value *wanted, const struct value *found)
 {
     if (value_is(found, VALUE_STRING) && strstr(found->text, "[redacted]") &&
-        name_is_sensitive(value_bytes(comparison.name)))
-        return true;
+        (comparison.is_secret || name_is_sensitive(value_bytes(comparison.name))))
+        return !comparison.is_expected;
     if (!comparison.is_sent || value_is_text(comparison.name, "path") || !value_is(found, VALUE_STRING))
         return false;
     if (!strstr(found->text, "[redacted]") && !strstr(found->text, "${env."))
@@ -40,12 +43,44 @@ static bool is_same_scalar(const struct value *wanted, const struct value *found
 
 static bool is_same(struct comparison comparison, const struct value *wanted, const struct value *found);
 
+static bool is_expect(struct bytes name)
+{
+    return bytes_equal(name, bytes_of("expect"));
+}
+
+static bool is_used_under(const struct value *tree, const char *variable, bool (*fits)(struct bytes name))
+{
+    FOR_ITEMS (item, tree)
+        if (is_used_under(item, variable, fits))
+            return true;
+    FOR_MEMBERS (member, tree)
+        if (fits(value_bytes(member->key)) ? template_mentions(member->value, variable)
+                                           : is_used_under(member->value, variable, fits))
+            return true;
+    return false;
+}
+
+static struct comparison enter(struct comparison outer, const struct value *wanted, const struct value *name)
+{
+    struct comparison inner = outer;
+
+    inner.name = name;
+    inner.is_sent |= value_is_text(name, "send");
+    inner.check = value_is_text(name, "cases") && value_get(wanted, "steps") ? wanted : NULL;
+    if (outer.check) {
+        const char *variable = arena_printf(outer.review->arena, "case.%s", name->text);
+
+        inner.is_secret = is_used_under(outer.check, variable, name_is_sensitive);
+        inner.is_expected = is_used_under(outer.check, variable, is_expect);
+    }
+    return inner;
+}
+
 static bool has_same_members(struct comparison comparison, const struct value *wanted,
                              const struct value *found)
 {
     FOR_MEMBERS (member, wanted) {
-        struct comparison inner = {comparison.review, member->key,
-                                   comparison.is_sent || value_is_text(member->key, "send")};
+        struct comparison inner = enter(comparison, wanted, member->key);
 
         if (!is_same(inner, member->value, value_get_bytes(found, value_bytes(member->key))))
             return false;
@@ -100,7 +135,8 @@ static bool meets(const struct review *review, const struct layer_key *key, cons
             return false;
         return found == value_seconds(wanted) || (freedom == FREEDOM_RAISE && found > value_seconds(wanted));
     }
-    return is_same((struct comparison){review, key->name, freedom == FREEDOM_ADD}, wanted, key->found);
+    return is_same((struct comparison){review, key->name, .is_sent = freedom == FREEDOM_ADD}, wanted,
+                   key->found);
 }
 
 static const char *shown(struct arena *arena, const struct value *value)
@@ -186,12 +222,35 @@ static bool is_inherited(const struct review *review, const struct layer_key *ke
     return value_get(said, arena_printf(review->arena, "%s %s", keys + strlen("operations._."), text));
 }
 
+static bool has_header(const struct value *headers, const char *name)
+{
+    FOR_MEMBERS (header, headers)
+        if (strcasecmp(header->key->text, name) == 0)
+            return true;
+    return false;
+}
+
+/* A request that sets a header of `auth` brings its own credentials, so it is not tried with bad ones. */
+static void review_auth_headers(const struct review *review, const struct layer_key *request)
+{
+    if (!policy_requires_any(review->policy,
+                             "auth.required auth.scope auth.isolation idempotency.replay-auth"))
+        return;
+    FOR_MEMBERS (header, value_at(review->contract, "auth.header"))
+        if (has_header(value_get(request->set, "headers"), header->key->text) &&
+            !has_header(value_at(review->policy->layer, "auth.header"), header->key->text))
+            review_refuse(review, "auth.header has %s, which the policy's %s sets itself", header->key->text,
+                          request->where);
+}
+
 void review_keys(const struct review *review)
 {
     struct value *said = value_map(review->arena);
 
     for (const struct layer_key *key = review->keys.items; key < review->keys.items + review->keys.count;
          key++) {
+        if (matches_any("operations._.*request operations._.read operations._.update", key->pattern))
+            review_auth_headers(review, key);
         if (strcmp(key->pattern, "checks") == 0) {
             review_list(review, key, "id");
         } else if (strcmp(key->pattern, "waivers") == 0) {

@@ -17,6 +17,7 @@ bool key_bears_on_policy(const struct layer_key *key, const struct policy *polic
 /* Whether key_bears_on_policy() knows which keys such a built-in check rests on. */
 bool check_group_is_known(const char *id);
 /* `globs` has spaces between them. */
+bool policy_requires_any(const struct policy *policy, const char *globs);
 bool matches_any(const char *globs, const char *text);
 
 struct review {

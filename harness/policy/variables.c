@@ -2,6 +2,8 @@
  * partner may set the variables of what is sent, but not those of what is expected. */
 #include "parts.h"
 
+#include "kontrak/data/template.h"
+
 #include <string.h>
 
 struct search {
@@ -20,6 +22,14 @@ static void add_rule_names(const struct review *review, struct value *names, con
         if (!value_is_text(member->key, "send"))
             add_rule_names(review, names, member->value);
     }
+}
+
+static bool steps_mention(const struct value *layer, const char *name)
+{
+    FOR_MEMBERS (operation, value_get(layer, "operations"))
+        if (template_mentions(value_get(operation->value, "invariants"), name))
+            return true;
+    return template_mentions(value_get(layer, "checks"), name);
 }
 
 /* A name that the policy gives no value is one that it leaves to the partner. */
@@ -44,6 +54,11 @@ static const struct value *fixed_names(const struct review *review)
     }
     /* It is what ties a probe to a request. */
     value_set(review->arena, fixed, "ref", &value_true);
+    /* In a step, a variable wins over the intent's. */
+    if (steps_mention(review->policy->layer, "id"))
+        value_set(review->arena, fixed, "id", &value_true);
+    if (steps_mention(review->policy->layer, "key"))
+        value_set(review->arena, fixed, "key", &value_true);
     return fixed;
 }
 

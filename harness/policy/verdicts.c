@@ -15,6 +15,7 @@ static const struct exemption {
 } exemptions[] = {
     {"idempotency.retention", "operations._.idempotency.ttl", NULL},
     {"idempotency.canonical idempotency.query-scope errors.malformed", "operations._.request", NULL},
+    {"idempotency.replay-auth", "operations._.request", NULL},
     {"idempotency.faithful", "operations._.idempotency.replay", NULL},
     {"idempotency.*", "operations._.idempotency.key", "none"},
     {"auth.required auth.scope auth.isolation", "operations._.request operations._.read", NULL},
@@ -26,7 +27,11 @@ static const struct exemption {
     {"sender.retries sender.stops sender.stable-id sender.backoff", "sender.retry.max_attempts", "1"},
     {"sender.fresh-timestamp", "sender.signature.scheme sender.signature.signed", NULL},
     {"dependency.lost-response", "dependencies._.at_least_once", "true"},
+    {"dependency.lost-response", "operations._.effects", NULL},
+    {"dependency.*", "operations._.idempotency", "false"},
+    {"sender.bounded", "sender.retry.within", NULL},
     {"client.key", "client.key", "false"},
+    {"client.key", "idempotency.key", "none"},
     {"client.key", "client.call.method", "GET"},
 };
 

@@ -30,7 +30,7 @@ const struct step_kind *kind_of_step(struct case_source *source, const struct va
                                      const char *where);
 
 /* step.c: NULL on an error. */
-struct step *step_compile(struct case_source *source, const struct value *written, const char *where);
+struct step *step_compile(struct case_source *the_case, const struct value *written, const char *where);
 
 /* history.c: false if the case has no call and no delivery to judge. */
 bool history_compile(struct case_source *source);

@@ -4,7 +4,7 @@ import json
 import re
 from datetime import datetime, timedelta, timezone
 
-from support import KONTRAK, ROOT, Answer, each
+from support import KONTRAK, ROOT, Answer, each, reply
 from test_certificates import make_key
 
 # What a platform hands out: no address, no credentials and no probe.
@@ -146,11 +146,13 @@ tls: {insecure: false}
 logs: {file: app.log, signals: {replay: replayed}}
 client: {command: [./pay], retry: {max_attempts: 3}}
 """
+PSP = "{listen: '127.0.0.1:PORT', key: {header: Key}, timeout: 3s, routes: {charge: {path: /charges}}}"
 ENV = {"TENANT": "acme", "HOOK_SECRET": "whsec-3f9a61c2", "STATUS": "400"}
 
 
 def certify_own(bench, trick="{}", *flags, suite=OWN, ran=None, word="hello"):
     url = bench.serve(Answer(200, json.dumps({"word": word}).encode())).url
+    trick = trick.replace("PORT", str(bench.reserve_port()))
     bench.write("suite.yaml", suite)
     bench.kontrak("run", bench.contract(url), bench.write("ran.yaml", ran or suite), bench.write("trick.yaml", trick),
                   "--only", "suite.*", *flags, "--report", "saved.json", env=ENV).exits(0)
@@ -210,6 +212,8 @@ def test_a_partner_may_add(bench, trick):
                                 "secrets: [/easy-4f1a9b]", "operations.pay.request is"),
     "an identity's variable": ("identities: {me: {bearer: tok-9c1e44, vars: {greeting: hi}}}", "identities.me.vars.greeting changes"),
     "a capture": ("operations: {pay: {setup: [{path: /x, capture: {ref: $.id}}]}}", "setup[0].capture.ref changes ${ref}"),
+    "a capture for the id": ("operations: {pay: {capture: {id: $.other}}}", "operations.pay.capture.id is $.other"),
+    "a dependency's key": (f"dependencies: {{psp: {PSP}}}", "dependencies.psp.key is"),
 })
 def test_a_softened_rule_is_refused(bench, case):
     trick, cause = case
@@ -240,6 +244,70 @@ def test_a_variable_cannot_change_a_setting(bench, case):
     certify_own(bench, "secrets: ['400']", "--var", "status=400", suite=suite)
     causes = refusal(bench, env=ENV)
     assert "idempotency.mismatch is" in causes and cause in causes
+
+
+@each({"id": "id", "key": "key"})
+def test_a_variable_cannot_stand_in_for_the_intents(bench, name):
+    suite = OWN.replace("    steps:\n", "    steps:\n      - call: pay\n").replace("/open/", f"/${{{name}}}/")
+    certify_own(bench, f"vars: {{{name}: sound}}", suite=suite)
+    assert f"vars.{name} changes" in refusal(bench)
+
+
+@each({
+    "sent as a password": ("input: wrong-pw-71c3", "{password: '${case.input}'}", "200", 0),
+    "named as one": ("password: wrong-pw-71c3", "{a: '${case.password}'}", "200", 0),
+    "expected": ("auth_result: 200", "{}", "'${case.auth_result}'", 1),
+})
+def test_a_hidden_value_of_a_case_may_be_sent_but_not_expected(bench, case):
+    values, body, status, refused = case
+    step = f"{{send: {{path: /, json: {body}}}, expect: {{status: {status}}}}}"
+    certify_own(bench, suite=f"require: [suite.a]\nchecks: [{{id: suite.a, cases: [{{{values}}}], steps: [{step}]}}]")
+    verify(bench, "--policy", "suite.yaml").exits(refused)
+
+
+PAY = """
+limits: {settle: 100ms, quiet: 10ms}
+operations: {pay: {request: {path: /pay, json: {reference: "${ref}"}, headers: {X-Version: "2"}}, read: {path: "/pay/${id}"}}}
+"""
+
+
+def certify_pay(bench, suite, partner, *only):
+    """Against an API whose writes are open to all."""
+    def script(request):
+        is_let_in = request.method == "POST" or request.headers["X-Key"] == "tok-9c1e44"
+        return reply({"id": "pay_1"}) if is_let_in else reply({}, 401)
+
+    port = str(bench.reserve_port())
+    files = bench.write("suite.yaml", suite.replace("PORT", port)), bench.contract(bench.serve(script).url, partner.replace("PORT", port))
+    bench.kontrak("run", *files, *(word for check in only for word in ("--only", check)), "--report", "saved.json").exits(0)
+    sign(bench)
+
+
+def test_credentials_cannot_make_a_request_public(bench):
+    suite = PAY + "require: [auth.required]\ntrust_responses: true"
+    certify_pay(bench, suite, "auth: {header: {X-Key: tok-9c1e44, x-version: any-3b7f}}", "auth.required")
+    assert "auth.header has x-version, which the policy's operations.pay.request sets itself" in refusal(bench)
+
+
+@each({"its own": ("", 0), "the policy's": ("dependencies: {psp: {listen: '127.0.0.1:PORT', routes: {charge: {path: /charges}}}}", 1)})
+def test_a_partner_may_describe_a_dependency_that_is(bench, case):
+    declared, status = case
+    partner = f"dependencies: {{psp: {PSP}}}\noperations: {{pay: {{failed: [declined]}}}}"
+    certify_pay(bench, f"{PAY}require: [errors.no-internals]\n{declared}", partner, "errors.no-internals")
+    assert verify(bench, "--policy", "suite.yaml").exits(status).stderr.count("refused") == status
+
+
+@each({
+    "a public request": ("idempotency.replay-auth", "operations: {pay: {request: {path: /pay, as: nobody}}}"),
+    "no keys": ("dependency.overlap", f"dependencies: {{psp: {PSP}}}\n"
+                "operations: {pay: {request: {path: /pay}, idempotency: false, effects: {dependency: psp.charge}}}"),
+})
+def test_a_policy_may_make_a_check_not_apply(bench, case):
+    check, keys = case
+    suite = f"{keys}\nrequire: [suite.a]\nchecks: [{{id: suite.a, steps: [{{send: {{path: /}}, expect: {{status: 200}}}}]}}]"
+    certify_pay(bench, suite, "auth: {header: {X-Key: tok-9c1e44}}", "suite.a", check)
+    edit_result(bench, lambda result: result["contract"].update(require=[check]))
+    verify(bench, "--policy", "suite.yaml", "--policy", bench.write("more.yaml", f"require: [{check}]")).exits(0)
 
 
 def test_a_check_of_the_policy_cannot_be_rewritten(bench):

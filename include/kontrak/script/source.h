@@ -77,4 +77,4 @@ bool step_find_operation(struct subject *out, const char **rest, const struct st
 size_t step_find_state(struct step_source *source, const struct value *state);
 
 /* A step within this one, which must be of a kind that can race. NULL on an error. */
-struct step *step_compile_member(struct step_source *source, const struct value *written, size_t index);
+struct step *step_compile_member(struct step_source *race, const struct value *written, size_t index);
