@@ -77,8 +77,11 @@ static bool selects(const struct value *selector, const char *id, const char *su
 {
     const char *at = strchr(selector->text, '@');
 
+    /* An id of the user's own may hold an @ too. */
+    if (fnmatch(selector->text, id, 0) == 0)
+        return true;
     if (!at)
-        return fnmatch(selector->text, id, 0) == 0;
+        return false;
     char *glob = must_have(strndup(selector->text, (size_t)(at - selector->text)));
     bool is_match = fnmatch(glob, id, 0) == 0 && fnmatch(at + 1, subject, 0) == 0;
 

@@ -277,8 +277,8 @@ static int gather_checks(struct value **out, struct plan *plan, struct error *er
     *out = value_clone(plan->arena, plan->catalogue.checks);
     FOR_ITEMS (check, value_get(plan->contract->root, "checks")) {
         if (check_named(plan->catalogue.checks, check_id(check)))
-            return error_at(err, value_get(check, "id")->place, "\"%s\" is the id of a built-in check",
-                            check_id(check));
+            return error_at(err, value_get(check, "id")->place,
+                            "\"%s\" is the id of a built-in check; give yours another", check_id(check));
         value_append(plan->arena, *out, check);
     }
     return 0;

@@ -183,3 +183,11 @@ def test_the_printed_command_runs_the_finding_again(bench):
     assert [check["verdict"] for check in again.checks("idempotency.replay")] == ["skip", "fail"]
     sent = {(request.headers["Authorization"], request.headers["X-Region"]) for request in server.requests}
     assert sent == {(f"Bearer {env['MY_TOKEN']}", "eu west")}
+
+
+def test_an_id_may_hold_an_at_sign(bench):
+    check = "{id: %s, steps: [{send: {path: /}, expect: {status: 201}}]}"
+    contract = bench.contract(bench.serve().url, f"checks: [{check % 'orders@v2'}, {check % 'orders'}]")
+    assert bench.run(contract, "--only", "orders@v2", "--report", "first.json").exits(1).selected() == {"orders@v2"}
+    assert bench.run(contract, "--failed", "first.json").exits(1).selected() == {"orders@v2"}
+    assert bench.run(contract, "--only", "orders*", "--skip", "*@v2").exits(1).selected() == {"orders"}
