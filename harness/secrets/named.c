@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 200, LONGEST_PART_HEAD = 300, LONGEST_SCHEME = 20, LONGEST_TAG = 8192 };
+enum { LONGEST_NAME = 200, LONGEST_PART_HEAD = 300, LONGEST_SCHEME = 20 };
 
 struct scan {
     const char *start, *end;
@@ -266,23 +266,22 @@ static void read_element(const struct scan *scan, const char *bracket)
         report(scan, (struct named_value){name, between(at, end), '\0', false});
 }
 
-/* <input name="name" value="value"> and <meta name="name" content="value">, in any order. */
-static void read_tag(const struct scan *whole, const char *bracket)
+/* <input name="name" value="value"> and <meta name="name" content="value">, in any order. It ends at the
+ * next <, so that no text is read twice. */
+static void read_tag(const struct scan *scan, const char *bracket)
 {
-    const struct scan tag = {.start = bracket,
-                             .end = whole->end - bracket > LONGEST_TAG ? bracket + LONGEST_TAG : whole->end};
-    const char *at = skip_to(&tag, bracket + 1, "<> \t\r\n");
+    const char *at = skip_to(scan, bracket + 1, "<> \t\r\n");
     struct bytes name = {0}, value = {0};
 
     if (!is_word(between(bracket + 1, at), "input") && !is_word(between(bracket + 1, at), "meta"))
         return;
-    while (is_at(&tag, at = skip_to(&tag, at, "=<>"), "=")) {
-        struct bytes attribute = name_before(&tag, at++, "-"), text;
+    while (is_at(scan, at = skip_to(scan, at, "=<>"), "=")) {
+        struct bytes attribute = name_before(scan, at++, "-"), text;
 
-        if (is_at(&tag, at, "\"'"))
-            text = between(at + 1, skip_to(&tag, at + 1, *at == '"' ? "\"" : "'"));
+        if (is_at(scan, at, "\"'"))
+            text = between(at + 1, skip_to(scan, at + 1, *at == '"' ? "<\"" : "<'"));
         else
-            text = between(at, skip_to(&tag, at, "<> \t\r\n"));
+            text = between(at, skip_to(scan, at, "<> \t\r\n"));
         at = text.data + text.length;
         if (is_word(attribute, "name"))
             name = text;
@@ -290,7 +289,7 @@ static void read_tag(const struct scan *whole, const char *bracket)
             value = text;
     }
     if (value.length > 0 && name_is_sensitive(name))
-        report(whole, (struct named_value){name, value, '\0', false});
+        report(scan, (struct named_value){name, value, '\0', false});
 }
 
 /* --name value */
