@@ -33,6 +33,7 @@ void review_refuse(const struct review *review, const char *format, ...) PRINTF_
 /* `wanted` is the policy's, and `found` the certified contract's. */
 bool review_is_same(const struct review *review, const struct value *wanted, const struct value *found);
 void review_verdicts(const struct review *review);
+void review_subjects(const struct review *review);
 void review_keys(const struct review *review);
 void review_variables(const struct review *review);
 

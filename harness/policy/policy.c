@@ -119,6 +119,7 @@ void policy_judge(json_t *causes, struct arena *arena, const struct policy *poli
     }
     review.keys = layer_pair(arena, policy->layer, review.contract);
     review_verdicts(&review);
+    review_subjects(&review);
     review_keys(&review);
     review_variables(&review);
 }

@@ -289,6 +289,39 @@ def test_credentials_cannot_make_a_request_public(bench):
     assert "auth.header has x-version, which the policy's operations.pay.request sets itself" in refusal(bench)
 
 
+READ = "operations: {%s: {read: {path: '/%s/${id}'}}}"
+
+
+@each({"by the partner": ("{}", READ % ("sound", "sound"), 1), "by the policy": (READ % ("sound", "sound"), "{}", 0)})
+def test_an_operation_that_a_check_passes_over(bench, case):
+    of_policy, of_partner, status = case
+
+    def script(request):
+        is_hidden = request.target.startswith("/sound/") and request.headers["Authorization"] != "Bearer tok-9c1e44"
+        return reply({}, 404) if is_hidden else reply({"id": "thing_1"})
+
+    bench.write("suite.yaml", """
+        require: [auth.isolation]
+        trust_responses: true
+        limits: {settle: 100ms, quiet: 10ms}
+        operations: {sound: {request: {path: /sound, json: {a: 1}}}, leaky: {request: {path: /leaky, json: {a: 1}}}}""")
+    contract = bench.contract(bench.serve(script).url, "auth: {bearer: tok-9c1e44}\nidentities: {other_tenant: {bearer: tok-52ab07}}")
+    files = ["suite.yaml", bench.write("more.yaml", of_policy), contract, bench.write("trick.yaml", of_partner)]
+    bench.kontrak("run", *files, bench.write("all.yaml", READ % ("leaky", "leaky")), "--only", "auth.isolation").exits(1)
+    bench.kontrak("run", *files, "--only", "auth.isolation", "--report", "saved.json").exits(0)
+    sign(bench)
+    causes = verify(bench, "--policy", "suite.yaml", "--policy", "more.yaml").exits(status).stderr
+    assert ("passed over leaky, which has no read" in causes) == bool(status)
+
+
+@each({"rollback": ("rollback.status", "has no rollback"), "a dependency": ("dependency.failure", "has no probe of a dependency")})
+def test_the_policys_operations_are_the_subjects(bench, case):
+    check, cause = case
+    certify_own(bench)
+    edit_result(bench, lambda result: passes(result, check))
+    assert f"passed over pay, which {cause}" in refusal(bench, "--policy", "suite.yaml", "--policy", bench.write("more.yaml", f"require: [{check}]"))
+
+
 @each({"its own": ("", 0), "the policy's": ("dependencies: {psp: {listen: '127.0.0.1:PORT', routes: {charge: {path: /charges}}}}", 1)})
 def test_a_partner_may_describe_a_dependency_that_is(bench, case):
     declared, status = case
