@@ -85,7 +85,7 @@ static void pose_call(struct posing *posing, const struct entry *entry)
     const struct trail *trail = posing->trail;
     const struct record *success = trail_success(trail, entry), *first = first_runner(trail, entry);
     const struct record *conflict = trail_conflict(trail, entry), *last = trail_last(trail, entry);
-    struct write write = {entry->kind == MOVE_ACTION ? WRITE_ACTION : WRITE_UPDATE, entry->which,
+    struct write write = {entry->kind == MOVE_ACTION ? WRITE_ACTION : WRITE_UPDATE, .which = entry->which,
                           .result = WRITE_REFUSED};
 
     if (conflict && must_explain(posing, conflict) && was_current(posing, entry)) {
@@ -111,7 +111,7 @@ static void pose_event(struct posing *posing, const struct entry *entry)
 {
     const struct trail *trail = posing->trail;
     const struct record *success = trail_success(trail, entry), *first = first_runner(trail, entry);
-    struct write write = {WRITE_EVENT, topic_event_state(trail->topic, entry->which),
+    struct write write = {WRITE_EVENT, .which = topic_event_state(trail->topic, entry->which),
                           .result = WRITE_REFUSED};
     const struct record *last = trail_last(trail, entry);
 

@@ -86,6 +86,17 @@ def against_size(bench: Bench) -> Iterator[bool]:
                    f"{most} times at most", large <= most * small)
 
 
+def requests_for_each(bench: Bench) -> Iterator[bool]:
+    url, count = start_target(bench), 10
+    operations = "".join(OPERATION.replace("NAME", str(n)) for n in range(count))
+    result = bench.run(bench.contract(url, "operations:" + operations)).exits(0).result
+    sent, made = result["requests"] / count, sum(len(left["ids"]) for left in result["left_behind"]) / count
+    yield show("An operation with a probe", f"{sent:.0f} requests, which make {made:.0f} resources", "250 requests at most", sent <= 250)
+
+    full = bench.kontrak("demo", "--only", "*@create_payment", "--report", "result.json").exits(0).result
+    print(f"      {'create_payment of the demo':<36}{full['requests']} requests")
+
+
 def demo_and_report(bench: Bench) -> Iterator[bool]:
     demo = cost_of(bench, KONTRAK, "demo", "--report", "demo.json")
     yield show("The whole demo", f"wall {demo.wall:.1f} s; {demo.mebibytes:.1f} MiB", "45 s and 64 MiB at most",

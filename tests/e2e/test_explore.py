@@ -127,10 +127,10 @@ def test_moves_that_always_time_out_are_no_pass(bench):
         keys = pokes.setdefault(request.target, set())
         keys.add(request.headers["Idempotency-Key"])
         if len(keys) > 2:
-            time.sleep(3)
+            time.sleep(6)
         return reply({})
 
-    hasty = bench.write("hasty.yaml", "limits: {timeout: 1s}")
+    hasty = bench.write("hasty.yaml", "limits: {timeout: 3s}")
     run = explore(bench, bench.contract(bench.serve(hang_on_third_poke).url, THINGS), hasty, *budget(bench, 400), "--seed", "1")
     assert "timed out twice (make" in run.finds({"explore.keys": "inconclusive"}).check("explore.keys")["message"]
 

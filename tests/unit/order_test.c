@@ -29,19 +29,19 @@ static const struct model payments = {
 
 #define DID(action, from, to)                                                                                \
     {                                                                                                        \
-        WRITE_ACTION, action, WRITE_SUCCEEDED, from, .end = (to)                                             \
+        WRITE_ACTION, WRITE_SUCCEEDED, action, from, .end = (to)                                             \
     }
 #define REFUSED(action, from, to)                                                                            \
     {                                                                                                        \
-        WRITE_ACTION, action, WRITE_REFUSED, from, .end = (to)                                               \
+        WRITE_ACTION, WRITE_REFUSED, action, from, .end = (to)                                               \
     }
 #define EVENT(state, from)                                                                                   \
     {                                                                                                        \
-        WRITE_EVENT, state, WRITE_SUCCEEDED, from, .end = INFINITY                                           \
+        WRITE_EVENT, WRITE_SUCCEEDED, state, from, .end = INFINITY                                           \
     }
 #define UPDATE(sent, shown, from, to)                                                                        \
     {                                                                                                        \
-        WRITE_UPDATE, 0, WRITE_SUCCEEDED, from, to, sent, .shown_version = (shown)                           \
+        WRITE_UPDATE, WRITE_SUCCEEDED, 0, from, to, sent, .shown_version = (shown)                           \
     }
 #define PROBLEM(last, ...)                                                                                   \
     ((struct order_problem){&payments, (struct write[]){__VA_ARGS__},                                        \
@@ -93,24 +93,24 @@ TEST(an_event_acts_at_any_later_moment)
     assert_true(fits(PROBLEM(HELD, EVENT(DISPUTED, 0))));
     assert_true(fits(PROBLEM(DISPUTED, EVENT(DISPUTED, 0))));
     assert_false(fits(PROBLEM(SETTLED, EVENT(SETTLED, 0), DID(CANCEL, 0, 1))));
-    assert_true(fits(PROBLEM(HELD, {WRITE_EVENT, DISPUTED, WRITE_REFUSED, 0, .end = 1})));
-    assert_false(fits(PROBLEM(HELD, {WRITE_EVENT, SETTLED, WRITE_REFUSED, 0, .end = 1})));
+    assert_true(fits(PROBLEM(HELD, {WRITE_EVENT, WRITE_REFUSED, DISPUTED, 0, .end = 1})));
+    assert_false(fits(PROBLEM(HELD, {WRITE_EVENT, WRITE_REFUSED, SETTLED, 0, .end = 1})));
     assert_false(
-        fits(PROBLEM(SETTLED, {WRITE_EVENT, SETTLED, WRITE_SUCCEEDED, 0, 1, .had_no_effect = true})));
+        fits(PROBLEM(SETTLED, {WRITE_EVENT, WRITE_SUCCEEDED, SETTLED, 0, 1, .had_no_effect = true})));
 }
 
 TEST(one_version_is_updated_once)
 {
     assert_true(fits(PROBLEM(HELD, UPDATE(1, 2, 0, 1), UPDATE(2, 3, 2, 3))));
     assert_false(fits(PROBLEM(HELD, UPDATE(1, 2, 0, 1), UPDATE(1, 3, 0, 1))));
-    assert_false(fits(PROBLEM(HELD, {WRITE_UPDATE, 0, WRITE_REFUSED, 0, .end = 1})));
-    assert_true(fits(PROBLEM(CANCELED, DID(CANCEL, 0, 1), {WRITE_UPDATE, 0, WRITE_REFUSED, 2, .end = 3})));
+    assert_false(fits(PROBLEM(HELD, {WRITE_UPDATE, WRITE_REFUSED, 0, 0, .end = 1})));
+    assert_true(fits(PROBLEM(CANCELED, DID(CANCEL, 0, 1), {WRITE_UPDATE, WRITE_REFUSED, 0, 2, .end = 3})));
 }
 
 TEST(an_unknown_result_may_be_either)
 {
-    assert_true(fits(PROBLEM(HELD, {WRITE_ACTION, CANCEL, WRITE_UNKNOWN, 0, .end = INFINITY})));
-    assert_true(fits(PROBLEM(CANCELED, {WRITE_ACTION, CANCEL, WRITE_UNKNOWN, 0, .end = INFINITY})));
+    assert_true(fits(PROBLEM(HELD, {WRITE_ACTION, WRITE_UNKNOWN, CANCEL, 0, .end = INFINITY})));
+    assert_true(fits(PROBLEM(CANCELED, {WRITE_ACTION, WRITE_UNKNOWN, CANCEL, 0, .end = INFINITY})));
 }
 
 TEST(a_resource_drifts_only_where_the_model_lets_it)

@@ -39,8 +39,8 @@ enum write_result { WRITE_SUCCEEDED, WRITE_REFUSED, WRITE_UNKNOWN };
 
 struct write {
     enum write_kind kind;
-    size_t which; /* the action, or the event's state */
     enum write_result result;
+    size_t which;      /* the action, or the event's state */
     double start, end; /* it happened at some moment between them; `end` may be infinite */
     size_t sent_version, shown_version;
     bool was_superseded; /* a later version than it sent had been seen before it began */
