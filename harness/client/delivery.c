@@ -9,10 +9,7 @@
 
 bool delivery_is_genuine(const struct delivery *delivery)
 {
-    enum forgery forgery = delivery->forgery;
-
-    return (forgery == FORGERY_NONE || forgery == FORGERY_GOOD_THEN_BAD ||
-            forgery == FORGERY_BAD_THEN_GOOD) &&
+    return forgery_has_good_signature(delivery->forgery) &&
            delivery->change != WEBHOOK_TAMPERED && !delivery->timestamp && delivery->age >= 0 &&
            delivery->age < receiver_tolerance(delivery->webhook->receiver);
 }

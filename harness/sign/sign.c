@@ -13,6 +13,12 @@ struct signer {
     struct error *err;
 };
 
+bool forgery_has_good_signature(enum forgery forgery)
+{
+    return forgery == FORGERY_NONE || forgery == FORGERY_GOOD_THEN_BAD || forgery == FORGERY_BAD_THEN_GOOD ||
+           forgery == FORGERY_GOOD_IN_MIDDLE;
+}
+
 bool forgery_named(enum forgery *out, const char *name)
 {
     static const char *const names[] = {
@@ -27,6 +33,7 @@ bool forgery_named(enum forgery *out, const char *name)
         [FORGERY_NON_ASCII] = "non-ascii",
         [FORGERY_GOOD_THEN_BAD] = "good-then-bad",
         [FORGERY_BAD_THEN_GOOD] = "bad-then-good",
+        [FORGERY_GOOD_IN_MIDDLE] = "good-in-middle",
     };
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -149,21 +156,21 @@ static struct bytes list_item(const struct signer *signer, struct bytes text)
 static int make_list(struct bytes *out, const struct signer *signer)
 {
     enum forgery forgery = signer->signing->forgery;
-    struct bytes good = list_item(signer, signer->slots[SLOT_SIGNATURE]), bad;
+    const char *separator = signer->signature->list_separator.data;
+    struct bytes bad;
 
-    *out = good;
-    if (forgery != FORGERY_GOOD_THEN_BAD && forgery != FORGERY_BAD_THEN_GOOD)
+    *out = list_item(signer, signer->slots[SLOT_SIGNATURE]);
+    if (forgery == FORGERY_NONE || !forgery_has_good_signature(forgery))
         return 0;
     if (!signature_traits(signer->signature).has_list)
         return error_set(signer->err, "this signature scheme has no list, so it cannot carry two signatures");
     if (sign_with_wrong_secret(&bad, signer) < 0)
         return -1;
     bad = list_item(signer, bad);
-
-    bool good_first = forgery == FORGERY_GOOD_THEN_BAD;
-
-    *out = bytes_of(arena_printf(signer->arena, "%s%s%s", good_first ? good.data : bad.data,
-                                 signer->signature->list_separator.data, good_first ? bad.data : good.data));
+    if (forgery != FORGERY_GOOD_THEN_BAD)
+        *out = bytes_of(arena_printf(signer->arena, "%s%s%s", bad.data, separator, out->data));
+    if (forgery != FORGERY_BAD_THEN_GOOD)
+        *out = bytes_of(arena_printf(signer->arena, "%s%s%s", out->data, separator, bad.data));
     return 0;
 }
 

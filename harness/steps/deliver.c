@@ -65,11 +65,6 @@ static const struct step_key keys[] = {
     {0},
 };
 
-static bool is_forged(enum forgery forgery)
-{
-    return forgery != FORGERY_NONE && forgery != FORGERY_GOOD_THEN_BAD && forgery != FORGERY_BAD_THEN_GOOD;
-}
-
 static void check_vars(const struct deliver_step *deliver, struct step_source *source)
 {
     const struct value *whole = value_get(source->contract->root, "receiver");
@@ -114,7 +109,7 @@ static void parse_event(struct deliver_step *deliver, struct step_source *source
     deliver->rank = step_find_state(source, source->argument);
     if (forgery)
         forgery_named(&deliver->forgery, forgery);
-    if (forgery && !is_forged(deliver->forgery) && !signature.has_list)
+    if (forgery && forgery_has_good_signature(deliver->forgery) && !signature.has_list)
         step_refuse(source, "forge", "needs a scheme that carries several signatures");
     if (deliver->forgery == FORGERY_ALTERED && !signature.signs_anything)
         step_refuse(source, "forge", "cannot be altered, since the scheme signs nothing");

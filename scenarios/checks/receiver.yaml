@@ -139,13 +139,14 @@ checks:
     title: One good signature among several is enough
     level: should
     needs: [signature-list]
-    does: Delivers an event with a good and a bad signature, in both orders. It must take effect.
+    does: Delivers events with a good signature before a bad one, after it, and between two. Each must take effect.
     why: While a secret is rotated, the provider signs with the old and the new one, in any order.
     fix: &rotation-fix Split the list, and accept the event if any of its signatures matches.
-    saw: a good signature was accepted before and after a bad one
+    saw: a good signature was accepted before, after and between bad ones
     cases:
       - {title: the good one first, forge: good-then-bad}
       - {title: the good one last, forge: bad-then-good}
+      - {title: the good one between two bad ones, forge: good-in-middle}
     steps:
       - *earlier
       - {deliver: "${last_state}", forge: "${case.forge}", expect: {outcome: success}, says: a good signature beside a bad one was refused}

@@ -20,7 +20,7 @@ named_probe: {any: [word, counting_probe], wants: "OPERATION.effects, receiver.e
 hook_name: {is: word, one_of: [restart, crash, drain, fail_next]}
 forgery:
   is: word
-  one_of: [missing, empty, blank, wrong-secret, altered, half, junk, non-ascii, good-then-bad, bad-then-good]
+  one_of: [missing, empty, blank, wrong-secret, altered, half, junk, non-ascii, good-then-bad, bad-then-good, good-in-middle]
 idempotency_key: {is: header_value}
 resource_version: {is: word, one_of: [stale]}
 pause: {is: text, fixed: true, pattern: 'retry-after|[\d.]+\w*', wants: "a duration, such as 250ms or 5s, or retry-after"}

@@ -98,6 +98,8 @@ class Receiver:
         offered = headers.get("X-Signature", "").split()
         if "reads the first" in habits:
             offered = offered[:1]
+        if "reads the ends" in habits:
+            offered = offered[:1] + offered[-1:]
         body = request.body.strip() if "trims" in habits else request.body
         if "latin-1" in habits:
             body = body.decode("latin-1").encode()
@@ -219,6 +221,7 @@ FAULTS = {
     "known batch skipped": (["skips known batch"], "batch", "fail", "came before", BATCH),
     "middle item unverified": (["itemised", "verifies the ends"], "batch", "fail", "forged", ITEMISED),
     "a second signature is dropped": (["reads the first", "discards"], "rotation", "warn", "took no effect"),
+    "a middle signature is not read": (["reads the ends"], "rotation", "warn", "between two"),
     "losers act late": (["losers are queued"], "concurrent", "fail", "exactly once"),
     "no copy acts": (["winner is lost"], "concurrent", "fail", "exactly once"),
     "only the last type is locked": (["locks only paid"], "concurrent", "fail", "the first event"),

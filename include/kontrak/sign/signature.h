@@ -48,7 +48,10 @@ enum forgery {
     FORGERY_NON_ASCII,
     FORGERY_GOOD_THEN_BAD, /* a list, as while a secret is rotated */
     FORGERY_BAD_THEN_GOOD,
+    FORGERY_GOOD_IN_MIDDLE,
 };
+
+bool forgery_has_good_signature(enum forgery forgery);
 
 /* The names are those above, as in "wrong-secret". */
 bool forgery_named(enum forgery *out, const char *name);
