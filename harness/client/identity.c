@@ -3,6 +3,7 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/client/action.h"
 #include "kontrak/client/target_clock.h"
+#include "kontrak/model/response.h"
 
 #include <math.h>
 #include <string.h>
@@ -103,9 +104,14 @@ static double renewal_time(const struct identity *identity, struct case_context 
     if (!token->text)
         return INFINITY;
 
+    double issuer_now = target_clock_now(context->run);
+
+    if (token->exchange)
+        response_date(&issuer_now, token->exchange);
+
     /* Only a token that is new starts its life now. A command may print one that it has kept. */
     double left = identity->oauth
-                      ? fmin(token->lifetime, token_own_lifetime(context->arena, token->text, clock_unix()))
+                      ? fmin(token->lifetime, token_own_lifetime(context->arena, token->text, issuer_now))
                       : token_time_left(context->arena, token->text) - context->run->base_skew.seconds;
     double margin = fmax(1.2, fmin(left / 5, 60));
 
