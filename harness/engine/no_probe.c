@@ -73,7 +73,11 @@ void no_probe_conclude(struct finding *finding, const struct value *contract, st
         return;
     }
     finding_compare(finding, NULL, NULL);
-    if (value_get(subject.section, "effects"))
+    if (value_get(subject.section, "effects") && !subject.name)
+        finding_set(
+            finding, VERDICT_INCONCLUSIVE,
+            "the items of the receiver's effects probe match one thing at most, so it cannot count to two");
+    else if (value_get(subject.section, "effects"))
         finding_set(
             finding, VERDICT_INCONCLUSIVE,
             "the effects probe of %s goes by ${id}, so it cannot see what a refused or lost request made",

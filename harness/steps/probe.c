@@ -12,6 +12,7 @@
  *   ${succeeded}                1 if the intent's request has, else 0
  *   ${resources}                how many its requests are known to have made, of those that the probe can see
  */
+#include "kontrak/data/jsonpath.h"
 #include "kontrak/runtime/claim.h"
 #include "kontrak/runtime/events.h"
 #include "kontrak/runtime/intents.h"
@@ -205,6 +206,29 @@ static bool are_blind(const struct gauge *gauges, size_t count, const struct goa
            (isfinite(goal->most) && (gauges->actor->was_refused || gauges->actor->is_unanswered));
 }
 
+/* A path to one node finds a row or does not. An operation's probe is tried with two keys, but a receiver may
+ * rightly merge two events, so this is all that can be known of its probe. */
+static bool stops_at_one(const struct gauge *gauge)
+{
+    const struct value *items = value_get(gauge->probe->request, "items");
+    const struct jsonpath *path;
+    struct error ignored = {0};
+
+    return gauge->probe->is_of_receiver && value_is_scalar(items) &&
+           !value_get(gauge->probe->request, "next") &&
+           template_fill(&items, gauge->context->arena, items, gauge->scope, &ignored) == 0 &&
+           jsonpath_parse(&path, gauge->context->arena, value_bytes(items), &ignored) == 0 &&
+           jsonpath_is_singular(path);
+}
+
+static bool would_miss_a_second(const struct gauge *gauges, size_t count, const struct goal *goal)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!stops_at_one(&gauges[i]))
+            return false;
+    return count > 0 && goal->most == 1 && gauges->run->script->is_built_in;
+}
+
 /* An effect that never showed is lost only if the probe shows others around it. */
 static int require_shown(const struct probe_step *probe, struct gauge *gauge, const struct goal *goal)
 {
@@ -355,6 +379,8 @@ static int run_probe(struct case_run *run, const struct step *step)
     }
     if (probe->into && count > 0)
         intent_set(run->captures, probe->into, gauges->value);
+    if (would_miss_a_second(gauges, count, &goal))
+        run->context.finding.needs_probe = true;
     return are_blind(gauges, count, &goal) ? judge_without_probe(run, probe, actor, &goal) : 0;
 }
 
