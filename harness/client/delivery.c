@@ -9,8 +9,8 @@
 
 bool delivery_is_genuine(const struct delivery *delivery)
 {
-    return forgery_has_good_signature(delivery->forgery) &&
-           delivery->change != WEBHOOK_TAMPERED && !delivery->timestamp && delivery->age >= 0 &&
+    return forgery_has_good_signature(delivery->forgery) && delivery->change != WEBHOOK_TAMPERED &&
+           !delivery->timestamp && delivery->age >= 0 &&
            delivery->age < receiver_tolerance(delivery->webhook->receiver);
 }
 

@@ -98,6 +98,11 @@ void flow_leave(struct flow *flow, size_t count, bool is_urgent)
     task_wake_all(&flow->changed);
 }
 
+size_t flow_whole_room(const struct flow *flow)
+{
+    return (size_t)flow->ceiling;
+}
+
 size_t flow_in_flight(const struct flow *flow)
 {
     return flow->in_flight;
@@ -175,4 +180,17 @@ void client_limit_races(struct run *run, size_t size)
 {
     run->flow->largest_race = size;
     run->flow->cap = fmin(run->flow->cap, fmax(1, (double)size));
+}
+
+void client_take_room(struct case_context *context, size_t count)
+{
+    double before = clock_monotonic();
+
+    flow_enter(context->run->flow, count, false);
+    context->excused += clock_monotonic() - before;
+}
+
+void client_give_room_back(struct case_context *context, size_t count)
+{
+    flow_leave(context->run->flow, count, false);
 }

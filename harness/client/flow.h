@@ -14,3 +14,6 @@ size_t flow_in_flight(const struct flow *flow);
 
 /* Learns from a request that is over. True if it timed out in a queue, which will now be shorter. */
 bool flow_see(struct flow *flow, const struct exchange *exchange);
+
+/* Whatever enters with this count has the target to itself. */
+size_t flow_whole_room(const struct flow *flow);

@@ -116,16 +116,27 @@ static bool is_from_gateway(const struct run *run, struct exchange *exchange)
     return mark_of_target(run) && !response_read(exchange, mark_of_target(run));
 }
 
+static bool may_be_from_gateway(const struct run *run, struct exchange *exchange)
+{
+    return !mark_of_target(run) || is_from_gateway(run, exchange);
+}
+
+bool noise_may_be_cap(const struct run *run, struct exchange *exchange)
+{
+    return exchange_is_gateway_error(exchange) && (exchange->status == 503 || exchange->status == 0) &&
+           !response_is_throttled(exchange, run->contract) && may_be_from_gateway(run, exchange);
+}
+
 /* A forgery that a gateway lost was never refused, so the case is played until the error goes or is the rule.
  */
 static void see_taken(struct case_context *context, struct exchange *exchange)
 {
     struct step_noise *step = context->noise;
 
-    if (!step || step->takes_errors ||
-        (mark_of_target(context->run) && !is_from_gateway(context->run, exchange)))
+    if (!step || step->takes_errors || !may_be_from_gateway(context->run, exchange))
         return;
     step->doubtful++;
+    step->in_flight = exchange->in_flight;
     step->is_in_doubt = exchange->is_unwatched = true;
 }
 
@@ -164,6 +175,10 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
         exchange->is_unwatched |= is_error && is_from_gateway(run, exchange);
         return;
     }
+    if (outgoing->is_sample_burst && is_error && may_be_from_gateway(run, exchange)) {
+        exchange->is_unwatched = true;
+        return;
+    }
     if (outgoing->meets_fault && exchange->status && !is_error)
         count(run->noise, 1, 0, exchange->in_flight);
     if (outgoing->weighs_gateway_error) {
@@ -180,6 +195,8 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
         count(run->noise, exchange->status ? 1 : 0, 0, exchange->in_flight);
         return;
     }
+    if (step && (!leaves_no_trace || outgoing->takes_any_response))
+        step->was_turned_away |= noise_may_be_cap(run, exchange);
     if (outgoing->takes_any_response) {
         see_taken(context, exchange);
         return;

@@ -13,7 +13,7 @@
 
 #include <math.h>
 
-enum { LARGE_REQUEST_BYTES = 64 << 10, MAX_RESENDS = 6 };
+enum { LARGE_REQUEST_BYTES = 64 << 10, MAX_RESENDS = 6, RESENDS_BEFORE_GOING_ALONE = 3 };
 
 int client_afford(struct case_context *context, size_t count)
 {
@@ -156,15 +156,18 @@ static int require_response(struct case_context *context, const struct outgoing 
 }
 
 static int attempt(struct exchange **out, struct case_context *context, const struct outgoing *outgoing,
-                   struct persistence *persistence, bool is_last_send)
+                   struct persistence *persistence, size_t resends)
 {
     struct run *run = context->run;
+    bool goes_alone = takes_slot(outgoing) && (resends >= RESENDS_BEFORE_GOING_ALONE ||
+                                               (context->noise && context->noise->goes_alone));
+    size_t room = goes_alone ? flow_whole_room(run->flow) : 1;
     double before = clock_monotonic();
 
     if (!outgoing->is_raw)
         throttle_wait(persistence);
     if (takes_slot(outgoing))
-        flow_enter(run->flow, 1, is_urgent(outgoing));
+        flow_enter(run->flow, room, is_urgent(outgoing));
     if (!outgoing->is_storm)
         pace_wait(run->pace, 1);
     context->excused += clock_monotonic() - before;
@@ -177,10 +180,11 @@ static int attempt(struct exchange **out, struct case_context *context, const st
         http_send(run->http, *out);
         if ((*out)->in_flight < flow_in_flight(run->flow))
             (*out)->in_flight = flow_in_flight(run->flow);
-        conclude(context, outgoing, *out, is_last_send);
+        (*out)->in_flight -= room - 1;
+        conclude(context, outgoing, *out, resends == MAX_RESENDS);
     }
     if (takes_slot(outgoing))
-        flow_leave(run->flow, 1, is_urgent(outgoing));
+        flow_leave(run->flow, room, is_urgent(outgoing));
     return rc;
 }
 
@@ -221,7 +225,7 @@ static int send_until_admitted(struct exchange **out, struct case_context *conte
     size_t resends = 0;
     int rc;
 
-    while ((rc = attempt(out, context, outgoing, &persistence, resends == MAX_RESENDS)) == 0) {
+    while ((rc = attempt(out, context, outgoing, &persistence, resends)) == 0) {
         if (waits_for_socket(context, *out, &waited))
             context->run->sent--;
         else if (is_sent_again(context, outgoing, *out, resends))

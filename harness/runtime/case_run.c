@@ -88,7 +88,8 @@ static void play_finally(struct case_run *run)
     task_shield(was_shielded);
 }
 
-/* What kontrak failed to take in, or to time, is neither the target's fault nor to its credit. */
+/* What kontrak failed to take in, or to time, is neither the target's fault nor to its credit. What a log
+ * holds does not depend on timing. */
 static void own_up(struct case_run *run, size_t turned_away, double stalled)
 {
     const struct traits *traits = &run->plan->traits;
@@ -101,10 +102,11 @@ static void own_up(struct case_run *run, size_t turned_away, double stalled)
         finding_compare(finding, NULL, NULL);
         finding_set(finding, VERDICT_INCONCLUSIVE, "kontrak could not take all that came to its listener: %s",
                     trouble->cause);
-    } else if (tasks_stalled() - stalled > LONGEST_HARMLESS_STALL &&
-               finding->verdict != VERDICT_INCONCLUSIVE && traits->keeps_time) {
+    } else if (tasks_stalled() - stalled - run->harmless_stall > LONGEST_HARMLESS_STALL &&
+               finding->verdict != VERDICT_INCONCLUSIVE && traits->keeps_time && !traits->reads_log) {
         finding_compare(finding, NULL, NULL);
-        finding_set(finding, VERDICT_INCONCLUSIVE, "kontrak was too busy with large responses to keep time");
+        finding_set(finding, VERDICT_INCONCLUSIVE,
+                    "kontrak was too busy to keep time, with large responses or on a loaded machine");
         finding->is_worth_another_try = true;
     }
 }

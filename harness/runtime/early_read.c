@@ -1,5 +1,6 @@
 #include "kontrak/runtime/early_read.h"
 
+#include "kontrak/client/noise.h"
 #include "kontrak/client/send.h"
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
@@ -195,6 +196,11 @@ int early_reads_play(const struct listening *listening)
 
         if (!response)
             continue;
+        if (noise_may_be_cap(reader.context->run, response)) {
+            finding_cite(finding, response);
+            finding->is_worth_another_try = true;
+            return finding_unsure(finding, "read was turned away when the event arrived");
+        }
         if (response->status / 100 != 2)
             return judge_miss(&reader, &(struct move){.exchange = event->exchange}, response);
         if (judge_read(&reader, event, response) < 0)

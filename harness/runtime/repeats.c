@@ -1,12 +1,13 @@
 #include "kontrak/runtime/repeats.h"
 
-enum { TRIES_BEFORE_JUDGING = 3, MAX_NOISY_TRIES = 9 };
+enum { TRIES_BEFORE_JUDGING = 3, TRIES_TO_SPARE = 6, MAX_NOISY_TRIES = 9 };
 
-/* Below this chance that noise alone hit all earlier tries, the next is judged. It must be hit once more. */
-static const double BEYOND_NOISE = 0.002;
+/* Below this chance that noise alone hit all earlier tries, the next is judged. It must be hit once more. A
+ * young run underrates its noise, so the stricter one holds while there are tries to spare. */
+static const double BEYOND_NOISE = 0.002, FAR_BEYOND_NOISE = 0.00005;
 
 struct step_record {
-    size_t noisy_tries, errors, in_flight;
+    size_t noisy_tries, tries_turned_away, errors, doubtful, in_flight;
     double chance;
     bool is_cleared; /* a try met none */
     bool was_expected;
@@ -35,13 +36,15 @@ struct repeats *repeats_new(struct arena *arena, const struct script_case *the_c
 void repeats_begin_step(struct case_run *run, size_t index)
 {
     const struct step_record *record = &run->repeats->steps[index];
+    double bar = run->repeats->tries < TRIES_TO_SPARE ? FAR_BEYOND_NOISE : BEYOND_NOISE;
+    bool is_the_rule = !record->is_cleared && record->chance < bar;
 
     run->repeats->current = index;
-    run->noise = (struct step_noise){.judges_errors = !record->is_cleared &&
-                                                      record->noisy_tries >= TRIES_BEFORE_JUDGING &&
-                                                      record->chance < BEYOND_NOISE,
-                                     .takes_errors = !record->is_cleared && record->chance < BEYOND_NOISE,
-                                     .expects_errors = record->was_expected || !run->script->is_built_in};
+    run->noise = (struct step_noise){
+        .judges_errors = is_the_rule && record->noisy_tries >= TRIES_BEFORE_JUDGING,
+        .takes_errors = is_the_rule,
+        .goes_alone = !record->is_cleared && record->tries_turned_away >= (is_the_rule ? 1 : 2),
+        .expects_errors = record->was_expected || !run->script->is_built_in};
     run->context.noise = &run->noise;
 }
 
@@ -70,13 +73,19 @@ void repeats_end_step(struct case_run *run, size_t index)
         record->in_flight = met->in_flight;
     } else if (met->doubtful > 0) {
         record->chance *= noise_chance(run->context.run, met->doubtful, met->sent);
+        record->doubtful += met->doubtful;
+        record->in_flight = met->in_flight;
     } else if (met->judges_errors && run->context.finding.verdict != VERDICT_PASS) {
         record->errors = 0;
     } else if (met->sent > 0 && !(met->takes_errors && record->noisy_tries == 0)) {
         record->is_cleared = true;
     }
-    if (record->is_cleared)
+    if (record->is_cleared) {
+        record->errors += record->doubtful;
+        record->doubtful = 0;
         count_as_noise(run->context.run, record);
+    }
+    record->tries_turned_away += met->was_turned_away;
     record->was_expected |= met->was_expected;
     repeats->is_unconfirmed |= (met->errors + met->doubtful > 0 && !record->is_cleared) || met->was_expected;
     repeats->is_in_doubt |= met->is_in_doubt;

@@ -55,6 +55,10 @@ int sending_begin(struct sending *out, struct case_run *run, const struct reques
     outgoing->is_raw = step->is_raw;
     outgoing->is_storm = step->is_storm;
     outgoing->is_unbounded = step->concurrency.is_given;
+    outgoing->is_sample_burst =
+        run->script->is_built_in && outgoing->is_unbounded && outgoing->takes_any_response;
+    /* It holds its room, so it must not queue behind a throttled request that waits for some. */
+    outgoing->is_raw |= outgoing->is_sample_burst;
     /* To a built-in check that is testing the response, a dropped connection is a wrong one. */
     outgoing->takes_drop = run->script->is_built_in && step->step.otherwise != OTHERWISE_INCONCLUSIVE;
     return 0;
@@ -72,6 +76,11 @@ static size_t choose_replica(const struct sending *sending)
 
     if (count == 0 || (outgoing->role != ROLE_WEBHOOK && (outgoing->as || outgoing->alteration)))
         return 0;
+    /* A hook, a log or a counter may be that of the one process which base_url leads to. */
+    if (!is_raced && (run->awaits_signal || run->awaits_failure)) {
+        run->awaits_failure &= !is_of_intent;
+        return 0;
+    }
     if (!is_raced && !(is_of_intent && sending->actor->plan->copies > 1))
         return 0;
     if (run->keeps_to_one_replica)
@@ -254,9 +263,14 @@ int sending_play(struct sending *sending)
         return -1;
     if (step->until.is_given || step->hold.is_given)
         return poll_until_met(sending, until) < 0 ? -1 : poll_while_met(sending, hold);
-    if (fan_out(context, sending->count, (size_t)width, send_one, sending) < 0)
-        return -1;
-    return tally_check(sending->tally, context, sending->scope);
+    if (sending->outgoing.is_sample_burst)
+        client_take_room(context, (size_t)width);
+
+    int rc = fan_out(context, sending->count, (size_t)width, send_one, sending);
+
+    if (sending->outgoing.is_sample_burst)
+        client_give_room_back(context, (size_t)width);
+    return rc < 0 ? -1 : tally_check(sending->tally, context, sending->scope);
 }
 
 int sending_run(struct case_run *run, const struct step *step)

@@ -47,6 +47,7 @@ static int run_hook(struct case_run *run, const struct step *step)
     if (intent_set_up(&actor, run, step->intent) < 0 ||
         hook_run(&exchange, &run->context, actor->intent, hook->name) < 0)
         return -1;
+    run->awaits_failure |= strcmp(hook->name, "fail_next") == 0;
     history_add(&run->history, (struct move){.exchange = exchange});
     return 0;
 }

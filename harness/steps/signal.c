@@ -220,6 +220,7 @@ static int run_signal(struct case_run *run, const struct step *step)
 
     if (intent_set_up(&actor, run, step->intent) < 0)
         return -1;
+    run->awaits_signal = true;
     /* The plain request's line or count may still be on its way. */
     if (signal->moment == ABSENT && case_sleep(&run->context, run->context.run->limits.quiet) < 0)
         return -1;

@@ -15,7 +15,7 @@
 #include <math.h>
 
 /* A storm is this many times the limit. */
-enum { STORM_FACTOR = 4, LARGEST_RACE = 1000, CANDIDATES = 8, DISGUISED = 8 };
+enum { STORM_FACTOR = 4, LARGEST_RACE = 1000, CANDIDATES = 8, DISGUISED = 8, ENOUGH_REFUSALS = 60 };
 /* Requests in flight outside the race. */
 enum { NARROW = 32, WIDEST = 256 };
 
@@ -165,11 +165,12 @@ static int send_disguised(const struct storm_step *storm, struct case_run *run)
 {
     struct crowd disguised = {run, storm->step.intent, "disguised", .count = DISGUISED,
                               .disguise = storm->disguise};
-    struct crowd plain = {run, storm->step.intent, "plain", .count = DISGUISED};
+    struct crowd plain = {run, storm->step.intent, "plain", .count = DISGUISED, .partner = &disguised};
     struct crowd after = {run, storm->step.intent, "after", .count = 1};
+    const size_t both = 2 * (size_t)DISGUISED;
 
     if (crowd_prepare(&disguised) < 0 || crowd_prepare(&plain) < 0 || crowd_prepare(&after) < 0 ||
-        get_refused(storm, run, NULL) < 0 || crowd_interleave(&plain, &disguised) < 0 ||
+        get_refused(storm, run, &plain) < 0 || crowd_send(&plain, both, both) < 0 ||
         crowd_send(&after, 1, 1) < 0)
         return -1;
     if (storm_bypass(&run->history, run->context.run->contract) == BYPASS_UNCLEAR)
@@ -238,10 +239,13 @@ static int come_back(const struct storm_step *storm, struct case_run *run)
  */
 static int unleash(const struct storm_step *storm, struct crowd *crowd, bool races)
 {
-    size_t racing = crowd->count < LARGEST_RACE ? crowd->count : LARGEST_RACE;
+    size_t racing = crowd_width(crowd, crowd->count < LARGEST_RACE ? crowd->count : LARGEST_RACE);
     size_t ahead = storm->limit > racing / 2 ? storm->limit - racing / 2 : 0;
 
     if (races && (crowd_send(crowd, ahead, width_for(storm)) < 0 || crowd_race(crowd, racing) < 0))
+        return -1;
+    /* A race that a cap has kept small shows too few refusals to judge them by. */
+    if (races && racing < ENOUGH_REFUSALS && crowd_send(crowd, ENOUGH_REFUSALS, width_for(storm)) < 0)
         return -1;
     crowd->stops_at_refusal = true;
     return crowd_send(crowd, crowd->count - crowd->sent, races ? width_for(storm) : NARROW);
@@ -272,6 +276,8 @@ static int storm_in_full(const struct storm_step *storm, struct case_run *run)
         return -1;
     /* A target that cannot take so many connections gets the storm on a few. */
     if (unleash(storm, &crowd, true) < 0) {
+        if (run->context.finding.is_worth_another_try)
+            return -1;
         run->context.finding = finding_new(run->context.arena);
         return storm_again(storm, run, whole->last_response_at, false, NULL);
     }

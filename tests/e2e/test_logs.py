@@ -192,3 +192,10 @@ def test_counter_that_rises_anyway_proves_nothing(bench, cause):
     count = {"write": lambda: api.answers, "scrape": lambda: next(scrapes), "clock": lambda: int(time.monotonic() * 4)}
     api.metrics = lambda replays: f"replays_total {count[cause]()}\n"
     audit(bench, api, METRICS, "metrics.signals").finds({"metrics.signals": "inconclusive"})
+
+
+def test_a_signal_is_caused_at_the_replica_whose_counter_is_read(bench):
+    sticky, other = (Api(bench, metrics=lambda replays: f"replays_total {replays}\n") for _ in range(2))
+    other.payments = sticky.payments
+    replicas = f"replicas: [{bench.serve(sticky).url}, {bench.serve(other).url}]"
+    audit(bench, sticky, f"{METRICS}\n{replicas}", "metrics.signals").finds({"metrics.signals": "pass"})

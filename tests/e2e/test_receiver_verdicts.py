@@ -44,6 +44,7 @@ TOPIC = 'receiver: {event: {headers: {X-Topic: "${state}"}}}'
 STATED = "receiver: {tolerance: 5m}"
 ACCENT = f"receiver: {{event: {{json: {ITEM.replace('{', '{name: Zoë, ', 1)}}}}}"
 BY_STATE = "receiver: {effects: null}"
+ONE_ROW = 'receiver: {effects: {path: "/events/${event_id}", items: $.row}}'
 NO_PROBE = "receiver: {effects: null, state: null}"
 BY_OPERATION = """
 operations:
@@ -63,7 +64,7 @@ class Receiver:
         self.habits, self.clock, self.date = set(habits), clock, clock if date is None else date
         self.lock = threading.Lock()
         self.seen, self.effects, self.states, self.times, self.refusals = set(), Counter(), {}, {}, Counter()
-        self.latest, self.running = {}, Counter()
+        self.latest, self.running, self.is_failing = {}, Counter(), False
 
     def __call__(self, request):
         answer = self.respond(request)
@@ -73,7 +74,10 @@ class Receiver:
     def respond(self, request):
         kind, _, name = request.target[1:].partition("/")
         if kind == "events":
-            return reply({"count": self.effects[name]})
+            return reply({"count": self.effects[name], **({"row": {"id": name}} if self.effects[name] else {})})
+        if kind == "fail-next":
+            self.is_failing = True
+            return Answer()
         if kind == "invoices" and request.method == "POST":
             name = "inv-" + request.json()["reference"]
             self.states[name] = "new"
@@ -167,6 +171,10 @@ class Receiver:
             is_known = event["id"] in self.seen and not ("dedupes only paid" in habits and state != "paid")
         if is_known:
             return 200
+        if self.is_failing:
+            self.is_failing = False
+            self.seen.add(event["id"])
+            return 500
         if "no jumps" in habits and wanted > rank + 1:
             self.refusals[event["id"]] = 1
             return 409
@@ -231,6 +239,7 @@ FAULTS = {
     "discards, with no probe": (["discards"], "forged", "inconclusive", "probe", NO_PROBE),
     "discards old ones, with no probe": (["discards"], "stale", "inconclusive", "probe", NO_PROBE),
     "discards, and is taken at its word": (["discards"], "forged", "fail", "wrong", NO_PROBE, "trust_responses: true"),
+    "a probe that finds one row": (["remembers latest"], "duplicate", "inconclusive", "count to two", ONE_ROW),
     "state proves nothing": (["born paid"], "accepts", "inconclusive", "before that event", BY_STATE),
 }
 
@@ -256,6 +265,7 @@ CORRECT = {
     "refuses to go back": (["refuses to go back", "no jumps"], "final-stays"),
     "forgeries seen by state": (["discards"], "forged", BY_STATE),
     "refusals taken at their word": ([], "forged", NO_PROBE, "receiver: {trust_responses: true}"),
+    "forgeries seen by one row": ([], "forged", ONE_ROW),
     "batch seen by state": ([], "batch", BATCH, BY_STATE),
 }
 
@@ -314,3 +324,10 @@ def test_a_forgery_that_a_gateway_lost_is_sent_again(bench):
         return receiver(request)
 
     audit(bench, gateway, "forged").finds({"receiver.forged": "fail"})
+
+
+def test_the_event_after_fail_next_goes_to_the_replica_that_the_hook_reached(bench):
+    sticky, other = Receiver(), Receiver()
+    other.seen, other.effects, other.states, other.times = sticky.seen, sticky.effects, sticky.states, sticky.times
+    layer = f"hooks: {{fail_next: {{method: POST, path: /fail-next}}}}\nreplicas: [{bench.serve(other).url}, {bench.serve(other).url}]"
+    audit(bench, sticky, "after-failure", layer).finds({"receiver.after-failure": "fail"})

@@ -223,6 +223,41 @@ def test_gateway_errors_in_a_storm(bench, case):
     bench.run(contract, "--only", "rate.enforced").finds({"rate.enforced": verdict})
 
 
+class Limiter:
+    def __init__(self, *refusals, limit=10):
+        self.refusals, self.limit, self.admitted, self.lock = itertools.cycle(refusals), limit, [], threading.Lock()
+
+    def __call__(self, request):
+        with self.lock:
+            if sum(at > time.monotonic() - 2 for at in self.admitted) >= self.limit:
+                return next(self.refusals)
+            self.admitted.append(time.monotonic())
+            return reply({"id": uuid.uuid4().hex}, 201)
+
+
+LIMITED = reply({}, 429, {"Retry-After": "0"})
+
+
+@each({"a sound limiter": (Limiter(LIMITED, limit=4), "pass"), "a limiter that gives 503s": (Limiter(Answer(503), limit=4), "fail"),
+       "one that gives some": (Limiter(LIMITED, Answer(503), limit=4), "fail")})
+def test_a_storm_that_meets_a_cap_is_sent_on_fewer_connections(bench, case):
+    limiter, verdict = case
+    contract = bench.contract(bench.serve(Cap(limiter, 3, Answer(503))).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
+                              "rate_limit: {operation: pay, limit: 4, window: 2s}")
+    bench.run(contract, "--only", "rate.enforced").finds({"rate.enforced": verdict})
+
+
+def test_no_watcher_judges_a_burst_that_a_cap_turns_away(bench):
+    payments = Payments()
+
+    def api(request):
+        answer = Answer(400) if request.body.endswith(b",") else payments(request)
+        return Answer(answer.status, answer.body, [("X-Request-Id", uuid.uuid4().hex)])
+
+    outcome = audit(bench, Cap(api, 6, Answer(503)), "trace.request-id", top=f"{LIMITS}\nrequest_id: {{header: X-Request-Id}}")
+    outcome.finds({"trace.request-id": "pass"})
+
+
 BRIEF_STATE = """
 limits: {settle: 2s, quiet: 50ms}
 idempotency: false

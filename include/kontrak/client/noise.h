@@ -6,17 +6,19 @@
 
 /* What the requests of one step met. */
 struct step_noise {
-    bool judges_errors;  /* they have come back too often to be noise */
-    bool expects_errors; /* the step's own `expect` took one in an earlier try as well */
-    bool takes_errors;   /* it takes any response, and they came back more often than noise would */
-    size_t doubtful;     /* errors that it took before that was known */
-    size_t sent, errors; /* of the requests whose errors only a repeat of the case can tell from noise */
-    size_t in_flight;    /* beside the latest of those errors */
-    bool has_met;        /* any, even one that was simply sent again */
-    bool is_cut_short;   /* by an error, so that the case has no verdict */
-    bool was_expected;   /* the step took an error that may not have been the one that it provoked */
-    bool is_in_doubt;    /* so, or a hook or a set-up may have run twice: a failure must come back */
-    bool hides_winner;   /* a copy of a race got an error, and may yet have been the one that acted */
+    bool judges_errors;   /* they have come back too often to be noise */
+    bool expects_errors;  /* the step's own `expect` took one in an earlier try as well */
+    bool takes_errors;    /* it takes any response, and they came back more often than noise would */
+    size_t doubtful;      /* errors that it took before that was known */
+    size_t sent, errors;  /* of the requests whose errors only a repeat of the case can tell from noise */
+    size_t in_flight;     /* beside the latest of those errors */
+    bool was_turned_away; /* perhaps by a cap on connections */
+    bool goes_alone;      /* so in earlier tries, and kontrak's other requests must not be the cause */
+    bool has_met;         /* any, even one that was simply sent again */
+    bool is_cut_short;    /* by an error, so that the case has no verdict */
+    bool was_expected;    /* the step took an error that may not have been the one that it provoked */
+    bool is_in_doubt;     /* so, or a hook or a set-up may have run twice: a failure must come back */
+    bool hides_winner;    /* a copy of a race got an error, and may yet have been the one that acted */
 };
 
 struct noise *noise_new(struct arena *arena);
@@ -27,6 +29,9 @@ bool noise_leaves_no_trace(const struct outgoing *outgoing, const struct exchang
 /* Sets the exchange's `is_noise` and `is_unwatched`, before any watcher sees it. */
 void noise_see(struct case_context *context, const struct outgoing *outgoing, struct exchange *exchange,
                bool is_last_send);
+
+/* Whether a cap on connections would respond so: with a reset, or with a 503 that is not the API's own. */
+bool noise_may_be_cap(const struct run *run, struct exchange *exchange);
 
 /* So many errors did not come back. */
 void noise_count(struct run *run, size_t errors, size_t in_flight);

@@ -29,9 +29,10 @@ struct outgoing {
     const struct value *captures; /* of its step, which may name secrets in the response */
     const struct scope *capture_scope;
 
-    bool is_raw;                                            /* a throttled response is the response */
-    bool is_storm;                                          /* nor does the pace hold it back */
-    bool is_unbounded;                                      /* its caller limits how many are in flight */
+    bool is_raw;          /* a throttled response is the response */
+    bool is_storm;        /* nor does the pace hold it back */
+    bool is_unbounded;    /* its caller limits how many are in flight */
+    bool is_sample_burst; /* only for watchers to see, and a gateway may well turn some of it away */
     bool is_unwatched, needs_own_connection, is_held_whole; /* see struct exchange */
     bool is_duplicate;          /* of a request that was sent, so one more copy changes nothing */
     bool expects_gateway_error; /* it was provoked, so it is the response and not noise */

@@ -21,6 +21,7 @@ struct common_ground {
     size_t claim_count;
     struct semaphore bursts;
     size_t refused_burst; /* the size of one that was turned away, whatever its keys; or 0 */
+    size_t storm_cap;     /* the most that a storm has in flight, once a wider one was turned away; or 0 */
 };
 
 struct attempt;
@@ -50,9 +51,12 @@ struct case_run {
     struct case_observer *observer; /* may be NULL */
     struct leftovers *leftovers;    /* if it is cleaned up by itself, and not with the run */
 
-    double loose_race; /* how far apart its copies left, if that was too far to count */
+    double loose_race;     /* how far apart its copies left, if that was too far to count */
+    double harmless_stall; /* seconds of computing in which nothing was being timed */
     struct step_noise noise;
     size_t copies_spread; /* over the replicas */
+    bool awaits_failure;  /* hooks.fail_next has run, and no request has gone to meet it */
+    bool awaits_signal;
     struct history history;
     struct actor **actors;    /* by the numbers of their plans; NULL until first used */
     struct intent *captures;  /* holds the variables that its steps capture */

@@ -9,8 +9,9 @@ struct crowd {
     const char *label;
     size_t count;
     bool has_baselines, stops_at_refusal;
-    const char *disguise; /* see disguise.h */
-    struct crowd *relief; /* takes over once a request is refused */
+    const char *disguise;  /* see disguise.h */
+    struct crowd *relief;  /* takes over once a request is refused */
+    struct crowd *partner; /* one of its requests follows each of these */
 
     struct actor **actors, *refused;
     size_t sent;
@@ -27,5 +28,5 @@ int crowd_send(struct crowd *crowd, size_t count, size_t width);
 int crowd_race(struct crowd *crowd, size_t count);
 /* Whether it met more gateway errors than noise is likely to bring, though too few to be sure. */
 bool crowd_is_suspect(const struct crowd *crowd);
-/* Sends two crowds of one size at once, in turn from each. */
-int crowd_interleave(struct crowd *first, struct crowd *second);
+/* `width`, or less if the target has been found to cap its connections. */
+size_t crowd_width(const struct crowd *crowd, size_t width);
