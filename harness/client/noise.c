@@ -127,6 +127,12 @@ bool noise_may_be_cap(const struct run *run, struct exchange *exchange)
            !response_is_throttled(exchange, run->contract) && may_be_from_gateway(run, exchange);
 }
 
+bool noise_shut_out_of_race(const struct case_context *context, struct exchange *exchange)
+{
+    return context->noise && context->noise->is_users && exchange->is_in_race && exchange->status == 503 &&
+           !exchange_json(exchange) && noise_may_be_cap(context->run, exchange);
+}
+
 /* A forgery that a gateway lost was never refused, so the case is played until the error goes or is the rule.
  */
 static void see_taken(struct case_context *context, struct exchange *exchange)
@@ -205,7 +211,8 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
         see_expected(context, exchange);
         return;
     }
-    if (leaves_no_trace ? is_last_send : step && step->judges_errors)
+    if (leaves_no_trace ? is_last_send
+                        : step && step->judges_errors && !noise_shut_out_of_race(context, exchange))
         return;
     exchange->is_noise = exchange->is_unwatched = true;
     if (!step)

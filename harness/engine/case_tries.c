@@ -76,6 +76,18 @@ static void doubt_loose_race(struct case_run *run)
     finding->is_worth_another_try = true;
 }
 
+static void doubt_thinned_race(struct case_run *run)
+{
+    struct finding *finding = &run->context.finding;
+
+    if (run->shut_out == 0 || finding->verdict != VERDICT_PASS)
+        return;
+    finding_set(finding, VERDICT_INCONCLUSIVE, "%zu copies of the race got a 503 page, and got through alone",
+                run->shut_out);
+    finding->fix =
+        "If a proxy caps its connections, race fewer copies. Otherwise the race's losers break the target.";
+}
+
 /* Noise aside, what a user asked to be sent is sent again only to make a race one. */
 static bool deserves_another_try(const struct case_run *run, const struct tries *tries)
 {
@@ -112,6 +124,7 @@ static void play_once(struct case_run *run, const struct tries *tries, bool keep
         return;
     check_judge(check, &run->history, &run->context.finding);
     doubt_loose_race(run);
+    doubt_thinned_race(run);
 }
 
 static void blame_replicas(struct finding *finding, const struct tries *tries)

@@ -67,7 +67,7 @@ static bool is_turned_away_too(struct case_run *run, const struct actor *actor, 
     return true;
 }
 
-void burst_rule_out_load(struct case_run *run, const struct actor *actor, enum role role, size_t errors,
+bool burst_rule_out_load(struct case_run *run, const struct actor *actor, enum role role, size_t errors,
                          size_t count)
 {
     struct run *whole = run->context.run;
@@ -75,7 +75,7 @@ void burst_rule_out_load(struct case_run *run, const struct actor *actor, enum r
     bool may_be_noise = noise_explains(whole, errors, count);
 
     if (count <= 2 || !run->context.noise || (may_be_noise && !repeats_are_nearly_over(run)))
-        return;
+        return false;
     common->bursts.capacity = 1;
     semaphore_acquire(&common->bursts);
 
@@ -94,4 +94,5 @@ void burst_rule_out_load(struct case_run *run, const struct actor *actor, enum r
     semaphore_release(&common->bursts);
     if (is_known)
         run->context.noise->errors -= errors;
+    return is_known;
 }

@@ -153,6 +153,15 @@ static bool is_decided(const struct gauge *gauge, const struct goal *goal)
            (gauge->probe->kind == PROBE_EFFECTS && gauge->count > goal->most);
 }
 
+static void pass_over(struct gauge *gauge)
+{
+    if (gauge->probe->kind != PROBE_VALUE || !gauge->value)
+        return;
+    if (!gauge->passed_over)
+        gauge->passed_over = value_list(gauge->context->arena);
+    value_append(gauge->context->arena, gauge->passed_over, gauge->value);
+}
+
 int gauge_await(struct gauge *gauge, const struct goal *goal)
 {
     struct case_context *context = gauge->context;
@@ -165,6 +174,7 @@ int gauge_await(struct gauge *gauge, const struct goal *goal)
         hook_drain(context, gauge->actor->intent) < 0)
         return -1;
     while (!is_decided(gauge, goal)) {
+        pass_over(gauge);
         if (!polling_goes_on(&polling))
             return polling_ran_in_full(&polling) < 0 ? -1 : gauge_read(gauge);
         if (gauge_read(gauge) < 0)

@@ -43,6 +43,7 @@ void repeats_begin_step(struct case_run *run, size_t index)
     run->noise = (struct step_noise){
         .judges_errors = is_the_rule && record->noisy_tries >= TRIES_BEFORE_JUDGING,
         .takes_errors = is_the_rule,
+        .is_users = !run->script->is_built_in,
         .goes_alone = !record->is_cleared && record->tries_turned_away >= (is_the_rule ? 1 : 2),
         .expects_errors = record->was_expected || !run->script->is_built_in};
     run->context.noise = &run->noise;
@@ -75,7 +76,7 @@ void repeats_end_step(struct case_run *run, size_t index)
         record->chance *= noise_chance(run->context.run, met->doubtful, met->sent);
         record->doubtful += met->doubtful;
         record->in_flight = met->in_flight;
-    } else if (met->judges_errors && run->context.finding.verdict != VERDICT_PASS) {
+    } else if (met->judges_errors && (run->context.finding.verdict != VERDICT_PASS || run->shut_out > 0)) {
         record->errors = 0;
     } else if (met->sent > 0 && !(met->takes_errors && record->noisy_tries == 0)) {
         record->is_cleared = true;

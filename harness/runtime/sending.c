@@ -2,6 +2,7 @@
 #include "kontrak/runtime/burst.h"
 
 #include "kontrak/client/action.h"
+#include "kontrak/client/noise.h"
 #include "kontrak/client/send.h"
 #include "kontrak/runtime/fan_out.h"
 
@@ -286,6 +287,32 @@ struct racer {
     struct exchange *exchange; /* NULL if it was throttled */
 };
 
+/* A user's tally counts on every copy, so those that a cap shut out are sent again, as throttled ones are. */
+static void readmit(struct racer *racers, size_t count, struct case_context *context, bool is_cap_known)
+{
+    struct step_noise *noise = context->noise;
+    size_t shut_out = 0, errors = 0;
+
+    if (!noise || !noise->is_users || !(is_cap_known || noise->judges_errors))
+        return;
+    for (struct racer *racer = racers; racer < racers + count; racer++) {
+        if (!racer->exchange || !racer->exchange->is_noise)
+            continue;
+        errors++;
+        if (is_cap_known ? noise_may_be_cap(context->run, racer->exchange)
+                         : noise_shut_out_of_race(context, racer->exchange)) {
+            racer->exchange = NULL;
+            shut_out++;
+        }
+    }
+    noise->hides_winner = shut_out < errors;
+    noise->is_in_doubt |= is_cap_known;
+    if (is_cap_known)
+        return;
+    noise->errors -= shut_out;
+    racers->sending->run->shut_out += shut_out;
+}
+
 static int release(struct racer *racers, size_t count, struct case_context *context)
 {
     struct outgoing *outgoings = ARENA_ARRAY(context->arena, struct outgoing, count);
@@ -315,7 +342,8 @@ static int release(struct racer *racers, size_t count, struct case_context *cont
         run->loose_race = fmax(run->loose_race, last - first);
     if (errors == 0)
         return 0;
-    burst_rule_out_load(run, racers->sending->actor, outgoings->role, errors, count);
+    readmit(racers, count, context,
+            burst_rule_out_load(run, racers->sending->actor, outgoings->role, errors, count));
     if (got_through - errors >= 2)
         return 0;
     if (context->noise)

@@ -13,6 +13,7 @@
  *   ${resources}                how many its requests are known to have made, of those that the probe can see
  */
 #include "kontrak/data/jsonpath.h"
+#include "kontrak/model/response.h"
 #include "kontrak/runtime/claim.h"
 #include "kontrak/runtime/events.h"
 #include "kontrak/runtime/intents.h"
@@ -275,13 +276,50 @@ static int watch_value(struct gauge *gauge, const struct goal *goal)
     return polling_ran_in_full(&polling);
 }
 
+static bool was_shown_before(const struct gauge *gauge, const struct value *location)
+{
+    FOR_ITEMS (value, gauge->passed_over)
+        if (value_equal(value, gauge->value))
+            return true;
+    FOR_EVIDENCE (move, &gauge->run->history)
+        if (move->role != ROLE_PROBE && value_equal(response_read(move->exchange, location), gauge->value))
+            return true;
+    return false;
+}
+
+/* A replica that lags may show an old value after a new one, but no longer than `limits.settle`. */
+static int watch_past_lag(struct gauge *gauge, const struct goal *goal)
+{
+    struct finding *finding = &gauge->context->finding, before = *finding;
+    const struct value *location = value_get(gauge->probe->request, "value");
+    const struct limits *limits = &gauge->context->run->limits;
+
+    if (watch_value(gauge, goal) == 0)
+        return 0;
+    if (finding->verdict != VERDICT_FAIL || (!location && gauge->count >= goal->least))
+        return -1;
+
+    struct finding lapse = *finding;
+    bool is_old = !location || !gauge->value || was_shown_before(gauge, location);
+
+    *finding = before;
+    if (case_sleep(gauge->context, fmin(limits->settle, limits->max_wait)) < 0 || gauge_read(gauge) < 0 ||
+        gauge_judge(gauge, goal) < 0 || watch_value(gauge, goal) < 0)
+        return -1;
+    if (is_old)
+        return 0;
+    *finding = lapse;
+    return finding_unsure(
+        finding, "the probe's reading changed and changed back, as it also would on a replica that lags");
+}
+
 static int require_to_stay(struct case_run *run, const struct probe_step *probe, struct gauge *gauges,
                            size_t count, const struct goal *goal)
 {
     const struct gauge *slowest = gauges;
 
     if (gauges->probe->kind == PROBE_VALUE)
-        return watch_value(gauges, goal);
+        return watch_past_lag(gauges, goal);
     for (size_t i = 0; i < count; i++)
         if (gauges[i].probe->is_shared)
             slowest = &gauges[i];

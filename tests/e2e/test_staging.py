@@ -318,3 +318,43 @@ def test_a_counter_in_each_replica_is_named(bench):
                               "rate_limit: {operation: pay, limit: 10, window: 1s}", f"replicas: {urls}")
     outcome = bench.run(contract, "--only", "rate.quota").finds({"rate.quota": "warn"})
     assert "different replicas" in outcome.check("rate.quota")["message"]
+
+
+def readings(*values):
+    return in_turn(*(reply({"seen": value}) for value in values))
+
+
+@each({"a low count": ("count", 1, [1, 0, 1], "pass"), "a count that stays low": ("count", 1, [1, 0], "fail"),
+       "a high count": ("count", 1, [1, 2, 1], "fail"), "an earlier value": ("value", "used", ["new", "used", "new", "used"], "pass"),
+       "a value that stays old": ("value", "used", ["new", "used", "new"], "fail"),
+       "a value that was never seen": ("value", "used", ["used", "void", "used"], "inconclusive")})
+def test_a_users_probe_fails_on_no_single_old_reading(bench, case):
+    key, wanted, values, verdict = case
+    steps = f"- {{probe: {{path: /coupon, {key}: $.seen}}, expect: {{value: {wanted}}}}}"
+    bench.scenario(bench.serve(readings(*values)).url, steps, top="limits: {settle: 300ms, quiet: 300ms}").finds({"own.check": verdict})
+
+
+@each({"one winner": (1, "inconclusive"), "two winners": (2, "fail")})
+def test_a_users_race_that_a_cap_thins_fails_only_for_a_fault(bench, case):
+    winners, verdict = case
+    turns, lock = Counter(), threading.Lock()
+
+    def api(request):
+        with lock:
+            turns[request.target] += 1
+            return Answer(200 if turns[request.target] <= winners else 409)
+
+    check = """
+    checks:
+      - id: own.check
+        rounds: 2
+        steps: [{send: {path: "/redeem/${ref}", json: {}}, repeat: 6, together: true, expect: {tally: {200: 1, 409: 5}}}]
+    """
+    server = bench.serve(Cap(api, 3, Answer(503, b"<html>Unavailable</html>")))
+    bench.run(bench.contract(server.url, check), "--only", "own.check").finds({"own.check": verdict})
+
+
+def test_a_users_race_passes_under_a_cap_that_other_keys_meet_too(bench):
+    steps = "- {call: pay, repeat: 8, together: true, expect: {tally: {201: {ge: 5}, 409: {le: 3}}}}"
+    server = bench.serve(Cap(Payments(), 4, Answer(503)))
+    bench.scenario(server.url, steps, top=LIMITS + PAY).finds({"own.check": "pass"})

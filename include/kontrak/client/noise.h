@@ -14,11 +14,12 @@ struct step_noise {
     size_t in_flight;     /* beside the latest of those errors */
     bool was_turned_away; /* perhaps by a cap on connections */
     bool goes_alone;      /* so in earlier tries, and kontrak's other requests must not be the cause */
-    bool has_met;         /* any, even one that was simply sent again */
-    bool is_cut_short;    /* by an error, so that the case has no verdict */
-    bool was_expected;    /* the step took an error that may not have been the one that it provoked */
-    bool is_in_doubt;     /* so, or a hook or a set-up may have run twice: a failure must come back */
-    bool hides_winner;    /* a copy of a race got an error, and may yet have been the one that acted */
+    bool is_users;
+    bool has_met;      /* any, even one that was simply sent again */
+    bool is_cut_short; /* by an error, so that the case has no verdict */
+    bool was_expected; /* the step took an error that may not have been the one that it provoked */
+    bool is_in_doubt;  /* so, or a hook or a set-up may have run twice: a failure must come back */
+    bool hides_winner; /* a copy of a race got an error, and may yet have been the one that acted */
 };
 
 struct noise *noise_new(struct arena *arena);
@@ -32,6 +33,10 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
 
 /* Whether a cap on connections would respond so: with a reset, or with a 503 that is not the API's own. */
 bool noise_may_be_cap(const struct run *run, struct exchange *exchange);
+
+/* A copy in a user's own race that got a proxy's 503 page. No burst under other keys may be there to tell
+ * whether that was load. */
+bool noise_shut_out_of_race(const struct case_context *context, struct exchange *exchange);
 
 /* So many errors did not come back. */
 void noise_count(struct run *run, size_t errors, size_t in_flight);

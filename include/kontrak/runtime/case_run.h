@@ -51,7 +51,8 @@ struct case_run {
     struct case_observer *observer; /* may be NULL */
     struct leftovers *leftovers;    /* if it is cleaned up by itself, and not with the run */
 
-    double loose_race;     /* how far apart its copies left, if that was too far to count */
+    double loose_race; /* how far apart its copies left, if that was too far to count */
+    size_t shut_out;   /* copies of a race that were sent after it, with no proof that a cap was the cause */
     double harmless_stall; /* seconds of computing in which nothing was being timed */
     struct step_noise noise;
     size_t copies_spread; /* over the replicas */

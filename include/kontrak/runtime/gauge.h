@@ -14,6 +14,7 @@ struct gauge {
     struct reading reading;
     const struct value *value; /* what a matcher is held to */
     double count;
+    struct value *passed_over; /* the values that it had on its way to a goal, or NULL */
 };
 
 /* What a reading must be like. */
