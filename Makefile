@@ -39,7 +39,7 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 MAKEFLAGS += --no-print-directory
 RUN_TESTS = KONTRAK=$(abspath $(BUILD)/kontrak) python3 -B tests/e2e/run.py
 
-.PHONY: all demo test unit e2e sanitize interop lint tidy docs format clean packages FORCE
+.PHONY: all demo test unit e2e sanitize interop lint tools tidy docs format clean packages FORCE
 .SECONDARY: $(ALL_C:%.c=$(BUILD)/%.o)
 .DELETE_ON_ERROR:
 
@@ -79,6 +79,10 @@ lint:
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_HEADERS)
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' tidy
 	@sh .ci/circles $(BUILD)/lint harness/draft harness/script harness/runtime harness/steps
+
+# All that test, sanitize and lint need, for when they are to run side by side.
+tools:
+	@sh .ci/packages install $(LINT_PACKAGES) chromium:chromium
 
 tidy: $(ALL_C:%.c=$(BUILD)/%.tidy)
 
