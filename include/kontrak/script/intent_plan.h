@@ -19,5 +19,5 @@ struct intent_plan {
     bool has_deliveries, begins_with_event;
     size_t step_count;
     const struct value *needs_company; /* the argument of a step that means nothing if it is the only one */
-    size_t used_at; /* the latest step so far that acts on it; 0 if none does */
+    size_t used_at;                    /* the latest step so far that acts on it; 0 if none does */
 };
