@@ -1,10 +1,13 @@
 """A correct API passes on a system that is slow, small or a little broken, and a faulty one still fails."""
 
+import base64
 import itertools
+import json
 import threading
 import time
 import uuid
 from collections import Counter
+from email.utils import formatdate
 
 from support import DROP, Answer, each, in_turn, reply
 from support.gateway import forward_to
@@ -358,3 +361,32 @@ def test_a_users_race_passes_under_a_cap_that_other_keys_meet_too(bench):
     steps = "- {call: pay, repeat: 8, together: true, expect: {tally: {201: {ge: 5}, 409: {le: 3}}}}"
     server = bench.serve(Cap(Payments(), 4, Answer(503)))
     bench.scenario(server.url, steps, top=LIMITS + PAY).finds({"own.check": "pass"})
+
+
+def test_a_read_that_is_turned_away_is_no_event_before_its_commit(bench):
+    demo, reads = bench.serve_demo(), []
+    forward = forward_to(demo.url)
+
+    def gateway(request):
+        if request.method == "GET" and request.target.startswith("/v1/payments/"):
+            reads.append(request.target)
+            if request.target == reads[0] and reads.count(reads[0]) <= 7:
+                return Answer(503, b"<html>Unavailable</html>")
+        return forward(request)
+
+    contract = bench.write("demo.yaml", demo.contract.replace(demo.url, bench.serve(gateway).url))
+    assert bench.run(contract, "--only", "sender.after-commit").check("sender.after-commit")["verdict"] in ("pass", "inconclusive")
+    assert reads.count(reads[0]) >= 7
+
+
+def test_a_token_from_an_issuer_whose_clock_is_behind_is_kept(bench):
+    def issuer(request):
+        now = time.time() - 3600
+        parts = [json.dumps(part).encode() for part in ({"alg": "HS256"}, {"exp": int(now) + 600})] + [b"s" * 32]
+        token = ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+        return reply({"access_token": token}, 200, {"Date": formatdate(now, usegmt=True)})
+
+    tokens = bench.serve(issuer)
+    auth = f"auth: {{oauth2: {{token_url: '{tokens.url}/token', client_id: a, client_secret: sec-5d1e77aa}}}}"
+    bench.scenario(bench.serve().url, "- {send: {path: /x}, repeat: 3, expect: {status: 200}}", top=auth).exits(0)
+    assert len(tokens.requests) == 1
