@@ -97,7 +97,7 @@ static void add_exchange(struct buffer *out, const struct indexed_exchange *inde
         request);
     add_message(
         out,
-        arena_printf(arena, "%s%s", is_arrival ? "kontrak's response" : "Answer", timing(arena, exchange)),
+        arena_printf(arena, "%s%s", is_arrival ? "kontrak's response" : "Response", timing(arena, exchange)),
         arena_printf(arena, "%s%s%s", status_text(arena, exchange), *error ? ": " : "", error),
         json_object_get(exchange, "response"));
     if (*field_text(exchange, "curl"))

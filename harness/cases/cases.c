@@ -55,6 +55,16 @@ void case_set_number(struct case_input *input, struct value *the_case, const cha
     case_set(input, the_case, key, value_number(input->arena, arena_printf(input->arena, "%.15g", number)));
 }
 
+struct value *case_add_step(struct case_input *input, struct value *steps, const char *verb,
+                            const struct value *argument)
+{
+    struct value *step = value_map(input->arena);
+
+    case_set(input, step, verb, argument);
+    value_append(input->arena, steps, step);
+    return step;
+}
+
 const struct value *case_body(const struct case_input *input)
 {
     if (!value_at(input->section, "request.multipart"))

@@ -115,14 +115,6 @@ static void cases_crashed_calls(struct case_input *input)
     add_cases(input, variants, COUNT_OF(variants));
 }
 
-static void add_step(struct case_input *input, struct value *steps, const char *verb, const char *argument)
-{
-    struct value *step = value_map(input->arena);
-
-    case_set_text(input, step, verb, argument);
-    value_append(input->arena, steps, step);
-}
-
 /* The one case of the control, whose `request` is a list of steps. */
 static void cases_plain_request(struct case_input *input)
 {
@@ -130,10 +122,12 @@ static void cases_plain_request(struct case_input *input)
     struct value *the_case = case_add(input, "with no fault"), *steps = value_list(input->arena);
 
     if (is_receiver(input)) {
-        add_step(input, steps, "lead_up", sequence->items[sequence->count - 1]->text);
-        add_step(input, steps, "deliver", sequence->items[sequence->count - 1]->text);
+        const struct value *last = value_string(input->arena, sequence->items[sequence->count - 1]->text);
+
+        case_add_step(input, steps, "lead_up", last);
+        case_add_step(input, steps, "deliver", last);
     } else {
-        add_step(input, steps, "call", subject_name(input));
+        case_add_step(input, steps, "call", value_string(input->arena, subject_name(input)));
     }
     case_set(input, the_case, "request", steps);
     case_set_text(input, the_case, "effects", effects_name(input));

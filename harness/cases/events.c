@@ -199,20 +199,10 @@ static void cases_promotions(struct case_input *input)
     }
 }
 
-static struct value *add_step(struct case_input *input, struct value *steps, const char *verb,
-                              const struct value *argument)
-{
-    struct value *step = value_map(input->arena);
-
-    case_set(input, step, verb, argument);
-    value_append(input->arena, steps, step);
-    return step;
-}
-
 /* A delivery that may be refused. */
 static struct value *add_delivery(struct case_input *input, struct value *steps, size_t rank)
 {
-    struct value *step = add_step(input, steps, "deliver", state_at(input, rank));
+    struct value *step = case_add_step(input, steps, "deliver", state_at(input, rank));
     struct value *expect = value_map(input->arena);
 
     case_set_text(input, expect, "outcome", "any");

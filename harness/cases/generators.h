@@ -8,7 +8,9 @@ struct value *case_add(struct case_input *input, const char *title_format, ...) 
 void case_set(struct case_input *input, struct value *the_case, const char *key, const struct value *value);
 void case_set_text(struct case_input *input, struct value *the_case, const char *key, const char *text);
 void case_set_number(struct case_input *input, struct value *the_case, const char *key, double number);
-/* The request's json or form, or NULL. */
+struct value *case_add_step(struct case_input *input, struct value *steps, const char *verb,
+                            const struct value *argument);
+/* The request's json, form or text parts; or NULL. */
 const struct value *case_body(const struct case_input *input);
 /* What a template stands for, if the contract's own variables say; else the node itself. */
 const struct value *case_known_value(struct case_input *input, const struct value *node);

@@ -73,7 +73,7 @@ bool noise_explains(const struct run *run, size_t errors, size_t sent)
     return noise_chance(run, errors, sent) > LEAST_CHANCE;
 }
 
-bool noise_was_met(const struct run *run)
+static bool noise_was_met(const struct run *run)
 {
     return run->noise->all_errors > 0;
 }

@@ -28,7 +28,8 @@ int client_afford(struct case_context *context, size_t count)
         (size_t)fmax((double)run->limits.planned_requests, (double)(run->sent + run->reserved + count)));
 }
 
-size_t client_next_replica(struct run *run)
+/* The next replica in turn, for `outgoing.replica`. */
+static size_t client_next_replica(struct run *run)
 {
     return run->replica_count > 0 ? 1 + run->next_replica++ % run->replica_count : 0;
 }

@@ -1,6 +1,8 @@
 /* explore.effects, as far as it needs no order of the moves. */
 #include "trail.h"
 
+#include "kontrak/runtime/gauge.h"
+
 struct bounds {
     size_t least, most;
     size_t keys; /* that succeeded */
@@ -51,11 +53,6 @@ static struct bounds bounds_of(const struct trail *trail, const struct count *co
             bounds.most += trail->entries[i]->kind != MOVE_READ && trail->entries[i]->kind != MOVE_REQUEST;
     }
     return bounds;
-}
-
-static const char *effects_text(struct arena *arena, double count)
-{
-    return arena_printf(arena, "%.15g effect%s", count, count == 1 ? "" : "s");
 }
 
 const char *count_describe(const struct trail *trail, const struct count *count)

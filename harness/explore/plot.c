@@ -1,7 +1,8 @@
 /* A plot as steps, and in words. */
 #include "plot.h"
 
-bool planned_is_twin(const struct planned *a, const struct planned *b)
+/* Whether the two are copies of one request. */
+static bool planned_is_twin(const struct planned *a, const struct planned *b)
 {
     return a->kind == b->kind && a->which == b->which && a->key == b->key && a->kind != MOVE_READ;
 }

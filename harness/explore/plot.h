@@ -28,8 +28,6 @@ struct plot {
     struct planned moves[MOST_MOVES];
 };
 
-/* Whether the two are copies of one request. */
-bool planned_is_twin(const struct planned *a, const struct planned *b);
 /* Whether how it ends may be a matter of timing. */
 bool plot_is_racy(const struct plot *plot);
 

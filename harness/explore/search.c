@@ -8,7 +8,6 @@
 
 enum { FIRST_WIDTH = 4, MOST_WIDTH = 128, MOST_SHRINKING_WIDTH = 48, MOST_UNJUDGED_IN_A_ROW = 100 };
 /* A history's races are narrow, so this many are no more in flight than one of `run`. */
-enum { RACES_AT_ONCE = 4 };
 /* Far more histories than run at one time. */
 enum { HISTORIES_OF_A_GENERATION = 1000 };
 

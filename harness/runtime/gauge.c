@@ -209,7 +209,7 @@ int gauge_blame_probe(const struct gauge *gauge, const char *what)
                           gauge->probe->name ? " " : "", gauge->probe->name ? gauge->probe->name : "", what);
 }
 
-static const char *effects_text(struct arena *arena, double count)
+const char *effects_text(struct arena *arena, double count)
 {
     return arena_printf(arena, "%.15g effect%s", count, count == 1 ? "" : "s");
 }

@@ -45,7 +45,6 @@ void noise_count(struct run *run, size_t errors, size_t in_flight);
 double noise_chance(const struct run *run, size_t errors, size_t sent);
 bool noise_explains(const struct run *run, size_t errors, size_t sent);
 
-bool noise_was_met(const struct run *run);
 /* Too much of it for a check that met any to be trusted. */
 bool noise_is_heavy(const struct run *run);
 void noise_note(struct run *run);

@@ -20,9 +20,6 @@ size_t client_race_size(const struct run *run, size_t wanted);
 /* It has turned away a burst of more. */
 void client_limit_races(struct run *run, size_t size);
 
-/* The next replica in turn, for `outgoing.replica`. */
-size_t client_next_replica(struct run *run);
-
 /* Around a burst of unbounded requests, so that others do not meet what it causes. */
 void client_take_room(struct case_context *context, size_t count);
 void client_give_room_back(struct case_context *context, size_t count);

@@ -48,3 +48,6 @@ int gauge_let_effects_land(const struct gauge *gauge);
 /* Counts the actor's effects from here on, by each probe that can be read. */
 int gauges_take_baselines(struct case_run *run, struct case_context *context, struct actor *actor,
                           struct probes probes);
+
+/* Such as "2 effects". */
+const char *effects_text(struct arena *arena, double count);
