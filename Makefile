@@ -65,7 +65,7 @@ e2e: all
 
 # A sanitizer exits 1 by default, which a test would take for a failed check.
 sanitize:
-	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	@ASAN_OPTIONS=exitcode=99:quarantine_size_mb=64 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 		$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' NO_BROWSER=1 test
 
 interop:
@@ -138,7 +138,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(SUPPORT) $(BUILD)/libkontrak.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(KONTRAK_LIBS) -lcmocka
 
 # The object stands for the source and its headers. Without carets, clang omits its count of hidden warnings.
-# With its default budget of nodes, the analyser alone would take a third of CI's 15 minutes.
+# With its default budget of nodes, the analyser alone would take most of CI's 20 minutes.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
 	@clang-tidy --quiet $*.c -- $(LANGUAGE) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000
 	@touch $@

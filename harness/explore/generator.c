@@ -228,6 +228,41 @@ static void follow_model(struct walk *walk, const struct planned *move)
     }
 }
 
+static const struct value *effects_of(const struct topic *topic, const struct planned *move)
+{
+    if (move->kind == MOVE_REQUEST)
+        return value_get(topic->operation, "effects");
+    if (move->kind == MOVE_ACTION)
+        return value_get(topic->actions->members[move->which].value, "effects");
+    return move->kind == MOVE_EVENT ? value_get(topic->receiver, "effects") : NULL;
+}
+
+static bool counts_route(const struct value *effects, const char *route)
+{
+    FOR_ITEMS (probe, effects)
+        if (counts_route(probe, route))
+            return true;
+    return value_is_text(value_get(effects, "dependency"), route);
+}
+
+/* A fault finds most where the move's probes count that route, since the move is then sure to call it. */
+static void add_fault(const struct walk *walk, struct planned *move)
+{
+    struct generator *generator = walk->generator;
+    const struct value *effects = effects_of(generator->topic, move);
+
+    for (size_t draws = 0; draws < generator->fault_count; draws++) {
+        const struct dependency_fault *fault = &generator->faults[below(generator, generator->fault_count)];
+
+        if ((draws == 0 || counts_route(effects, fault->route)) &&
+            by_chance(generator, walk->fault_percent)) {
+            move->route = fault->route;
+            move->fault = fault->fault;
+            return;
+        }
+    }
+}
+
 /* Only what can be sent again may be left with an unknown outcome. */
 static void add_noise(const struct walk *walk, struct planned *move)
 {
@@ -240,11 +275,8 @@ static void add_noise(const struct walk *walk, struct planned *move)
     if (by_chance(generator, walk->hang_up_percent)) {
         move->hangs_up = true;
         move->hang_up_ms = hang_ups_ms[below(generator, COUNT_OF(hang_ups_ms))];
-    } else if (generator->fault_count > 0 && !move->joins_race && by_chance(generator, walk->fault_percent)) {
-        const struct dependency_fault *fault = &generator->faults[below(generator, generator->fault_count)];
-
-        move->route = fault->route;
-        move->fault = fault->fault;
+    } else if (!move->joins_race) {
+        add_fault(walk, move);
     }
 }
 
@@ -338,7 +370,7 @@ static void draw_swarm(struct walk *walk)
         walk->is_enabled[i] = by_chance(generator, share);
     walk->race_percent = races[below(generator, COUNT_OF(races))];
     walk->hang_up_percent = hang_ups[below(generator, COUNT_OF(hang_ups))];
-    walk->fault_percent = by_chance(generator, 30) ? 25 : 0;
+    walk->fault_percent = by_chance(generator, 40) ? 30 : 0;
 }
 
 static void walk_on(struct walk *walk)

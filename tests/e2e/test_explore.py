@@ -72,7 +72,7 @@ def test_a_dependency_is_faulted(bench, case):
         operations: {{pay: {{actions: {{refund: {{effects: [{{dependency: psp.refund}}]}}}}}}}}
     """)
     api = bench.contract(wallets.url, CONTRACT, IN_FLIGHT)
-    explore(bench, api, provider, *budget(bench, 4000), "--seed", "1", "--only", "explore.effects").finds({"explore.effects": verdict})
+    explore(bench, api, provider, *budget(bench, 5000), "--seed", "1", "--only", "explore.effects").finds({"explore.effects": verdict})
 
 
 def test_a_pass_says_that_a_counter_was_left_out(bench):
