@@ -69,7 +69,8 @@ def test_a_dependency_is_faulted(bench, case):
         kontrak: 1
         dependencies:
           psp: {{listen: "{address}", key: {{header: Idempotency-Key}}, routes: {{refund: {{method: POST, path: /refunds}}}}}}
-        operations: {{pay: {{actions: {{refund: {{effects: [{{dependency: psp.refund}}]}}}}}}}}
+        receiver: null
+        operations: {{pay: {{update: null, actions: {{cancel: null, refund: {{effects: [{{dependency: psp.refund}}]}}}}}}}}
     """)
     api = bench.contract(wallets.url, CONTRACT, IN_FLIGHT)
     explore(bench, api, provider, *budget(bench, 5000), "--seed", "1", "--only", "explore.effects").finds({"explore.effects": verdict})

@@ -19,6 +19,11 @@ def capped(bench, *words):
     return bench.start("sh", "-c", f'{memory} ulimit -t 60; exec "$@"', "sh", KONTRAK, *words).finish()
 
 
+def skip_if_sanitized():
+    if is_sanitized():
+        raise Skip("this is about caps on memory and time, which ASan cannot keep to")
+
+
 def lines(pattern, count, start=0):
     return "".join(pattern.replace("@", str(i)).replace("^", str(i - 1)) + "\n" for i in range(start, count))
 
@@ -131,6 +136,7 @@ CONTRACTS = {
 
 @each(CONTRACTS)
 def test_contract_ends(bench, case):
+    skip_if_sanitized()
     make, cause = case
     assert_ends(capped(bench, "validate", save(bench, "api.yaml", HEAD + make()), "--print"), "api.yaml", cause)
 
@@ -187,6 +193,7 @@ APIS = {
 
 @each(APIS)
 def test_draft_ends(bench, case):
+    skip_if_sanitized()
     make, cause = case
     assert_ends(capped(bench, "init", "--openapi", save(bench, "a.yaml", make())), "a.yaml", cause)
 
@@ -227,8 +234,7 @@ def test_result_ends(bench, case):
 
 
 def test_report_that_outgrows_memory_is_refused_and_costs_no_other(bench):
-    if is_sanitized():
-        raise Skip("ASan cannot run under a cap on memory")
+    skip_if_sanitized()
     exchanges = [{"id": i + 1, "request": {"method": "GET", "url": "http://h/?" + "a&" * 1000}} for i in range(20000)]
     saved = save(bench, "saved.json", result(checks=failures(1), exchanges=exchanges))
     capped(bench, "report", saved, "--report", "out.har", "--report", "out.md").refuses("out.har", "too large to render")
