@@ -159,10 +159,17 @@ static void see_expected(struct case_context *context, struct exchange *exchange
 }
 
 /* A fault takes too long to be played again for each odd error, so the run's faults are weighed together. */
-static void see_faulted(struct run *run, struct exchange *exchange, bool is_error)
+static void see_faulted(struct run *run, const struct outgoing *outgoing, struct exchange *exchange,
+                        bool is_error)
 {
     struct noise *noise = run->noise;
+    bool made_no_call = outgoing->faulted_calls && *outgoing->faulted_calls == outgoing->faulted_calls_before;
 
+    /* The requests that kontrak holds may have filled a cap on connections. */
+    if (made_no_call && noise_may_be_cap(run, exchange)) {
+        exchange->is_unwatched = true;
+        return;
+    }
     noise->faulted++;
     if (is_error && exchange->status && is_from_gateway(run, exchange))
         exchange->is_unwatched |= noise_explains(run, ++noise->faulted_errors, noise->faulted);
@@ -192,7 +199,7 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
         return;
     }
     if (outgoing->meets_fault) {
-        see_faulted(run, exchange, is_error);
+        see_faulted(run, outgoing, exchange, is_error);
         return;
     }
     if (step && (!leaves_no_trace || outgoing->takes_any_response))

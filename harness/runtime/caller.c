@@ -63,6 +63,8 @@ int caller_send(struct reply *out, struct caller *caller, struct case_context *c
 
     attempt.reuses_key = attempt.follows_first_copy = caller->sent++ > 0;
     patient.takes_silence = patient.expects_gateway_error = patient.meets_fault = true;
+    if (patient.faulted_calls)
+        patient.faulted_calls_before = *patient.faulted_calls;
     if (client_send(&attempt.exchange, context, &patient) < 0)
         return -1;
     exchange_hold(attempt.exchange, caller->run->context.arena);

@@ -393,6 +393,7 @@ int disturbance_play(struct reply *out, struct caller *caller, const struct faul
     caller->outgoing.weighs_gateway_error = fault->meanwhile == MEANWHILE_CRASH;
     actor_mark_calls(caller->actor);
     disturbance.stub = account_stub(disturbance.account, route, fault->responses);
+    caller->outgoing.faulted_calls = &disturbance.stub->met;
     disturbance.stub->holds_first =
         fault->meanwhile != MEANWHILE_NOTHING && fault->meanwhile != MEANWHILE_WATCH;
     task_spawn(&disturbance.senders, send_first, &disturbance);

@@ -7,6 +7,8 @@
 #include "kontrak/runtime/operation.h"
 #include "kontrak/runtime/state_poll.h"
 
+#include <math.h>
+
 struct sentinel {
     const struct value *section, *probe;
     struct semaphore sending;
@@ -91,6 +93,10 @@ static void renew(struct sentinel *sentinel, const struct case_run *asker, const
 
     sentinel->started = clock_monotonic();
     for (size_t try = 0; try < TRIES && (try == 0 || sentinel->finding.is_worth_another_try); try++) {
+        /* What turned it away twice may be kontrak's own load, which passes. */
+        if (try >= 2 && sentinel->finding.met_noise)
+            task_sleep(ldexp(0.05, (int)try));
+
         struct case_run run = {case_context_new(asker->context.run), asker->common, asker->script,
                                asker->plan, .activity = asker->activity};
 

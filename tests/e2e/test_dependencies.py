@@ -184,6 +184,27 @@ def test_behind_a_gateway(bench, case):
     Shop(bench, *habits, gateway=gateway).audit(f"dependency.{name}", *layers).finds({f"dependency.{name}": verdict})
 
 
+def test_no_watcher_judges_a_retry_that_was_turned_away_before_any_call(bench):
+    refusals_due = {}
+
+    def gateway(behind):
+        def respond(request):
+            if refusals_due.get(request.body):
+                refusals_due[request.body] -= 1
+                return Answer(503, b"<html>Unavailable</html>")
+            answer = behind(request) if request.body.endswith(b"}") else Answer(400)
+            if answer.status == 502:
+                refusals_due.setdefault(request.body, 3)
+            return Answer(answer.status, answer.body, [("X-Request-Id", uuid.uuid4().hex)])
+
+        return respond
+
+    shop = Shop(bench, gateway=gateway)
+    contract = bench.contract(shop.url, CONTRACT.replace("PORT", str(shop.port)), "request_id: {header: X-Request-Id}")
+    bench.run(contract, "--only", "dependency.failure", "--only", "trace.request-id").finds({"trace.request-id": "pass"})
+    assert refusals_due
+
+
 def test_an_error_does_not_last_while_the_target_is_down(bench):
     is_back = threading.Event()
 

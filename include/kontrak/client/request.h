@@ -34,13 +34,15 @@ struct outgoing {
     bool is_unbounded;    /* its caller limits how many are in flight */
     bool is_sample_burst; /* only for watchers to see, and a gateway may well turn some of it away */
     bool is_unwatched, needs_own_connection, is_held_whole; /* see struct exchange */
-    bool is_duplicate;          /* of a request that was sent, so one more copy changes nothing */
-    bool expects_gateway_error; /* it was provoked, so it is the response and not noise */
-    bool takes_any_response;    /* but one that the target never gave proves nothing */
-    bool meets_fault;           /* downstream, so a gateway's error may be the target's own response */
-    bool weighs_gateway_error;  /* the step does so itself, and no watcher judges one */
-    bool tells_of_load;         /* even so: its sender takes any such error, and provoked none */
-    bool takes_silence;         /* any lack of a response is an outcome */
+    bool is_duplicate;           /* of a request that was sent, so one more copy changes nothing */
+    bool expects_gateway_error;  /* it was provoked, so it is the response and not noise */
+    bool takes_any_response;     /* but one that the target never gave proves nothing */
+    bool meets_fault;            /* downstream, so a gateway's error may be the target's own response */
+    const size_t *faulted_calls; /* counts the calls that meet that fault; or NULL */
+    size_t faulted_calls_before;
+    bool weighs_gateway_error; /* the step does so itself, and no watcher judges one */
+    bool tells_of_load;        /* even so: its sender takes any such error, and provoked none */
+    bool takes_silence;        /* any lack of a response is an outcome */
     bool takes_drop; /* a connection that closes with no response is an outcome, not a lack of one */
     bool expects_unauthenticated; /* as after a logout, so that is no reason to renew the credentials */
     bool hangs_up;
