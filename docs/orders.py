@@ -8,18 +8,18 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 Json = dict[str, object]
-Answer = tuple[int, Json]
+Response = tuple[int, Json]
 
 TOKEN = "tutorial-4f9c2a71"
 orders: list[Json] = []
 keys: dict[str, Json] = {}
 
 
-def error(status: int, code: str) -> Answer:
+def error(status: int, code: str) -> Response:
     return status, {"error": {"code": code}}
 
 
-def create_order(key: str, wanted: Json) -> Answer:
+def create_order(key: str, wanted: Json) -> Response:
     order = {**wanted, "id": str(uuid.uuid4())}
     if key not in keys:
         time.sleep(0.1)  # stands for charging a card
@@ -30,13 +30,13 @@ def create_order(key: str, wanted: Json) -> Answer:
     return (201, first) if first in orders else error(409, "in_flight")
 
 
-def find_order(order_id: str) -> Answer:
+def find_order(order_id: str) -> Response:
     found = [order for order in orders if order["id"] == order_id]
     return (200, found[0]) if found else error(404, "not_found")
 
 
 class Handler(BaseHTTPRequestHandler):
-    def route(self, body: bytes) -> Answer:
+    def route(self, body: bytes) -> Response:
         url = urlsplit(self.path)
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
             return error(401, "unauthenticated")

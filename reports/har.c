@@ -236,10 +236,17 @@ void render_har(struct buffer *out, const json_t *result)
 {
     struct arena *arena = out->arena;
     struct buffer frame = buffer_new(arena);
+    struct buffer notes = buffer_new(arena);
+    const json_t *note;
+    size_t i;
 
-    render_json(&frame, json_kept(arena, json_pack("{s{ss s{ss so} s[] s[]}}", "log", "version", "1.2",
+    json_array_foreach (json_object_get(result, "notes"), i, note)
+        if (json_is_string(note))
+            buffer_printf(&notes, "%s%s", notes.length ? "\n" : "", json_string_value(note));
+    render_json(&frame, json_kept(arena, json_pack("{s{ss s{ss so} so s[] s[]}}", "log", "version", "1.2",
                                                    "creator", "name", "kontrak", "version",
-                                                   string_of(arena, field_text(result, "version")), "pages",
+                                                   string_of(arena, field_text(result, "version")), "comment",
+                                                   string_of(arena, notes.length ? notes.data : ""), "pages",
                                                    "entries")));
 
     const char *after_entries = strrchr(frame.data, ']');

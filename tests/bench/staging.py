@@ -10,7 +10,7 @@ from typing import Any
 
 from measure import cost_of, show, start_target
 from speed import OPERATION
-from support import KONTRAK, Answer, Bench, reply
+from support import KONTRAK, Bench, Response, reply
 from support.gateway import Gateway, LaggingReads, forward_to
 from support.server import Request, Script
 
@@ -38,11 +38,11 @@ class RacyPayments:
     """Stores a key 5 ms after it has looked it up."""
 
     def __init__(self) -> None:
-        self.keys: dict[str, Answer] = {}
+        self.keys: dict[str, Response] = {}
         self.counts: Counter[str] = Counter()
         self.lock = threading.Lock()
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Response:
         if request.method == "GET":
             return reply({"count": self.counts[request.target.rpartition("/")[2]]})
         key = request.headers["Idempotency-Key"]

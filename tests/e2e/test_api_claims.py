@@ -7,7 +7,7 @@ import time
 import uuid
 from email.utils import formatdate
 
-from support import Answer, each, reply
+from support import Response, each, reply
 
 OWNER, READER, OTHER = "ownerTokenQ7hx2LmZp9Ka", "readerTokenW3vb8NcYt5Je", "otherTokenR6gd4FsXu1Mo"
 CONTRACT = """
@@ -136,9 +136,9 @@ class Orders:
         if kind == "applied":
             return reply({"n": self.applied.get(name, 0)})
         if kind == "log":
-            return Answer(200, "\n".join(self.log + [""]).encode())
+            return Response(200, "\n".join(self.log + [""]).encode())
         if kind == "metrics":
-            return Answer(200, self.metrics().encode())
+            return Response(200, self.metrics().encode())
         who = self.caller(request)
         if who not in (self.token, READER, OTHER):
             return self.error(401, hint=f"key ending in {who[-4:]}")

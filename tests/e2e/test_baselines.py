@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from support import DROP, KONTRAK, Answer, each
+from support import DROP, KONTRAK, Response, each
 from support.payments import CONTRACT, Payments
 
 CHECKS = """
@@ -32,7 +32,7 @@ class Shop:
         name = request.target.lstrip("/")
         if name in self.silent:
             return DROP
-        return Answer(500 if name in self.broken else 200)
+        return Response(500 if name in self.broken else 200)
 
     def run(self, *flags):
         return self.bench.run(self.contract, "--only", "cart.*", *flags)

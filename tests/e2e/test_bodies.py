@@ -1,6 +1,6 @@
 """Multipart bodies, and locations in cookies and in text that is not JSON."""
 
-from support import Answer, each, reply
+from support import Response, each, reply
 from support.server import parts_of
 
 UPLOAD = """
@@ -9,7 +9,7 @@ operations:
   upload:
     request: {path: /scans, multipart: {title: "${ref}", page: {file: page.bin, type: image/png}}}
 """
-PAGE = Answer(200, "<p>é</p><row>a1</row><row>b2</row>".encode(), [
+PAGE = Response(200, "<p>é</p><row>a1</row><row>b2</row>".encode(), [
     ("Set-Cookie", "theme=dark; Path=/"),
     ("Set-Cookie", "slip=s-77; HttpOnly; Comment=theme=light"),
     ("Location", "/loans/L9?fresh=1"),

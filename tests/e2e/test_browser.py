@@ -1,6 +1,6 @@
 """The HTML report, as Chromium shows it."""
 
-from support import Answer
+from support import Response
 from support.browser import Browser
 
 OPEN_ALL = "document.querySelectorAll('details').forEach(details => details.open = true)"
@@ -83,7 +83,7 @@ def test_report_fits_the_reader(bench):
 def test_hostile_text_stays_text(bench):
     browser, listener = Browser(bench), bench.serve()
     markup = f"</pre></svg>\"'><script>window.ran=1</script><img src={listener.url} onerror=window.ran=1><!--"
-    target = bench.serve(Answer(200, markup.encode() + b"\x1b[2J\xe2\x80\xae\xff" + b"w" * 3000, [("X-Note", markup)]))
+    target = bench.serve(Response(200, markup.encode() + b"\x1b[2J\xe2\x80\xae\xff" + b"w" * 3000, [("X-Note", markup)]))
     bench.scenario(target.url, "- {send: {path: /}, expect: {headers: {X-Note: plain}}}", "--report", "report.html").exits(1)
     report = bench.folder / "report.html"
 

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 
-from support import Answer, each
+from support import Response, each
 from support.bench import ROOT
 
 SHOP = """
@@ -22,7 +22,7 @@ def make_key(bench, name, algorithm="ed25519"):
     bench.start("openssl", "pkey", "-in", f"{name}.pem", "-pubout", "-out", f"{name}.pub.pem").finish().exits(0)
 
 
-def certify(bench, *flags, answer=Answer()):
+def certify(bench, *flags, answer=Response()):
     make_key(bench, "signer")
     bench.kontrak("run", bench.contract(bench.serve(answer).url, SHOP), "--report", "saved.json", *flags)
     return bench.kontrak("certify", "saved.json", "--key", "signer.pem")
@@ -71,7 +71,7 @@ def test_the_result_in_that_certificate_opens_whole_and_can_be_signed_again(benc
 
 
 def test_verify_names_a_receiver_and_says_that_it_had_no_probe(bench):
-    url = bench.serve(lambda request: Answer(200 if request.headers["X-Callback-Token"] == "t0ken-81f3a9" else 401)).url
+    url = bench.serve(lambda request: Response(200 if request.headers["X-Callback-Token"] == "t0ken-81f3a9" else 401)).url
     contract = bench.write("hook.yaml", f"""
         kontrak: 1
         receiver: {{url: "{url}/hook", signature: {{scheme: xendit, secret: t0ken-81f3a9}}, event: {{json: {{a: 1}}}}}}
@@ -101,9 +101,9 @@ def test_the_manual_checks_a_certificate_with_openssl_alone(bench, case):
 
 
 @each({
-    "a failure": ((), Answer(500), "fail"),
-    "nothing judged": (("--skip", "*"), Answer(), "inconclusive"),
-    "one shard": (("--shard", "1/2"), Answer(), "one shard"),
+    "a failure": ((), Response(500), "fail"),
+    "nothing judged": (("--skip", "*"), Response(), "inconclusive"),
+    "one shard": (("--shard", "1/2"), Response(), "one shard"),
 })
 def test_only_a_whole_pass_is_certified(bench, case):
     flags, answer, cause = case
@@ -112,7 +112,7 @@ def test_only_a_whole_pass_is_certified(bench, case):
 
 
 def test_a_verdict_that_was_edited_is_not_certified(bench):
-    certify(bench, answer=Answer(500))
+    certify(bench, answer=Response(500))
     bench.write("saved.json", json.dumps({**json.loads(bench.read("saved.json")), "verdict": "pass"}))
     bench.kontrak("certify", "saved.json", "--key", "signer.pem").exits(1)
 

@@ -5,7 +5,7 @@ import os
 import re
 from textwrap import indent
 
-from support import KONTRAK, ROOT, Answer, each
+from support import KONTRAK, ROOT, Response, each
 
 GITHUB, GITLAB = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
 TOKEN = "tk_3Vb8Nc5Qa1Ye"
@@ -58,7 +58,7 @@ def run_job(bench, job, url):
 def test_pipeline_gates(bench, jobs_of):
     *shards, merge = jobs_of(bench)
     broken = set()
-    server = bench.serve(lambda request: Answer(500 if request.target in broken else 200))
+    server = bench.serve(lambda request: Response(500 if request.target in broken else 200))
     bench.write("api.yaml", f"kontrak: 1\n{CONTRACT}")
 
     for job in shards:

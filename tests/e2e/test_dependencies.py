@@ -10,12 +10,12 @@ import threading
 import time
 import uuid
 
-from support import DROP, KONTRAK, Answer, each, reply
+from support import DROP, KONTRAK, Response, each, reply
 from support.bench import own_check
 from support.browser import Browser
 
 PROVIDER_KEY = "sk_test_9fQz27LmXw81RbTc"
-BAD_GATEWAY = Answer(502, b"<html>Bad gateway</html>")
+BAD_GATEWAY = Response(502, b"<html>Bad gateway</html>")
 
 CONTRACT = """
 limits: {settle: 1s, quiet: 50ms}
@@ -169,7 +169,7 @@ def spoiling(is_spoilt, error=BAD_GATEWAY, after_acting=False):
     "the survey is lost": (("anonymous",), spoiling(lambda order, copy: order == 0), "lost-response", (), "pass"),
     "a duplicate is lost": ((), spoiling(lambda order, copy: copy == 1), "overlap", (SHORT_HOLD,), "pass"),
     "all duplicates of a try are lost": ((), spoiling(lambda order, copy: order == 2 and copy in (1, 2)), "overlap", (SHORT_HOLD,), "pass"),
-    "all duplicates are throttled": ((), spoiling(lambda order, copy: copy in (1, 2), Answer(429)), "overlap", (SHORT_HOLD,), "inconclusive"),
+    "all duplicates are throttled": ((), spoiling(lambda order, copy: copy in (1, 2), Response(429)), "overlap", (SHORT_HOLD,), "inconclusive"),
     "a response is reset": ((), spoiling(lambda order, copy: order == 2, DROP, True), "bounded", (), "pass"),
     "each response is reset": ((), spoiling(lambda order, copy: order >= 2, DROP, True), "bounded", (), "fail"),
     "errors amid a stored one": (("stores-errors",), spoiling(lambda order, copy: copy % 3 == 2), "failure", (), "pass"),
@@ -191,11 +191,11 @@ def test_no_watcher_judges_a_retry_that_was_turned_away_before_any_call(bench):
         def respond(request):
             if refusals_due.get(request.body):
                 refusals_due[request.body] -= 1
-                return Answer(503, b"<html>Unavailable</html>")
-            answer = behind(request) if request.body.endswith(b"}") else Answer(400)
+                return Response(503, b"<html>Unavailable</html>")
+            answer = behind(request) if request.body.endswith(b"}") else Response(400)
             if answer.status == 502:
                 refusals_due.setdefault(request.body, 3)
-            return Answer(answer.status, answer.body, [("X-Request-Id", uuid.uuid4().hex)])
+            return Response(answer.status, answer.body, [("X-Request-Id", uuid.uuid4().hex)])
 
         return respond
 
@@ -217,7 +217,7 @@ def test_an_error_does_not_last_while_the_target_is_down(bench):
 
 
 def test_a_crash_that_comes_after_the_targets_timeout_is_no_pass(bench):
-    hook = bench.serve(lambda request: time.sleep(0.6) or Answer())
+    hook = bench.serve(lambda request: time.sleep(0.6) or Response())
     layer = f"hooks: {{crash: {{method: POST, url: '{hook.url}'}}}}\ndependencies: {{psp: {{timeout: 200ms}}}}"
     run = Shop(bench, "impatient").audit("dependency.crash", layer).finds({"dependency.crash": "inconclusive"})
     assert "did not kill" in run.check("dependency.crash")["message"]
@@ -268,7 +268,7 @@ def relay(bench, dependency, calls, steps="- {send: {path: '/${ref}'}, expect: {
 
     def respond(request):
         got.extend(calls(port, request.target[1:]))
-        return Answer()
+        return Response()
 
     top = f"limits: {{settle: 200ms, quiet: 20ms}}\ndependencies:\n  psp: {dependency}\n".replace("PORT", str(port))
     return bench.scenario(bench.serve(respond).url, steps, *flags, top=top), got
@@ -317,7 +317,7 @@ def test_a_stub_may_go_unmet_beside_another_intents_call(bench):
             has_ended.set()
         else:
             has_called.wait(60)
-        return Answer()
+        return Response()
 
     contract = bench.contract(bench.serve(respond).url, f"dependencies: {{psp: {{listen: '127.0.0.1:{port}', routes: {{charge: {{path: /c}}}}}}}}", """
         checks:

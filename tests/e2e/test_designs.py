@@ -2,7 +2,7 @@
 
 import json
 
-from support import Answer, each, reply
+from support import Response, each, reply
 from support.till import CHARGE, Till, audit, till
 
 COPIES = ("replay", "concurrent", "lost-response")
@@ -90,9 +90,9 @@ def test_a_header_that_a_replay_has_must_be_the_first(bench, case):
     value, name, verdict = case
 
     def charge(self, request):
-        return Answer(201, json.dumps({"id": self.name(request)}).encode(), [(name, "first")])
+        return Response(201, json.dumps({"id": self.name(request)}).encode(), [(name, "first")])
 
     def replay(self, request, record):
-        return Answer(201, record.response.body, [(name, value)] if value else [])
+        return Response(201, record.response.body, [(name, value)] if value else [])
 
     audit(bench, till(charge=charge, replay=replay), "faithful").finds(all_are(verdict, "faithful"))

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 
-from support import KONTRAK, Answer, each, reply
+from support import KONTRAK, Response, each, reply
 from support.bench import own_check
 from support.payments import CONTRACT, Payments
 
@@ -34,7 +34,7 @@ def test_max_requests_stops_the_run(bench):
 def test_silent_target_is_inconclusive(bench):
     release = threading.Event()
     bench.callback(release.set)
-    server = bench.serve(lambda request: release.wait() and Answer())
+    server = bench.serve(lambda request: release.wait() and Response())
     bench.scenario(server.url, PING, top="limits: {timeout: 300ms}").exits(3).finds({"own.check": "inconclusive"})
 
 
@@ -63,7 +63,7 @@ def test_endless_throttling_is_inconclusive(bench):
 
 
 def test_failed_control_is_inconclusive(bench):
-    run = bench.run(bench.contract(bench.serve(Answer(500)).url, CONTRACT), "--only", "idempotency.*").exits(3)
+    run = bench.run(bench.contract(bench.serve(Response(500)).url, CONTRACT), "--only", "idempotency.*").exits(3)
     assert {check["verdict"] for check in run.result["checks"]} == {"inconclusive", "skip"}
 
 
@@ -135,7 +135,7 @@ def test_command_needs_allow_exec_and_runs_in_the_folder_of_its_file(bench):
 @each({"exit 1": "{command: ['false']}", "no such program": "{command: [./absent]}", "status 500": "{path: /broken}"})
 def test_failed_hook_is_inconclusive(bench, hook):
     payments = Payments()
-    server = bench.serve(lambda request: Answer(500) if request.target == "/broken" else payments(request))
+    server = bench.serve(lambda request: Response(500) if request.target == "/broken" else payments(request))
     contract = bench.contract(server.url, CONTRACT, f"hooks: {{restart: {hook}}}")
     bench.run(contract, "--only", "idempotency.restart", "--allow-exec").exits(3)
 

@@ -5,7 +5,7 @@ import json
 import signal
 import time
 
-from support import KONTRAK, ROOT, Answer, each, reply
+from support import KONTRAK, ROOT, Response, each, reply
 from support.wallets import CONTRACT, IN_FLIGHT, Wallets
 
 RULES = ("explore.keys", "explore.effects", "explore.states", "explore.invariants")
@@ -98,7 +98,7 @@ def things(respond=lambda request: None):
 
 
 def failing(method, ending, status):
-    return things(lambda request: Answer(status) if request.method == method and request.target.endswith(ending) else None)
+    return things(lambda request: Response(status) if request.method == method and request.target.endswith(ending) else None)
 
 
 @each({
@@ -115,7 +115,7 @@ def test_an_error_that_keeps_coming_back_is_no_pass(bench, case):
 
 def test_an_outage_is_no_finding(bench):
     turns = itertools.count()
-    server = bench.serve(things(lambda request: Answer(502) if 20 <= next(turns) < 150 else None))
+    server = bench.serve(things(lambda request: Response(502) if 20 <= next(turns) < 150 else None))
     explore(bench, bench.contract(server.url, THINGS), *budget(bench, 600), "--seed", "1").exits(0).finds({"explore.keys": "pass"})
 
 

@@ -3,7 +3,7 @@
 import re
 import xml.etree.ElementTree as xml
 
-from support import Answer, each
+from support import Response, each
 from support.bench import own_check
 from support.payments import CONTRACT, Payments
 
@@ -45,7 +45,7 @@ def test_usage_error_sends_nothing(bench, case):
 @each({"pass": (200, 0, "pass"), "fail": (500, 1, "fail")})
 def test_exit_follows_the_verdict(bench, case):
     answer, status, verdict = case
-    run = bench.scenario(bench.serve(Answer(answer)).url, PING).exits(status).finds({"own.check": verdict})
+    run = bench.scenario(bench.serve(Response(answer)).url, PING).exits(status).finds({"own.check": verdict})
     assert run.result["verdict"] == verdict
 
 
@@ -62,7 +62,7 @@ def test_only_and_skip_select_by_glob(bench):
 
 
 def test_strict_makes_a_warning_fail(bench):
-    contract = bench.contract(bench.serve(Answer(500)).url, THREE_CHECKS)
+    contract = bench.contract(bench.serve(Response(500)).url, THREE_CHECKS)
     bench.run(contract, "--only", "shop.open").exits(0).finds({"shop.open": "warn"})
     bench.run(contract, "--only", "shop.open", "--strict").exits(1).finds({"shop.open": "warn"})
 

@@ -2,7 +2,7 @@
 
 import datetime
 
-from support import Answer, each
+from support import Response, each
 from support.payments import CONTRACT, Payments
 
 CHECKS = """
@@ -13,7 +13,7 @@ checks:
 
 
 def audit(bench, gates, *flags):
-    server = bench.serve(lambda request: Answer(200 if request.target == "/ok" else 500))
+    server = bench.serve(lambda request: Response(200 if request.target == "/ok" else 500))
     return bench.run(bench.contract(server.url, CHECKS, gates), "--only", "cart.*", *flags)
 
 
@@ -34,7 +34,7 @@ def test_levels(bench, case):
 
 
 def test_a_built_in_should_can_be_raised(bench):
-    server = bench.serve(Answer(201, b'{"id": 1, "trace": "Traceback (most recent call last):"}'))
+    server = bench.serve(Response(201, b'{"id": 1, "trace": "Traceback (most recent call last):"}'))
     words = (bench.contract(server.url, CONTRACT), "--only", "errors.no-internals")
     bench.run(*words).exits(0).finds({"errors.no-internals": "warn"})
     bench.run(*words, bench.write("gate.yaml", "levels: {errors.no-internals: must}")).exits(1)

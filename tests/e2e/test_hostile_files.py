@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from support import KONTRAK, Answer, Skip, each
+from support import KONTRAK, Response, Skip, each
 from support.bench import own_check
 from support.hostile import is_sanitized
 
@@ -242,7 +242,7 @@ def test_report_that_outgrows_memory_is_refused_and_costs_no_other(bench):
 
 
 def test_template_that_grows_during_the_run_is_no_pass(bench):
-    server = bench.serve(Answer(body=json.dumps({"a": "x" * MIB}).encode()))
+    server = bench.serve(Response(body=json.dumps({"a": "x" * MIB}).encode()))
     outcome = bench.scenario(server.url, f"""
         - {{send: {{path: /}}, capture: {{a: $.a}}}}
         - {{send: {{path: /, body: '{"${a}" * 40}'}}, expect: {{status: 200}}}}""").exits(3)

@@ -6,7 +6,7 @@ import ssl
 import subprocess
 import time
 
-from support import Answer, each, reply
+from support import Response, each, reply
 from support.bench import own_check
 from support.hostile import (DEEP, MIB, OK, UNDER_THE_CAP, WIDE, HoldingServer, RawServer, assert_unsure, endless,
                              is_sanitized, run_confined, whole)
@@ -81,17 +81,17 @@ UNREADABLE = {
 @each(UNREADABLE)
 def test_body_past_our_limits_is_not_judged(bench, case):
     body, step, cause = case
-    assert_unsure(scenario(bench, bench.serve(Answer(200, body)).url, step), "own.check", cause)
+    assert_unsure(scenario(bench, bench.serve(Response(200, body)).url, step), "own.check", cause)
 
 
 @each({"invalid UTF-8": (b'{"name": "\xff\xc0"}', "$.error: {exists: false}"), "nested matches": (NESTED, "$..*: []")})
 def test_body_that_is_wrong_fails(bench, case):
     body, rule = case
-    scenario(bench, bench.serve(Answer(200, body)).url, f"expect: {{json: {{{rule}}}}}").exits(1)
+    scenario(bench, bench.serve(Response(200, body)).url, f"expect: {{json: {{{rule}}}}}").exits(1)
 
 
 def test_body_that_nothing_reads_may_be_deep(bench):
-    scenario(bench, bench.serve(Answer(200, DEEP)).url, "expect: {status: 200}").exits(0)
+    scenario(bench, bench.serve(Response(200, DEEP)).url, "expect: {status: 200}").exits(0)
 
 
 @each({"concurrency": ("repeat: 600, concurrency: 600", 2 * MIB), "race": ("repeat: 200, together: true", 6 * MIB)})
@@ -130,7 +130,7 @@ def test_whole_audit_of_such_answers(bench, answer):
 def test_evidence_has_the_head_and_the_size_of_a_large_body(bench):
     secret = "s3cr3t-0f-the-te5t-8Hq2"
     body = (b"." * (16384 - 5) + secret.encode()).ljust(MIB, b".")
-    run = scenario(bench, bench.serve(Answer(500, body)).url, "expect: {status: 200}", f"secrets: [{secret}]")
+    run = scenario(bench, bench.serve(Response(500, body)).url, "expect: {status: 200}", f"secrets: [{secret}]")
     (exchange,) = run.exits(1).result["exchanges"]
     assert exchange["response"]["size"] == MIB and exchange["response"]["body"].endswith(".[reda")
 
@@ -144,7 +144,7 @@ def test_wide_replay_in_another_order(bench):
         key = request.headers["Idempotency-Key"]
         body = bodies[key in seen]
         seen.add(key)
-        return Answer(201, body.encode())
+        return Response(201, body.encode())
 
     contract = bench.contract(bench.serve(answer).url, "operations: {pay: {request: {path: /, json: {}}}}")
     run_confined(bench, contract, "--only", "idempotency.faithful").exits(0)
@@ -153,11 +153,11 @@ def test_wide_replay_in_another_order(bench):
 def test_slow_judging_does_not_fail_another_check(bench):
     def answer(request):
         if request.target == "/slow":
-            return Answer(200, MANY_SLOW)
+            return Response(200, MANY_SLOW)
         # The first poll is answered while kontrak is busy, and is stale by the time that it is read.
         is_first = server.targets().count("/poll") == 1
         time.sleep(0.1 * is_first)
-        return Answer(202 if is_first else 200)
+        return Response(202 if is_first else 200)
 
     server = bench.serve(answer)
     contract = bench.contract(server.url, """
@@ -176,7 +176,7 @@ def test_probe_that_lists_everything_fits(bench):
     def answer(request):
         if not request.target.startswith("/count/"):
             return payments(request)
-        return Answer(200, payments(request).body[:-1] + b', "all": [%s0]}' % (b"0," * 100_000))
+        return Response(200, payments(request).body[:-1] + b', "all": [%s0]}' % (b"0," * 100_000))
 
     contract = bench.contract(bench.serve(answer).url, CONTRACT + '    effects: {path: "/count/${ref}", count: $.count}')
     run_confined(bench, contract, "--only", "idempotency.replay" if is_sanitized() else "idempotency.*").exits(0)
@@ -184,7 +184,7 @@ def test_probe_that_lists_everything_fits(bench):
 
 def test_watcher_does_not_pass_what_it_could_not_read(bench):
     payments = Payments()
-    server = bench.serve(lambda request: Answer(200, DEEP) if request.target == "/" else payments(request))
+    server = bench.serve(lambda request: Response(200, DEEP) if request.target == "/" else payments(request))
     contract = bench.contract(server.url, CONTRACT, "errors: {code: $.error}",
                               own_check("- {send: {path: /, json: {}}, expect: {status: 200}}"))
     run = run_confined(bench, contract, "--only", "own.check", "--only", "errors.not-in-success")
@@ -205,7 +205,7 @@ def test_unreadable_probe_is_not_zero(bench, case):
     probe, body, cause = case
     payments = Payments()
     bench.write("body", body)
-    server = bench.serve(lambda request: Answer(200, body) if request.target == "/probe" else payments(request))
+    server = bench.serve(lambda request: Response(200, body) if request.target == "/probe" else payments(request))
     contract = bench.contract(server.url, CONTRACT + f"    effects: {probe}".replace("/probe", '/probe, headers: {R: "${ref}"}'))
     assert_unsure(run_confined(bench, contract, "--only", "idempotency.replay", "--allow-exec"), "idempotency.replay", cause)
 
@@ -232,7 +232,7 @@ def test_telemetry(bench, case):
 
     def answer(request):
         if request.target == "/bomb":
-            return Answer(200, BOMB, [("Content-Encoding", "gzip, gzip")])
+            return Response(200, BOMB, [("Content-Encoding", "gzip, gzip")])
         with open(bench.folder / "log", "a") as log:
             log.write(f"{'a' * 19}! {request.headers['Idempotency-Key']}\n" * 5000)
         return payments(request)

@@ -5,7 +5,7 @@ import time
 import uuid
 from urllib.parse import parse_qsl, urlsplit
 
-from support import Answer, each, reply
+from support import Response, each, reply
 from support.till import CHARGE, OWNER, PROBE, Till, audit, till
 
 QUERY = CHARGE.replace("path: /charges", "path: /charges\n      query: {account: 12, capture: true}")
@@ -37,7 +37,7 @@ def replaying(change=lambda body: body, status=201, headers=lambda first: first,
     def replay(self, request, record):
         if record.uses < from_use:
             return record.response
-        return Answer(status, json.dumps(change(json.loads(record.response.body)), **style).encode(), headers(record.response.headers))
+        return Response(status, json.dumps(change(json.loads(record.response.body)), **style).encode(), headers(record.response.headers))
     return till(replay=replay)
 
 
@@ -107,7 +107,7 @@ def by_key_alone(self, request):
 def cache_before_auth(status=201, when=lambda request: True):
     def stranger(self, request):
         record = by_key_alone(self, request)
-        return Answer(status, record.response.body) if record and when(request) else reply({}, 401)
+        return Response(status, record.response.body) if record and when(request) else reply({}, 401)
     return till(stranger=stranger)
 
 

@@ -5,7 +5,7 @@ import hashlib
 import hmac
 import re
 
-from support import Answer, each, reply
+from support import Response, each, reply
 from support.drafts import document, draft, draft_of_curl, environment, post
 
 TEXT = {"type": "string"}
@@ -68,7 +68,7 @@ def login(*required):
 def test_a_cookie_comes_from_the_login(bench):
     made = draft(bench, secured(COOKIE, **login("email", "password")))
     assert made.operations == ["create_thing"]
-    server = bench.serve(lambda request: Answer(200, b'{"id": "a"}', [("Set-Cookie", "sid=s3ss10n-77; Path=/")]))
+    server = bench.serve(lambda request: Response(200, b'{"id": "a"}', [("Set-Cookie", "sid=s3ss10n-77; Path=/")]))
     bench.run("api.yaml", "--only", "errors.no-internals", env=environment(made.variables, server.url))
     first, second = server.requests[:2]
     assert (first.target, first.json()) == ("/auth/sign-in", {"email": "value", "password": "value"})

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from support import each
 from support.drafts import loaded
-from support.server import DROP, Answer, reply
+from support.server import DROP, Response, reply
 
 TOKEN = "tk_9fQ2mX7vB4nL8sK1dR6w"
 
@@ -146,7 +146,7 @@ def test_another_origin_is_not_followed(bench):
 
 
 def test_a_refusal_ends_it_and_shows_no_secret(bench):
-    server = bench.serve(Answer(403, f"\x1b[2J no such token {TOKEN}".encode()))
+    server = bench.serve(Response(403, f"\x1b[2J no such token {TOKEN}".encode()))
     run = bench.kontrak("init", "--curl", command(bench, server), "--try").refuses("got a 403", "no such token", "Nothing was left")
     assert run.stdout == "" and len(server.requests) == 1 and TOKEN not in run.stderr and "\x1b" not in run.stderr
 

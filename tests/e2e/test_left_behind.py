@@ -14,7 +14,7 @@ REPLAY = ("--only", "idempotency.replay")
 
 def test_with_no_cleanup_every_report_counts_them(bench):
     payments = Payments()
-    reports = [f"result.{extension}" for extension in ("xml", "md", "html")]
+    reports = [f"result.{extension}" for extension in ("xml", "md", "html", "har")]
     flags = [word for report in reports for word in ("--report", report)]
     run = bench.run(bench.contract(bench.serve(payments).url, NO_CLEANUP + PROBE), *REPLAY, *flags).exits(0)
     assert run.result["left_behind"] == [{"operation": "pay", "ids": list(payments.owners), "unidentified": []}]

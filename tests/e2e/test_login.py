@@ -3,7 +3,7 @@
 import json
 import sys
 
-from support import Answer, each, in_turn, reply
+from support import Response, each, in_turn, reply
 from support.desk import FORM, LOGIN, PASSWORD, TICKETS, Desk, cookies_of
 
 PLAIN = "auth: {login: {steps: [{path: /app/login, json: {user: north}}]}}"
@@ -16,7 +16,7 @@ def audit(bench, desk, *checks, login=LOGIN, flags=()):
 
 
 def setting(*cookies):
-    return Answer(200, b"{}", [("Set-Cookie", cookie) for cookie in cookies])
+    return Response(200, b"{}", [("Set-Cookie", cookie) for cookie in cookies])
 
 
 def gets(*requests):
@@ -28,7 +28,7 @@ def sent_cookies(server):
 
 
 class Redirects(Desk):
-    refusal = Answer(302, b"", [("Location", "/login?next=/tickets")])
+    refusal = Response(302, b"", [("Location", "/login?next=/tickets")])
 
 
 class ComparesTheStart(Desk):
@@ -64,7 +64,7 @@ def test_only_the_session_may_not_be_echoed(bench, case):
     class Echoes(Desk):
         def serve(self, request):
             answer = super().serve(request)
-            return Answer(answer.status, answer.body, [("X-Seen", cookies_of(request)[cookie]),
+            return Response(answer.status, answer.body, [("X-Seen", cookies_of(request)[cookie]),
                                                        ("Set-Cookie", f"pass_id={self.credential(request)}")])
 
     audit(bench, Echoes(), "auth.no-echo").finds({"auth.no-echo": verdict})
@@ -74,7 +74,7 @@ def test_cookies_follow_their_path_and_lifetime(bench):
     server = bench.serve(in_turn(
         setting("near=1", "wide=2; Path=/; Domain=example.com", "__Host-s=3; Path=/; Secure",
                 "old=4; Path=/; Expires=Thu, 01 Jan 2015 00:00:00 GMT"),
-        Answer(), setting("wide=; Path=/; Max-Age=0", "__Host-s=5; Path=/; Secure"), Answer()))
+        Response(), setting("wide=; Path=/; Max-Age=0", "__Host-s=5; Path=/; Secure"), Response()))
     bench.scenario(server.url, gets("path: /app/a", "path: /apple", "path: /b"), top=PLAIN).exits(0)
     sent = [cookies_of(request) for request in server.requests]
     assert sent == [{}, {"near": "1", "wide": "2", "__Host-s": "3"}, {"wide": "2", "__Host-s": "3"}, {"__Host-s": "5"}], sent
@@ -82,7 +82,7 @@ def test_cookies_follow_their_path_and_lifetime(bench):
 
 def test_no_cookie_passes_between_identities_or_origins(bench):
     def log_in(request):
-        return setting(f"sid={request.json()['user']}; Path=/") if request.body else Answer()
+        return setting(f"sid={request.json()['user']}; Path=/") if request.body else Response()
 
     api, other = bench.serve(log_in), bench.serve(setting("sso=1; Path=/; Domain=127.0.0.1"))
     top = f"""
@@ -105,7 +105,7 @@ def test_replicas_get_the_session(bench):
 
 
 def test_a_command_may_give_a_code_and_a_login_a_token(bench):
-    server = bench.serve(in_turn(reply({"pass": "tok-81c7aa"}), Answer()))
+    server = bench.serve(in_turn(reply({"pass": "tok-81c7aa"}), Response()))
     top = f"""
         auth:
           login:
@@ -128,8 +128,8 @@ def assert_hidden(bench, run, *secrets):
 @each({
     "401": (reply({"error": "wrong"}, 401), "step 2 got 401"),
     "no cookie": (reply({}), "no value at the cookie csrf"),
-    "the form again": (Answer(200, FORM.encode(), [("Set-Cookie", "csrf=1")]), "asks for a password again"),
-    "back to the form": (Answer(302, b"", [("Location", "?error"), ("Set-Cookie", "csrf=1")]), "asks for a password again"),
+    "the form again": (Response(200, FORM.encode(), [("Set-Cookie", "csrf=1")]), "asks for a password again"),
+    "back to the form": (Response(302, b"", [("Location", "?error"), ("Set-Cookie", "csrf=1")]), "asks for a password again"),
 })
 def test_a_failed_login_is_tried_once_and_shown(bench, case):
     answer, cause = case

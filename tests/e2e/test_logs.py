@@ -4,7 +4,7 @@ import itertools
 import threading
 import time
 
-from support import Answer, each, reply
+from support import Response, each, reply
 
 TOKEN = "logs-test-token-5d1c"
 API = f"""
@@ -35,7 +35,7 @@ class Api:
     def __call__(self, request):
         with self.lock:
             if request.target == "/metrics":
-                return Answer(body=self.metrics(self.replays).encode())
+                return Response(body=self.metrics(self.replays).encode())
             self.answers += 1
             request_id = f"req-{self.answers:06}"
             if self.leaks:

@@ -4,7 +4,7 @@ import signal
 import threading
 from pathlib import Path
 
-from support import Answer, each
+from support import Response, each
 from support.bench import own_check, wait_until
 from support.hostile import assert_unsure, run_confined, start_confined
 from support.payments import CONTRACT, Payments
@@ -70,7 +70,7 @@ NO_READER = "mkfifo pipe; exec 8<>pipe 9>pipe 8<&-;"
 
 @each({"no reader": f"{NO_READER} exec >&9 2>&9", "closed": "exec <&- >&- 2>&-", "full stderr": "exec 2>/dev/full"})
 def test_output_that_goes_nowhere_keeps_the_verdict(bench, shell):
-    server = bench.serve(Answer(500))
+    server = bench.serve(Response(500))
     run_confined(bench, bench.contract(server.url, PING), *OWN, "--verbose", shell=shell).exits(1).finds({"own.check": "fail"})
 
 

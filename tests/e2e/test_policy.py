@@ -4,7 +4,7 @@ import json
 import re
 from datetime import datetime, timedelta, timezone
 
-from support import KONTRAK, ROOT, Answer, each, reply
+from support import KONTRAK, ROOT, Response, each, reply
 from test_certificates import make_key
 
 # What a platform hands out: no address, no credentials and no probe.
@@ -151,7 +151,7 @@ ENV = {"TENANT": "acme", "HOOK_SECRET": "whsec-3f9a61c2", "STATUS": "400"}
 
 
 def certify_own(bench, trick="{}", *flags, suite=OWN, ran=None, word="hello"):
-    url = bench.serve(Answer(200, json.dumps({"word": word}).encode())).url
+    url = bench.serve(Response(200, json.dumps({"word": word}).encode())).url
     trick = trick.replace("PORT", str(bench.reserve_port()))
     bench.write("suite.yaml", suite)
     bench.kontrak("run", bench.contract(url), bench.write("ran.yaml", ran or suite), bench.write("trick.yaml", trick),

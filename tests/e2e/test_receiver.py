@@ -5,7 +5,7 @@ import hmac
 import json
 import urllib.request
 
-from support import Answer, reply
+from support import Response, reply
 
 CONTRACT = """
 auth: {bearer: api-token}
@@ -35,16 +35,16 @@ class FetchingReceiver:
     def __call__(self, request):
         if request.target.startswith("/state/"):
             state = self.states.get(request.target.removeprefix("/state/"))
-            return reply({"status": state}) if state else Answer(404)
+            return reply({"status": state}) if state else Response(404)
         signature = "sha256=" + hmac.new(b"hook-secret", request.body, hashlib.sha256).hexdigest()
         if request.headers["X-Hub-Signature-256"] != signature:
-            return Answer(401)
+            return Response(401)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"{self.provider}/orders/{request.json()['order']}", timeout=10) as answer:
             order = json.load(answer)
             self.fetched.append((order["status"], answer.headers["X-Provider"]))
         self.states[order["id"]] = order["status"]
-        return Answer()
+        return Response()
 
 
 def audit(bench, check):

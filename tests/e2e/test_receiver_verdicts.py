@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from email.utils import formatdate
 
-from support import Answer, each, reply
+from support import Response, each, reply
 
 STATES = ["drafted", "sent", "paid"]
 CONTRACT = """
@@ -77,7 +77,7 @@ class Receiver:
             return reply({"count": self.effects[name], **({"row": {"id": name}} if self.effects[name] else {})})
         if kind == "fail-next":
             self.is_failing = True
-            return Answer()
+            return Response()
         if kind == "invoices" and request.method == "POST":
             name = "inv-" + request.json()["reference"]
             self.states[name] = "new"
@@ -92,10 +92,10 @@ class Receiver:
         else:
             is_genuine = self.is_signed(request, events[0]) and self.is_fresh(request, events[0])
         if not is_genuine:
-            return Answer(200 if "discards" in self.habits else 401)
+            return Response(200 if "discards" in self.habits else 401)
         if "skips known batch" in self.habits and any(event["id"] in self.seen for event in events):
-            return Answer()
-        return Answer(max(self.handle(request, event) for event in events))
+            return Response()
+        return Response(max(self.handle(request, event) for event in events))
 
     def is_signed(self, request, event):
         headers, habits = request.headers, self.habits
@@ -320,7 +320,7 @@ def test_a_forgery_that_a_gateway_lost_is_sent_again(bench):
     def gateway(request):
         if request.method == "POST" and "X-Time" not in request.headers and len(lost) < 2:
             lost.append(request)
-            return Answer(502)
+            return Response(502)
         return receiver(request)
 
     audit(bench, gateway, "forged").finds({"receiver.forged": "fail"})

@@ -5,7 +5,7 @@ import json
 import sys
 import time
 
-from support import Answer, each, reply
+from support import Response, each, reply
 from support.desk import LOGIN, TICKETS, Desk
 
 FETCH = "import json, sys, urllib.request as u; print(json.load(u.urlopen(sys.argv[1]))['access_token'])"
@@ -52,7 +52,7 @@ class EndsOnce(Desk):
     "command": ("command", Desk.refusal),
     "login": ("login", Desk.refusal),
     "login, by a 403": ("login", reply({}, 403)),
-    "login, by a redirect": ("login", Answer(302, b"", [("Location", "/login?next=/")])),
+    "login, by a redirect": ("login", Response(302, b"", [("Location", "/login?next=/")])),
 })
 def test_refused_request_is_sent_again_with_its_key(bench, case):
     desk = EndsOnce()
@@ -68,7 +68,7 @@ def test_no_watcher_judges_the_refusal(bench):
             answer = super().__call__(request)
             if answer is self.refusal and self.credential(request) in self.issued:
                 return answer
-            return Answer(answer.status, answer.body, [("X-Id", "r-1")])
+            return Response(answer.status, answer.body, [("X-Id", "r-1")])
 
     desk = HasNoIdForOldTokens()
     run = audit(bench, desk, "oauth2", "idempotency.replay", "trace.request-id", more="request_id: {header: X-Id}")

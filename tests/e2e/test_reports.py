@@ -9,7 +9,7 @@ import xml.etree.ElementTree as xml
 from datetime import datetime
 from urllib.parse import quote, quote_plus
 
-from support import KONTRAK, Answer, Skip, each, reply
+from support import KONTRAK, Response, Skip, each, reply
 from support.bench import own_check
 
 EXTENSIONS = ("json", "xml", "md", "har", "html")
@@ -113,7 +113,7 @@ def test_annotation_points_at_the_contract_only_on_github(bench):
     "shell quoting": "'\"; EVIL $(EVIL) `EVIL` \\",
 })
 def test_hostile_text_stays_text(bench, text):
-    server = bench.serve(Answer(200, text.encode(errors="surrogateescape")))
+    server = bench.serve(Response(200, text.encode(errors="surrogateescape")))
     # A contract's own text may be a partner's too.
     written = json.dumps(re.sub("[\x00\udc80-\udcff]", "", text))
     name = json.dumps(" ".join(re.findall("[ -~]+", text)))
@@ -157,7 +157,7 @@ def assert_no_secret(bench, run):
 def test_no_form_of_a_secret_is_in_any_format(bench):
     echo = " ".join(["visible", *SECRET_FORMS])
     headers = [("X-Echo", " ".join(SECRET_FORMS[1:])), ("Location", f"/?key={SECRET_FORMS[3]}")]
-    server = bench.serve(Answer(200, echo.encode(), headers))
+    server = bench.serve(Response(200, echo.encode(), headers))
     steps = """
         - send: {path: /, query: {key: "${env.SECRET}"}, headers: {Cookie: "a=${env.SECRET}"}, json: ["${env.SECRET}"]}
           expect: {body: nothing}
@@ -175,7 +175,7 @@ def test_no_form_of_a_secret_is_in_any_format(bench):
 @each({str(index): form for index, form in enumerate(SECRET_FORMS)})
 def test_a_cut_leaves_no_part_of_a_secret(bench, form):
     """Each body is the secret again and again, so any cut, wherever it is made, falls inside one."""
-    server = bench.serve(lambda request: Answer(200, ("x" * len(request.target) + f" {form}" * 4000).encode()))
+    server = bench.serve(lambda request: Response(200, ("x" * len(request.target) + f" {form}" * 4000).encode()))
     checks = [{"id": f"own.{shift}", "steps": [{"send": {"path": "/" + "a" * shift}, "expect": {"body": "nothing"}}]}
               for shift in (0, 7, 14)]
     contract = bench.contract(server.url, 'secrets: ["${env.SECRET}"]', f"checks: {json.dumps(checks)}")

@@ -8,7 +8,7 @@ import threading
 import time
 import uuid
 
-from support import Answer, each, reply
+from support import Response, each, reply
 
 OWNER, OTHER, READER = "own-7Hq2xK9mPz4Lw8", "oth-3Vb6nR1cYt5Js0", "red-5Fd8gW2aUe7Xi4"
 MOVES = {"pay": (["open"], "paid"), "void": (["open", "held"], "void"), "hold": (["open"], "held"), "ship": (["paid"], "shipped")}
@@ -71,7 +71,7 @@ class Orders:
         use = use or ("read" if name else "make")
         caller, token = self.caller(request), request.headers.get("Authorization")
         if kind == "log":
-            return Answer(body="\n".join(self.log).encode())
+            return Response(body="\n".join(self.log).encode())
         self.log.append(f"{request.target} {token if not caller and 'logs bad tokens' in self.habits else ''}")
         if f"open {use}" in self.habits or (token and f"any token for {use}" in self.habits):
             caller = OWNER
@@ -79,18 +79,18 @@ class Orders:
             if f"refuses {use} and does it later" in self.habits:
                 threading.Timer(0.3, self.use, (OWNER, name, use, request)).start()
             if name and "hides from strangers" in self.habits:
-                return Answer(404)
+                return Response(404)
             return reply({"got": token} if f"echoes at {use}" in self.habits else {}, 401)
         try:
             json.loads(request.body or "{}")
         except ValueError:
-            return Answer(400)
+            return Response(400)
         if kind == "count":
             return reply({"count": sum(history[0][1]["ref"] == name for history in list(self.histories.values()))})
         if use != "read" and caller == READER and f"reader may {use}" not in self.habits:
             return reply({"got": token} if "echoes the reader" in self.habits else {}, 403)
         if use != "read" and caller == OTHER and "other only reads" in self.habits:
-            return Answer(403)
+            return Response(403)
         if caller == READER or (caller == OTHER and f"foreign {use}" in self.habits):
             return self.use(OWNER, name, use, request, caller)
         if caller == OTHER and use == "read" and (OWNER, name) in self.histories:
@@ -114,7 +114,7 @@ class Orders:
                 moment = time.monotonic() - next(self.turns.setdefault((caller, name), itertools.cycle(self.lags)))
                 history = [entry for entry in history if entry[0] <= moment]
             if not history:
-                return Answer(404)
+                return Response(404)
             order = history[-1][1]
         if use == "read":
             return reply(order)
@@ -131,7 +131,7 @@ class Orders:
                 return self.store(tenant, current, status="shipped" if f"{use} ships" in self.habits else end)
             if "loser writes" in self.habits and order["status"] in start:
                 self.store(tenant, current, status=end)
-            return Answer(409)
+            return Response(409)
 
     def edit(self, tenant, order, on_arrival, body):
         if "takes a change that it has" in self.habits and order.get("note") == body["note"]:
@@ -140,7 +140,7 @@ class Orders:
             return self.store(tenant, order, note=body["note"])
         if "conflict writes" in self.habits or ("loser writes" in self.habits and body["version"] == on_arrival["version"]):
             self.store(tenant, order, note=body["note"], version=order["version"])
-        return Answer(409)
+        return Response(409)
 
     def store(self, tenant, order, **changes):
         history, order = self.histories[tenant, order["id"]], {**order, "version": order["version"] + 1, **changes}

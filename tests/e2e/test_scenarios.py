@@ -2,10 +2,10 @@
 
 import threading
 
-from support import Answer, each, in_turn, reply
+from support import Response, each, in_turn, reply
 from support.bench import own_check
 
-ORDER = Answer(200, b'{"id": "ord_7", "total": 10.50, "note": null, "items": [{"n": 1}, {"n": 2}]}',
+ORDER = Response(200, b'{"id": "ord_7", "total": 10.50, "note": null, "items": [{"n": 1}, {"n": 2}]}',
                [("X-Tag", "a"), ("X-Tag", "b")])
 PENDING, DONE = reply({"state": "pending"}), reply({"state": "done"})
 
@@ -16,7 +16,7 @@ def in_groups_of(size):
 
     def script(request):
         barrier.wait()
-        return Answer()
+        return Response()
 
     return script
 
@@ -37,7 +37,7 @@ def test_repeat_counts_from_one(bench):
 
 
 def test_expect_holds_for_each_repeat(bench):
-    server = bench.serve(in_turn(Answer(), Answer(500), Answer()))
+    server = bench.serve(in_turn(Response(), Response(500), Response()))
     bench.scenario(server.url, "- {send: {path: /}, repeat: 3, expect: {status: 200}}").exits(1)
 
 
@@ -130,5 +130,5 @@ def test_matcher(bench, case):
 
 
 def test_json_expectation_fails_on_other_text(bench):
-    server = bench.serve(Answer(200, b"<html>"))
+    server = bench.serve(Response(200, b"<html>"))
     bench.scenario(server.url, "- {send: {path: /}, expect: {json: {$.id: ord_7}}}").exits(1)

@@ -1,8 +1,8 @@
 """`schema` as an expectation and as a matcher."""
 
-from support import Answer, each, reply
+from support import Response, each, reply
 
-ORDER = Answer(200, b'{"id": "ord_7", "note": "${x}", "items": [{"n": 1}, {"n": "2"}]}', [("X-Left", "3")])
+ORDER = Response(200, b'{"id": "ord_7", "note": "${x}", "items": [{"n": 1}, {"n": "2"}]}', [("X-Left", "3")])
 OPENAPI = """
     openapi: 3.0.3
     components:
@@ -30,7 +30,7 @@ def test_schema_decides_the_step(bench, case):
 
 
 def test_schema_wants_a_json_body(bench):
-    server = bench.serve(Answer(200, b"<html>"))
+    server = bench.serve(Response(200, b"<html>"))
     bench.scenario(server.url, "- {send: {path: /}, expect: {schema: true}}").exits(1)
 
 

@@ -6,7 +6,7 @@ import random
 import string
 from urllib.parse import quote, urlencode
 
-from support import Answer, each, in_turn, reply
+from support import Response, each, in_turn, reply
 from support.bench import own_check
 
 REPORTS = [f"result.{extension}" for extension in ("xml", "md", "html", "har")]
@@ -72,7 +72,7 @@ class Planter:
             lambda: reply({}, 200, {"Location": f"/a?{self.name()}={self.secret()}"}),
             lambda: reply(self.tree()),
             lambda: reply({"payload": json.dumps(self.tree())}),
-            lambda: Answer(200, urlencode({self.name(): self.secret("&=+/"), "a": "b"}).encode()),
+            lambda: Response(200, urlencode({self.name(): self.secret("&=+/"), "a": "b"}).encode()),
         ])()
 
 
@@ -165,7 +165,7 @@ def test_a_credential_of_the_contract(bench, top):
     "a meta tag": f'<meta name="csrf-token" content="{SECRET}">',
 })
 def test_a_token_in_a_page(bench, tag):
-    page = Answer(200, f'<form><input name="zone" value="north-4217">{tag}</form>'.encode(), [("Content-Type", "text/html")])
+    page = Response(200, f'<form><input name="zone" value="north-4217">{tag}</form>'.encode(), [("Content-Type", "text/html")])
     run, shown = scenario(bench, bench.serve(page), "- {send: {path: /}, expect: {status: 201}}")
     assert SECRET not in shown and "north-4217" in run.stderr
 

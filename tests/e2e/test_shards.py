@@ -2,7 +2,7 @@
 
 import json
 
-from support import Answer, each
+from support import Response, each
 from support.bench import KONTRAK
 from support.payments import CONTRACT, Payments
 
@@ -27,7 +27,7 @@ def verdicts(result):
 
 
 def test_three_shards_of_the_demo_give_the_verdicts_of_one_run(bench):
-    demo = ("demo", "--fault", "race")
+    demo = ("demo", "--fault", "raw-fingerprint")
     whole = bench.kontrak(*demo, "--report", "result.json").exits(1).result
     early = [bench.start(KONTRAK, *demo, "--shard", f"{index}/3", "--report", f"{index}.json") for index in (1, 2)]
     for process in early:
@@ -54,7 +54,7 @@ def test_each_check_runs_in_one_shard_and_keeps_its_evidence(bench):
 
 
 def test_the_worst_verdict_of_a_watcher_wins(bench):
-    server = bench.serve(lambda request: Answer(headers=[] if request.target == "/b" else [("X-Id", request.target)]))
+    server = bench.serve(lambda request: Response(headers=[] if request.target == "/b" else [("X-Id", request.target)]))
     names = shards(bench, bench.contract(server.url, "request_id: {header: X-Id}", SHOP), 2)
     assert [json.loads(bench.read(name))["verdict"] for name in names] == ["pass", "fail"]
     merge(bench, *names).exits(1).finds({"trace.request-id": "fail"})
@@ -85,7 +85,7 @@ def test_a_shard_that_lost_its_mark_is_not_taken_for_the_whole(bench):
 
 
 def test_a_failed_shard_that_lost_its_failures_still_fails(bench):
-    server = bench.serve(lambda request: Answer(500 if request.target == "/b" else 200))
+    server = bench.serve(lambda request: Response(500 if request.target == "/b" else 200))
     first, second = shards(bench, bench.contract(server.url, SHOP), 2, "--only", "shop.*")
     result = json.loads(bench.read(second))
     result["checks"] = [{**check, "verdict": check["verdict"].replace("fail", "pass")} for check in result["checks"]]
@@ -93,7 +93,7 @@ def test_a_failed_shard_that_lost_its_failures_still_fails(bench):
 
 
 def test_gates_hold_across_shards(bench):
-    server = bench.serve(lambda request: Answer(500 if request.target == "/b" else 200))
+    server = bench.serve(lambda request: Response(500 if request.target == "/b" else 200))
     gates = "require: ['shop.*']\nwaivers: [{check: shop.b, reason: Known}, {check: shop.c, reason: Stale}]"
     names = shards(bench, bench.contract(server.url, SHOP, gates), 2, "--only", "shop.*")
     assert [json.loads(bench.read(name))["verdict"] for name in names] == ["pass", "pass"]
@@ -136,7 +136,7 @@ def test_a_wrong_shard_is_refused(bench, text):
 
 @each({"plain": "utf-8", "with a BOM": "utf-8-sig", "UTF-16": "utf-16"})
 def test_a_saved_result_renders_as_it_did(bench, encoding):
-    run = bench.run(bench.contract(bench.serve(Answer(500)).url, SHOP), "--report", "run.xml").exits(1)
+    run = bench.run(bench.contract(bench.serve(Response(500)).url, SHOP), "--report", "run.xml").exits(1)
     bench.write("saved.json", bench.read("result.json").replace("\n", "\r\n").encode(encoding))
     again = bench.kontrak("report", "saved.json", "--report", "result.json", "--report", "again.xml").exits(1)
     assert (again.stdout, again.result, bench.read("again.xml")) == (run.stdout, run.result, bench.read("run.xml"))

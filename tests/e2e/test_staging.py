@@ -9,7 +9,7 @@ import uuid
 from collections import Counter
 from email.utils import formatdate
 
-from support import DROP, Answer, each, in_turn, reply
+from support import DROP, Response, each, in_turn, reply
 from support.gateway import forward_to
 
 LIMITS = "limits: {settle: 300ms, quiet: 20ms, duplicates: 10}"
@@ -19,7 +19,7 @@ operations:
     request: {path: /pay, json: {reference: "${ref}", amount: 100}}
     effects: {path: "/count/${ref}", count: $.count}
 """
-BAD_GATEWAY = Answer(502, b"<html>Bad gateway</html>")
+BAD_GATEWAY = Response(502, b"<html>Bad gateway</html>")
 REPLAY, RACE = "idempotency.replay", "idempotency.concurrent"
 
 
@@ -44,7 +44,7 @@ class Payments:
             time.sleep(self.work)
             self.keys[key] = reply({"id": uuid.uuid4().hex, "lines": self.padding}, 201)
         elif self.keys[key] is None:
-            return BAD_GATEWAY if "losers crash" in self.habits else Answer(409)
+            return BAD_GATEWAY if "losers crash" in self.habits else Response(409)
         elif "replays crash" in self.habits:
             return BAD_GATEWAY
         return self.keys[key]
@@ -52,7 +52,7 @@ class Payments:
 
 def noisy(api, period, first=0):
     """Each error in turn, both before and after the API has acted."""
-    turns, errors = itertools.count(), itertools.cycle(itertools.product((BAD_GATEWAY, Answer(503), Answer(504), DROP), (True, False)))
+    turns, errors = itertools.count(), itertools.cycle(itertools.product((BAD_GATEWAY, Response(503), Response(504), DROP), (True, False)))
 
     def script(request):
         if next(turns) % period != first:
@@ -143,17 +143,17 @@ def test_heavy_noise_leaves_no_pass(bench):
 @each({"noise": (1, "pass"), "a fault": (1000, "fail")})
 def test_a_users_write_is_tried_again_after_a_gateway_error(bench, case):
     errors, verdict = case
-    server = bench.serve(in_turn(*[BAD_GATEWAY] * errors, Answer(201)))
+    server = bench.serve(in_turn(*[BAD_GATEWAY] * errors, Response(201)))
     bench.scenario(server.url, "- {send: {path: /x, json: {}}, expect: {status: 201}}").finds({"own.check": verdict})
 
 
 def test_an_error_that_a_step_expects_is_taken_at_once(bench):
-    server = bench.serve(Answer(503))
+    server = bench.serve(Response(503))
     bench.scenario(server.url, "- {send: {path: /x}, expect: {status: 503}}").exits(0)
     assert len(server.requests) == 1
 
 
-@each({"503": Answer(503), "a reset": DROP})
+@each({"503": Response(503), "a reset": DROP})
 def test_a_burst_that_is_turned_away_is_judged_by_the_rest(bench, refusal):
     outcome = audit(bench, Cap(Payments(), 4, refusal), RACE).finds({RACE: "pass"})
     assert "whatever their keys" in notes(outcome)
@@ -241,11 +241,11 @@ class Limiter:
 LIMITED = reply({}, 429, {"Retry-After": "0"})
 
 
-@each({"a sound limiter": (Limiter(LIMITED, limit=4), "pass"), "a limiter that gives 503s": (Limiter(Answer(503), limit=4), "fail"),
-       "one that gives some": (Limiter(LIMITED, Answer(503), limit=4), "fail")})
+@each({"a sound limiter": (Limiter(LIMITED, limit=4), "pass"), "a limiter that gives 503s": (Limiter(Response(503), limit=4), "fail"),
+       "one that gives some": (Limiter(LIMITED, Response(503), limit=4), "fail")})
 def test_a_storm_that_meets_a_cap_is_sent_on_fewer_connections(bench, case):
     limiter, verdict = case
-    contract = bench.contract(bench.serve(Cap(limiter, 3, Answer(503))).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
+    contract = bench.contract(bench.serve(Cap(limiter, 3, Response(503))).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
                               "rate_limit: {operation: pay, limit: 4, window: 2s}")
     bench.run(contract, "--only", "rate.enforced").finds({"rate.enforced": verdict})
 
@@ -254,10 +254,10 @@ def test_no_watcher_judges_a_burst_that_a_cap_turns_away(bench):
     payments = Payments()
 
     def api(request):
-        answer = Answer(400) if request.body.endswith(b",") else payments(request)
-        return Answer(answer.status, answer.body, [("X-Request-Id", uuid.uuid4().hex)])
+        answer = Response(400) if request.body.endswith(b",") else payments(request)
+        return Response(answer.status, answer.body, [("X-Request-Id", uuid.uuid4().hex)])
 
-    outcome = audit(bench, Cap(api, 6, Answer(503)), "trace.request-id", top=f"{LIMITS}\nrequest_id: {{header: X-Request-Id}}")
+    outcome = audit(bench, Cap(api, 6, Response(503)), "trace.request-id", top=f"{LIMITS}\nrequest_id: {{header: X-Request-Id}}")
     outcome.finds({"trace.request-id": "pass"})
 
 
@@ -345,7 +345,7 @@ def test_a_users_race_that_a_cap_thins_fails_only_for_a_fault(bench, case):
     def api(request):
         with lock:
             turns[request.target] += 1
-            return Answer(200 if turns[request.target] <= winners else 409)
+            return Response(200 if turns[request.target] <= winners else 409)
 
     check = """
     checks:
@@ -353,13 +353,13 @@ def test_a_users_race_that_a_cap_thins_fails_only_for_a_fault(bench, case):
         rounds: 2
         steps: [{send: {path: "/redeem/${ref}", json: {}}, repeat: 6, together: true, expect: {tally: {200: 1, 409: 5}}}]
     """
-    server = bench.serve(Cap(api, 3, Answer(503, b"<html>Unavailable</html>")))
+    server = bench.serve(Cap(api, 3, Response(503, b"<html>Unavailable</html>")))
     bench.run(bench.contract(server.url, check), "--only", "own.check").finds({"own.check": verdict})
 
 
 def test_a_users_race_passes_under_a_cap_that_other_keys_meet_too(bench):
     steps = "- {call: pay, repeat: 8, together: true, expect: {tally: {201: {ge: 5}, 409: {le: 3}}}}"
-    server = bench.serve(Cap(Payments(), 4, Answer(503)))
+    server = bench.serve(Cap(Payments(), 4, Response(503)))
     bench.scenario(server.url, steps, top=LIMITS + PAY).finds({"own.check": "pass"})
 
 
@@ -371,7 +371,7 @@ def test_a_read_that_is_turned_away_is_no_event_before_its_commit(bench):
         if request.method == "GET" and request.target.startswith("/v1/payments/"):
             reads.append(request.target)
             if request.target == reads[0] and reads.count(reads[0]) <= 7:
-                return Answer(503, b"<html>Unavailable</html>")
+                return Response(503, b"<html>Unavailable</html>")
         return forward(request)
 
     contract = bench.write("demo.yaml", demo.contract.replace(demo.url, bench.serve(gateway).url))

@@ -6,7 +6,7 @@ import math
 import threading
 import time
 
-from support import Answer, each, reply
+from support import Response, each, reply
 from support.shop import Ledger
 
 MOVES = {"pay": ("open", "paid"), "void": ("open", "void"), "refund": ("paid", "refunded")}
@@ -39,19 +39,19 @@ class Invoices:
                 return self.store({"id": len(self.histories), "version": 0}, "open")
             history = self.histories[int(number) - 1] if int(number) <= len(self.histories) else Ledger()
             if not action:
-                return reply(history.shown()[-1]) if history.shown() else Answer(404)
+                return reply(history.shown()[-1]) if history.shown() else Response(404)
             return self.act(history.entries[-1][1], action, request)
 
     def act(self, invoice, action, request):
         if action == "edit":
             is_current = request.json()["version"] == invoice["version"] or self.fault == "last-write-wins"
-            return self.store(invoice, invoice["status"]) if is_current else Answer(409)
+            return self.store(invoice, invoice["status"]) if is_current else Response(409)
         start, end = MOVES[action]
         if invoice["status"] == start or self.fault == "any-state":
             return self.store(invoice, end)
         if self.fault == "refuses-but-acts":
             self.store(invoice, end)
-        return Answer(409)
+        return Response(409)
 
     def store(self, invoice, status):
         is_frozen = self.fault == "frozen-version" and invoice["version"]
@@ -126,7 +126,7 @@ class Receiver:
         if route != "state":
             return reply({"count": sum(state in self.counts for state in states)})
         if not states:
-            return Answer(404)
+            return Response(404)
         return reply({"state": states[-1] if self.fault == "last-wins" else max(states, key=STATES.index)})
 
     def take(self, request):
@@ -137,7 +137,7 @@ class Receiver:
             if event["id"] not in self.seen or self.fault == "no-memory":
                 self.queue.add(event)
             self.seen.add(event["id"])
-        return Answer(202 if is_genuine else 401)
+        return Response(202 if is_genuine else 401)
 
 
 RECEIVERS = {

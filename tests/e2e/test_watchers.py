@@ -6,7 +6,7 @@ import uuid
 from datetime import date
 
 from support import each
-from support.server import Answer, reply
+from support.server import Response, reply
 
 OPERATION = """
 limits: {settle: 300ms, quiet: 20ms, duplicates: 2}
@@ -74,7 +74,7 @@ class Orders:
         response = {"status": status, "body": body, "headers": {"Request-Id": rid}, "key": request.headers["Idempotency-Key"]}
         self.twist(name, response)
         text = b"" if response["status"] == 204 else json.dumps(response["body"]).encode()
-        return Answer(response["status"], text, list(response["headers"].items()))
+        return Response(response["status"], text, list(response["headers"].items()))
 
     def handle(self, request):
         token, number = request.headers["Authorization"], request.target[8:]

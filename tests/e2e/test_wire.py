@@ -4,7 +4,7 @@ import gzip
 import json
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from support import DROP, Answer, each, reply
+from support import DROP, Response, each, reply
 
 AWKWARD = 'a/b c&d="é"?#%+'
 
@@ -70,7 +70,7 @@ def test_whole_template_keeps_its_type(bench):
 
 def test_capture_keeps_type_and_digits(bench):
     body = b'{"big": 9007199254740993123456, "price": 10.10, "text": "42", "object": {"ok": true}, "raw": "${ref}"}'
-    server = bench.serve(Answer(200, body, [("X-Next", "007")]))
+    server = bench.serve(Response(200, body, [("X-Next", "007")]))
     bench.scenario(server.url, """
         - send: {path: /first}
           capture: {big: $.big, price: $.price, text: $.text, object: $.object, raw: $.raw, next: {header: x-next}}
@@ -102,7 +102,7 @@ def test_send_has_no_expect_header_and_no_key(bench):
 @each({"GET": "{path: /dropped}", "POST": "{path: /dropped, json: {}}"})
 def test_dropped_request_is_counted_each_time_it_is_sent(bench, request):
     # The first request leaves a connection open, which is when an HTTP library would retry unasked.
-    server = bench.serve(lambda sent: DROP if sent.target == "/dropped" else Answer())
+    server = bench.serve(lambda sent: DROP if sent.target == "/dropped" else Response())
     run = bench.scenario(server.url, f"""
         - {{send: {{path: /first}}, expect: {{status: 200}}}}
         - {{send: {request}, expect: {{status: 200}}}}
@@ -117,5 +117,5 @@ def test_redirect_is_not_followed(bench):
 
 
 def test_gzip_is_decoded(bench):
-    server = bench.serve(Answer(200, gzip.compress(b'{"packed": true}'), [("Content-Encoding", "gzip")]))
+    server = bench.serve(Response(200, gzip.compress(b'{"packed": true}'), [("Content-Encoding", "gzip")]))
     bench.scenario(server.url, "- {send: {path: /}, expect: {json: {$.packed: true}}}").exits(0)

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from support import ROOT, Answer, each
+from support import ROOT, Response, each
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = ROOT / "scenarios/examples/signatures"
@@ -52,7 +52,7 @@ def test_http_message_signatures(bench, algorithm):
        "snap-bi-rsa": ("snap-bi-rsa", "rsa-sha256", "X-SIGNATURE"), "snap-bi": ("snap-bi", "hmac-sha512", "X-SIGNATURE")})
 def test_example_with_no_library_sends_a_signature(bench, example):
     scheme, algorithm, header = example
-    server, secret = bench.serve(Answer(body=b'{"times_applied": 0}')), new_key(bench, algorithm)[0]
+    server, secret = bench.serve(Response(body=b'{"times_applied": 0}')), new_key(bench, algorithm)[0]
     env = {"WEBHOOK_KEY": secret, "CLIENT_SECRET": secret, "ACCESS_TOKEN": "interop-access-token"}
     brief = bench.write("brief.yaml", "limits: {settle: 200ms}")
     bench.run(EXAMPLES / f"{scheme}.yaml", "--base-url", server.url, "--only", "receiver.accepts", brief, env=env)

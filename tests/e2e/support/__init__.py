@@ -1,6 +1,6 @@
 """What the end-to-end and interop tests share."""
 
 from .bench import KONTRAK, ROOT, Bench, Skip, each
-from .server import DROP, Answer, in_turn, reply
+from .server import DROP, Response, in_turn, reply
 
-__all__ = ["DROP", "KONTRAK", "ROOT", "Answer", "Bench", "Skip", "each", "in_turn", "reply"]
+__all__ = ["DROP", "KONTRAK", "ROOT", "Response", "Bench", "Skip", "each", "in_turn", "reply"]

@@ -16,7 +16,7 @@ from textwrap import dedent, indent
 from typing import Any
 
 from .outcome import Outcome
-from .server import Answer, Script, Server, in_turn
+from .server import Response, Script, Server, in_turn
 
 ROOT = Path(__file__).resolve().parents[3]
 KONTRAK = Path(os.environ.get("KONTRAK", ROOT / "build/kontrak")).resolve()
@@ -109,8 +109,8 @@ class Bench(ExitStack):
     def read(self, name: str) -> str:
         return (self.folder / name).read_text()
 
-    def serve(self, script: Script | Answer = Answer(), tls: ssl.SSLContext | None = None) -> Server:
-        server = Server(in_turn(script) if isinstance(script, Answer) else script, tls)
+    def serve(self, script: Script | Response = Response(), tls: ssl.SSLContext | None = None) -> Server:
+        server = Server(in_turn(script) if isinstance(script, Response) else script, tls)
         self.callback(server.stop)
         return server
 

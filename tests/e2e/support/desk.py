@@ -6,7 +6,7 @@ from http.cookies import SimpleCookie
 from typing import Any
 from urllib.parse import parse_qsl
 
-from .server import Answer, Request, reply
+from .server import Request, Response, reply
 
 PASSWORD = "pw-north-61c0de"
 FORM = '<form><input name="nonce" value="NONCE"><input type="password" name="word"></form>'
@@ -47,7 +47,7 @@ class Desk:
         self.keys: dict[str, Any] = {}
         self.tickets: dict[str, Any] = {}
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Response:
         with self.lock:
             if request.target == "/token":
                 return reply({"access_token": self.start_session()})
@@ -65,19 +65,19 @@ class Desk:
         self.live.add(self.issue())
         return self.issued[-1]
 
-    def show_form(self) -> Answer:
+    def show_form(self) -> Response:
         nonce = self.issue()
-        return Answer(200, FORM.replace("NONCE", nonce).encode(), [("Set-Cookie", f"visit={nonce[::-1]}")])
+        return Response(200, FORM.replace("NONCE", nonce).encode(), [("Set-Cookie", f"visit={nonce[::-1]}")])
 
-    def log_in(self, request: Request) -> Answer:
+    def log_in(self, request: Request) -> Response:
         form = dict(parse_qsl(request.body.decode()))
         if form["word"] != PASSWORD or form["nonce"][::-1] != cookies_of(request).get("visit"):
             return self.refuse_login()
         cookies = ["visit=; Max-Age=0", f"pass_id={self.start_session()}; HttpOnly", f"csrf={self.issue()}",
                    "lang=en_GB.utf8", "survey=aBcDeFgHiJkLmNoPqR"]
-        return Answer(303, b"", [("Location", "/tickets"), *(("Set-Cookie", cookie) for cookie in cookies)])
+        return Response(303, b"", [("Location", "/tickets"), *(("Set-Cookie", cookie) for cookie in cookies)])
 
-    def refuse_login(self) -> Answer:
+    def refuse_login(self) -> Response:
         return reply({"error": "wrong"}, 401)
 
     def before(self, request: Request) -> None:
@@ -89,7 +89,7 @@ class Desk:
     def knows(self, request: Request) -> bool:
         return self.credential(request) in self.live
 
-    def serve(self, request: Request) -> Answer:
+    def serve(self, request: Request) -> Response:
         kind, _, name = request.target[1:].partition("/")
         if kind == "count":
             return reply({"count": sum(ticket["subject"] == name for ticket in self.tickets.values())})

@@ -9,21 +9,21 @@ import uuid
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from .server import DROP, Answer, Request, Script
+from .server import DROP, Request, Response, Script
 
-ERRORS = [*(Answer(status, b"<html>Bad gateway</html>") for status in (502, 503, 504)), DROP]
+ERRORS = [*(Response(status, b"<html>Bad gateway</html>") for status in (502, 503, 504)), DROP]
 HOP_HEADERS = ("connection", "content-length", "content-type", "host", "server", "transfer-encoding")
 
 
 def forward_to(url: str) -> Script:
-    def forward(request: Request) -> Answer:
+    def forward(request: Request) -> Response:
         connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
         try:
             headers = {name: value for name, value in request.headers.items() if name.lower() != "content-length"}
             connection.request(request.method, request.target, request.body or None, headers)
             response = connection.getresponse()
             kept = [(name, value) for name, value in response.getheaders() if name.lower() not in HOP_HEADERS]
-            return Answer(response.status, response.read(), kept)
+            return Response(response.status, response.read(), kept)
         except (OSError, http.client.HTTPException):
             return ERRORS[0]
         finally:
@@ -49,7 +49,7 @@ class Gateway:
     def travel(self) -> None:
         time.sleep((self.latency + random.uniform(-self.jitter, self.jitter)) / 2)
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Response:
         chance = random.random()
         self.travel()
         if chance >= self.errors / 2:
@@ -79,7 +79,7 @@ class LaggingReads:
             for name in ("id", "reference") if isinstance(part, dict) else ():
                 self.born.setdefault(str(part.get(name)), time.monotonic())
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Response:
         if request.method != "GET" or not request.target.startswith(self.prefix):
             answer = self.behind(request)
             self.note_names(request.body)

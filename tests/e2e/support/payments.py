@@ -2,7 +2,7 @@
 
 import threading
 
-from .server import Answer, Request, reply
+from .server import Request, Response, reply
 
 CONTRACT = """
 limits: {settle: 2s, quiet: 50ms}
@@ -24,7 +24,7 @@ class Payments:
         self.references: list[str] = []
         self.deleted: list[tuple[str, str | None]] = []
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Response:
         name = request.target.rpartition("/")[2]
         with self.lock:
             if request.method == "DELETE":
@@ -35,7 +35,7 @@ class Payments:
                 return self.pay(request)
         return reply({})
 
-    def pay(self, request: Request) -> Answer:
+    def pay(self, request: Request) -> Response:
         try:
             body = request.json()
         except ValueError:

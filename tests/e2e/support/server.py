@@ -31,22 +31,22 @@ class Request:
 
 
 @dataclass
-class Answer:
+class Response:
     status: int = 200
     body: bytes = b"{}"
     headers: list[tuple[str, str]] = field(default_factory=list)
 
 
-Script = Callable[[Request], Answer]
+Script = Callable[[Request], Response]
 
-DROP = Answer(0)  # close the connection with no response
-
-
-def reply(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Answer:
-    return Answer(status, json.dumps(value).encode(), list((headers or {}).items()))
+DROP = Response(0)  # close the connection with no response
 
 
-def in_turn(*answers: Answer) -> Script:
+def reply(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(status, json.dumps(value).encode(), list((headers or {}).items()))
+
+
+def in_turn(*answers: Response) -> Script:
     """Gives the responses in order, and then repeats the last."""
     pending = iter(answers)
     return lambda request: next(pending, answers[-1])

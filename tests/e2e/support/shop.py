@@ -10,7 +10,7 @@ from email.utils import formatdate
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from .server import Answer, Request, Script, reply
+from .server import Request, Response, Script, reply
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Shop:
         self.charges = Ledger(self.lag)
         self.keys: dict[object, tuple[object, int, float]] = {}
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Response:
         route, _, name = urlsplit(request.target).path[1:].partition("/")
         with self.lock:
             if route == "orders":
@@ -55,10 +55,10 @@ class Shop:
                 return reply({"cart": f"cart-{time.monotonic_ns()}"})
             return reply({"count": sum(not name or name in charge for charge in self.charges.shown())})
 
-    def refuse(self, status: int, code: str) -> Answer:
+    def refuse(self, status: int, code: str) -> Response:
         return reply({"ok": False, "error": code}, 200 if self.hides_status else status)
 
-    def order(self, request: Request) -> Answer:
+    def order(self, request: Request) -> Response:
         try:
             is_form = "form" in request.headers["Content-Type"]
             body = dict(parse_qsl(request.body.decode())) if is_form else request.json()
@@ -105,7 +105,7 @@ class Bucket:
         self.lock = threading.Lock()
         self.tokens, self.filled = float(self.limit), time.monotonic()
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Response:
         with self.lock:
             now, rate = time.monotonic(), self.limit / self.window
             self.tokens, self.filled = min(self.limit, self.tokens + (now - self.filled) * rate), now

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from .bench import Bench
 from .outcome import Outcome
-from .server import Answer, Request, reply
+from .server import Request, Response, reply
 
 OWNER, OTHER = "own-7Hq2xK9mPz4Lw8", "oth-3Vb6nR1cYt5Js0"
 TOP = f"""
@@ -35,7 +35,7 @@ class Record:
     """What is kept under a key."""
 
     fingerprint: object
-    response: Answer | None = None
+    response: Response | None = None
     uses: int = 0
     used_at: float = field(default_factory=time.monotonic)
 
@@ -60,7 +60,7 @@ class Till:
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         return token if token in (OWNER, OTHER) else ""
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Response:
         _, kind, name = (urlsplit(request.target).path + "/").split("/")[:3]
         if not self.tenant(request):
             return self.stranger(request)
@@ -76,24 +76,24 @@ class Till:
         except ValueError:
             return reply({"error": "malformed"}, 400)
 
-    def stranger(self, request: Request) -> Answer:
+    def stranger(self, request: Request) -> Response:
         return reply({"error": "unauthenticated"}, 401)
 
     def is_valid(self, body: Any) -> bool:
         return isinstance(body, dict) and isinstance(body.get("ref"), str) and body.get("currency", "usd") in ("usd", "eur")
 
-    def count(self, request: Request, name: str) -> Answer:
+    def count(self, request: Request, name: str) -> Response:
         """The effects of a reference or of an id; with neither, all of them."""
         rows = [row for row in self.ledger if row[0] == self.tenant(request) and (not name or name in row[1:])]
         return reply({"count": len(rows)})
 
-    def restart(self) -> Answer:
+    def restart(self) -> Response:
         return reply({})
 
     def key(self, request: Request) -> str | None:
         return request.headers["Idempotency-Key"]
 
-    def refuse_key(self, request: Request) -> Answer | None:
+    def refuse_key(self, request: Request) -> Response | None:
         return None if re.fullmatch(".{1,64}", self.key(request) or "") else reply({"error": "bad_key"}, 400)
 
     def slot(self, request: Request) -> object:
@@ -105,7 +105,7 @@ class Till:
     def is_kept(self, record: Record) -> bool:
         return True
 
-    def keyed(self, request: Request) -> Answer:
+    def keyed(self, request: Request) -> Response:
         if refusal := self.refuse_key(request):
             return refusal
         with self.lock:
@@ -121,7 +121,7 @@ class Till:
             return self.mismatch(request, record)
         return self.replay(request, record) if record.response else self.in_flight(request, record)
 
-    def first(self, request: Request, record: Record) -> Answer:
+    def first(self, request: Request, record: Record) -> Response:
         if request.json()["ref"] in self.failing:
             self.failing.remove(request.json()["ref"])
             return self.failure(request, record)
@@ -129,17 +129,17 @@ class Till:
         record.response = self.charge(request)
         return record.response
 
-    def failure(self, request: Request, record: Record) -> Answer:
+    def failure(self, request: Request, record: Record) -> Response:
         del self.records[self.slot(request)]
         return reply({"error": "internal"}, 500)
 
-    def mismatch(self, request: Request, record: Record) -> Answer:
+    def mismatch(self, request: Request, record: Record) -> Response:
         return reply({"error": "key_reused"}, 422)
 
-    def in_flight(self, request: Request, record: Record) -> Answer:
+    def in_flight(self, request: Request, record: Record) -> Response:
         return reply({"error": "in_flight"}, 409)
 
-    def replay(self, request: Request, record: Record) -> Answer:
+    def replay(self, request: Request, record: Record) -> Response:
         assert record.response
         return record.response
 
@@ -152,11 +152,11 @@ class Till:
                 return str(self.serials[self.tenant(request), request.target])
         return "ch_" + uuid.uuid4().hex
 
-    def charge(self, request: Request) -> Answer:
+    def charge(self, request: Request) -> Response:
         name = self.name(request)
         self.book(request, name)
         body = {**request.json(), "id": name, "query": urlsplit(request.target).query, "trace": 9007199254740993, "tags": ["new", "web"], "note": None}
-        return Answer(201, json.dumps(body).encode(), [("Location", f"{urlsplit(request.target).path}/{name}")])
+        return Response(201, json.dumps(body).encode(), [("Location", f"{urlsplit(request.target).path}/{name}")])
 
     def book(self, request: Request, name: str = "stray", after: float = 0) -> None:
         row = (self.tenant(request), request.json()["ref"], name)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .bench import Bench
-from .server import Answer, Request, reply
+from .server import Request, Response, reply
 
 CONTRACT = """
     limits: {settle: 2s, quiet: 50ms}
@@ -45,7 +45,7 @@ IN_FLIGHT = "idempotency: {in_flight: {status: 409, code: in_flight}}"
 WORK = 0.003
 
 
-def refusal(code: str, status: int = 409) -> Answer:
+def refusal(code: str, status: int = 409) -> Response:
     return reply({"code": code}, status)
 
 
@@ -60,16 +60,16 @@ class Wallets:
         self.on, self.provider = set(switches), provider
         self.payments: dict[str, Payment] = {}
         self.counts: dict[str, int] = {}
-        self.keys: dict[str, Answer | None] = {}
+        self.keys: dict[str, Response | None] = {}
         self.guard = threading.Lock()
         self.server = bench.serve(self.respond)
         self.url = self.server.url
 
-    def respond(self, request: Request) -> Answer:
+    def respond(self, request: Request) -> Response:
         answer = self.route(request)
-        return Answer(502, b"Bad Gateway") if "noisy" in self.on and random.random() < 0.03 else answer
+        return Response(502, b"Bad Gateway") if "noisy" in self.on and random.random() < 0.03 else answer
 
-    def route(self, request: Request) -> Answer:
+    def route(self, request: Request) -> Response:
         parts = request.target.split("/")[1:]
         if parts[0] == "references":
             return reply({"count": self.counts.get(parts[1], 0)})
@@ -82,7 +82,7 @@ class Wallets:
             return self.take_event(request.json())
         return self.once(request, parts)
 
-    def once(self, request: Request, parts: list[str]) -> Answer:
+    def once(self, request: Request, parts: list[str]) -> Response:
         key = request.headers["Idempotency-Key"]
         with self.guard:
             if key in self.keys:
@@ -99,13 +99,13 @@ class Wallets:
     def count(self, name: str) -> None:
         self.counts[name] = self.counts.get(name, 0) + 1
 
-    def create(self, body: Any) -> Answer:
+    def create(self, body: Any) -> Response:
         view = {"id": uuid.uuid4().hex, "status": "held", "version": 1, "refunds": 0, "balance": 100}
         self.payments[view["id"]] = Payment(view)
         self.count(body["reference"])
         return reply(view, 201)
 
-    def write(self, request: Request, parts: list[str], key: str) -> Answer:
+    def write(self, request: Request, parts: list[str], key: str) -> Response:
         payment = self.payments.get(parts[1])
         if not payment:
             return refusal("gone", 404)
@@ -120,16 +120,16 @@ class Wallets:
         finally:
             payment.lock.release()
 
-    def commit(self, payment: Payment, **changes: object) -> Answer:
+    def commit(self, payment: Payment, **changes: object) -> Response:
         payment.view = {**payment.view, **changes, "version": payment.view["version"] + 1}
         return reply(payment.view)
 
-    def decide(self, payment: Payment, action: str) -> Answer:
+    def decide(self, payment: Payment, action: str) -> Response:
         if payment.view["status"] != "held":
             return refusal("wrong_state", 400 if "undeclared" in self.on else 409)
         return self.commit(payment, status="captured" if action == "capture" else "canceled")
 
-    def refund(self, payment: Payment, key: str) -> Answer:
+    def refund(self, payment: Payment, key: str) -> Response:
         view = payment.view
         most = 1 if "one-refund" in self.on else 3 if "three-refunds" in self.on else 2
         if view["status"] != "captured" or view["refunds"] >= most:
@@ -150,7 +150,7 @@ class Wallets:
                 continue
         return False
 
-    def take_event(self, event: Any) -> Answer:
+    def take_event(self, event: Any) -> Response:
         if "events-refused" in self.on and event["payment"] in self.payments:
             return refusal("later", 503)
         if "queue" in self.on:
