@@ -99,6 +99,8 @@ bool noise_leaves_no_trace(const struct outgoing *outgoing, const struct exchang
 
     if (exchange->is_in_race || outgoing->hangs_up || outgoing->expects_gateway_error)
         return false;
+    if (outgoing->is_setup_with_key)
+        return true;
     return role == ROLE_PROBE || role == ROLE_HOOK || role == ROLE_SETUP || role == ROLE_TOKEN ||
            role == ROLE_READ || strcmp(exchange->method, "GET") == 0 || strcmp(exchange->method, "HEAD") == 0;
 }
@@ -225,7 +227,8 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
     if (!step)
         return;
     step->has_met = true;
-    step->is_in_doubt |= exchange->role == ROLE_HOOK || exchange->role == ROLE_SETUP;
+    step->is_in_doubt |=
+        exchange->role == ROLE_HOOK || exchange->role == ROLE_SETUP || outgoing->is_setup_with_key;
     step->hides_winner |= exchange->is_in_race;
     if (!leaves_no_trace) {
         step->errors++;

@@ -111,6 +111,7 @@ static void play_once(struct case_run *run, const struct tries *tries, bool keep
                              .round = tries->round,
                              .repeats = tries->repeats,
                              .keeps_to_one_replica = keeps_to_one_replica,
+                             .is_last_try = tries->count == MAX_TRIES,
                              .is_hurried = tries->count > 1};
 
     struct journal *journal = check->script->has_history ? journal_attach(run, ALL_RULES) : NULL;

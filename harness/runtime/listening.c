@@ -1,6 +1,7 @@
 #include "kontrak/runtime/listening.h"
 
 #include "kontrak/client/send.h"
+#include "kontrak/model/idempotency.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/operation.h"
 #include "kontrak/runtime/outcome.h"
@@ -38,6 +39,8 @@ static int send_request(struct listening *listening)
         return -1;
     outgoing.edits = listening->edits;
     outgoing.is_unwatched = listening->edits != NULL;
+    outgoing.is_setup_with_key = operation_has_key(listening->actor->intent->subject.section) &&
+                                 !operation_refuses_duplicates(listening->actor->intent->subject.section);
     if (client_send(&attempt.exchange, context, &outgoing) < 0)
         return -1;
 

@@ -2,6 +2,7 @@
  * Polls `read` until the resource
  *   {to: STATE}         is in that state, or past it
  *   final               is in a final state
+ *   rest                has settled, if it moved on under each earlier try of the case
  *   new-version         has another version than before its update
  *   onward              has had its time to change, whatever it did
  *   unchanged           has had its time to change after a refused request, and has not
@@ -170,6 +171,11 @@ static int follow_final(struct case_run *run, struct actor *actor)
                                arena_printf(arena, "a final state within %s", duration_text(arena, seconds)));
 }
 
+static int follow_rest(struct case_run *run, struct actor *actor)
+{
+    return run->is_last_try && resource_own_time(actor) > 0 ? follow_final(run, actor) : 0;
+}
+
 /* With no way to see the end of the operation, it is given all of its time. */
 static int follow_long_operation(struct case_run *run, struct actor *actor, const struct value *goals)
 {
@@ -257,8 +263,8 @@ static void parse(struct step *step, struct step_source *source)
     } goals[] = {
         {"final", follow_final},         {"new-version", follow_new_version}, {"unchanged", follow_unchanged},
         {"failed", follow_failed},       {"succeeded", follow_succeeded},     {"moved", follow_moved},
-        {"announced", follow_announced}, {"onward", follow_onward},           {"winner", follow_winner},
-        {"visible", follow_visible},     {"own-way", follow_own_way}};
+        {"announced", follow_announced}, {"onward", follow_onward},           {"rest", follow_rest},
+        {"winner", follow_winner},       {"visible", follow_visible},         {"own-way", follow_own_way}};
     struct follow_step *follow = (struct follow_step *)step;
 
     if (value_count(source->argument) == 1)

@@ -143,6 +143,7 @@ checks:
     cases: stale-update
     steps:
       - *first
+      - {follow: rest, otherwise: inconclusive}
       - *learn
       - &current {call: "${operation}.update", unless_moved: true, otherwise: inconclusive, says: an update with the current version did not succeed}
       - {follow: new-version, otherwise: inconclusive, says: an update did not change the version}

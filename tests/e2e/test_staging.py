@@ -390,3 +390,47 @@ def test_a_token_from_an_issuer_whose_clock_is_behind_is_kept(bench):
     auth = f"auth: {{oauth2: {{token_url: '{tokens.url}/token', client_id: a, client_secret: sec-5d1e77aa}}}}"
     bench.scenario(bench.serve().url, "- {send: {path: /x}, repeat: 3, expect: {status: 200}}", top=auth).exits(0)
     assert len(tokens.requests) == 1
+
+
+RESTLESS = """
+limits: {settle: 500ms, quiet: 20ms}
+idempotency: false
+operations:
+  pay:
+    request: {path: /pay, json: {amount: 100}}
+    version: $.version
+    read: {path: "/pay/${id}"}
+    update: {method: PATCH, path: "/pay/${id}", json: {version: "${version}", note: gift}}
+    lifecycle: {initial: [pending], transitions: {pending: [paid]}, settles_within: 2s}
+"""
+
+
+@each({"checked": (True, "pass"), "unchecked": (False, "fail")})
+def test_a_stale_update_is_judged_at_rest_if_the_resource_always_moves_first(bench, case):
+    checks_version, verdict = case
+    payments = {}
+
+    def api(request):
+        if request.target == "/pay":
+            name = uuid.uuid4().hex
+            payments[name] = {"id": name, "status": "pending", "version": 1, "reads": 0}
+            return reply(payments[name], 201)
+        payment = payments[request.target.split("/")[2]]
+        payment["reads"] += request.method == "GET"
+        if payment["status"] == "pending" and (request.method == "PATCH" or payment["reads"] > 2):
+            payment.update(status="paid", version=2)
+            if request.method == "PATCH":
+                return reply({}, 409)
+        if request.method == "PATCH" and checks_version and request.json()["version"] != payment["version"]:
+            return reply({}, 409)
+        payment["version"] += request.method == "PATCH"
+        return reply(payment)
+
+    outcome = bench.run(bench.contract(bench.serve(api).url, RESTLESS), "--only", "lifecycle.stale-update")
+    outcome.finds({"lifecycle.stale-update": verdict})
+
+
+def test_a_senders_many_requests_outlast_noise_in_each_try(bench):
+    demo = bench.serve_demo()
+    contract = bench.write("demo.yaml", demo.contract.replace(demo.url, bench.serve(noisy(forward_to(demo.url), 13, 9)).url))
+    bench.run(contract, "--only", "sender.backoff").finds({"sender.backoff": "pass"})

@@ -36,6 +36,7 @@ struct outgoing {
     bool is_unwatched, needs_own_connection, is_held_whole; /* see struct exchange */
     bool is_duplicate;           /* of a request that was sent, so one more copy changes nothing */
     bool expects_gateway_error;  /* it was provoked, so it is the response and not noise */
+    bool is_setup_with_key;      /* the case is about what it causes, and its key makes a second copy safe */
     bool takes_any_response;     /* but one that the target never gave proves nothing */
     bool meets_fault;            /* downstream, so a gateway's error may be the target's own response */
     const size_t *faulted_calls; /* counts the calls that meet that fault; or NULL */

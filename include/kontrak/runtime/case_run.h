@@ -45,6 +45,7 @@ struct case_run {
     size_t round;            /* from 0 */
     struct repeats *repeats; /* NULL if it is played once: a gateway error then makes it inconclusive */
     bool keeps_to_one_replica;
+    bool is_last_try;
     bool is_hurried; /* an earlier try did not count, as when the resource moved on before a request got there
                       */
 
