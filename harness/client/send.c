@@ -112,7 +112,7 @@ static void conclude(struct case_context *context, const struct outgoing *outgoi
         exchange->timed_out_in_queue = flow_see(run->flow, exchange);
     noise_see(context, outgoing, exchange, is_last_send);
     run->reserved -= cleanups_owed(outgoing);
-    run->last_response_at = exchange->finished;
+    run->last_response_at = fmax(run->last_response_at, exchange->finished);
     if (exchange->role != ROLE_PROBE && exchange->role != ROLE_READ && exchange->role != ROLE_HOOK &&
         exchange->role != ROLE_TOKEN)
         run->writes++;

@@ -15,7 +15,14 @@
 #include <math.h>
 
 /* A storm is this many times the limit. */
-enum { STORM_FACTOR = 4, LARGEST_RACE = 1000, CANDIDATES = 8, DISGUISED = 8, ENOUGH_REFUSALS = 60 };
+enum {
+    STORM_FACTOR = 4,
+    LARGEST_RACE = 1000,
+    FEWEST_LEFT = 3,
+    CANDIDATES = 8,
+    DISGUISED = 8,
+    ENOUGH_REFUSALS = 60
+};
 /* Requests in flight outside the race. */
 enum { NARROW = 32, WIDEST = 256 };
 
@@ -236,11 +243,11 @@ static int come_back(const struct storm_step *storm, struct case_run *run)
 }
 
 /* The race is what crosses the limit, since only there does a counter that is checked and then raised show.
- */
+ * It goes over by as many as the target runs at once, less what was left, so little is left for the race. */
 static int unleash(const struct storm_step *storm, struct crowd *crowd, bool races)
 {
-    size_t racing = crowd_width(crowd, crowd->count < LARGEST_RACE ? crowd->count : LARGEST_RACE);
-    size_t ahead = storm->limit > racing / 2 ? storm->limit - racing / 2 : 0;
+    size_t left = FEWEST_LEFT + storm->limit / 20, ahead = storm->limit > left ? storm->limit - left : 0;
+    size_t racing = crowd_width(crowd, (size_t)fmin((double)(crowd->count - ahead), LARGEST_RACE));
 
     if (races && (crowd_send(crowd, ahead, width_for(storm)) < 0 || crowd_race(crowd, racing) < 0))
         return -1;

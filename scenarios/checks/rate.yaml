@@ -11,7 +11,7 @@ checks:
   - <<: *group
     id: rate.enforced
     title: A flood is throttled cleanly
-    does: Waits for the limit to come back, then releases four times as much at one instant, on up to 1,000 connections. Some must be refused as limited, and all the others must succeed.
+    does: Waits for the limit to come back, then sends four times as much. Once the limit is nearly used up, the rest leave at one instant, on up to 1,000 connections. Some must be refused as limited, and all the others must succeed.
     why: Without a limit one caller's retry loop takes the service down, and a 5xx in its place only brings more retries.
     fix: Count requests ahead of the work, and answer those past the limit with 429.
     uses: [storm]

@@ -136,3 +136,24 @@ def test_a_storm_that_the_budget_stops_blames_nobody(bench):
     section = f"rate_limit: {{operation: order, limit: {LIMIT}, window: 1s}}"
     contract = bench.contract(bench.serve(Limiter()).url, CONTRACT.replace("quiet: 20ms", "max_requests: 20"), section)
     bench.run(contract, "--only", "rate.*").finds({"rate.enforced": "inconclusive", "rate.quota": "inconclusive"})
+
+
+def test_a_counter_that_is_read_and_raised_in_batches_goes_over(bench):
+    """Its workers number what a storm finds left after one request, so whole batches would end just at the limit."""
+    limit, workers, admitted, lock = 20, threading.Semaphore(19), [], threading.Lock()
+
+    def api(request):
+        with workers:
+            with lock:
+                seen = sum(at > time.monotonic() - 2 for at in admitted)
+            time.sleep(0.05)
+            if seen >= limit:
+                return reply({}, 429, {"Retry-After": "2"})
+            with lock:
+                admitted.append(time.monotonic())
+            time.sleep(0.01)
+            return reply({"id": len(admitted)}, 201)
+
+    contract = bench.contract(bench.serve(api).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
+                              f"rate_limit: {{operation: pay, limit: {limit}, window: 2s}}")
+    bench.run(contract, "--only", "rate.quota").finds({"rate.quota": "warn"})
