@@ -27,7 +27,7 @@ def verdicts(result):
 
 
 def test_three_shards_of_the_demo_give_the_verdicts_of_one_run(bench):
-    demo = ("demo", "--fault", "raw-fingerprint")
+    demo = ("demo", "--fault", "key-optional")
     whole = bench.kontrak(*demo, "--report", "result.json").exits(1).result
     early = [bench.start(KONTRAK, *demo, "--shard", f"{index}/3", "--report", f"{index}.json") for index in (1, 2)]
     for process in early:
