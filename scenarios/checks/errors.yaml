@@ -154,13 +154,13 @@ checks:
     fix: Log the trace with the request id, and send only the id. Turn off the framework's debug mode.
     saw: no response held a stack trace
     watch:
-      # Each also matches where JSON or HTML has escaped the trace.
+      # Each also matches where JSON or HTML has escaped the trace. Each begins with a fixed character, which is much faster.
       stack-trace:
         - 'Traceback \(most recent call last\)'                                                  # Python
         - 'File (\\?"|&quot;)[^"\n]{1,300}\.py(\\?"|&quot;), line \d'
         - '\bat (async |[^\n"(]{1,200} \()?(file:|node:|[A-Z]:\\|\\?/)[^\s"]{1,300}:\d+:\d+'     # JavaScript
         - '\bat [^\n"(]{1,200} \([^\s"]{1,300}\.[cm]?[jt]sx?:\d+:\d+\)'
-        - '[\w$>]\([\w$]{1,100}\.(java|kt|scala|groovy|clj):\d+\)'                               # JVM
+        - '\((?<=[\w$>]\()[\w$]{1,100}\.(java|kt|scala|groovy|clj):\d+\)'                        # JVM
         - '\) in [^\n"]{1,300}\.(cs|vb|fs):line \d|\bat (System|Microsoft)\.[\w.`+]{1,200}\('    # .NET
         - 'goroutine \d+ \[[a-z ]+\]:|\.go:\d+ \+0x[0-9a-f]'                                     # Go
         - "\\.rb:\\d+:in ([`']|&#39;)"                                                           # Ruby
