@@ -11,7 +11,7 @@ from typing import Any
 from measure import show, start_target
 from support import Bench
 
-RACES, RACE_AUDITS, DEMO_AUDITS, DEMOS_AT_ONCE = 50, 100, 30, 3
+RACES, RACE_AUDITS, DEMO_AUDITS, AT_ONCE = 50, 100, 30, 3
 
 GATHER = "- {send: {path: /gather, json: {amount: 100}}, repeat: 20, together: true, expect: {status: 200}}"
 RACY = """
@@ -35,8 +35,14 @@ def spread(bench: Bench) -> Iterator[bool]:
 
 def narrow_window(bench: Bench) -> Iterator[bool]:
     """Whole audits, so that the race has the other checks' traffic beside it."""
-    contract = bench.contract(start_target(bench), RACY)
-    caught = sum(bench.run(contract).check("idempotency.concurrent")["verdict"] == "fail" for _ in range(RACE_AUDITS))
+    url = start_target(bench)
+
+    def audit(_: int) -> bool:
+        with Bench() as own:
+            return own.run(own.contract(url, RACY)).check("idempotency.concurrent")["verdict"] == "fail"
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        caught = sum(pool.map(audit, range(RACE_AUDITS)))
     yield show("A race with a 1 ms window", f"caught in {caught} audits of {RACE_AUDITS}", "99 at least", caught >= 99)
 
 
@@ -48,7 +54,7 @@ def under_load(bench: Bench) -> Iterator[bool]:
         with Bench() as own:
             return own.kontrak("demo", "--report", "result.json").result["checks"]
 
-    with ThreadPoolExecutor(DEMOS_AT_ONCE) as pool:
+    with ThreadPoolExecutor(AT_ONCE) as pool:
         checks = [check for each in pool.map(audit, range(DEMO_AUDITS)) for check in each]
     alarms = [check for check in checks if check["verdict"] not in ("pass", "skip")]
     yield show("The correct demo, every core busy", f"{len(alarms)} checks failed, warned or doubted in {DEMO_AUDITS} audits", "none", not alarms)
