@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { RACY_TRIES = 3, SAMPLES = 12, SAMPLES_AT_ONCE = 6, GUESSED_ROUNDS = 30, MOST_ROUNDS = 100 };
+enum { MOVES_FOR_A_ROUND = 3 };
 
 /* That a saved scenario passes, though the fault is there. */
 static const double tolerated_chance = 0.001;
@@ -207,18 +208,26 @@ static size_t rounds_needed(const struct batch *sample)
     return (size_t)fmin(ceil(log(tolerated_chance) / log1p(-chance)), MOST_ROUNDS);
 }
 
+/* A long plot that hangs on timing may fail so seldom that one round misses all of its neighbours. */
+static bool is_worth_another_round(const struct plot *plot, size_t barren_rounds)
+{
+    return barren_rounds == 0 || (plot_is_racy(plot) && barren_rounds < plot->count / MOVES_FOR_A_ROUND);
+}
+
 void discovery_shrink(struct discovery *discovery, const struct search_ground *ground, size_t width,
                       double deadline)
 {
     struct batch batch;
     double kept_for_sample = 0;
+    size_t barren_rounds = 0;
 
     do {
         batch = (struct batch){discovery, ground, deadline - kept_for_sample, .arena = arena_new()};
         propose_neighbours(&batch);
         play(&batch, width);
         kept_for_sample = discovery->seconds;
-    } while (batch.failed > 0);
+        barren_rounds = batch.failed > 0 ? 0 : barren_rounds + 1;
+    } while (is_worth_another_round(&discovery->plot, barren_rounds));
 
     batch = (struct batch){discovery, ground, deadline, true, .arena = arena_new()};
     while (batch.count < SAMPLES)
