@@ -207,6 +207,7 @@ static void add_race(struct case_input *input, const struct member *first, const
     set_racer(input, the_case, "one", arena_printf(input->arena, "actions.%s", one), one);
     set_racer(input, the_case, "other", arena_printf(input->arena, "actions.%s", other), other);
     case_set(input, the_case, "from", shared);
+    case_set(input, the_case, "may_rest", NULL);
     case_set(input, the_case, "edits", NULL);
 }
 
@@ -226,6 +227,7 @@ static void cases_rivals(struct case_input *input)
 
     set_racer(input, the_case, "one", "update", "update");
     set_racer(input, the_case, "other", "update", "update");
+    case_set(input, the_case, "may_rest", &value_true);
     case_set(input, the_case, "from", NULL);
     case_set(input, the_case, "edits", other_update(input));
 }

@@ -384,6 +384,8 @@ static int run_call(struct case_run *run, const struct step *step)
 
     if (call->unless_known && resource_needs_no_read(run, actor))
         return 0;
+    /* It waits behind no other request either. */
+    sending.outgoing.is_unbounded |= call->unless_moved && resource_needs_no_read(run, actor);
     sending.outgoing.hang_up_after +=
         call->hangup_at * operation_usual_time(run, actor->intent->subject.section);
 

@@ -125,6 +125,7 @@ checks:
     rounds: 3
     steps:
       - {call: "${operation}", otherwise: inconclusive}
+      - {follow: rest, when: "${case.may_rest}", otherwise: inconclusive}
       - &learn {<<: *read, unless_known: true}
       - {reach: "${case.from}", when: "${case.from}", otherwise: inconclusive}
       - race:
