@@ -36,7 +36,7 @@ static void find_captures(struct learning *learning, struct arena *arena, const 
 
 static void add_location(struct arena *arena, struct value *list, const struct value *location)
 {
-    if (location)
+    if (location && location->type != VALUE_NULL)
         value_append(arena, list, location);
 }
 

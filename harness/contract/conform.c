@@ -170,6 +170,8 @@ static int conform_member(struct member *member, struct conformer *conformer, co
     const struct value *shape = shape_member(map_shape, member->key), *needs = shape_get(shape, "needs");
     struct place place = member->key->place;
 
+    if (member->value->type == VALUE_NULL && shape_has(shape, "keeps_null"))
+        return 0;
     if (shape_get(map_shape, "each") &&
         conform_key(&member->key, conformer, shape_get(map_shape, "names"), spot) < 0)
         return -1;
@@ -231,13 +233,13 @@ static int complete_keys(struct value *map, struct conformer *conformer, const s
     return 0;
 }
 
-static void drop_nulls(struct value *map)
+static void drop_nulls(struct value *map, const struct value *shape)
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < map->count; i++)
-        if (map->members[i].value->type != VALUE_NULL)
-            map->members[kept++] = map->members[i];
+    FOR_MEMBERS (member, map)
+        if (member->value->type != VALUE_NULL || shape_has(shape_member(shape, member->key), "keeps_null"))
+            map->members[kept++] = *member;
     map->count = kept;
 }
 
@@ -245,7 +247,7 @@ static int conform_members(struct value *map, struct conformer *conformer, const
                            struct spot spot)
 {
     if (!spot.is_whole)
-        drop_nulls(map);
+        drop_nulls(map, shape);
     if (shape_get(shape, "keys"))
         spot.scope = see_identity(conformer, spot.scope, map);
     for (size_t i = 0; i < map->count; i++)

@@ -36,7 +36,7 @@ static const struct {
 
 /* A shape that has only these words takes the same values as its base. */
 static const char *const annotations[] = {"is",   "doc",  "default", "required", "needs",
-                                          "late", "sees", "fixed",   "suggests"};
+                                          "late", "sees", "fixed",   "suggests", "keeps_null"};
 
 static struct value *schema_for(struct writer *writer, const struct value *shape, bool in_whole);
 
@@ -85,7 +85,7 @@ static const struct value *keys_of_file(struct writer *writer, const char *path)
 static const struct value *property_for(struct writer *writer, const struct value *shape, bool in_whole)
 {
     struct arena *arena = writer->arena;
-    struct value *schema = schema_for(writer, shape, in_whole);
+    struct value *schema = schema_for(writer, shape, in_whole && !shape_has(shape, "keeps_null"));
     const struct value *doc = shape_get(shape, "doc"), *source = shape_get(shape, "suggests");
 
     put(arena, schema, "description", doc);

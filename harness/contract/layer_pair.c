@@ -35,6 +35,14 @@ static void pair_member(struct pairing *pairing, const struct layer_key *section
     /* A section's own default goes before those of its keys. */
     if (!section->set && value_get(section->fallback, name->text))
         key.fallback = value_get(section->fallback, name->text);
+    /* Such a null is a rule. One from no file is a setting that the layer's `vars` do not fill. */
+    if (shape_has(inner, "keeps_null")) {
+        const struct value *set = value_get_bytes(section->set, value_bytes(name));
+
+        key.found = value_get_bytes(section->found, value_bytes(name));
+        if (set && set->place.source)
+            key.set = set;
+    }
     if (key.set || key.found)
         pair(pairing, key, inner);
 }

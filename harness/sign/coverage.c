@@ -73,7 +73,7 @@ struct signature_traits signature_traits(const struct signature *signature)
     for (size_t i = 0; i < signature->header_count; i++) {
         const bool *uses = signature->headers[i].layout.uses;
 
-        if (uses[SLOT_SIGNATURES])
+        if (uses[SLOT_SIGNATURES] && signature->list_separator.length > 0)
             traits.has_list = true;
         if (uses[SLOT_EVENT_TYPE] && !signs[SLOT_EVENT_TYPE])
             traits.sends_unsigned_type = true;

@@ -203,7 +203,8 @@ static int load_signed(const struct loader *loader)
     if (signature->algorithm == TOKEN)
         return 0;
     if (!text)
-        return error_at(loader->err, loader->section->place, "a signature needs a \"scheme\", or \"signed\"");
+        return error_at(loader->err, place_of(loader, "signed"), "a signature needs %s\"signed\"",
+                        loader->scheme ? "" : "a \"scheme\", or ");
     if (layout_load(&signature->signed_text, loader->arena, text, SLOT_SECRET,
                     variables_for(loader, "signed"), loader->err) < 0)
         return -1;
@@ -228,13 +229,23 @@ static int load_carrier(struct layout *out, const struct loader *loader, const c
     return 0;
 }
 
+/* Under `list: null`, a named scheme's own headers carry one item of its list, and so keep their form. */
+static int load_lone_item(const struct loader *loader)
+{
+    const struct value *item = value_at(loader->scheme, "list.item");
+
+    if (!item || setting(loader, "headers") != value_get(loader->scheme, "headers"))
+        return 0;
+    return load_carrier(&loader->signature->list_item, loader, "list", item, SLOT_SIGNATURE);
+}
+
 static int load_list(const struct loader *loader)
 {
     const struct value *list = setting(loader, "list"), *item = value_get(list, "item");
     struct signature *signature = loader->signature;
 
     if (!list)
-        return 0;
+        return load_lone_item(loader);
     if (check_keys(loader, list, list_keys) < 0 ||
         read_text(&signature->list_separator, loader, value_get(list, "separator")) < 0)
         return -1;
@@ -258,7 +269,7 @@ static bool is_header_name(struct bytes name)
 static int load_header(const struct loader *loader, const struct member *member)
 {
     struct signature *signature = loader->signature;
-    enum slot last = setting(loader, "list") ? SLOT_SIGNATURES : SLOT_SIGNATURE;
+    enum slot last = signature->list_item.count > 0 ? SLOT_SIGNATURES : SLOT_SIGNATURE;
     struct header_layout header;
     struct bytes name = {0};
 
@@ -279,14 +290,9 @@ static int load_headers(const struct loader *loader)
 
     if (headers && headers->type != VALUE_MAP)
         return error_at(loader->err, headers->place, "expected a mapping from header names to text");
-    FOR_MEMBERS (member, headers) {
-        if (load_header(loader, member) == 0)
-            continue;
-        /* A named scheme's header fails only through what the user wrote over the scheme. */
-        if (headers != value_get(loader->section, "headers"))
-            loader->err->place = place_of(loader, "list");
-        return -1;
-    }
+    FOR_MEMBERS (member, headers)
+        if (load_header(loader, member) < 0)
+            return -1;
     return 0;
 }
 

@@ -84,7 +84,7 @@ struct signature {
     const char *key_text;           /* the secret without its prefix; NULL if it had none */
     const char *key_id;             /* or NULL */
     struct layout signed_text, list_item;
-    struct bytes list_separator;
+    struct bytes list_separator; /* empty if the list is turned off, and so has one item */
     struct header_layout *headers;
     size_t header_count;
     const struct jsonpath *into;

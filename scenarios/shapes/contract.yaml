@@ -17,6 +17,7 @@
 #   not_empty, exactly_one: [KEY], at_most_one: [KEY], at_least_one: [KEY]
 #   required, default, needs: KEY                 on a key; they apply after merging
 #   whole, append        a later layer replaces the mapping, or adds to the list
+#   keeps_null           on a key: a null stays in the loaded contract, where it removes what a named scheme gives
 #   late: [NAME]         templates are left for the run, where these names are set; f(SHAPE) is a function,
 #                        NAME.* has members, and {is: SHAPE} stands for that one's names
 #   sees: [KEY]          so are the variables that these neighbours capture or declare

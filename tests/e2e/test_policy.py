@@ -191,6 +191,7 @@ def test_a_partner_may_add(bench, trick):
     "tolerance": ("receiver: {tolerance: 30d}", "receiver.tolerance is 30d"),
     "a weaker scheme": ("receiver: {signature: {scheme: xendit}}", "receiver.signature.scheme is xendit, and the policy has stripe"),
     "a changed scheme": ("receiver: {signature: {signed: '${body}'}}", "receiver.signature.signed is"),
+    "a scheme's key removed": ("receiver: {signature: {list: null}}", "receiver.signature.list is null"),
     "a matcher for a state": ("receiver: {states: {done: {stored: {exists: true}}}}", "receiver.states.done.stored is"),
     "duplicates": ("limits: {duplicates: 2}", "limits.duplicates is 2, and the policy leaves it at the default, at least 20"),
     "settle": ("limits: {settle: 0}", "limits.settle is 0"),
@@ -219,6 +220,11 @@ def test_a_softened_rule_is_refused(bench, case):
     trick, cause = case
     certify_own(bench, trick)
     assert cause in refusal(bench)
+
+
+def test_a_policy_may_remove_a_key_of_a_scheme(bench):
+    certify_own(bench, suite=OWN.replace("scheme: stripe,", "scheme: stripe, list: null,"))
+    verify(bench, "--policy", "suite.yaml").exits(0)
 
 
 def test_what_operations_inherit_is_named_once(bench):

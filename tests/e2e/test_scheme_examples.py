@@ -35,6 +35,20 @@ def test_example_delivers(bench, scheme):
     assert server.requests[-1].body
 
 
+@each({"as it is": ("{}", "pass", 3), "turned off": ("{receiver: {signature: {list: null}}}", "skip", 1)})
+def test_a_schemes_list(bench, case):
+    layer, verdict, most_signatures = case
+    server = bench.serve()
+    paddle = bench.write("paddle.yaml", """
+        trust_responses: true
+        receiver: {path: /hook, signature: {scheme: paddle, secret: pdl-6c01e7f4}, event: {json: {id: "${event_id}"}}}""")
+    run = bench.run(bench.contract(server.url), paddle, bench.write("layer.yaml", layer),
+                    "--only", "receiver.accepts", "--only", "receiver.rotation")
+    run.finds({"receiver.accepts": "pass", "receiver.rotation": verdict})
+    headers = [request.headers["paddle-signature"] for request in server.requests]
+    assert max(header.count(";h1=") for header in headers) == most_signatures
+
+
 def test_each_preset_has_an_example(bench):
     for preset in (ROOT / "scenarios/presets").iterdir():
         assert f"\npreset: {preset.stem}\n" in (ROOT / f"scenarios/examples/preset-{preset.name}").read_text()

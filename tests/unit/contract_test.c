@@ -3,6 +3,7 @@
 #include "kontrak/base/embedded.h"
 #include "kontrak/contract/contract.h"
 #include "kontrak/data/document.h"
+#include "kontrak/data/json.h"
 #include "kontrak/engine/plan.h"
 
 #include <stdio.h>
@@ -99,6 +100,7 @@ static const struct {
     {"operations: {pay: null}", "operations", "{}"},
     {"checks: null", "checks", "nothing"},
     {"sender: null", "sender", "nothing"},
+    {"auth: {signature: {scheme: paddle, secret: k, list: null}}", "auth.signature.list", "null"},
     {"limits: {duplicates: \"${count}\"}", "limits.duplicates", "3"},
     {"tls: {insecure: 'true'}", "tls.insecure", "true"},
     {"errors: {not_found: '410'}", "errors.not_found", "410"},
@@ -286,6 +288,55 @@ TEST(appends_checks_and_keeps_their_templates)
     assert_true(value_at(value_item(value_get(check, "finally"), 0), "send.path")->is_template);
 }
 
+static const struct value *embedded(const char *path)
+{
+    const struct value *tree = NULL;
+    struct error err;
+
+    assert_int_equal(document_embedded(&tree, test_arena, path, &err), 0);
+    return tree;
+}
+
+TEST(a_null_stays_for_every_key_that_a_scheme_gives)
+{
+    const struct value *keys = value_at(embedded("scenarios/shapes/signatures.yaml"), "signature.keys");
+
+    FOR_MEMBERS (scheme, embedded("scenarios/schemes.yaml"))
+        FOR_MEMBERS (given, scheme->value)
+            assert_true(value_is_true(value_get(value_get(keys, given->key->text), "keeps_null")));
+    assert_contains(
+        load("receiver: {path: /, event: {json: {}}, signature: {scheme: paddle, secret: k, signed: null}}"),
+        "a signature needs \"signed\"");
+}
+
+static void assert_null_removes(const char *preset, const char *section, const char *key)
+{
+    const char *removal = key ? arena_printf(test_arena, "%s: {%s: null}", section, key)
+                              : arena_printf(test_arena, "%s: null", section);
+    const char *at = key ? arena_printf(test_arena, "%s.%s", section, key) : section;
+
+    assert_loaded(load(removal));
+
+    const char *plain = json_describe(test_arena, value_at(contract.root, at));
+
+    assert_loaded(load(arena_printf(test_arena, "preset: %s\n%s", preset, removal)));
+    assert_json(value_at(contract.root, at), plain);
+}
+
+TEST(a_null_removes_any_key_of_a_preset)
+{
+    FOR_ITEMS (preset, value_at(embedded("scenarios/shapes/contract.yaml"), "contract.keys.preset.one_of")) {
+        FOR_MEMBERS (section, embedded(arena_printf(test_arena, "scenarios/presets/%s.yaml", preset->text))) {
+            assert_null_removes(preset->text, section->key->text, NULL);
+            /* A location is replaced whole. */
+            if (value_is_text(section->key, "request_id"))
+                continue;
+            FOR_MEMBERS (given, section->value)
+                assert_null_removes(preset->text, section->key->text, given->key->text);
+        }
+    }
+}
+
 TEST(flags_come_last_and_are_literal)
 {
     struct value *vars = value_map(test_arena);
@@ -351,6 +402,8 @@ int main(void)
         CASE(names_the_place_and_the_cause),
         CASE(shows_no_credential),
         CASE(appends_checks_and_keeps_their_templates),
+        CASE(a_null_stays_for_every_key_that_a_scheme_gives),
+        CASE(a_null_removes_any_key_of_a_preset),
         CASE(flags_come_last_and_are_literal),
         CASE(finds_a_file_beside_the_one_that_names_it),
         CASE(every_key_has_a_shape_and_a_doc),

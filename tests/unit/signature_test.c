@@ -124,6 +124,27 @@ TEST(every_scheme_verifies_what_it_signs_and_no_forgery)
     }
 }
 
+TEST(a_list_that_is_turned_off_leaves_one_signature_in_its_frame)
+{
+    FOR_MEMBERS (scheme, all_schemes()) {
+        const char *name = scheme->key->text, *secret = secret_for(name, SECRET);
+
+        if (!value_get(scheme->value, "list"))
+            continue;
+
+        const struct signature *listed =
+            loaded_from(section_with(arena_printf(test_arena, "scheme: %s", name), "secret", secret));
+        const struct signature *lone = loaded_from(
+            section_with(arena_printf(test_arena, "{scheme: %s, list: null}", name), "secret", secret));
+
+        assert_true(signature_traits(listed).has_list);
+        assert_false(signature_traits(lone).has_list);
+        assert_string_equal(all_of(sign(lone, FORGERY_NONE)), all_of(sign(listed, FORGERY_NONE)));
+        assert_null(problem_with(lone, FORGERY_NONE));
+        assert_non_null(problem_with(lone, FORGERY_WRONG_SECRET));
+    }
+}
+
 TEST(forgeries_keep_their_frame_and_the_other_headers)
 {
     enum forgery forgery = FORGERY_NONE;
@@ -296,7 +317,7 @@ TEST(errors_have_a_place_and_a_hint_but_never_the_secret)
         {"{secret: hunter2, scheme: github, into: $.s}", "cannot sign ${body}"},
         {"{secret: hunter2, scheme: github, headers: {A: b}}", "nothing carries the signature"},
         {"{secret: hunter2, scheme: github, headers: {A B: c}}", "not a valid header name"},
-        {"{secret: hunter2, scheme: stripe, list: null}", "has a \"list\""},
+        {"{secret: hunter2, scheme: stripe, list: null, headers: {A: '${signatures}'}}", "has a \"list\""},
     };
 
     for (size_t i = 0; i < COUNT_OF(examples); i++)
@@ -309,6 +330,7 @@ int main(void)
         CASE(each_hmac_gives_its_known_response),
         CASE(no_forgery_of_any_scheme_holds_the_genuine_signature),
         CASE(every_scheme_verifies_what_it_signs_and_no_forgery),
+        CASE(a_list_that_is_turned_off_leaves_one_signature_in_its_frame),
         CASE(forgeries_keep_their_frame_and_the_other_headers),
         CASE(a_rotation_has_the_good_signature_first_or_last),
         CASE(a_token_is_forged_even_when_short_or_written_as_the_secret),
