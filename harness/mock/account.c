@@ -130,6 +130,23 @@ void account_catch_up(struct account *account)
     }
 }
 
+bool account_has_called(struct account *account, const struct stand_in *route)
+{
+    account_catch_up(account);
+    for (size_t i = 0; i < account->call_count; i++)
+        if (account->calls[i]->route == route)
+            return true;
+    return false;
+}
+
+bool route_was_called(const struct dependencies *dependencies, const struct stand_in *route, size_t first)
+{
+    for (size_t i = first; i < dependencies->call_count; i++)
+        if (dependencies->calls[i]->route == route)
+            return true;
+    return false;
+}
+
 struct stub *account_stub(struct account *account, const struct stand_in *route,
                           struct mock_responses responses)
 {

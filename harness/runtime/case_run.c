@@ -58,6 +58,20 @@ static void play_steps(struct case_run *run)
     }
 }
 
+/* A user's check has an assertion, but there may have been nothing to hold to it, as when no event was left
+ * unacknowledged. */
+static void doubt_empty_pass(struct case_run *run)
+{
+    struct finding *finding = &run->context.finding;
+
+    if (run->script->is_built_in || run->script->has_history)
+        return;
+    if (finding->verdict == VERDICT_PASS && !run->has_asserted)
+        finding_set(finding, VERDICT_INCONCLUSIVE,
+                    "nothing was asserted, since the steps that expect something had nothing to send; add a "
+                    "step that always does, such as a probe");
+}
+
 static bool can_be_played(const struct case_run *run, const struct step *step)
 {
     const struct actor *actor = step->intent ? run->actors[step->intent->number] : NULL;
@@ -126,6 +140,7 @@ void case_run_play(struct case_run *run)
     if (!run->script->is_built_in && run->plan->traits.storms && case_await_idle_window(&run->context) < 0)
         return;
     play_steps(run);
+    doubt_empty_pass(run);
     downstream_conclude(run);
     if (run->observer)
         run->observer->after_steps(run);

@@ -30,6 +30,23 @@ int downstream_count(struct gauge *gauge)
     return 0;
 }
 
+int downstream_require_matched_calls(const struct gauge *gauge)
+{
+    struct finding *finding = &gauge->context->finding;
+    const struct dependencies *dependencies = gauge->context->run->dependencies;
+    const struct stand_in *route = stand_in_named(dependencies, gauge->probe->dependency);
+
+    if (gauge->probe->is_shared || !route_was_called(dependencies, route, gauge->actor->account->first_call))
+        return 0;
+    for (size_t i = dependencies->account_count; i-- > 0;)
+        if (account_has_called(dependencies->accounts[i], route))
+            return 0;
+    return finding_unsure(finding,
+                          "the calls to %s hold no ${ref} or known ${id}, so there is no telling whose they "
+                          "are; pass the ref on, or put the probe under the operation's effects",
+                          route->name);
+}
+
 static struct account *account_at(const struct case_run *run, size_t index)
 {
     struct account *account = run->actors[index] ? run->actors[index]->account : NULL;

@@ -235,11 +235,14 @@ int gauge_judge(const struct gauge *gauge, const struct goal *goal)
     struct arena *arena = gauge->context->arena;
     const char *expected = NULL;
     enum match match = meets(&expected, gauge, goal);
-
     bool has_fallen = gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_exact &&
                       !gauge->probe->is_shared &&
                       gauge->count < baseline_of(gauge->actor, gauge->probe)->highest;
 
+    /* A built-in check has a control, which shows that the probe can see an effect. */
+    if (gauge->probe->dependency && gauge->count == 0 && !gauge->run->script->is_built_in &&
+        downstream_require_matched_calls(gauge) < 0)
+        return -1;
     if (has_fallen && gauge->count <= goal->most)
         return gauge_blame_probe(gauge, "stopped showing an effect that it had shown");
     if (match == MATCH_YES)

@@ -127,6 +127,7 @@ static int examine(struct move *out, struct sending *sending, struct case_contex
     double stalled = tasks_stalled();
     int rc = expectation_check(&sending->step->expect, context, attempt, &copy->scope);
 
+    sending->run->has_asserted |= sending->step->expect.is_given;
     tally_add(sending->tally, attempt, context->run->contract);
     if (sending->run->observer)
         sending->run->observer->after_copy(copy, attempt, sending);
@@ -386,6 +387,7 @@ static int examine_racer(struct racer *racer, const struct racer *racers, size_t
     attempt.follows_first_copy |= shares_key(racer, racers, count, true);
     if (rule->expect && !sending->step->hangup.is_given) {
         rc = expectation_check(rule->expect, context, &attempt, rule->scope);
+        sending->run->has_asserted |= rule->expect->is_given;
         tally_add(rule->tally, &attempt, context->run->contract);
     }
     if (examine(&move, sending, context, &attempt, &racer->copy) < 0)

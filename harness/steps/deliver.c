@@ -147,6 +147,9 @@ static void parse(struct step *step, struct step_source *source)
         source->intent->is_made = true;
     source->more_names = "with_event";
     request_step_parse(&deliver->copies, source, deliver->forgery == FORGERY_NONE);
+    /* By the time that an invariant is judged, there may be nothing to deliver. */
+    if (deliver->is_redelivery && source->the_case->invariant_of)
+        step->asserts = false;
     source->intent->copies += request_step_copies(&deliver->copies, source->contract);
 }
 

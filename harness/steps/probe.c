@@ -417,9 +417,16 @@ static int run_probe(struct case_run *run, const struct step *step)
     }
     if (probe->into && count > 0)
         intent_set(run->captures, probe->into, gauges->value);
+    run->has_asserted |= count > 0;
     if (would_miss_a_second(gauges, count, &goal))
         run->context.finding.needs_probe = true;
-    return are_blind(gauges, count, &goal) ? judge_without_probe(run, probe, actor, &goal) : 0;
+
+    /* A user's step wants the effect at each probe of the list, so one that was not read is no pass. */
+    bool lacks_effect = !run->script->is_built_in && count < probe->probes.count && goal.least > 0;
+
+    if (lacks_effect || are_blind(gauges, count, &goal))
+        return judge_without_probe(run, probe, actor, &goal);
+    return 0;
 }
 
 const struct step_kind probe_kind = {.keys = keys,

@@ -25,20 +25,6 @@ static void add_traits(struct traits *traits, const struct step *step)
     traits_poll(traits, value_at(traits->contract->root, "hooks.drain"), 1);
 }
 
-static bool has_call(struct dependency_call *const *calls, size_t count, const struct stand_in *route)
-{
-    for (size_t i = 0; i < count; i++)
-        if (calls[i]->route == route)
-            return true;
-    return false;
-}
-
-static bool is_known_to(struct account *account, const struct stand_in *route)
-{
-    account_catch_up(account);
-    return has_call(account->calls, account->call_count, route);
-}
-
 static int run_survey(struct case_run *run, const struct step *step)
 {
     struct case_context *context = &run->context;
@@ -66,10 +52,10 @@ static int run_survey(struct case_run *run, const struct step *step)
     FOR_PROBES (probe, caller.probes) {
         struct stand_in *route = probe->dependency ? stand_in_named(dependencies, probe->dependency) : NULL;
 
-        while (route && !is_known_to(caller.actor->account, route) && polling_goes_on(&polling))
+        while (route && !account_has_called(caller.actor->account, route) && polling_goes_on(&polling))
             continue;
-        if (route && !is_known_to(beforehand, route))
-            route->is_anonymous |= has_call(dependencies->calls, dependencies->call_count, route);
+        if (route && !account_has_called(beforehand, route))
+            route->is_anonymous |= route_was_called(dependencies, route, 0);
     }
     return 0;
 }

@@ -305,6 +305,15 @@ def test_a_stub_that_misses_its_call_is_no_pass(bench):
     assert "met no call" in run.finds({"own.check": "inconclusive"}).check("own.check")["message"]
 
 
+@each({"none wanted, none made": (0, 0, "pass"), "none wanted": (0, 1, "inconclusive"), "one wanted": (1, 1, "inconclusive")})
+def test_calls_that_hold_no_id_are_not_counted_as_none(bench, case):
+    wanted, made, verdict = case
+    steps = f"- send: {{path: '/${{ref}}'}}\n- {{probe: {{dependency: psp.charge}}, expect: {{value: {wanted}}}}}"
+    run, _ = relay(bench, "{listen: '127.0.0.1:PORT', routes: {charge: {path: /c}}}",
+                   lambda port, ref: [call(port, "/c") for _ in range(made)], steps)
+    run.finds({"own.check": verdict})
+
+
 def test_a_stub_may_go_unmet_beside_another_intents_call(bench):
     port, has_called, has_ended = bench.reserve_port(), threading.Event(), threading.Event()
 

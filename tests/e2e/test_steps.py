@@ -163,6 +163,24 @@ def test_a_verb_tells_a_fault(bench, case):
     play(bench, Store(fault), steps).finds({"mine": "fail" if fault else "pass"})
 
 
+@each({"none is left": ("", "inconclusive"), "one is left": ("{hook: fail_next}, ", "pass")})
+def test_a_redelivery_asserts_only_what_it_sends(bench, case):
+    fault, verdict = case
+    steps = ("{send: {path: /orders, json: {reference: '${ref}'}}, capture: {order: $.id}}, " + fault +
+             "{deliver: paid, vars: {resource_id: '${order}'}, hangup: 60s}, {deliver: unacknowledged}")
+    play(bench, Store(), steps).finds({"mine": verdict})
+
+
+@each({"call": ("{call: create_order}", "pass"), "send": ("{send: {path: /orders, json: {reference: '${ref}'}}}", "inconclusive")})
+def test_each_probe_of_a_list_must_show_the_effect(bench, case):
+    step, verdict = case
+    mine = bench.write("mine.yaml", f"""{MORE}    effects:
+      - {{path: /orders, query: {{reference: "${{ref}}"}}, items: "$.orders[*]"}}
+      - {{path: "/orders/${{id}}", count: $.version}}
+checks: [{{id: mine, steps: [{step}, {ONCE}]}}]""")
+    audit(bench, Store(), EXAMPLES / "paid-by-webhook.yaml", mine).finds({"mine": verdict})
+
+
 def test_a_given_resource_takes_the_place_of_the_set_up(bench):
     store = Store()
     play(bench, store, "{deliver: paid, vars: {resource_id: none}, expect: {outcome: not_found}}").exits(0)

@@ -38,6 +38,9 @@ void account_mark(struct account *account, const struct value *id);
 /* Brings `calls` up to date. */
 void account_catch_up(struct account *account);
 bool account_has(const struct account *account, const struct dependency_call *call);
+bool account_has_called(struct account *account, const struct stand_in *route);
+/* Whether anyone has, from that place among the run's calls on. */
+bool route_was_called(const struct dependencies *dependencies, const struct stand_in *route, size_t first);
 
 /* It goes over any earlier one for the route. */
 struct stub *account_stub(struct account *account, const struct stand_in *route,

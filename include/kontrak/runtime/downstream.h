@@ -6,6 +6,9 @@
 
 /* Reads a {dependency: ...} probe. Its reading's exchange is the latest such call, or NULL. */
 int downstream_count(struct gauge *gauge);
+/* Inconclusive if calls have come on its route since the intent began, and none in the run has been told to
+ * be any intent's. Its count is then zero, whatever the target does. */
+int downstream_require_matched_calls(const struct gauge *gauge);
 
 /* Once the steps are over: adds the calls of stubbed intents to the history, and doubts a pass if a stub may
  * have missed its call. */
