@@ -121,8 +121,24 @@ static const struct value *with_key(struct curl_draft *curl, const struct value 
     return fields;
 }
 
-/* Some APIs have their credential in the path. A PUT gets a name of its own, and so leaves alone what the
- * command wrote to. */
+/* The segment with a variable in the place of its credential; NULL if it has none. */
+static const char *without_credential(struct curl_draft *curl, const struct segment *segment)
+{
+    struct arena *arena = curl->draft->arena;
+    const char *secret = segment_secret(arena, segment);
+
+    if (!secret && curl_holds_known(curl, bytes_of(segment->text)))
+        secret = segment->text;
+    if (!secret)
+        return NULL;
+    const char *kept = arena_copy(arena, segment->text, (size_t)(secret - segment->text));
+    const char *meaning = arena_printf(arena, "the part of the path that looks like a credential%s%s",
+                                       *kept ? ", after " : "", kept);
+
+    return arena_printf(arena, "%s%s", kept, curl_secret(curl, "API_PATH", meaning, secret));
+}
+
+/* A PUT gets a name of its own, and so leaves alone what the command wrote to. */
 static void read_path(struct making *making)
 {
     struct arena *arena = making->command.arena;
@@ -130,21 +146,26 @@ static void read_path(struct making *making)
     struct buffer path = buffer_new(arena), shape = buffer_new(arena);
     char *rest = arena_strdup(arena, making->command.path + 1);
     bool is_put = strcmp(making->command.method, "PUT") == 0;
+    struct segment segment = {
+        .origin = making->command.origin, .text = "", .has_other_credential = making->curl->auth != NULL};
 
-    for (const char *segment; (segment = strsep(&rest, "/"));) {
-        const struct value *plain = value_string(arena, uri_decode(arena, segment, strlen(segment)));
-        const char *text = NULL;
+    for (const char *written; (written = strsep(&rest, "/"));) {
+        const char *text;
 
-        if (is_put && *segment && (!rest || !*rest) && shape.length > 0) {
-            text = text_is_uuid(segment) ? "${uuid()}" : "${ref}";
+        segment.above = shape.data;
+        segment.previous = segment.text;
+        segment.text = uri_decode(arena, written, strlen(written));
+        segment.is_last = *written && (!rest || !*rest);
+        if (is_put && segment.is_last && shape.length > 0) {
+            text = text_is_uuid(written) ? "${uuid()}" : "${ref}";
             endpoint->takes_name = true;
-        } else if (text_looks_secret(plain->text) || curl_hide_known(making->curl, plain, "path") != plain) {
-            text = curl_secret(making->curl, "API_PATH", "the part of the path that looks like a credential",
-                               plain->text);
+        } else {
+            text = without_credential(making->curl, &segment);
         }
-        buffer_printf(&path, "/%s", text ? text : path_fill(arena, segment, NULL));
-        buffer_printf(&shape, "/%s",
-                      text || strstr(segment, MARK_OPEN) || text_is_uuid(segment) ? "{}" : segment);
+        bool is_parameter = text || strstr(written, MARK_OPEN) || text_is_uuid(written);
+
+        buffer_printf(&path, "/%s", text ? text : path_fill(arena, written, NULL));
+        buffer_printf(&shape, "/%s", is_parameter ? "{}" : written);
     }
     making->path = path.data;
     endpoint->method = making->command.method;
@@ -286,15 +307,25 @@ static void make_request(struct making *making, const struct value *own_headers)
 }
 
 /* A later request keeps only what is not about the new resource, such as a credential or a version. */
+static bool is_for_every_request(struct arena *arena, const struct member *field)
+{
+    const char *name = field->key->text;
+
+    return strstr(name, "${env.") || strstr(field->value->text, "${env.") ||
+           words_meet(arena, "version v", name) || test_mode_is_name(arena, name);
+}
+
 static const struct value *request_to(const struct making *making, const char *path)
 {
     struct arena *arena = making->command.arena;
     struct value *request = pair_of(arena, "path", path_template(arena, *path ? path : "/"));
+    struct value *query = value_map(arena);
 
     FOR_MEMBERS (field, making->query.value)
-        if (strstr(field->value->text, "${env.") || words_meet(arena, "version v", field->key->text) ||
-            test_mode_is_name(arena, field->key->text))
-            request_add(arena, request, "query", field->key->text, field->value);
+        if (is_for_every_request(arena, field) && !value_get(query, field->key->text))
+            value_add(arena, query, field->key, field->value);
+    if (query->count > 0)
+        value_set(arena, request, "query", query);
     return request;
 }
 

@@ -4,10 +4,7 @@
 #include "kontrak/secrets/learn.h"
 #include "kontrak/secrets/names.h"
 
-#include <ctype.h>
 #include <string.h>
-
-enum { RANDOM_LENGTH = 24, HEX_LENGTH = 32 };
 
 const char *curl_variable(struct curl_draft *curl, const char *name, const char *meaning, const char *text)
 {
@@ -35,38 +32,6 @@ const char *curl_secret(struct curl_draft *curl, const char *name, const char *m
         secrets_learn(curl->secrets, bytes_of(text));
     draft_secret(curl->draft, mark_name(curl->draft->arena, mark), meaning);
     return mark;
-}
-
-/* A JWT, or a key with a prefix that says so. */
-static bool is_plainly_secret(const char *text)
-{
-    const char *jwt = strstr(text, "eyJ");
-
-    return (jwt && strstr(jwt, ".eyJ")) || strstr(text, "k_live_") || strstr(text, "sk_test_") ||
-           strstr(text, "PRIVATE KEY-----");
-}
-
-bool text_looks_secret(const char *text)
-{
-    bool has_upper = false, has_lower = false, has_digit = false;
-
-    if (is_plainly_secret(text))
-        return true;
-    if (strlen(text) < RANDOM_LENGTH || strstr(text, "://"))
-        return false;
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (!isalnum(*at) && !strchr("_-.:+/=", *at))
-            return false;
-        has_upper = has_upper || isupper(*at);
-        has_lower = has_lower || islower(*at);
-        has_digit = has_digit || isdigit(*at);
-    }
-    return has_digit && !text_is_uuid(text) && ((has_upper && has_lower) || strlen(text) >= HEX_LENGTH);
-}
-
-bool name_is_credential(struct arena *arena, const char *name)
-{
-    return name_is_sensitive(bytes_of(name)) || words_have("key signature sig hmac", words_last(arena, name));
 }
 
 static const struct value *hidden(struct curl_draft *curl, const struct value *scalar, const char *where,
@@ -113,6 +78,10 @@ static const struct value *hide(struct curl_draft *curl, const struct position *
         struct position inner = {at->where, name.data,
                                  name_is_sensitive(name) || (at->is_sensitive && !name_is_descriptive(name))};
 
+        /* As in /hook?TOKEN. */
+        if (strcmp(at->where, "query") == 0 && twin->members[i].value->count == 0 &&
+            text_looks_secret(name.data))
+            twin->members[i].key = hidden(curl, twin->members[i].key, at->where, "a value");
         twin->members[i].value = hide(curl, &inner, twin->members[i].value, is_secret);
     }
     return twin;
@@ -124,18 +93,21 @@ static bool is_named_secret(const struct curl_draft *curl, const struct position
 {
     if (scalar->is_template)
         return false;
-    if (at->is_sensitive || is_plainly_secret(scalar->text))
+    if (at->is_sensitive || text_is_plainly_secret(scalar->text))
         return true;
     return strcmp(at->where, "query") == 0 &&
            (name_is_credential(curl->draft->arena, at->name) || text_looks_secret(scalar->text));
 }
 
+bool curl_holds_known(const struct curl_draft *curl, struct bytes text)
+{
+    return !bytes_equal(text, secrets_redact(curl->draft->arena, curl->secrets, text));
+}
+
 static bool holds_secret(const struct curl_draft *curl, const struct position *at, const struct value *scalar)
 {
-    struct bytes text = value_bytes(scalar);
-
     (void)at;
-    return !bytes_equal(text, secrets_redact(curl->draft->arena, curl->secrets, text));
+    return curl_holds_known(curl, value_bytes(scalar));
 }
 
 const struct value *curl_hide_named(struct curl_draft *curl, const struct value *tree, const char *where)

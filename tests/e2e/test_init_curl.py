@@ -2,14 +2,16 @@
 
 import base64
 import re
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from support import ROOT, each
 from support.bench import KONTRAK
-from support.drafts import draft_of_curl
+from support.drafts import draft_of_curl, environment
+from support.server import reply
 
 EXPORTS = ROOT / "tests/fixtures/curl"
 SECRET = "Zq8vK2mP9xL4"
+UUID = "3f0c6a52-7d1e-4b9a-8c47-5e2a90d1f634"
 
 
 def exported(name):
@@ -102,6 +104,8 @@ def test_repeated_names_are_all_sent(bench):
     "json in a text": f"""-d 'name=a&data={{"password": "{SECRET}"}}'""",
     "a url in the body": f"-d 'name=a&source=https://files.test/a?token={SECRET}'",
     "a jwt": f"-d 'name=a&proof=eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.{SECRET}'",
+    "a prefixed key": f"-d 'name=a&repo=ghp_{SECRET}'",
+    "a bot's url": f"-d 'name=a&source=https://chat.test/bot123456:{SECRET}/getFile'",
     "repeated elsewhere": f"-H 'X-Api-Key: {SECRET}' -H 'X-Note: is {SECRET}' -d 'name=a&b=call +12025550123 with {SECRET}'",
 })
 def test_credential_stays_out(bench, case):
@@ -113,6 +117,40 @@ def test_credential_in_the_url_stays_out(bench):
     made = draft_of_curl(bench, f"curl https://ann:{SECRET}@api.test/hooks/{SECRET[::-1] * 2}/messages -d text=a")
     assert made.variables == ["API_URL", "API_USER", "API_PASSWORD", "API_PATH"]
     assert SECRET not in made.text and SECRET[::-1] not in made.text
+
+
+@each({
+    "telegram": ("api.test/bot{}/sendMessage", "123456:ABC-DEF"),
+    "slack": ("hooks.slack.test/services/T0001/B0001/{}", "XXXXXXXXXXXXXXXXXXXXXXXX"),
+    "discord": ("api.test/api/webhooks/123456789012345678/{}/slack", SECRET * 5),
+    "zapier": ("hooks.zapier.test/hooks/catch/123456/{}/", "oqzbwx"),
+    "a webhook's uuid": ("api.test/webhook/{}", UUID),
+    "a prefixed key": ("api.test/projects/{}/events -u ann:pw", "ghp_abcdefgh1234"),
+    "a jwt": ("api.test/forms/{}/answers -u ann:pw", "eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0."),
+    "after its name": ("api.test/trigger/paid/with/key/{}", SECRET),
+    "with no digit": ("api.test/v2/{}/events", "qWmZxKpLrTvBnHsDfGjYcUaE"),
+    "an invitation": ("api.test/invites/{}/accept -u ann:pw", SECRET * 2),
+    "all of the query": ("api.test/things?{}", SECRET * 2),
+})
+def test_token_in_the_url_is_a_secret(bench, case):
+    url, token = case
+    made = draft_of_curl(bench, f"curl https://{url.format(token)} -d text=a")
+    assert token.lower() not in made.text.lower().replace("_", "") and token not in made.text, made.text
+    server = bench.serve(reply({"id": "m1", "echo": token}, 201))
+    env = environment(made.variables, server.url) | {made.variables[-1]: token}
+    run = bench.kontrak("run", "api.yaml", "--only", "errors.no-internals", "-v", "--report", "run.har", env=env)
+    assert unquote(server.requests[0].target).rstrip("=") == "/" + url.split()[0].partition("/")[2].format(token)
+    assert "[redacted]" in run.stderr and token not in unquote(run.stdout + run.stderr + (bench.folder / "run.har").read_text())
+
+
+@each({path: path for path in (
+    f"/orders/{UUID}/items", "/orders/507f1f77bcf86cd799439011/items", "/payment_intents/pi_3MtwBwLkdIwHu7ix28a3tqPa/capture",
+    f"/Accounts/AC{'0f' * 16}/Messages.json -u ann:pw", f"/webhooks/{UUID} -u ann:pw", "/webhooks/order-created",
+    f"/sessions/{UUID}/items", "/auth/registrations", "/rpc/createPaymentIntentForCustomer", "/bots/42/task_list",
+)})
+def test_id_in_the_path_stays(bench, case):
+    made = draft_of_curl(bench, f"curl https://api.test{case} -d text=a").has(f"path: {case.split()[0]}")
+    assert "API_PATH" not in made.text
 
 
 def test_draft_is_safe_to_repeat(bench):
