@@ -124,6 +124,8 @@ static int compose(struct exchange *exchange, struct case_context *context, cons
 /* A token may come under any name, captured or not. */
 static void hide_random_texts(struct secrets *secrets, const struct value *tree)
 {
+    FOR_ITEMS (item, tree)
+        hide_random_texts(secrets, item);
     FOR_MEMBERS (member, tree)
         hide_random_texts(secrets, member->value);
     if (value_is(tree, VALUE_STRING))
@@ -142,12 +144,14 @@ static void hide_cookies(struct run *run, struct arena *arena, const struct cook
 /* No response or log may repeat a password. What was captured is the target's to show. */
 static void guard_passwords(struct login *login, const struct value *fields, struct arena *arena)
 {
+    FOR_ITEMS (item, fields)
+        guard_passwords(login, item, arena);
     FOR_MEMBERS (field, fields) {
         const struct value *filled;
         struct error ignored;
 
         guard_passwords(login, field->value, arena);
-        if (name_is_sensitive(value_bytes(field->key)) && value_is_scalar(field->value) &&
+        if (name_is_sensitive(name_of_member(fields, field)) && value_is_scalar(field->value) &&
             template_fill(&filled, arena, field->value, &login->session.intent->tenant_scope, &ignored) ==
                 0 &&
             (filled->type == VALUE_STRING || filled->type == VALUE_NUMBER))

@@ -13,14 +13,14 @@
 
 #include <string.h>
 
-enum { SHORTEST_PASSWORD = 6 };
+enum { SHORTEST_PASSWORD = 6, SHORTEST_KEY_IN_PATH = 16 };
 
 struct concealer {
     struct arena *arena;
     const struct scope *variables;
     struct secrets *secrets;
     /* Where in the contract the node is. */
-    bool is_data, has_names, is_hidden, holds_headers;
+    bool is_data, has_names, is_hidden, holds_headers, is_secret_property;
     const char *header;
 };
 
@@ -138,7 +138,7 @@ static void add_login_fields(struct concealer *concealer, const struct value *fi
         if (!value_is(field->value, VALUE_STRING) ||
             template_fill(&filled, concealer->arena, field->value, scope, &ignored) < 0)
             continue;
-        if (name_is_sensitive(value_bytes(field->key)) || !is_plain_field(field, value_bytes(filled)))
+        if (name_is_sensitive(name_of_member(fields, field)) || !is_plain_field(field, value_bytes(filled)))
             add_secret(concealer, (struct pair){filled, field->value});
     }
 }
@@ -155,6 +155,61 @@ static void add_login_body(struct concealer *concealer, const struct value *body
         add_login_fields(concealer, fields, scope);
     else if (!strchr("<{", *body->text))
         add_login_fields(concealer, form_read(concealer->arena, value_bytes(body)), scope);
+}
+
+static void add_login_path(struct concealer *concealer, const struct value *path, const struct scope *scope)
+{
+    struct template_parts parts = parts_of(concealer->arena, path);
+
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *name = parts.items[i].name;
+        struct bytes text = value_bytes(name ? scope_get(concealer->arena, scope, name) : NULL);
+
+        if (text.length == 0 || *text.data == '/')
+            continue;
+        if (name_is_sensitive(bytes_of(name)))
+            secrets_add(concealer->secrets, text);
+        else
+            secrets_learn(concealer->secrets, text);
+    }
+    for (const char *at = path->text; *at; at += strspn(at, "/")) {
+        struct bytes segment = {at, strcspn(at, "/")};
+
+        if (segment.length >= SHORTEST_KEY_IN_PATH && !memchr(at, '$', segment.length))
+            secrets_learn_if_random(concealer->secrets, segment);
+        at += segment.length;
+    }
+}
+
+/* A key may be a segment of a login's address, or a parameter in it. Its origin is no secret. */
+static void add_login_address(struct concealer *concealer, const struct value *step,
+                              const struct scope *scope)
+{
+    const struct value *address = value_get(step, value_get(step, "url") ? "url" : "path");
+
+    if (!value_is(address, VALUE_STRING))
+        return;
+    const char *query = strchrnul(address->text, '?');
+    const char *slashes = memmem(address->text, (size_t)(query - address->text), "://", 3);
+    const char *start = slashes ? slashes + 3 : address->text;
+
+    start += strcspn(start, "/?");
+    struct value *path =
+        value_string(concealer->arena, arena_copy(concealer->arena, start, (size_t)(query - start)));
+
+    path->is_template = address->is_template;
+    add_login_path(concealer, path, scope);
+    if (!*query)
+        return;
+    struct value *fields = value_clone(concealer->arena, form_read(concealer->arena, bytes_of(query + 1)));
+
+    for (size_t i = 0; i < fields->count; i++) {
+        struct value *field = value_clone(concealer->arena, fields->members[i].value);
+
+        field->is_template = address->is_template && field->type == VALUE_STRING;
+        fields->members[i].value = field;
+    }
+    add_login_fields(concealer, fields, scope);
 }
 
 static void add_auth(struct concealer *concealer, struct pair auth)
@@ -175,6 +230,7 @@ static void add_auth(struct concealer *concealer, struct pair auth)
 
         add_login_fields(concealer, payload_fields(step), &scope);
         add_login_fields(concealer, value_get(step, "query"), &scope);
+        add_login_address(concealer, step, &scope);
         add_login_body(concealer, value_get(step, "body"), &scope);
     }
     if (key.loaded && strstr(key.loaded->text, "-----BEGIN"))
@@ -301,17 +357,28 @@ static const struct value *conceal_scalar(const struct concealer *concealer, str
     return concealed;
 }
 
-static struct concealer enter(struct concealer concealer, const struct member *member)
+static struct concealer enter(struct concealer concealer, const struct value *map,
+                              const struct member *member)
 {
     concealer.header = concealer.holds_headers && value_is_scalar(member->value) ? member->key->text : NULL;
     concealer.holds_headers = !concealer.has_names && value_is_text(member->key, "headers");
     if (concealer.has_names) {
-        concealer.is_hidden = sensitive_member_is_hidden(member, concealer.is_hidden);
+        concealer.is_hidden = sensitive_name_hides(name_of_member(map, member), concealer.is_hidden);
     } else {
         concealer.is_data |= sensitive_key_holds_data(member->key);
         concealer.has_names = sensitive_key_holds_names(member->key);
     }
     return concealer;
+}
+
+static struct concealer enter_schema(const struct concealer *outer, const struct member *member)
+{
+    struct concealer inner = {outer->arena, outer->variables, .secrets = outer->secrets};
+
+    inner.is_secret_property = sensitive_in_schema(member, outer->is_secret_property);
+    inner.is_data = inner.is_secret_property;
+    inner.is_hidden = inner.is_secret_property && value_is_text(member->key, "const");
+    return inner;
 }
 
 static const struct value *conceal(const struct concealer *concealer, struct pair node, bool is_schema)
@@ -333,7 +400,8 @@ static const struct value *conceal(const struct concealer *concealer, struct pai
     }
     for (size_t i = 0; copy->type == VALUE_MAP && i < copy->count; i++) {
         struct member *member = &copy->members[i];
-        struct concealer inner = is_schema ? of_keys : enter(*concealer, member);
+        struct concealer inner =
+            is_schema ? enter_schema(concealer, member) : enter(*concealer, node.loaded, member);
 
         member->value = conceal(
             &inner, (struct pair){member->value, value_get(node.written, member->key->text)}, is_schema);

@@ -23,10 +23,10 @@ struct context {
     const char *header;
 };
 
-static bool is_one_of(const struct value *key, const char *const *names, size_t count)
+static bool is_one_of(struct bytes key, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (value_is_text(key, names[i]))
+        if (bytes_equal(key, bytes_of(names[i])))
             return true;
     return false;
 }
@@ -36,7 +36,7 @@ bool sensitive_key_holds_names(const struct value *key)
     static const char *const keys[] = {"vars", "headers", "query",   "json", "form", "multipart",
                                        "env",  "vary",    "failing", "edit", "cases"};
 
-    return is_one_of(key, keys, COUNT_OF(keys));
+    return is_one_of(value_bytes(key), keys, COUNT_OF(keys));
 }
 
 bool sensitive_key_holds_data(const struct value *key)
@@ -44,18 +44,26 @@ bool sensitive_key_holds_data(const struct value *key)
     static const char *const keys[] = {"auth",    "identities", "secrets",  "secret",    "body",      "url",
                                        "command", "equals",     "base_url", "token_url", "public_url"};
 
-    return is_one_of(key, keys, COUNT_OF(keys)) || sensitive_key_holds_names(key);
+    return is_one_of(value_bytes(key), keys, COUNT_OF(keys)) || sensitive_key_holds_names(key);
 }
 
-bool sensitive_member_is_hidden(const struct member *member, bool is_parent_hidden)
+bool sensitive_name_hides(struct bytes name, bool is_parent_hidden)
 {
     /* These say what shape a secret must have, and not what it is. */
     static const char *const matchers[] = {"matches", "exists", "gt", "ge", "lt", "le", "schema"};
 
     if (!is_parent_hidden)
-        return name_is_sensitive(value_bytes(member->key));
-    return !name_is_descriptive(value_bytes(member->key)) &&
-           !is_one_of(member->key, matchers, COUNT_OF(matchers));
+        return name_is_sensitive(name);
+    return !name_is_descriptive(name) && !is_one_of(name, matchers, COUNT_OF(matchers));
+}
+
+bool sensitive_in_schema(const struct member *member, bool is_parent_sensitive)
+{
+    static const char *const inheriting[] = {"const", "enum",  "default", "example", "examples",
+                                             "items", "allOf", "anyOf",   "oneOf"};
+    struct bytes key = value_bytes(member->key);
+
+    return is_one_of(key, inheriting, COUNT_OF(inheriting)) ? is_parent_sensitive : name_is_sensitive(key);
 }
 
 bool sensitive_follows_option(const struct value *list, size_t index)
@@ -187,19 +195,35 @@ static void learn_headers(struct learner *learner, const struct value *headers, 
     }
 }
 
-static void learn_member(struct learner *learner, const struct member *member, struct context context)
+/* An enum under such a name may as well list kinds or states, so only what looks random is learned. */
+static void learn_schema(struct learner *learner, const struct value *node, bool is_sensitive)
+{
+    if (value_is(node, VALUE_STRING) && (is_sensitive || strstr(node->text, "${")))
+        learn_scalar(learner, node,
+                     (struct context){.is_data = true, .is_hidden = is_sensitive, .is_indirect = true});
+    FOR_ITEMS (item, node)
+        learn_schema(learner, item, is_sensitive);
+    FOR_MEMBERS (member, node)
+        learn_schema(learner, member->value, sensitive_in_schema(member, is_sensitive));
+}
+
+static void learn_member(struct learner *learner, const struct value *map, const struct member *member,
+                         struct context context)
 {
     if (context.has_names) {
-        bool is_hidden = sensitive_member_is_hidden(member, context.is_hidden);
+        struct bytes name = name_of_member(map, member);
+        bool is_hidden = sensitive_name_hides(name, context.is_hidden);
 
-        context.is_indirect = is_hidden && !name_is_sensitive(value_bytes(member->key));
+        context.is_indirect = is_hidden && !name_is_sensitive(name);
         context.is_hidden = is_hidden;
         walk(learner, member->value, context);
         return;
     }
     if (value_is_text(member->key, "request_schema") || value_is_text(member->key, "response_schema") ||
-        value_is_text(member->key, "schema"))
+        value_is_text(member->key, "schema")) {
+        learn_schema(learner, member->value, false);
         return;
+    }
     context.is_data |= sensitive_key_holds_data(member->key);
     context.has_names = sensitive_key_holds_names(member->key);
     context.is_expected |= value_is_text(member->key, "expect");
@@ -220,7 +244,7 @@ static void walk(struct learner *learner, const struct value *node, struct conte
         walk(learner, node->items[i], inner);
     }
     FOR_MEMBERS (member, node)
-        learn_member(learner, member, context);
+        learn_member(learner, node, member, context);
 }
 
 static void define(struct learner *learner, const struct value *variables)

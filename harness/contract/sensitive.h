@@ -8,8 +8,11 @@ bool sensitive_key_holds_data(const struct value *key);
 /* Under such a key the names are too, as in a body, so each may be a sensitive one. */
 bool sensitive_key_holds_names(const struct value *key);
 
-/* Whether the member of such data is hidden, given whether what holds it is. */
-bool sensitive_member_is_hidden(const struct member *member, bool is_parent_hidden);
+/* Whether what stands under the name in such data is hidden, given whether what holds it is. */
+bool sensitive_name_hides(struct bytes name, bool is_parent_hidden);
+/* Whether the member of a schema is about a property with a sensitive name, given whether what holds it is.
+ */
+bool sensitive_in_schema(const struct member *member, bool is_parent_sensitive);
 /* Whether the item is the value of an option such as --password, as in a command. */
 bool sensitive_follows_option(const struct value *list, size_t index);
 

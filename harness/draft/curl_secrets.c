@@ -74,7 +74,7 @@ static const struct value *hide(struct curl_draft *curl, const struct position *
             twin->items[i] = hide(curl, at, twin->items[i], is_secret);
             continue;
         }
-        struct bytes name = value_bytes(twin->members[i].key);
+        struct bytes name = name_of_member(tree, &tree->members[i]);
         struct position inner = {at->where, name.data,
                                  name_is_sensitive(name) || (at->is_sensitive && !name_is_descriptive(name))};
 

@@ -22,9 +22,10 @@ struct reader {
     size_t key_count, brackets;
     bool is_in_block; /* of text, under the last key */
     struct bytes line;
-    bool *mask;      /* for the line with the error; NULL before it */
-    bool has_hidden; /* on this line, so that a value with no key may be the rest of a secret */
-    bool has_key;    /* of the value that comes next */
+    bool *mask;          /* for the line with the error; NULL before it */
+    bool has_hidden;     /* on this line, so that a value with no key may be the rest of a secret */
+    bool has_key;        /* of the value that comes next */
+    bool is_secret_pair; /* the latest pair's name was a sensitive one */
 };
 
 static bool is_one_of(struct bytes name, const char *const *names, size_t count)
@@ -56,16 +57,23 @@ static bool is_hiding(const struct reader *reader)
     return reader->key_count > 0 && reader->keys[reader->key_count - 1].hides;
 }
 
+static struct bytes last_key(const struct reader *reader)
+{
+    return reader->key_count > 0 ? reader->keys[reader->key_count - 1].name : bytes_of("");
+}
+
 static bool hides_under(const struct reader *reader, struct bytes name)
 {
     /* Under these, a name such as create_session is a label, and says nothing of what it holds. */
     static const char *const of_labels[] = {"operations",  "actions", "states",
                                             "transitions", "capture", "properties"};
     static const char *const readable[] = {"vars", "client_id", "key_id"};
-    struct bytes parent = reader->key_count > 0 ? reader->keys[reader->key_count - 1].name : bytes_of("");
 
-    if (is_one_of(parent, of_labels, COUNT_OF(of_labels)) || is_one_of(name, readable, COUNT_OF(readable)))
+    if (is_one_of(last_key(reader), of_labels, COUNT_OF(of_labels)) ||
+        is_one_of(name, readable, COUNT_OF(readable)))
         return false;
+    if (reader->is_secret_pair && pair_part_of(name) == PAIR_VALUE)
+        return true;
     if (is_hiding(reader))
         return !name_is_descriptive(name);
     return name_is_sensitive(name) || is_misspelt_credential(name);
@@ -151,6 +159,8 @@ static void read_value(struct reader *reader, const char *start, const char *end
 {
     struct bytes value = unquoted(start, end);
 
+    if (reader->has_key && pair_part_of(last_key(reader)) == PAIR_NAME)
+        reader->is_secret_pair = name_is_sensitive(value);
     if (*start == '|' || *start == '>')
         reader->is_in_block = true;
     /* What is anchored may be used under any name. */
@@ -177,6 +187,8 @@ static const char *read_scalar(struct reader *reader, const char *start)
     struct bytes name = unquoted(start, end);
     struct key key = {name, (size_t)(start - reader->line.data), reader->brackets, hides_under(reader, name)};
 
+    if (pair_part_of(name) == PAIR_VALUE)
+        reader->is_secret_pair = false;
     if (reader->key_count < COUNT_OF(reader->keys))
         reader->keys[reader->key_count++] = key;
     reader->has_key = true;

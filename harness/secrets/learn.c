@@ -36,9 +36,12 @@ static void learn_tree(struct secrets *secrets, const struct value *tree, bool i
         (is_indirect ? secrets_learn_if_random : secrets_learn)(secrets, value_bytes(tree));
     FOR_ITEMS (item, tree)
         learn_tree(secrets, item, is_indirect);
-    FOR_MEMBERS (member, tree)
-        if (!name_is_descriptive(value_bytes(member->key)))
-            learn_tree(secrets, member->value, !name_is_sensitive(value_bytes(member->key)));
+    FOR_MEMBERS (member, tree) {
+        struct bytes name = name_of_member(tree, member);
+
+        if (!name_is_descriptive(name))
+            learn_tree(secrets, member->value, !name_is_sensitive(name));
+    }
 }
 
 void secrets_learn_tree(struct secrets *secrets, const struct value *tree)

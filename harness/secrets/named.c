@@ -8,12 +8,25 @@
 
 enum { LONGEST_NAME = 200, LONGEST_PART_HEAD = 300, LONGEST_SCHEME = 20 };
 
+/* A member of a pair, whose other member may still come. */
+struct half {
+    const char *start; /* of its value; NULL if there is none, or its object has ended */
+    const char *read;  /* how far the text after it has been gone through */
+    size_t depth;      /* of brackets there */
+};
+
 struct scan {
     const char *start, *end;
     const char *walked; /* objects up to here have been gone through */
     named_visitor *visit;
     void *context;
+    struct half pair_name, pair_value;
 };
+
+static struct scan scan_of(struct bytes text, named_visitor *visit, void *context)
+{
+    return (struct scan){text.data, text.data + text.length, text.data, visit, .context = context};
+}
 
 static struct bytes between(const char *start, const char *end)
 {
@@ -125,6 +138,47 @@ static void walk_container(struct scan *scan, const char *at, struct bytes name)
     scan->walked = at;
 }
 
+/* Returns where a scalar ends, and NULL for anything else. */
+static const char *read_value(struct scan *scan, const char *at, struct bytes name)
+{
+    if (is_at(scan, at, "{[") && at >= scan->walked)
+        walk_container(scan, at, name);
+
+    struct bytes scalar = scalar_at(scan, at);
+
+    return scalar.data ? report(scan, (struct named_value){name, scalar, '\\', false}) : NULL;
+}
+
+/* Whether the member with this colon is in the same object. It goes on from where it last stopped. */
+static bool is_beside(struct half *half, const char *colon)
+{
+    for (; half->start && half->read < colon; half->read++) {
+        if (is_in(*half->read, "\"'"))
+            half->read = closing_quote(&(struct scan){.end = colon}, half->read);
+        else if (is_in(*half->read, "{["))
+            half->depth++;
+        else if (is_in(*half->read, "}]") && half->depth-- == 0)
+            half->start = NULL;
+    }
+    return half->start && half->depth == 0;
+}
+
+/* {"name": "Authorization", "value": "..."}, in any order and with any other members. */
+static void read_pair(struct scan *scan, enum pair_part part, const char *colon)
+{
+    const char *at = skip(scan, colon + 1, " \t\r\n");
+    struct half *own = part == PAIR_NAME ? &scan->pair_name : &scan->pair_value;
+    struct half *other = part == PAIR_NAME ? &scan->pair_value : &scan->pair_name;
+
+    if (part == PAIR_NAME && !name_is_sensitive(scalar_at(scan, at)))
+        return;
+    *own = (struct half){at, at, 0};
+    if (!is_beside(other, colon))
+        return;
+    read_value(scan, scan->pair_value.start, scalar_at(scan, scan->pair_name.start));
+    own->start = other->start = NULL;
+}
+
 /* "name": value */
 static const char *read_member(struct scan *scan, const char *quote, const char *colon)
 {
@@ -132,16 +186,47 @@ static const char *read_member(struct scan *scan, const char *quote, const char 
     const char *opening = memrchr(from, *quote, (size_t)(quote - from));
     struct bytes name = between(opening ? opening + 1 : from, quote);
 
+    enum pair_part part = pair_part_of(name);
+
+    if (part != PAIR_NEITHER)
+        read_pair(scan, part, colon);
     if (!name_is_sensitive(name))
         return colon;
-    const char *at = skip(scan, colon + 1, " \t\r\n");
-    struct bytes scalar = scalar_at(scan, at);
+    const char *end = read_value(scan, skip(scan, colon + 1, " \t\r\n"), name);
 
-    if (scalar.data)
-        return report(scan, (struct named_value){name, scalar, '\\', false});
-    if (is_at(scan, at, "{[") && at >= scan->walked)
-        walk_container(scan, at, name);
-    return colon;
+    return end ? end : colon;
+}
+
+static bool begins_with(const struct scan *scan, const char *at, const char *word)
+{
+    return (size_t)(scan->end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
+}
+
+/* $.name: expected one of "a", "b", got 1 (...), as a value that does not fit a schema is described. */
+static const char *read_violation(struct scan *scan, const char *colon)
+{
+    struct bytes path = name_before(scan, colon, "$.-_[]'\"");
+    const char *at = colon + 1;
+
+    if (!memchr(path.data, '$', path.length) || !name_is_sensitive(path))
+        return colon;
+    for (; at < scan->end && !is_in(*at, "(:=<\r\n"); at++) {
+        bool is_whole = begins_with(scan, at, " expected ") || begins_with(scan, at, " got ");
+
+        if (is_whole)
+            at = skip_to(scan, at + 1, " ") + 1;
+        if (!is_whole && !is_at(scan, at, "\"{["))
+            continue;
+        const char *end = read_value(scan, at, path);
+
+        if (end)
+            at = end;
+        else if (scan->walked > at)
+            at = scan->walked - 1;
+        if (at == scan->end)
+            break;
+    }
+    return at - 1;
 }
 
 static struct bytes without_scheme(struct bytes value, bool takes_any)
@@ -207,6 +292,8 @@ static const char *read_colon(struct scan *scan, const char *colon)
         before--;
     if (before > scan->start && is_in(before[-1], "\"'"))
         return read_member(scan, before - 1, colon);
+    if (begins_with(scan, colon, ": expected "))
+        return read_violation(scan, colon);
     return read_labelled(scan, colon);
 }
 
@@ -311,7 +398,7 @@ static void read_option(const struct scan *scan, const char *dashes)
 
 void named_values_find(struct bytes text, named_visitor *visit, void *context)
 {
-    struct scan scan = {text.data, text.data + text.length, text.data, visit, context};
+    struct scan scan = scan_of(text, visit, context);
 
     for (const char *at = scan.start; at < scan.end;) {
         if (*at == ':')
@@ -331,7 +418,7 @@ void named_values_find(struct bytes text, named_visitor *visit, void *context)
 
 void named_values_in(struct bytes text, struct bytes name, named_visitor *visit, void *context)
 {
-    struct scan scan = {text.data, text.data + text.length, text.data, visit, context};
+    struct scan scan = scan_of(text, visit, context);
 
     if (is_at(&scan, scan.start, "{[")) {
         walk_container(&scan, scan.start, name);
@@ -347,7 +434,7 @@ void named_values_in(struct bytes text, struct bytes name, named_visitor *visit,
 
 struct bytes named_in_header(const char *name, struct bytes value)
 {
-    const struct scan scan = {.start = value.data, .end = value.data + value.length};
+    const struct scan scan = scan_of(value, NULL, NULL);
 
     if (!name_is_sensitive(bytes_of(name)) || bytes_equal(value, bytes_of("true")))
         return (struct bytes){value.data, 0};

@@ -222,3 +222,33 @@ bool name_is_descriptive(struct bytes name)
     split(&words, name);
     return is_descriptive(&words);
 }
+
+enum pair_part pair_part_of(struct bytes key)
+{
+    static const struct {
+        struct bytes key;
+        enum pair_part part;
+    } parts[] = {
+        {WORD("name"), PAIR_NAME},  {WORD("key"), PAIR_NAME},    {WORD("header"), PAIR_NAME},
+        {WORD("field"), PAIR_NAME}, {WORD("value"), PAIR_VALUE}, {WORD("values"), PAIR_VALUE},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (key.length == parts[i].key.length && tolower((unsigned char)*key.data) == *parts[i].key.data &&
+            strncasecmp(key.data, parts[i].key.data, key.length) == 0)
+            return parts[i].part;
+    return PAIR_NEITHER;
+}
+
+struct bytes name_of_member(const struct value *map, const struct member *member)
+{
+    struct bytes key = value_bytes(member->key);
+
+    if (pair_part_of(key) != PAIR_VALUE)
+        return key;
+    FOR_MEMBERS (other, map)
+        if (pair_part_of(value_bytes(other->key)) == PAIR_NAME &&
+            name_is_sensitive(value_bytes(other->value)))
+            return value_bytes(other->value);
+    return key;
+}

@@ -150,11 +150,14 @@ def login_with(body):
     "a login's JSON as text": login_with(f"""body: '{{"user": "ann", "pw": "{SECRET}"}}'"""),
     "a login's form as text": login_with(f"body: user=ann&pw={SECRET}"),
     "the environment in a login's XML": login_with('body: "<in><u>ann</u><p>${env.ANY}</p></in>"'),
+    "the environment in a login's path": 'auth: {login: {steps: [{path: "/login/${env.ANY}/${env.PIN}"}]}}',
+    "a key in a login's path": f"auth: {{login: {{steps: [{{path: /login/{SECRET}-73d1f0aa}}]}}}}",
+    "the query in a login's path": 'auth: {login: {steps: [{path: "/login?user=ann&pw=${env.ANY}&password=x7Qp2"}]}}',
     "an access key": 'auth: {aws_sigv4: {access_key: "${env.ANY}", secret_key: sk-73d1f0aa, region: r, service: s}}',
     "a command's option": f"hooks: {{drain: {{command: [./drain, --password, {SECRET}, --token, x7Qp2]}}}}",
 })
 def test_a_credential_of_the_contract(bench, top):
-    run, shown = scenario(bench, bench.serve(), "- {send: {path: /}, expect: {status: 201}}", top, {"ANY": SECRET})
+    run, shown = scenario(bench, bench.serve(), "- {send: {path: /}, expect: {status: 201}}", top, {"ANY": SECRET, "PIN": "x7Qp2"})
     run.exits(1)
     assert SECRET not in shown and "x7Qp2" not in shown
 
@@ -168,6 +171,41 @@ def test_a_token_in_a_page(bench, tag):
     page = Response(200, f'<form><input name="zone" value="north-4217">{tag}</form>'.encode(), [("Content-Type", "text/html")])
     run, shown = scenario(bench, bench.serve(page), "- {send: {path: /}, expect: {status: 201}}")
     assert SECRET not in shown and "north-4217" in run.stderr
+
+
+@each({
+    "a const": f"{{const: {SECRET}}}",
+    "a weak const": "{const: hunter2}",
+    "an enum": f"{{anyOf: [{{enum: [{SECRET}, declared]}}]}}",
+})
+def test_a_secret_in_a_schema(bench, rule):
+    server = bench.serve(reply({"id": "pay_1", "api_key": "x7Qp2"}))
+    schema = f"{{properties: {{api_key: {rule}, auth: {{enum: [none, by_card]}}}}}}"
+    pay = f"operations: {{pay: {{request: {{path: /, json: {{}}}}, response_schema: {schema}}}}}"
+    run, shown = outputs(bench, bench.contract(server.url, pay, "secrets: [declared]"), "--only", "schema.response")
+    run.exits(1)
+    assert [text for text in (SECRET, "hunter2", "x7Qp2", "declared]") if text in shown] == []
+    assert "[none, by_card]" in shown
+
+
+def test_the_value_of_a_pair(bench):
+    server = bench.serve(reply({"echo": f"/{SECRET}/", "headers": [{"value": f"Bearer {SECRET}", "name": "Authorization"}]}))
+    pairs = "[{key: api_key, value: x7Qp2}, {key: zone, value: north-4217}]"
+    run, shown = scenario(bench, server, f"- {{send: {{path: /, json: {pairs}}}, expect: {{status: 201}}}}")
+    assert SECRET not in shown and "x7Qp2" not in shown and "north-4217" in run.stderr
+
+
+def test_a_pair_stays_out_of_a_draft(bench):
+    body = json.dumps({"env": [{"name": "DB_PASSWORD", "value": "x7Qp2"}, {"name": "ZONE", "value": "north"}]})
+    command = bench.write("request.txt", f"curl http://127.0.0.1:1/apps --json '{body}'")
+    draft = bench.kontrak("init", "--curl", command).exits(0).stdout
+    assert "x7Qp2" not in draft and "north" in draft
+
+
+def test_a_token_in_a_list_from_a_login(bench):
+    server = bench.serve(reply({"result": [SECRET]}))
+    run, shown = scenario(bench, server, "- {send: {path: /}, expect: {status: 201}}", login_with("json: {}"))
+    assert '"result": ["[redacted]"]' in run.stderr and SECRET not in shown
 
 
 def test_a_probes_reading_stands_under_its_name(bench):
@@ -231,6 +269,7 @@ def test_what_arrives_at_a_listener_is_hidden(bench):
     "the same on one line": "operations: {create_session: {request: {path: north}}}",
     "an address under auth": "auth: {oauth2: {token_url: north, client_id: a, client_secret: hunter2}}",
     "a capture": "operations: {a: {request: {path: /}, capture: {token: north}}}",
+    "beside a pair": "vars: {env: [{name: DB_PASSWORD, value: hunter2}, {name: ZONE, value: north}], env: 1}",
     "beside a secret": "receiver: {signature: {secret: hunter2, encoding: north}}",
 })
 def test_an_error_shows_the_value_that_is_wrong(bench, text):

@@ -73,11 +73,50 @@ TEST(hides_a_value_under_its_name_in_any_text)
         {"curl -H 'X-Token: a b' --password c --user d",
          "curl -H 'X-Token: [redacted]' --password [redacted] --user d"},
         {"Authorization: Bearer 51c9e0a7bb ok", "Authorization: Bearer [redacted] ok"},
+        {"$.pin: expected one of \"a\", \"b\", got 12 (\"enum\" at c)",
+         "$.pin: expected one of \"[redacted]\", \"[redacted]\", got [redacted] (\"enum\" at c)"},
+        {"$.tokens[0]: expected at least 4, got [\"a\"] (\"minimum\" at c)",
+         "$.tokens[0]: expected at least 4, got [\"[redacted]\"] (\"minimum\" at c)"},
+        {"$.kind: expected \"a\", got 12", "$.kind: expected \"a\", got 12"},
+        {"$.pin: expected ", "$.pin: expected "},
         {"create_session: the probe counted 2", "create_session: the probe counted 2"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(redacted(secrets_new(test_arena), cases[i].text), cases[i].shown);
+}
+
+TEST(hides_the_value_of_a_pair_with_a_sensitive_name)
+{
+    static const struct {
+        const char *text, *shown;
+    } cases[] = {
+        {"[{'name':'Authorization','value':'Bearer a'},{'name':'Accept','value':'b'}]",
+         "[{'name':'Authorization','value':'Bearer [redacted]'},{'name':'Accept','value':'b'}]"},
+        {"{\"Value\": \"a}\\\"\", \"n\": [{}], \"Key\": \"api_key\"}",
+         "{\"Value\": \"[redacted]\", \"n\": [{}], \"Key\": \"api_key\"}"},
+        {"{'key':'pin','name':'Card','meta':{'value':1},'value':1234}",
+         "{'key':'pin','name':'Card','meta':{'value':1},'value':[redacted]}"},
+        {"{'name':'X-Token','values':['a','b']}", "{'name':'X-Token','values':['[redacted]','[redacted]']}"},
+        {"{'name':'auth','items':[{'name':'token','value':'a'}]}",
+         "{'name':'auth','items':[{'name':'token','value':'[redacted]'}]}"},
+        {"\"{\\\"name\\\":\\\"token\\\",\\\"value\\\":\\\"cut of",
+         "\"{\\\"name\\\":\\\"token\\\",\\\"value\\\":\\\"[redacted]"},
+    };
+    static const char *const plain[] = {
+        "[{'name':'token'},{'value':'a'}]",       "[{'value':'a'},{'name':'token'}]",
+        "{'name':'token','price':{'value':'a'}}", "{'value':'a','owner':{'name':'token'}}",
+        "{'name':'token_url','value':'a'}",       "{'name':'token','value':null}",
+        "{'note':'token','value':'a'}",           "{'name':",
+    };
+    struct secrets *secrets = secrets_new(test_arena);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(redacted(secrets, cases[i].text), cases[i].shown);
+    for (size_t i = 0; i < COUNT_OF(plain); i++)
+        assert_string_equal(redacted(secrets, plain[i]), plain[i]);
+    secrets_learn_text(secrets, bytes_of("{\"name\":\"Authorization\",\"value\":\"Bearer 51c9e0a7bb\"}"));
+    assert_string_equal(redacted(secrets, "/51c9e0a7bb/"), "/[redacted]/");
 }
 
 TEST(learns_only_what_is_telling)
@@ -130,6 +169,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(knows_a_sensitive_name_in_any_style),
         CASE(hides_a_value_under_its_name_in_any_text),
+        CASE(hides_the_value_of_a_pair_with_a_sensitive_name),
         CASE(learns_only_what_is_telling),
         CASE(spares_an_id_but_no_declared_secret),
         CASE(hides_more_once_it_can_remember_no_more),
