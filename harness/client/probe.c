@@ -2,7 +2,6 @@
 #include "kontrak/client/action.h"
 
 #include "kontrak/data/number.h"
-#include "kontrak/data/regex.h"
 #include "kontrak/model/response.h"
 
 #include <stdlib.h>
@@ -59,21 +58,6 @@ static int count_page(struct listing *listing, struct case_context *context, str
     return 0;
 }
 
-/* As in RFC 8288: <URL>; rel="next", among other links. */
-static const char *next_link(struct arena *arena, const char *header)
-{
-    static const char pattern[] =
-        "(?i)<\\K[^>]*(?=>[^<]*;\\s*rel\\s*=\\s*(?:next\\b|\"(?:[^\"]* )?next[ \"]))";
-    const struct regex *regex;
-    struct error ignored;
-    struct bytes url;
-
-    if (regex_compile(&regex, arena, bytes_of(pattern), &ignored) < 0 ||
-        regex_search(regex, bytes_of(header), &url) != REGEX_MATCH)
-        return NULL;
-    return arena_copy(arena, url.data, url.length);
-}
-
 /* The request for the page after this one; NULL if there is none to follow. */
 static const struct value *next_request(struct arena *arena, struct run *run, const struct value *probe,
                                         struct exchange *page)
@@ -84,7 +68,7 @@ static const struct value *next_request(struct arena *arena, struct run *run, co
     struct origin here, there;
 
     if (link && header && strcasecmp(header, "Link") == 0 && !value_get(location, "regex"))
-        link = next_link(arena, link);
+        link = link_to_next_page(arena, link);
     if (!link || !*link || !(link = url_resolve(arena, page->url, link)) || strcmp(link, page->url) == 0)
         return NULL;
     if (!url_origin(&here, arena, page->url) || !url_origin(&there, arena, link) ||

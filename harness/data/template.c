@@ -26,6 +26,27 @@ static struct filling filling_new(struct arena *arena, const struct scope *scope
     return (struct filling){.arena = arena, .scope = scope, .err = err};
 }
 
+struct value *template_of(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    struct value *template = value_string(arena, arena_vprintf(arena, format, arguments));
+
+    va_end(arguments);
+    template->is_template = true;
+    return template;
+}
+
+const char *template_literal(struct arena *arena, const char *text)
+{
+    struct buffer literal = buffer_new(arena);
+
+    for (; *text; text++)
+        buffer_printf(&literal, "%s%c", text[0] == '$' && text[1] == '{' ? "$" : "", *text);
+    return literal.data;
+}
+
 static const char *skip_spaces(const char *at)
 {
     return at + strspn(at, " ");

@@ -57,6 +57,14 @@ struct value *value_map(struct arena *arena)
     return value_new(arena, VALUE_MAP);
 }
 
+struct value *value_pair(struct arena *arena, const char *key, const struct value *value)
+{
+    struct value *map = value_map(arena);
+
+    value_set(arena, map, key, value);
+    return map;
+}
+
 void value_append(struct arena *arena, struct value *list, const struct value *item)
 {
     ARENA_PUSH(arena, list->items, list->count, item);
@@ -177,6 +185,23 @@ const struct value *value_copy(struct arena *arena, const struct value *value)
     return copy;
 }
 
+const struct value *value_change_scalars(struct arena *arena, const struct value *tree, scalar_change *change,
+                                         const void *context)
+{
+    if (!tree)
+        return NULL;
+    if (value_is_scalar(tree))
+        return change(arena, tree, context);
+    struct value *changed = empty_like(arena, tree);
+
+    FOR_ITEMS (item, tree)
+        value_append(arena, changed, value_change_scalars(arena, item, change, context));
+    FOR_MEMBERS (member, tree)
+        value_add(arena, changed, change(arena, member->key, context),
+                  value_change_scalars(arena, member->value, change, context));
+    return changed;
+}
+
 void value_distrust(const struct value *tree)
 {
     /* These are shared constants, and harmless. */
@@ -217,6 +242,14 @@ const struct value *value_get_bytes(const struct value *map, struct bytes key)
 const struct value *value_get(const struct value *map, const char *key)
 {
     return value_get_bytes(map, bytes_of(key));
+}
+
+const struct value *value_get_caseless(const struct value *map, const char *key)
+{
+    FOR_MEMBERS (member, map)
+        if (strcasecmp(member->key->text, key) == 0)
+            return member->value;
+    return NULL;
 }
 
 const struct value *value_at(const struct value *map, const char *keys)

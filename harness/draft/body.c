@@ -15,10 +15,7 @@ static const char uuid[] = "7b1f6c52-3d0e-4a9b-8c47-5e2a90d1f634";
 
 struct facets body_facets(const struct body *body)
 {
-    struct facets facets = {.arena = body->arena};
-
-    facets_add(&facets, body->content.schema);
-    return facets;
+    return facets_of_schema(body->arena, body->content.schema);
 }
 
 static bool is_binary(const struct facets *facets)
@@ -76,31 +73,25 @@ static int resolve_call(const struct value **out, struct arena *arena, const str
 }
 
 /* The environment is that of the audit to come, so it cannot be asked. */
-static const struct value *with_stand_ins(const struct body *body, const struct value *value)
+static const struct value *stand_in_for(struct arena *arena, const struct value *scalar,
+                                        const void *stand_ins)
 {
-    if (value->is_template && value_get(body->environment_stand_ins, value->text))
-        return value_get(body->environment_stand_ins, value->text);
-    if (value_is_scalar(value) || body->environment_stand_ins->count == 0)
-        return value;
-    struct value *twin = value_clone(body->arena, value);
+    const struct value *stand_in = scalar->is_template ? value_get(stand_ins, scalar->text) : NULL;
 
-    for (size_t i = 0; i < twin->count; i++) {
-        if (twin->type == VALUE_LIST)
-            twin->items[i] = with_stand_ins(body, twin->items[i]);
-        else
-            twin->members[i].value = with_stand_ins(body, twin->members[i].value);
-    }
-    return twin;
+    (void)arena;
+    return stand_in ? stand_in : scalar;
 }
 
 static const struct value *as_sent(const struct body *body, const char *ref)
 {
     struct scope scope = {.variables = body->stand_ins, .resolve = resolve_call};
-    const struct value *filled;
+    const struct value *value = body->value, *filled;
     struct error unused;
 
+    if (body->environment_stand_ins->count > 0)
+        value = value_change_scalars(body->arena, value, stand_in_for, body->environment_stand_ins);
     value_set(body->arena, body->stand_ins, "ref", value_string(body->arena, ref));
-    if (template_fill(&filled, body->arena, with_stand_ins(body, body->value), &scope, &unused) < 0)
+    if (template_fill(&filled, body->arena, value, &scope, &unused) < 0)
         return body->value;
     return filled;
 }
@@ -258,9 +249,8 @@ struct body body_new(struct arena *arena, const char *noun)
 
 void body_check(struct openapi *api, const struct endpoint *endpoint, const struct content *content)
 {
-    struct facets facets = {.arena = api->arena};
+    struct facets facets = facets_of_schema(api->arena, content->schema);
 
-    facets_add(&facets, content->schema);
     if (content->is_foreign)
         openapi_fault(api, endpoint->node.value, "its body is neither JSON nor a form");
     /* Only a schema says which parts are files. */

@@ -5,7 +5,6 @@
 #include "kontrak/data/template.h"
 #include "kontrak/draft/words.h"
 #include "sample.h"
-#include "yaml_writer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -245,7 +244,7 @@ const struct value *body_variation(const struct body *body, bool is_capped)
 
     for (size_t i = 0; i < body->spot_count; i++)
         if (can_vary(body, &body->spots[i]) && (other = other_amount(body, &body->spots[i], is_capped)))
-            return pair_of(body->arena, body->spots[i].path, other);
+            return value_pair(body->arena, body->spots[i].path, other);
     /* A probe would not see what a request with another ${ref} did, so that is changed last. */
     for (size_t i = 0; i < body->spot_count; i++) {
         const struct spot *spot = &body->spots[i];
@@ -255,8 +254,8 @@ const struct value *body_variation(const struct body *body, bool is_capped)
             words_have("description title note notes memo comment", spot->folded) &&
             !spot_is_taken(body, spot) && (!spot->value || spot->value->type == VALUE_STRING) &&
             body_try(&trial, spot, other))
-            return pair_of(body->arena, spot->path, other);
+            return value_pair(body->arena, spot->path, other);
     }
     other = body->ref && can_vary(body, body->ref) ? put_ref(&trial, body->ref, "2") : NULL;
-    return other ? pair_of(body->arena, body->ref->path, other) : NULL;
+    return other ? value_pair(body->arena, body->ref->path, other) : NULL;
 }

@@ -2,7 +2,6 @@
 #include "kontrak/data/jsonpath.h"
 #include "kontrak/draft/words.h"
 #include "openapi.h"
-#include "yaml_writer.h"
 
 #include <string.h>
 
@@ -98,7 +97,7 @@ static struct node form_of_parameters(struct openapi *api, struct nodes paramete
         if (value_is_true(value_get(parameters.items[i].value, "required")))
             value_append(arena, required, value_string(arena, name));
     }
-    struct value *schema = pair_of(arena, "properties", properties);
+    struct value *schema = value_pair(arena, "properties", properties);
 
     value_set(arena, schema, "required", required);
     return (struct node){properties->count > 0 ? schema : NULL, api->root.file, ""};
@@ -189,11 +188,11 @@ static const struct value *outline_of(struct arena *arena, const struct value *e
     if (depth > MAX_OUTLINE_DEPTH || value_is_scalar(example) || example->count == 0)
         return properties;
     if (example->type == VALUE_LIST)
-        return pair_of(arena, "items", outline_of(arena, example->items[0], depth + 1));
+        return value_pair(arena, "items", outline_of(arena, example->items[0], depth + 1));
     FOR_MEMBERS (member, example)
         if (properties->count < MAX_OUTLINE_MEMBERS)
             value_add(arena, properties, member->key, outline_of(arena, member->value, depth + 1));
-    return pair_of(arena, "properties", properties);
+    return value_pair(arena, "properties", properties);
 }
 
 struct field field_of_response(struct openapi *api, struct node response)

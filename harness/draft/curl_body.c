@@ -5,7 +5,6 @@
 #include "kontrak/base/encoding.h"
 #include "kontrak/data/json.h"
 #include "kontrak/draft/words.h"
-#include "yaml_writer.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -14,10 +13,7 @@ enum { MAX_PARTS = 200 };
 
 const char *curl_header(const struct curl_command *command, const char *name)
 {
-    FOR_MEMBERS (header, command->headers)
-        if (strcasecmp(header->key->text, name) == 0)
-            return header->value->text;
-    return NULL;
+    return value_text(value_get_caseless(command->headers, name));
 }
 
 void pairs_add(struct arena *arena, struct value *pairs, const char *encoded)

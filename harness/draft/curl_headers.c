@@ -49,7 +49,7 @@ static bool is_only_for_the_write(const struct curl_command *command, const char
 
 void curl_set_key(struct curl_draft *curl, const struct value *location, const char *example)
 {
-    struct value *section = pair_of(curl->draft->arena, "key", location);
+    struct value *section = value_pair(curl->draft->arena, "key", location);
 
     if (*example == '"')
         value_set(curl->draft->arena, section, "quoted", &value_true);
@@ -77,7 +77,7 @@ static const struct value *basic_of(struct curl_draft *curl, const char *pair)
                   value_string(arena, curl_secret(curl, "API_PASSWORD", "the password", password)));
     }
     secrets_learn(curl->secrets, bytes_of(base64_encode(arena, bytes_of(pair))));
-    return pair_of(arena, "basic", basic);
+    return value_pair(arena, "basic", basic);
 }
 
 /* NULL if it is neither a bearer token nor a name and a password. */
@@ -89,8 +89,8 @@ static const struct value *authorization_of(struct curl_draft *curl, const char 
 
     rest += strspn(rest, " ");
     if (strncasecmp(value, "Bearer ", strlen("Bearer ")) == 0)
-        return pair_of(arena, "bearer",
-                       value_string(arena, curl_secret(curl, "API_TOKEN", "a bearer token", rest)));
+        return value_pair(arena, "bearer",
+                          value_string(arena, curl_secret(curl, "API_TOKEN", "a bearer token", rest)));
     if (strncasecmp(value, "Basic ", strlen("Basic ")) == 0 && base64_decode(&pair, arena, rest) &&
         strchr(pair.data, ':'))
         return basic_of(curl, pair.data);
@@ -143,7 +143,7 @@ static void read_credentials(struct curl_draft *curl, const struct curl_command 
     if (auth)
         curl->headers = headers;
     else if (headers->count > 0)
-        curl->auth = pair_of(arena, "header", headers);
+        curl->auth = value_pair(arena, "header", headers);
     curl->auth = auth_with_signature(curl->draft, curl->auth, signing, curl_signing_algorithm(command));
     if (signing == SIGNING_SNAP_BI)
         curl->preset = value_string(arena, "snap-bi");
@@ -164,7 +164,7 @@ const struct value *curl_read_headers(struct curl_draft *curl, const struct curl
         if (is_noise(arena, name, value) || signing_writes(arena, signing, name))
             continue;
         if (!curl->idempotency && is_key)
-            curl_set_key(curl, pair_of(arena, "header", header->key), value);
+            curl_set_key(curl, value_pair(arena, "header", header->key), value);
         else if (is_only_for_the_write(command, name, value))
             value_add(arena, own, header->key, header->value);
         else if (words_have(NAMES_OF_REQUEST_IDS, folded))

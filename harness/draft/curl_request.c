@@ -110,7 +110,7 @@ static const struct value *with_key(struct curl_draft *curl, const struct value 
         struct value *changed = value_clone(arena, fields);
 
         if (is_query) {
-            curl_set_key(curl, pair_of(arena, "query", field->key), field->value->text);
+            curl_set_key(curl, value_pair(arena, "query", field->key), field->value->text);
             value_remove(changed, field->key->text);
         } else {
             curl_set_key(curl, value_string(arena, jsonpath_member(arena, "$", value_bytes(field->key))), "");
@@ -267,7 +267,7 @@ static const struct value *with_files(const struct making *making, const struct 
 
         if (!file)
             file = template_of(arena, "%s", draft_file(making->curl->draft, given->key->text));
-        struct value *part = pair_of(arena, "file", file);
+        struct value *part = value_pair(arena, "file", file);
 
         value_set(arena, part, "type", value_get(given->value, "type"));
         value_add(arena, parts, given->key, part);
@@ -318,7 +318,7 @@ static bool is_for_every_request(struct arena *arena, const struct member *field
 static const struct value *request_to(const struct making *making, const char *path)
 {
     struct arena *arena = making->command.arena;
-    struct value *request = pair_of(arena, "path", path_template(arena, *path ? path : "/"));
+    struct value *request = value_pair(arena, "path", path_template(arena, *path ? path : "/"));
     struct value *query = value_map(arena);
 
     FOR_MEMBERS (field, making->query.value)

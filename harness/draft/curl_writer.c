@@ -22,7 +22,7 @@ static void write_target(const struct curl_draft *curl, const struct observed *o
     yaml_writer_entry(writer, "preset", curl->preset);
     yaml_writer_entry(writer, "tls", curl->tls);
     write_signing_note(writer, curl->auth);
-    if (value_at(curl->auth, "header.Cookie") || value_at(curl->auth, "header.cookie"))
+    if (value_get_caseless(value_get(curl->auth, "header"), "Cookie"))
         yaml_writer_comment(
             writer, "A session runs out. With auth.login in place of this, kontrak logs in by itself.");
     yaml_writer_entry(writer, "auth", curl->auth);
@@ -63,7 +63,7 @@ static void write_curl_operation(const struct curl_draft *curl, const struct obs
     struct arena *arena = curl->draft->arena;
     struct yaml_writer *writer = &curl->draft->writer;
     const struct value *read = observed->read ? observed->read : curl->read;
-    struct value *cleanup = pair_of(arena, "method", value_string(arena, "DELETE"));
+    struct value *cleanup = value_pair(arena, "method", value_string(arena, "DELETE"));
 
     FOR_MEMBERS (member, read)
         value_add(arena, cleanup, member->key, member->value);

@@ -93,7 +93,7 @@ static bool write_id_header(struct draft *draft, const char *key, const char *fo
         value_is_text(value_get(first->key.location, "header"), header))
         return false;
     yaml_writer_entry(&draft->writer, key,
-                      pair_of(draft->arena, "header", value_string(draft->arena, header)));
+                      value_pair(draft->arena, "header", value_string(draft->arena, header)));
     return true;
 }
 

@@ -33,9 +33,8 @@ static const struct value *max_length_of(const struct facets *facets)
 
 static struct key key_in_body(struct openapi *api, const struct endpoint *endpoint)
 {
-    struct facets body = {.arena = api->arena};
+    struct facets body = facets_of_schema(api->arena, content_of_request(api, endpoint).schema);
 
-    facets_add(&body, content_of_request(api, endpoint).schema);
     FOR_ITEMS (name, facets_names(&body, "properties")) {
         struct facets member = facets_of_member(&body, value_bytes(name));
         const char *description = value_text(facets_keyword(&member, "description"));
@@ -65,14 +64,14 @@ struct key key_of(struct openapi *api, const struct endpoint *endpoint)
             !(is_snap_bi && strcasecmp(name, SNAP_BI_KEY_HEADER) == 0))
             continue;
         facets_add(&facets, content_of_parameter(api, parameter).schema);
-        return (struct key){pair_of(api->arena, in, value_string(api->arena, name)),
+        return (struct key){value_pair(api->arena, in, value_string(api->arena, name)),
                             value_is_true(value_get(parameter.value, "required")), max_length_of(&facets),
                             node_text(parameter, "description")};
     }
     /* Stripe takes one on every POST, and its document does not repeat that. */
     if (server_is_under(api, endpoint, "stripe.com"))
-        return (struct key){.location =
-                                pair_of(api->arena, "header", value_string(api->arena, "Idempotency-Key"))};
+        return (struct key){
+            .location = value_pair(api->arena, "header", value_string(api->arena, "Idempotency-Key"))};
     return key_in_body(api, endpoint);
 }
 
@@ -85,7 +84,7 @@ const struct value *key_section(struct draft *draft, const struct operation *ope
 
     if (!key->location)
         return NULL;
-    struct value *section = pair_of(arena, "key", key->location);
+    struct value *section = value_pair(arena, "key", key->location);
 
     if (key->is_required)
         value_set(arena, section, "required", &value_true);

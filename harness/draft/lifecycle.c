@@ -32,9 +32,9 @@ void write_lifecycle_stub(struct draft *draft, const struct operation *operation
             later->count < MAX_STATES)
             value_append(arena, initial->count == 0 ? initial : later, name);
     if (initial->count > 0) {
-        struct value *lifecycle = pair_of(arena, "initial", initial);
+        struct value *lifecycle = value_pair(arena, "initial", initial);
 
-        value_set(arena, lifecycle, "transitions", pair_of(arena, initial->items[0]->text, later));
+        value_set(arena, lifecycle, "transitions", value_pair(arena, initial->items[0]->text, later));
         stub = lifecycle;
     }
     if (strcmp(state.path, "$.status") != 0)

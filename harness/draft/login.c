@@ -28,9 +28,7 @@ static const struct value *login_step(struct draft *draft, const struct endpoint
 {
     struct arena *arena = draft->arena;
     struct content content = content_of_request(&draft->api, endpoint);
-    struct facets body = {.arena = arena};
-
-    facets_add(&body, content.schema);
+    struct facets body = facets_of_schema(arena, content.schema);
 
     const struct value *user = field_among(&body, user_words),
                        *password = field_among(&body, "password passwd");
@@ -69,7 +67,7 @@ const struct value *login_auth(struct draft *draft)
         struct value *steps = value_list(arena);
 
         value_append(arena, steps, step);
-        return pair_of(arena, "login", pair_of(arena, "steps", steps));
+        return value_pair(arena, "login", value_pair(arena, "steps", steps));
     }
     return NULL;
 }

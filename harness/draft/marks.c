@@ -35,8 +35,11 @@ const char *mark_name(struct arena *arena, const char *text)
     return name && strlen(text) == strlen(mark_of(arena, name)) ? name : NULL;
 }
 
-static const struct value *string_to_template(struct arena *arena, const struct value *string)
+static const struct value *to_template(struct arena *arena, const struct value *string, const void *unused)
 {
+    (void)unused;
+    if (!bytes_contain(value_bytes(string), bytes_of(MARK_OPEN)))
+        return string;
     struct buffer text = buffer_new(arena);
 
     for (const char *at = string->text; at < string->text + string->count;) {
@@ -62,19 +65,5 @@ static const struct value *string_to_template(struct arena *arena, const struct 
 
 const struct value *marks_to_templates(struct arena *arena, const struct value *tree)
 {
-    if (value_is(tree, VALUE_STRING) && bytes_contain(value_bytes(tree), bytes_of(MARK_OPEN)))
-        return string_to_template(arena, tree);
-    if (!tree || value_is_scalar(tree))
-        return tree;
-    struct value *twin = value_clone(arena, tree);
-
-    for (size_t i = 0; i < twin->count; i++) {
-        if (twin->type == VALUE_LIST) {
-            twin->items[i] = marks_to_templates(arena, twin->items[i]);
-        } else {
-            twin->members[i].key = marks_to_templates(arena, twin->members[i].key);
-            twin->members[i].value = marks_to_templates(arena, twin->members[i].value);
-        }
-    }
-    return twin;
+    return value_change_scalars(arena, tree, to_template, NULL);
 }

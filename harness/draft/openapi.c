@@ -5,7 +5,6 @@
 #include "kontrak/base/file.h"
 #include "kontrak/data/document.h"
 #include "kontrak/draft/words.h"
-#include "yaml_writer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -205,7 +204,7 @@ static const struct value *swagger_servers(struct arena *arena, struct node root
     if (*host)
         url = arena_printf(arena, "%s://%s%s", scheme ? scheme : "https", host, url);
     if (*url)
-        value_append(arena, servers, pair_of(arena, "url", value_string(arena, url)));
+        value_append(arena, servers, value_pair(arena, "url", value_string(arena, url)));
     return servers;
 }
 

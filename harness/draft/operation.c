@@ -61,9 +61,8 @@ static bool responds_with_location(struct openapi *api, const struct endpoint *e
     struct nodes successes = endpoint_responses(api, endpoint, "2");
 
     for (size_t i = 0; i < successes.count; i++)
-        FOR_MEMBERS (header, value_get(successes.items[i].value, "headers"))
-            if (strcasecmp(header->key->text, "Location") == 0)
-                return true;
+        if (value_get_caseless(value_get(successes.items[i].value, "headers"), "Location"))
+            return true;
     return false;
 }
 
@@ -77,7 +76,7 @@ static bool write_id(struct draft *draft, const struct operation *operation)
         return true;
     }
     if (responds_with_location(&draft->api, operation->endpoint)) {
-        yaml_writer_entry(&draft->writer, "id", pair_of(arena, "header", value_string(arena, "Location")));
+        yaml_writer_entry(&draft->writer, "id", value_pair(arena, "header", value_string(arena, "Location")));
         return false;
     }
     if (facets_keyword(&operation->response.facets, "properties")) {
@@ -155,9 +154,8 @@ struct responses {
 
 static bool requires_write_only(struct arena *arena, const struct schema *schema)
 {
-    struct facets facets = {.arena = arena};
+    struct facets facets = facets_of_schema(arena, schema);
 
-    facets_add(&facets, schema);
     FOR_ITEMS (name, facets_names(&facets, "required")) {
         struct facets member = facets_of_member(&facets, value_bytes(name));
 
@@ -207,9 +205,9 @@ static const struct value *any_of(struct arena *arena, const struct responses *r
                 percent_encode(&uri, (struct bytes){at, 1});
         buffer_printf(&uri, "#%s", responses->items[i].pointer);
         /* A schema has no templates, so its ${ needs no escape. */
-        value_append(arena, branches, pair_of(arena, "$ref", template_of(arena, "%s", uri.data)));
+        value_append(arena, branches, value_pair(arena, "$ref", template_of(arena, "%s", uri.data)));
     }
-    return pair_of(arena, "anyOf", branches);
+    return value_pair(arena, "anyOf", branches);
 }
 
 static void write_response_schema(struct draft *draft, const struct operation *operation, bool is_read)

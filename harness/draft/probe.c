@@ -52,9 +52,8 @@ static const struct value *next_of(struct arena *arena, const struct listing *li
         if (field.path && !facets_keyword(&field.facets, "properties") && is_url(field))
             return value_string(arena, field.path);
     }
-    FOR_MEMBERS (header, value_get(listing->response.value, "headers"))
-        if (strcasecmp(header->key->text, "Link") == 0)
-            return pair_of(arena, "header", value_string(arena, "Link"));
+    if (value_get_caseless(value_get(listing->response.value, "headers"), "Link"))
+        return value_pair(arena, "header", value_string(arena, "Link"));
     return NULL;
 }
 

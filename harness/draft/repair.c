@@ -4,7 +4,6 @@
 
 #include "kontrak/data/number.h"
 #include "kontrak/draft/words.h"
-#include "yaml_writer.h"
 
 #include <string.h>
 
@@ -43,7 +42,8 @@ static const struct value *copy_member(struct repair *repair, struct node parent
     }
     const char *index = value_text(value_get(repair->indexes, address));
 
-    return pair_of(arena, "$ref", value_string(arena, arena_printf(arena, "#/$defs/%s", index ? index : "")));
+    return value_pair(arena, "$ref",
+                      value_string(arena, arena_printf(arena, "#/$defs/%s", index ? index : "")));
 }
 
 static const struct value *copy_all(struct repair *repair, struct node holder, size_t depth)

@@ -265,7 +265,7 @@ struct operation operation_make(struct draft *draft, const struct endpoint *endp
 {
     struct making making = {.draft = draft,
                             .setup = value_list(draft->arena),
-                            .captures = pair_of(draft->arena, endpoint->name, &value_null)};
+                            .captures = value_pair(draft->arena, endpoint->name, &value_null)};
 
     return build(&making, endpoint, "${key}");
 }

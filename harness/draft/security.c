@@ -40,14 +40,14 @@ static const struct value *client_credentials(struct draft *draft, struct node s
     struct arena *arena = draft->arena;
     const char *url =
         node_text(scheme, draft->api.is_swagger ? "tokenUrl" : "flows.clientCredentials.tokenUrl");
-    struct value *oauth2 = pair_of(arena, "token_url", token_url(draft, url));
+    struct value *oauth2 = value_pair(arena, "token_url", token_url(draft, url));
     const char *scopes = scopes_of(draft, name);
 
     value_set(arena, oauth2, "client_id", draft_variable(draft, "API_CLIENT_ID", "the OAuth client's id"));
     value_set(arena, oauth2, "client_secret", draft_variable(draft, "API_CLIENT_SECRET", "its secret"));
     if (*scopes)
         value_set(arena, oauth2, "scope", value_string(arena, scopes));
-    return pair_of(arena, "oauth2", oauth2);
+    return value_pair(arena, "oauth2", oauth2);
 }
 
 /* The headers of an API key, or NULL. The first of a requirement is API_KEY. */
@@ -63,9 +63,9 @@ static const struct value *api_key(struct draft *draft, struct node scheme, bool
     const char *meaning = arena_printf(arena, "the %s %s", in, name);
 
     if (strcmp(in, "header") == 0)
-        return pair_of(arena, name, draft_variable(draft, variable, meaning));
-    return pair_of(arena, "Cookie",
-                   template_of(arena, "%s=%s", name, draft_secret(draft, variable, meaning)->text));
+        return value_pair(arena, name, draft_variable(draft, variable, meaning));
+    return value_pair(arena, "Cookie",
+                      template_of(arena, "%s=%s", name, draft_secret(draft, variable, meaning)->text));
 }
 
 /* For a scheme that uses the Authorization header; else NULL. */
@@ -78,16 +78,17 @@ static const struct value *authorization(struct draft *draft, struct node scheme
         strcmp(node_text(scheme, "flow"), "application") == 0)
         return client_credentials(draft, scheme, name);
     if (strcasecmp(http, "bearer") == 0 || words_have("oauth2 openIdConnect", type))
-        return pair_of(
+        return value_pair(
             draft->arena, "bearer",
             draft_variable(draft, "API_TOKEN",
                            *http ? "a bearer token" : "an OAuth access token, which you get yourself"));
     if (strcasecmp(http, "basic") != 0 && strcmp(type, "basic") != 0)
         return NULL;
-    struct value *basic = pair_of(draft->arena, "user", draft_variable(draft, "API_USER", "the user name"));
+    struct value *basic =
+        value_pair(draft->arena, "user", draft_variable(draft, "API_USER", "the user name"));
 
     value_set(draft->arena, basic, "password", draft_variable(draft, "API_PASSWORD", "the password"));
-    return pair_of(draft->arena, "basic", basic);
+    return value_pair(draft->arena, "basic", basic);
 }
 
 static const struct value *aws_credentials(struct draft *draft)
@@ -143,11 +144,11 @@ static bool write_requirement(struct draft *draft, const struct value *requireme
             return false;
     }
     if (!auth && headers->count > 0) {
-        auth = pair_of(draft->arena, "header", headers);
+        auth = value_pair(draft->arena, "header", headers);
         headers = value_map(draft->arena);
     }
     if (!auth && signing == SIGNING_SNAP_BI && documents_token(draft))
-        auth = pair_of(draft->arena, "bearer", draft_variable(draft, "API_TOKEN", "a bearer token"));
+        auth = value_pair(draft->arena, "bearer", draft_variable(draft, "API_TOKEN", "a bearer token"));
     if (!(auth = auth_with_signature(draft, auth, signing, NULL)))
         return false;
     write_signing_note(&draft->writer, auth);
@@ -193,7 +194,7 @@ static const struct value *requirements_of(struct draft *draft)
         if (endpoint_security(&draft->api, draft->operations[i].endpoint))
             return endpoint_security(&draft->api, draft->operations[i].endpoint);
     FOR_MEMBERS (scheme, security_schemes(&draft->api).value)
-        value_append(draft->arena, implied, pair_of(draft->arena, scheme->key->text, &value_null));
+        value_append(draft->arena, implied, value_pair(draft->arena, scheme->key->text, &value_null));
     return implied;
 }
 

@@ -56,18 +56,18 @@ const struct value *sigv4_auth(struct arena *arena, const struct value *access_k
                                const struct value *secret_key, const struct value *region,
                                const struct value *service)
 {
-    struct value *section = pair_of(arena, "access_key", access_key);
+    struct value *section = value_pair(arena, "access_key", access_key);
 
     value_set(arena, section, "secret_key", secret_key);
     value_set(arena, section, "region", region);
     value_set(arena, section, "service", service);
-    return pair_of(arena, "aws_sigv4", section);
+    return value_pair(arena, "aws_sigv4", section);
 }
 
 static const struct value *rfc9421_signature(struct draft *draft, const char *algorithm)
 {
     struct arena *arena = draft->arena;
-    struct value *section = pair_of(arena, "scheme", value_string(arena, "rfc9421"));
+    struct value *section = value_pair(arena, "scheme", value_string(arena, "rfc9421"));
 
     if (algorithm && strcmp(algorithm, "rsa-v1_5-sha256") == 0)
         algorithm = "rsa-sha256";
@@ -87,7 +87,7 @@ static const struct value *snap_bi_signature(struct draft *draft, bool has_token
     struct arena *arena = draft->arena;
     const char *scheme = has_token ? "snap-bi" : "snap-bi-rsa";
     const char *meaning = has_token ? "your client secret" : "the file of your private key";
-    struct value *section = pair_of(arena, "scheme", value_string(arena, scheme));
+    struct value *section = value_pair(arena, "scheme", value_string(arena, scheme));
 
     value_set(arena, section, "secret", draft_variable(draft, "API_SIGNING_KEY", meaning));
     return section;

@@ -12,9 +12,8 @@ struct tally {
 
 static const struct value *kind_among(struct openapi *api, struct node parameter, const char *noun)
 {
-    struct facets facets = {.arena = api->arena};
+    struct facets facets = facets_of_schema(api->arena, content_of_parameter(api, parameter).schema);
 
-    facets_add(&facets, content_of_parameter(api, parameter).schema);
     FOR_ITEMS (choice, facets_keyword(&facets, "enum"))
         if (strcmp(words_singular(api->arena, words_snake(api->arena, value_text(choice))), noun) == 0)
             return value_string(api->arena, path_fill(api->arena, choice->text, NULL));

@@ -35,7 +35,7 @@ static void add_file(struct value *parts, struct draft *draft, const struct body
 {
     struct facets all = body_facets(body), facets = facets_of_member(&all, value_bytes(name));
     struct value *part =
-        pair_of(body->arena, "file", template_of(body->arena, "%s", draft_file(draft, name->text)));
+        value_pair(body->arena, "file", template_of(body->arena, "%s", draft_file(draft, name->text)));
     const char *type = media_type_of(body, name, &facets);
 
     if (type)
@@ -62,24 +62,13 @@ static void add_files(struct value *parts, struct draft *draft, const struct bod
         add_file(parts, draft, body, first);
 }
 
-/* The tree with each of its texts written as in a template. */
-static const struct value *with_literals_escaped(struct arena *arena, const struct value *tree)
+static const struct value *as_in_a_template(struct arena *arena, const struct value *scalar,
+                                            const void *unused)
 {
-    if (tree->type == VALUE_STRING && !tree->is_template)
-        return value_string(arena, template_literal(arena, tree->text));
-    if (value_is_scalar(tree))
-        return tree;
-    struct value *twin = value_clone(arena, tree);
-
-    for (size_t i = 0; i < twin->count; i++) {
-        if (twin->type == VALUE_LIST) {
-            twin->items[i] = with_literals_escaped(arena, twin->items[i]);
-        } else {
-            twin->members[i].key = with_literals_escaped(arena, twin->members[i].key);
-            twin->members[i].value = with_literals_escaped(arena, twin->members[i].value);
-        }
-    }
-    return twin;
+    (void)unused;
+    if (scalar->type != VALUE_STRING || scalar->is_template)
+        return scalar;
+    return value_string(arena, template_literal(arena, scalar->text));
 }
 
 /* A list is a part for each item, and a contract names a part once. An object is sent as JSON. */
@@ -91,7 +80,8 @@ static const struct value *text_part(struct arena *arena, const struct value *va
         return NULL;
     if (value_is_scalar(value))
         return value;
-    return template_of(arena, "%s", json_text(arena, with_literals_escaped(arena, value)));
+    return template_of(arena, "%s",
+                       json_text(arena, value_change_scalars(arena, value, as_in_a_template, NULL)));
 }
 
 const struct value *upload_parts(struct draft *draft, const struct body *body)

@@ -10,35 +10,6 @@
 /* YAML takes a key of 1024 characters at most, unless a ? announces it. An escape is up to ten of them. */
 enum { MAX_FLOW_LENGTH = 60, MAX_COMMENT_LENGTH = 400, MAX_SIMPLE_KEY = 100 };
 
-struct value *template_of(struct arena *arena, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    struct value *template = value_string(arena, arena_vprintf(arena, format, arguments));
-
-    va_end(arguments);
-    template->is_template = true;
-    return template;
-}
-
-const char *template_literal(struct arena *arena, const char *text)
-{
-    struct buffer literal = buffer_new(arena);
-
-    for (; *text; text++)
-        buffer_printf(&literal, "%s%c", text[0] == '$' && text[1] == '{' ? "$" : "", *text);
-    return literal.data;
-}
-
-struct value *pair_of(struct arena *arena, const char *key, const struct value *value)
-{
-    struct value *map = value_map(arena);
-
-    value_set(arena, map, key, value);
-    return map;
-}
-
 const struct value *tree_of(struct arena *arena, const char *yaml)
 {
     const struct value *tree;

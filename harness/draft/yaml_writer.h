@@ -1,7 +1,7 @@
 /* The draft's text. A comment, a stub and a scalar each stay on one line, whatever a document put in them. */
 #pragma once
 
-#include "kontrak/data/value.h"
+#include "kontrak/data/template.h"
 
 struct yaml_writer {
     struct buffer text;
@@ -21,10 +21,5 @@ void yaml_writer_entry(struct yaml_writer *writer, const char *key, const struct
 void yaml_writer_stub(struct yaml_writer *writer, const char *hint, const char *key,
                       const struct value *value);
 
-/* A document's text goes into one only through template_literal(). */
-struct value *template_of(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
-const char *template_literal(struct arena *arena, const char *text);
-/* A mapping of one member. */
-struct value *pair_of(struct arena *arena, const char *key, const struct value *value);
 /* The tree of some YAML of our own. */
 const struct value *tree_of(struct arena *arena, const char *yaml);

@@ -394,6 +394,20 @@ static bool parse_http_date(double *unix_time, const char *text)
     return false;
 }
 
+const char *link_to_next_page(struct arena *arena, const char *header)
+{
+    static const char pattern[] =
+        "(?i)<\\K[^>]*(?=>[^<]*;\\s*rel\\s*=\\s*(?:next\\b|\"(?:[^\"]* )?next[ \"]))";
+    const struct regex *regex;
+    struct error ignored;
+    struct bytes url;
+
+    if (regex_compile(&regex, arena, bytes_of(pattern), &ignored) < 0 ||
+        regex_search(regex, bytes_of(header), &url) != REGEX_MATCH)
+        return NULL;
+    return arena_copy(arena, url.data, url.length);
+}
+
 bool response_date(double *unix_time, struct exchange *exchange)
 {
     return parse_http_date(unix_time, message_header(exchange->arena, &exchange->response, "Date"));

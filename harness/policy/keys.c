@@ -222,14 +222,6 @@ static bool is_inherited(const struct review *review, const struct layer_key *ke
     return value_get(said, arena_printf(review->arena, "%s %s", keys + strlen("operations._."), text));
 }
 
-static bool has_header(const struct value *headers, const char *name)
-{
-    FOR_MEMBERS (header, headers)
-        if (strcasecmp(header->key->text, name) == 0)
-            return true;
-    return false;
-}
-
 /* A request that sets a header of `auth` brings its own credentials, so it is not tried with bad ones. */
 static void review_auth_headers(const struct review *review, const struct layer_key *request)
 {
@@ -237,8 +229,8 @@ static void review_auth_headers(const struct review *review, const struct layer_
                              "auth.required auth.scope auth.isolation idempotency.replay-auth"))
         return;
     FOR_MEMBERS (header, value_at(review->contract, "auth.header"))
-        if (has_header(value_get(request->set, "headers"), header->key->text) &&
-            !has_header(value_at(review->policy->layer, "auth.header"), header->key->text))
+        if (value_get_caseless(value_get(request->set, "headers"), header->key->text) &&
+            !value_get_caseless(value_at(review->policy->layer, "auth.header"), header->key->text))
             review_refuse(review, "auth.header has %s, which the policy's %s sets itself", header->key->text,
                           request->where);
 }

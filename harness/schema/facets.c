@@ -25,6 +25,14 @@ void facets_add(struct facets *facets, const struct schema *schema)
     }
 }
 
+struct facets facets_of_schema(struct arena *arena, const struct schema *schema)
+{
+    struct facets facets = {.arena = arena};
+
+    facets_add(&facets, schema);
+    return facets;
+}
+
 static void add_child(struct facets *facets, const struct schema *parent, const struct value *node)
 {
     if (node)

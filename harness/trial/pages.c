@@ -15,27 +15,18 @@ static const char paging_words[] =
 static const char *linked_url(struct arena *arena, const struct exchange *page)
 {
     const char *header = message_header(arena, &page->response, "Link");
-    char *rest = header ? arena_strdup(arena, header) : NULL;
 
-    for (char *link; (link = strsep(&rest, "<"));) {
-        const char *url = strsep(&link, ">");
-
-        if (text_mentions(link, "rel=\"next\"") || text_mentions(link, "rel=next"))
-            return url;
-    }
-    return NULL;
+    return header ? link_to_next_page(arena, header) : NULL;
 }
 
 const struct value *page_next_location(const struct trial *trial, struct exchange *page)
 {
     struct arena *arena = trial->arena;
     struct found next = find_scalar(arena, exchange_json(page), PLACES_OF_NEXT_PAGES);
-    struct value *header = value_map(arena);
 
     if (next.path && (strchr("/?", *next.value->text) || strstr(next.value->text, "://")))
         return value_string(arena, next.path);
-    value_set(arena, header, "header", value_string(arena, "Link"));
-    return linked_url(arena, page) ? header : NULL;
+    return linked_url(arena, page) ? header_location(arena, "Link") : NULL;
 }
 
 struct exchange *page_after(struct trial *trial, struct exchange *page, const struct value *location)

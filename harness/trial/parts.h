@@ -55,6 +55,7 @@ struct found {
 
 /* The scalar at the first of the places of names.h that has one. */
 struct found find_scalar(struct arena *arena, const struct value *body, const char *places);
+const struct value *header_location(struct arena *arena, const char *name);
 void observe_resource(struct observed *observed, struct trial *trial);
 void observe_ids(struct observed *observed, const struct trial *trial);
 void observe_errors(struct observed *observed, struct trial *trial);

@@ -85,24 +85,15 @@ static void learn_items(struct search *search, struct exchange *page, const char
     }
 }
 
-static struct value *template_from(struct arena *arena, const char *text)
-{
-    struct value *template = value_string(arena, text);
-
-    template->is_template = true;
-    return template;
-}
-
 static size_t count_in(const struct search *search, struct exchange *page, const char *ref)
 {
-    struct value *variables = value_map(search->arena);
+    const struct value *variables = value_pair(search->arena, "ref", value_string(search->arena, ref));
     const struct jsonpath *path;
     struct error unused;
     struct bytes text;
 
-    value_set(search->arena, variables, "ref", value_string(search->arena, ref));
     if (!search->items || !exchange_json(page) ||
-        template_text(&text, search->arena, template_from(search->arena, search->items),
+        template_text(&text, search->arena, template_of(search->arena, "%s", search->items),
                       &(struct scope){.variables = variables}, NULL, &unused) < 0 ||
         jsonpath_parse(&path, search->arena, text, &unused) < 0)
         return 0;
@@ -182,7 +173,7 @@ static struct value *filtered_probe(struct search *search)
     add_name(arena, names, "q");
     add_name(arena, names, "search");
     FOR_ITEMS (name, names) {
-        struct value *request = collection_with(search, name->text, template_from(arena, "${ref}"));
+        struct value *request = collection_with(search, name->text, template_of(arena, "${ref}"));
 
         if (filters(search, request))
             return request;
@@ -247,7 +238,7 @@ static bool try_whole_list(struct observed *observed, struct search *search, str
     }
     if (next)
         value_set(search->arena, request, "next", next);
-    value_set(search->arena, request, "items", template_from(search->arena, search->items));
+    value_set(search->arena, request, "items", template_of(search->arena, "%s", search->items));
     observed->effects = request;
     if (counts.first != search->wanted || counts.other != 1) {
         observed->effects_note = "This one did not count what was made.";
@@ -311,7 +302,7 @@ void observe_effects(struct observed *observed, struct trial *trial)
         struct value *filtered = filtered_probe(&search);
 
         if (filtered) {
-            value_set(search.arena, filtered, "items", template_from(search.arena, search.items));
+            value_set(search.arena, filtered, "items", template_of(search.arena, "%s", search.items));
             observed->effects = filtered;
             observed->is_proven = true;
             observed->effects_note = proof_of(&search, "its filter left out all others");

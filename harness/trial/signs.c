@@ -37,12 +37,9 @@ struct found find_scalar(struct arena *arena, const struct value *body, const ch
     return (struct found){0};
 }
 
-static const struct value *header_location(struct arena *arena, const char *name)
+const struct value *header_location(struct arena *arena, const char *name)
 {
-    struct value *location = value_map(arena);
-
-    value_set(arena, location, "header", value_string(arena, name));
-    return location;
+    return value_pair(arena, "header", value_string(arena, name));
 }
 
 /* Whether the two requests with refs of their own each got a value there, and not the same. */

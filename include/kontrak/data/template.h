@@ -5,6 +5,10 @@
 
 enum { TEMPLATE_MAX_ARGUMENTS = 2 };
 
+/* Text from outside goes into one only through template_literal(). */
+struct value *template_of(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *template_literal(struct arena *arena, const char *text);
+
 /* One ${...}, or the plain text between two. */
 struct template_part {
     struct bytes literal; /* set if `name` is NULL */

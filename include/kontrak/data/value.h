@@ -41,6 +41,8 @@ struct value *value_number(struct arena *arena, const char *digits);
 struct value *value_integer(struct arena *arena, long long number);
 struct value *value_list(struct arena *arena);
 struct value *value_map(struct arena *arena);
+/* A map of one member. */
+struct value *value_pair(struct arena *arena, const char *key, const struct value *value);
 void value_append(struct arena *arena, struct value *list, const struct value *item);
 /* For a key that is known to be new. */
 void value_add(struct arena *arena, struct value *map, const struct value *key, const struct value *value);
@@ -54,6 +56,12 @@ void value_index(struct arena *arena, struct value *map);
 struct value *value_clone(struct arena *arena, const struct value *value);
 /* Shares nothing with `value`. */
 const struct value *value_copy(struct arena *arena, const struct value *value);
+
+typedef const struct value *scalar_change(struct arena *arena, const struct value *scalar,
+                                          const void *context);
+/* The tree with `change` made to each scalar, and to each key. Takes NULL. */
+const struct value *value_change_scalars(struct arena *arena, const struct value *tree, scalar_change *change,
+                                         const void *context);
 
 /* Marks every node of a tree as the target's text. Copies and clones keep the mark. Takes NULL. */
 void value_distrust(const struct value *tree);
@@ -74,6 +82,8 @@ static inline bool value_is_scalar(const struct value *value)
 
 const struct value *value_get(const struct value *map, const char *key);
 const struct value *value_get_bytes(const struct value *map, struct bytes key);
+/* In any letter case, as for a header. */
+const struct value *value_get_caseless(const struct value *map, const char *key);
 /* Follows keys joined by dots, such as "limits.settle". */
 const struct value *value_at(const struct value *map, const char *keys);
 const struct value *value_item(const struct value *list, size_t index);

@@ -40,6 +40,9 @@ const char *outcome_describe(struct arena *arena, const struct value *outcome);
 /* Its status and error code, or why there was no response. */
 const char *response_describe(struct arena *arena, struct exchange *exchange, const struct value *contract);
 
+/* From a Link header, as in RFC 8288: <URL>; rel="next", among other links. NULL if it has none. */
+const char *link_to_next_page(struct arena *arena, const char *header);
+
 /* Its Date header, as Unix time. False if there is no valid one. */
 bool response_date(double *unix_time, struct exchange *exchange);
 

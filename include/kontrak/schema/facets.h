@@ -12,6 +12,7 @@ struct facets {
 /* Follows $ref and allOf, and also anyOf, oneOf, then and else. `schema` may be NULL. */
 void facets_add(struct facets *facets, const struct schema *schema);
 
+struct facets facets_of_schema(struct arena *arena, const struct schema *schema);
 struct facets facets_of_member(const struct facets *object, struct bytes name);
 struct facets facets_of_item(const struct facets *array, size_t index);
 
