@@ -119,9 +119,11 @@ static struct member *find_indexed(const struct value *map, struct bytes key)
 
 static struct member *find_member(const struct value *map, struct bytes key)
 {
-    if (map && map->is_indexed)
+    if (!value_is(map, VALUE_MAP))
+        return NULL;
+    if (map->is_indexed)
         return find_indexed(map, key);
-    for (size_t i = 0; value_is(map, VALUE_MAP) && i < map->count; i++)
+    for (size_t i = 0; i < map->count; i++)
         if (map->members[i].key->count == key.length && bytes_equal(value_bytes(map->members[i].key), key))
             return &map->members[i];
     return NULL;

@@ -22,7 +22,7 @@ static SSL *tls_of(const struct transfer *transfer)
 {
     const struct curl_tlssessioninfo *session = NULL;
 
-    curl_easy_getinfo(transfer->handle, CURLINFO_TLS_SSL_PTR, &session);
+    curl_easy_getinfo(transfer->handle->curl, CURLINFO_TLS_SSL_PTR, &session);
     return session && session->backend == CURLSSLBACKEND_OPENSSL ? session->internals : NULL;
 }
 
@@ -64,7 +64,7 @@ void transfer_unhold(struct transfer *transfer)
         return;
     cork(transfer, true);
     if (hold == HOLD_LAST_BYTE)
-        curl_easy_pause(transfer->handle, CURLPAUSE_CONT);
+        curl_easy_pause(transfer->handle->curl, CURLPAUSE_CONT);
     else if (transfer->wire)
         write_held_records(transfer);
 }

@@ -3,6 +3,7 @@
 #include "kontrak/base/clock.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MAX_IDLE_CONNECTIONS = 128 };
 
@@ -11,19 +12,20 @@ struct http_client {
     struct http_settings settings;
     CURLM *multi;
     struct event *timer;
-    CURL **spare_handles;
+    struct handle **spare_handles;
     size_t spare_count, handle_count;
     bool distrusts_reuse;
 };
 
 static void finish(struct http_client *client, struct transfer *transfer, CURLcode code)
 {
-    curl_multi_remove_handle(client->multi, transfer->handle);
+    curl_multi_remove_handle(client->multi, transfer->handle->curl);
     transfer_finish(transfer, code);
     client->distrusts_reuse |= transfer->exchange->lost_to_reuse;
-    /* A handle keeps the headers of its last response. */
-    if (transfer->header_bytes > ORDINARY_HEADER_BYTES || is_line_too_long(code)) {
-        curl_easy_cleanup(transfer->handle);
+    /* A handle keeps its last URL, and the headers of its last response. */
+    if (transfer->header_bytes + strlen(transfer->handle->url) > ORDINARY_HEADER_BYTES ||
+        is_line_too_long(code)) {
+        transfer_handle_free(transfer->handle);
         transfer->handle = transfer_handle_new(&client->settings);
     }
     client->spare_handles[client->spare_count++] = transfer->handle;
@@ -36,10 +38,10 @@ static void drive(struct http_client *client, curl_socket_t socket, int events)
 
     curl_multi_socket_action(client->multi, socket, events, &count);
     for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
-        void *transfer;
+        void *handle;
 
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        finish(client, transfer, message->data.result);
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &handle);
+        finish(client, ((struct handle *)handle)->transfer, message->data.result);
     }
 }
 
@@ -96,7 +98,7 @@ static void release(void *argument)
     struct http_client *client = argument;
 
     for (size_t i = 0; i < client->spare_count; i++)
-        curl_easy_cleanup(client->spare_handles[i]);
+        transfer_handle_free(client->spare_handles[i]);
     curl_multi_cleanup(client->multi);
     event_free(client->timer);
 }
@@ -137,7 +139,7 @@ void http_start(struct http_client *client, struct transfer *transfer)
     transfer->exchange->started = clock_monotonic();
     transfer->stalled_before = tasks_stalled();
     transfer_prepare(transfer);
-    curl_multi_add_handle(client->multi, transfer->handle);
+    curl_multi_add_handle(client->multi, transfer->handle->curl);
 }
 
 void http_abandon(struct http_client *client, struct transfer *transfer, const char *why)
@@ -199,7 +201,7 @@ static double resume_if_due(struct transfer *transfer)
     if (due_in > 0)
         return due_in;
     transfer->resumes_at = -1;
-    curl_easy_pause(transfer->handle, CURLPAUSE_CONT);
+    curl_easy_pause(transfer->handle->curl, CURLPAUSE_CONT);
     return INFINITY;
 }
 

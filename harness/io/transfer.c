@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,6 +14,11 @@
 enum { MAX_TOKEN_BODY_BYTES = 64 << 10, BYTES_PER_HEADER = 96 };
 
 static const double PAUSE_IN_BODY = 0.1;
+
+static struct transfer *transfer_of(void *handle)
+{
+    return ((struct handle *)handle)->transfer;
+}
 
 static void become_ready(struct transfer *transfer)
 {
@@ -23,7 +29,7 @@ static void become_ready(struct transfer *transfer)
 
 static curl_socket_t on_socket_wanted(void *argument, curlsocktype purpose, struct curl_sockaddr *address)
 {
-    struct transfer *transfer = argument;
+    struct transfer *transfer = transfer_of(argument);
 
     (void)purpose;
     if (transfer->has_connection)
@@ -35,7 +41,7 @@ static curl_socket_t on_socket_wanted(void *argument, curlsocktype purpose, stru
 
 static int on_socket_made(void *argument, curl_socket_t socket, curlsocktype purpose)
 {
-    struct transfer *transfer = argument;
+    struct transfer *transfer = transfer_of(argument);
     bool is_connected = transfer->has_connection;
 
     (void)socket, (void)purpose;
@@ -46,7 +52,7 @@ static int on_socket_made(void *argument, curl_socket_t socket, curlsocktype pur
 /* A second call means that libcurl is about to send the request again, unasked. */
 static int on_connected(void *argument, char *peer, char *local, int peer_port, int local_port)
 {
-    struct transfer *transfer = argument;
+    struct transfer *transfer = transfer_of(argument);
     struct exchange *exchange = transfer->exchange;
 
     (void)peer, (void)local, (void)peer_port, (void)local_port;
@@ -70,7 +76,7 @@ static int on_connected(void *argument, char *peer, char *local, int peer_port, 
 
 static size_t on_body_wanted(char *into, size_t size, size_t count, void *argument)
 {
-    struct transfer *transfer = argument;
+    struct transfer *transfer = transfer_of(argument);
     struct bytes body = transfer->exchange->request.body;
     size_t end = body.length, split_at = transfer->exchange->split_at;
 
@@ -127,7 +133,7 @@ static bool is_costly_coding(const struct exchange *exchange, struct header head
 
 static size_t on_header(char *line, size_t size, size_t count, void *argument)
 {
-    struct transfer *transfer = argument;
+    struct transfer *transfer = transfer_of(argument);
     struct arena *arena = transfer->exchange->arena;
     struct message *response = &transfer->exchange->response;
     size_t length = size * count;
@@ -159,9 +165,9 @@ static size_t on_header(char *line, size_t size, size_t count, void *argument)
 
 static size_t on_body(char *data, size_t size, size_t count, void *argument)
 {
-    struct transfer *transfer = argument;
+    struct transfer *transfer = transfer_of(argument);
     struct arena *arena = transfer->exchange->arena;
-    size_t length = size * count, total = evbuffer_get_length(transfer->body) + length;
+    size_t length = size * count, total = evbuffer_get_length(transfer->handle->body) + length;
 
     if (total > HTTP_MAX_BODY_BYTES)
         return refuse(transfer,
@@ -174,50 +180,66 @@ static size_t on_body(char *data, size_t size, size_t count, void *argument)
         return refuse(transfer, memory_budget_is_spent);
     transfer->budget_taken += length;
     memory_budget_take(length);
-    return evbuffer_add(transfer->body, data, length) == 0 ? length : 0;
+    return evbuffer_add(transfer->handle->body, data, length) == 0 ? length : 0;
 }
 
-static void add_header_line(struct transfer *transfer, const char *line)
+/* With these methods, no body is an empty one. */
+static bool sends_body(const struct exchange *exchange)
 {
-    transfer->headers = must_have(curl_slist_append(transfer->headers, line));
+    const char *method = exchange->method;
+
+    return exchange->has_body || !strcmp(method, "POST") || !strcmp(method, "PUT") ||
+           !strcmp(method, "PATCH");
+}
+
+static struct curl_slist *with_line(struct arena *arena, char *line, struct curl_slist *rest)
+{
+    struct curl_slist *lines = ARENA_NEW(arena, struct curl_slist);
+
+    *lines = (struct curl_slist){line, rest};
+    return lines;
 }
 
 /* To libcurl, "Name;" is an empty header, and "Name:" keeps it from adding its own. */
-static void set_headers(struct transfer *transfer)
+static void set_headers(const struct transfer *transfer)
 {
     static const struct {
-        const char *name, *line;
-    } unasked[] = {
-        {"Expect", "Expect:"}, {"Content-Type", "Content-Type:"}, {"Accept-Encoding", "Accept-Encoding:"}};
-    struct arena *arena = transfer->exchange->arena;
+        const char *name;
+        char *line;
+        bool is_about_body;
+    } unasked[] = {{"Expect", "Expect:", true},
+                   {"Content-Type", "Content-Type:", true},
+                   {"Accept-Encoding", "Accept-Encoding:", false}};
+    struct arena *arena = transfer->scratch;
     const struct message *request = &transfer->exchange->request;
+    struct curl_slist *lines = NULL;
 
-    for (size_t i = 0; i < request->header_count; i++) {
-        struct header header = request->headers[i];
-        struct buffer line = buffer_new(arena);
-
-        buffer_add_string(&line, header.name);
-        buffer_add_string(&line, *header.value ? ": " : ";");
-        buffer_add_string(&line, header.value);
-        add_header_line(transfer, line.data);
-    }
-    for (size_t i = 0; i < COUNT_OF(unasked); i++)
+    for (size_t i = 0; i < COUNT_OF(unasked); i++) {
+        if (unasked[i].is_about_body && !sends_body(transfer->exchange))
+            continue;
         if (!message_header(arena, request, unasked[i].name))
-            add_header_line(transfer, unasked[i].line);
-    curl_easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, transfer->headers);
+            lines = with_line(arena, unasked[i].line, lines);
+    }
+    for (size_t i = request->header_count; i-- > 0;) {
+        struct header header = request->headers[i];
+        char *line = arena_alloc(arena, strlen(header.name) + strlen(header.value) + sizeof ": ");
+
+        stpcpy(stpcpy(stpcpy(line, header.name), *header.value ? ": " : ";"), header.value);
+        lines = with_line(arena, line, lines);
+    }
+    curl_easy_setopt(transfer->handle->curl, CURLOPT_HTTPHEADER, lines);
 }
 
 static void set_method_and_body(struct transfer *transfer)
 {
     const struct exchange *exchange = transfer->exchange;
     const char *method = exchange->method;
-    CURL *handle = transfer->handle;
+    CURL *handle = transfer->handle->curl;
 
     curl_easy_setopt(handle, CURLOPT_HTTPGET, 1L);
     if (strcmp(method, "HEAD") == 0) {
         curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
-    } else if (exchange->has_body || !strcmp(method, "POST") || !strcmp(method, "PUT") ||
-               !strcmp(method, "PATCH")) {
+    } else if (sends_body(exchange)) {
         bool is_held_back = transfer->hold == HOLD_LAST_BYTE || exchange->split_at > 0;
 
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)exchange->request.body.length);
@@ -243,47 +265,83 @@ static void set_tls(CURL *handle, const struct http_settings *settings)
     }
 }
 
-CURL *transfer_handle_new(const struct http_settings *settings)
+static void set_callbacks(struct handle *handle)
 {
-    CURL *handle = must_have(curl_easy_init());
+    static const CURLoption contexts[] = {CURLOPT_PRIVATE,     CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA,
+                                          CURLOPT_SOCKOPTDATA, CURLOPT_READDATA,       CURLOPT_HEADERDATA,
+                                          CURLOPT_WRITEDATA};
+    CURL *curl = handle->curl;
 
-    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, on_socket_wanted);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket_made);
+    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_connected);
+    curl_easy_setopt(curl, CURLOPT_READFUNCTION, on_body_wanted);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    for (size_t i = 0; i < COUNT_OF(contexts); i++)
+        curl_easy_setopt(curl, contexts[i], handle);
+}
+
+struct handle *transfer_handle_new(const struct http_settings *settings)
+{
+    struct handle *handle = must_have(calloc(1, sizeof *handle));
+    CURL *curl = handle->curl = must_have(curl_easy_init());
+
+    handle->body = must_have(evbuffer_new());
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, handle->problem);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     /* Races and hang-ups need a connection for each request. */
-    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
-    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     /* A server is most likely to close a connection under us when it has long been idle. */
-    curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, 1L);
-    curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, on_socket_wanted);
-    curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, on_socket_made);
-    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
-    curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_body_wanted);
-    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-    set_tls(handle, settings);
+    curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, 1L);
+    set_callbacks(handle);
+    set_tls(curl, settings);
     return handle;
+}
+
+void transfer_handle_free(struct handle *handle)
+{
+    curl_easy_cleanup(handle->curl);
+    curl_url_cleanup(handle->parsed_url);
+    evbuffer_free(handle->body);
+    free(handle->url);
+    free(handle);
+}
+
+/* Parsing a URL is a sixth of libcurl's work on a request. One that does not parse is left to libcurl, for
+ * its message. */
+static void set_url(struct handle *handle, const char *url)
+{
+    if (handle->url && strcmp(handle->url, url) == 0)
+        return;
+    free(handle->url);
+    curl_url_cleanup(handle->parsed_url);
+    handle->url = must_have(strdup(url));
+    handle->parsed_url = must_have(curl_url());
+
+    CURLUcode code = curl_url_set(handle->parsed_url, CURLUPART_URL, handle->url, CURLU_PATH_AS_IS);
+
+    curl_easy_setopt(handle->curl, CURLOPT_CURLU, code == CURLUE_OK ? handle->parsed_url : NULL);
+    curl_easy_setopt(handle->curl, CURLOPT_URL, handle->url);
 }
 
 /* The handle is not reset, so whatever one request sets here, every request must. */
 void transfer_prepare(struct transfer *transfer)
 {
-    static const CURLoption contexts[] = {CURLOPT_PRIVATE,     CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA,
-                                          CURLOPT_SOCKOPTDATA, CURLOPT_READDATA,       CURLOPT_HEADERDATA,
-                                          CURLOPT_WRITEDATA};
-    CURL *handle = transfer->handle;
+    struct handle *handle = transfer->handle;
 
     if (!transfer->has_connection)
         transfer->socket = CURL_SOCKET_BAD;
-    transfer->body = must_have(evbuffer_new());
-    for (size_t i = 0; i < COUNT_OF(contexts); i++)
-        curl_easy_setopt(handle, contexts[i], transfer);
-    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->problem);
-    curl_easy_setopt(handle, CURLOPT_URL, transfer->exchange->url);
-    curl_easy_setopt(handle, CURLOPT_PROXY, transfer->exchange->is_loopback ? "" : NULL);
-    curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)transfer->needs_own_connection);
-    curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, (long)transfer->needs_own_connection);
+    transfer->scratch = arena_new();
+    handle->transfer = transfer;
+    set_url(handle, transfer->exchange->url);
+    curl_easy_setopt(handle->curl, CURLOPT_NOPROXY, transfer->exchange->is_loopback ? "*" : NULL);
+    curl_easy_setopt(handle->curl, CURLOPT_FRESH_CONNECT, (long)transfer->needs_own_connection);
+    curl_easy_setopt(handle->curl, CURLOPT_FORBID_REUSE, (long)transfer->needs_own_connection);
     set_method_and_body(transfer);
     set_headers(transfer);
 }
@@ -292,19 +350,19 @@ bool transfer_has_left(const struct transfer *transfer)
 {
     curl_off_t uploaded = 0;
 
-    curl_easy_getinfo(transfer->handle, CURLINFO_SIZE_UPLOAD_T, &uploaded);
+    curl_easy_getinfo(transfer->handle->curl, CURLINFO_SIZE_UPLOAD_T, &uploaded);
     return transfer->exchange->sent > 0 && (size_t)uploaded >= transfer->exchange->request.body.length;
 }
 
 static void keep_response(struct transfer *transfer)
 {
     struct exchange *exchange = transfer->exchange;
-    size_t length = evbuffer_get_length(transfer->body);
+    size_t length = evbuffer_get_length(transfer->handle->body);
     char *body = arena_alloc(exchange->arena, length + 1);
     long status = 0;
 
-    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
-    evbuffer_remove(transfer->body, body, length);
+    curl_easy_getinfo(transfer->handle->curl, CURLINFO_RESPONSE_CODE, &status);
+    evbuffer_remove(transfer->handle->body, body, length);
     exchange->response.body = (struct bytes){body, length};
     exchange->status = (int)status;
     if (status < 200) {
@@ -320,7 +378,7 @@ static bool is_reset(const struct transfer *transfer, CURLcode code)
 
     if (code != CURLE_COULDNT_CONNECT && code != CURLE_SSL_CONNECT_ERROR)
         return code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING;
-    curl_easy_getinfo(transfer->handle, CURLINFO_OS_ERRNO, &cause);
+    curl_easy_getinfo(transfer->handle->curl, CURLINFO_OS_ERRNO, &cause);
     return cause == ECONNRESET || (cause == ECONNREFUSED && transfer->exchange->in_flight > 1);
 }
 
@@ -335,6 +393,7 @@ bool is_line_too_long(CURLcode code)
 void transfer_finish(struct transfer *transfer, CURLcode code)
 {
     struct exchange *exchange = transfer->exchange;
+    const char *problem = transfer->handle->problem;
 
     exchange->finished = clock_monotonic();
     exchange->finished_unix = clock_unix();
@@ -348,18 +407,16 @@ void transfer_finish(struct transfer *transfer, CURLcode code)
     else if (exchange->lacked_socket)
         exchange->failure = descriptors_are_too_few;
     else if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
-        exchange->failure = arena_printf(exchange->arena, "what came is not HTTP (%s)", transfer->problem);
+        exchange->failure = arena_printf(exchange->arena, "what came is not HTTP (%s)", problem);
     else if (is_line_too_long(code) && exchange->was_sent)
         exchange->failure = "a line of the response's headers is too long";
     else if (!exchange->failure)
-        exchange->failure =
-            arena_strdup(exchange->arena, *transfer->problem ? transfer->problem : curl_easy_strerror(code));
+        exchange->failure = arena_strdup(exchange->arena, *problem ? problem : curl_easy_strerror(code));
     transfer->is_done = true;
     transfer_drop_hold(transfer);
     if (transfer->has_connection)
         close(transfer->socket);
-    curl_easy_setopt(transfer->handle, CURLOPT_ERRORBUFFER, NULL);
-    evbuffer_free(transfer->body);
+    evbuffer_drain(transfer->handle->body, SIZE_MAX);
     memory_budget_give_back(transfer->budget_taken);
-    curl_slist_free_all(transfer->headers);
+    arena_free(transfer->scratch);
 }

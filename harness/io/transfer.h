@@ -12,9 +12,19 @@ enum { ORDINARY_HEADER_BYTES = 8 << 10 };
 /* What is kept back until its race is released. */
 enum hold { HOLD_NOTHING, HOLD_LAST_BYTE, HOLD_WHOLE };
 
+/* For one transfer after another. libcurl's callbacks reach the current one through it. */
+struct handle {
+    CURL *curl;
+    struct transfer *transfer;
+    char *url; /* the last one, which the next request often has too */
+    CURLU *parsed_url;
+    struct evbuffer *body;
+    char problem[CURL_ERROR_SIZE];
+};
+
 struct transfer {
     struct exchange *exchange;
-    CURL *handle;
+    struct handle *handle;
     struct waiters *progress; /* woken when it is ready or done */
     bool needs_own_connection;
     enum hold hold;
@@ -31,13 +41,11 @@ struct transfer {
 
     double left_at; /* when all of the request was seen to have left */
     size_t body_offset, header_bytes, budget_taken;
-    struct curl_slist *headers;
-    struct evbuffer *body;
-    char problem[CURL_ERROR_SIZE];
+    struct arena *scratch; /* for what only libcurl reads */
 };
 
-/* For one transfer after another. */
-CURL *transfer_handle_new(const struct http_settings *settings);
+struct handle *transfer_handle_new(const struct http_settings *settings);
+void transfer_handle_free(struct handle *handle);
 void transfer_prepare(struct transfer *transfer);
 bool transfer_has_left(const struct transfer *transfer);
 

@@ -147,7 +147,7 @@ void secrets_learn_header(struct secrets *secrets, const char *name, const char 
     }
     struct bytes secret = named_in_header(name, text);
 
-    if (!text_set_has(&secrets->spared, text))
+    if (secret.length > 0 && !text_set_has(&secrets->spared, text))
         secrets_learn(secrets, secret);
     if (secret.length > 0 && strncasecmp(value, "Basic ", strlen("Basic ")) == 0)
         learn_basic(secrets, secret.data);

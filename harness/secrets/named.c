@@ -35,7 +35,10 @@ static struct bytes between(const char *start, const char *end)
 
 static bool is_in(char c, const char *set)
 {
-    return c && strchr(set, c);
+    /* The sets are so short that strchr() would take longer. */
+    while (*set && *set != c)
+        set++;
+    return *set != '\0';
 }
 
 static bool is_word(struct bytes text, const char *word)
@@ -247,9 +250,11 @@ static struct bytes without_scheme(struct bytes value, bool takes_any)
  */
 static const char *read_labelled(struct scan *scan, const char *colon)
 {
+    if (!is_at(scan, colon + 1, " "))
+        return colon;
     struct bytes name = name_before(scan, colon, "-_");
 
-    if (!is_at(scan, colon + 1, " ") || !name_is_sensitive(name))
+    if (!name_is_sensitive(name))
         return colon;
     const char *at = skip(scan, colon + 1, " ");
 
@@ -396,11 +401,20 @@ static void read_option(const struct scan *scan, const char *dashes)
     report(scan, (struct named_value){name, word, '\0', false});
 }
 
+static const char *next_mark(const struct scan *scan, const char *at)
+{
+    static const bool is_mark[256] = {[':'] = true, ['='] = true, ['>'] = true, ['<'] = true, ['-'] = true};
+
+    while (at < scan->end && !is_mark[(unsigned char)*at])
+        at++;
+    return at;
+}
+
 void named_values_find(struct bytes text, named_visitor *visit, void *context)
 {
     struct scan scan = scan_of(text, visit, context);
 
-    for (const char *at = scan.start; at < scan.end;) {
+    for (const char *at = next_mark(&scan, scan.start); at < scan.end; at = next_mark(&scan, at)) {
         if (*at == ':')
             at = read_colon(&scan, at);
         else if (*at == '=')
