@@ -174,14 +174,11 @@ static struct entry *add_entry(struct journal *journal, struct trail *trail, str
 static int note_implied_request(struct journal *journal, struct trail *trail, struct case_context *context)
 {
     struct actor *actor = trail->actor;
-    struct outgoing outgoing;
-    struct value *overrides;
 
     if (trail->entry_count > 0 || !trail->topic->operation || !actor->last)
         return 0;
-    if (operation_aim(&outgoing, &overrides, context, actor, route_of_request(trail->topic->operation)) < 0)
-        return -1;
 
+    struct outgoing outgoing = operation_outgoing(actor);
     struct entry *entry = add_entry(journal, trail, entry_of_call(trail, &outgoing));
 
     trail_record(trail, entry, &(struct attempt){.actor = actor, .exchange = actor->last});

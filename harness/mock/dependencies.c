@@ -247,20 +247,8 @@ static const char *only_upstream(const struct dependencies *dependencies, const 
 
 static int listen_for(struct stand_in *route, struct dependencies *dependencies, struct error *err)
 {
-    struct run *run = dependencies->run;
-    const struct value *address = dependency_address(route->dependency);
-    struct listener_settings settings = {.address = address->text,
-                                         .show = run_show,
-                                         .viewer = run,
-                                         .cert = value_text(value_at(route->dependency, "listen.cert")),
-                                         .key = value_text(value_at(route->dependency, "listen.key")),
-                                         .trouble = &run->listener_trouble};
-
-    if (mock_server_open(&route->server, run->arena, &settings, err) < 0) {
-        err->place = address->place;
-        return -1;
-    }
-    return 0;
+    return mock_server_open_for_run(&route->server, dependencies->run, dependency_address(route->dependency),
+                                    value_get(route->dependency, "listen"), err);
 }
 
 static void take_calls(struct dependencies *dependencies, const struct stand_in *route)

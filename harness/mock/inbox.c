@@ -141,7 +141,7 @@ static const struct value *field_of(const struct inbox *inbox, struct exchange *
 
 static bool mentions(struct bytes text, const char *word)
 {
-    return word && text.length > 0 && memmem(text.data, text.length, word, strlen(word));
+    return word && text.length > 0 && bytes_contain(text, bytes_of(word));
 }
 
 static bool is_named_by(const struct mailbox *mailbox, const struct value *resource)

@@ -79,8 +79,8 @@ static bool on_call(struct incoming *call, void *context)
 
 int provider_open(struct run *run, struct error *err)
 {
-    const struct value *address = value_at(run->contract, "listen.address");
-    const char *public_url = value_text(value_at(run->contract, "listen.public_url"));
+    const struct value *listen = value_get(run->contract, "listen");
+    const char *public_url = value_text(value_get(listen, "public_url"));
     const char *fixed_path = value_text(value_at(run->contract, "sender.path"));
 
     run->inbox = inbox_new(run);
@@ -94,24 +94,18 @@ int provider_open(struct run *run, struct error *err)
     if (!fixed_path)
         provider->callback_path = arena_printf(run->arena, "/%s", random_alphanumeric(run->arena, 24));
 
-    struct listener_settings settings = {.address = address->text,
-                                         .show = run_show,
-                                         .viewer = run,
-                                         .cert = value_text(value_at(run->contract, "listen.cert")),
-                                         .key = value_text(value_at(run->contract, "listen.key")),
-                                         .trouble = &run->listener_trouble};
     struct mock_server *server;
 
-    if (mock_server_open(&server, run->arena, &settings, err) < 0) {
-        err->place = address->place;
+    if (mock_server_open_for_run(&server, run, value_get(listen, "address"), listen, err) < 0)
         return -1;
-    }
     mock_server_add_role(server, on_call, provider);
     inbox_serve(run->inbox, server, provider->callback_path);
 
     const char *url = public_url ? public_url : mock_server_url(server);
+    int length = (int)strlen(url);
 
-    run->callback_url = arena_printf(run->arena, "%.*s%s", (int)strlen(url) - (url[strlen(url) - 1] == '/'),
-                                     url, provider->callback_path);
+    if (url[length - 1] == '/')
+        length--;
+    run->callback_url = arena_printf(run->arena, "%.*s%s", length, url, provider->callback_path);
     return 0;
 }

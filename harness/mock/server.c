@@ -84,6 +84,22 @@ int mock_server_open(struct mock_server **out, struct arena *arena, const struct
     return 0;
 }
 
+int mock_server_open_for_run(struct mock_server **out, struct run *run, const struct value *address,
+                             const struct value *listen, struct error *err)
+{
+    struct listener_settings settings = {.address = address->text,
+                                         .show = run_show,
+                                         .viewer = run,
+                                         .cert = value_text(value_get(listen, "cert")),
+                                         .key = value_text(value_get(listen, "key")),
+                                         .trouble = &run->listener_trouble};
+
+    if (mock_server_open(out, run->arena, &settings, err) == 0)
+        return 0;
+    err->place = address->place;
+    return -1;
+}
+
 void mock_server_add_role(struct mock_server *server, mock_role *role, void *context)
 {
     ARENA_PUSH(server->arena, server->roles, server->role_count, ((struct added_role){role, context}));

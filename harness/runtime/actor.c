@@ -2,6 +2,7 @@
 
 #include "kontrak/mock/account.h"
 #include "kontrak/mock/inbox.h"
+#include "kontrak/model/event.h"
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/counter.h"
@@ -179,7 +180,7 @@ static void learn_from_operation(struct case_run *run, const struct attempt *att
 static void learn_from_delivery(struct case_run *run, const struct attempt *attempt, bool is_accepted)
 {
     struct actor *actor = attempt->actor;
-    size_t count = value_count(value_at(run->context.run->contract, "receiver.sequence"));
+    size_t count = receiver_state_count(run->context.run->contract);
 
     if (!attempt->event || !is_accepted)
         return;
@@ -246,8 +247,7 @@ const struct scope *actor_probe_scope(const struct actor *actor, const struct pr
     return &actor->owner->scope;
 }
 
-static const struct scope *scope_with(struct arena *arena, const struct scope *parent,
-                                      const struct value *variables)
+const struct scope *scope_with(struct arena *arena, const struct scope *parent, const struct value *variables)
 {
     struct scope *scope = ARENA_NEW(arena, struct scope);
 

@@ -8,13 +8,14 @@
 
 static int aim(struct outgoing *out, struct case_run *run, const struct intent_plan *plan, enum role role)
 {
-    struct value *overrides;
     struct actor *actor;
 
     if (intent_make_another(&actor, run, &run->context, plan, false) < 0)
         return -1;
-    if (role != ROLE_WEBHOOK)
-        return operation_aim(out, &overrides, &run->context, actor, route_of_request(plan->subject.section));
+    if (role != ROLE_WEBHOOK) {
+        *out = operation_outgoing(actor);
+        return 0;
+    }
 
     struct delivery *delivery = ARENA_NEW(run->context.arena, struct delivery);
 
@@ -29,13 +30,11 @@ static int aim(struct outgoing *out, struct case_run *run, const struct intent_p
 static size_t send_burst(const struct case_run *asker, const struct intent_plan *plan, enum role role,
                          size_t count)
 {
-    struct case_run run = {case_context_new(asker->context.run), asker->common, asker->script, asker->plan,
-                           .activity = asker->activity};
+    struct case_run run = case_run_aside(asker);
     struct outgoing *outgoings = ARENA_ARRAY(run.context.arena, struct outgoing, count);
     struct exchange **exchanges;
     size_t aimed = 0, responses = 0, errors = 0;
 
-    run.history.arena = run.context.arena;
     while (aimed < count && aim(&outgoings[aimed], &run, plan, role) == 0)
         aimed++;
     if (aimed == count)

@@ -1,6 +1,7 @@
 #include "kontrak/runtime/caller.h"
 
 #include "kontrak/client/send.h"
+#include "kontrak/model/event.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/events.h"
 #include "kontrak/runtime/intents.h"
@@ -13,7 +14,7 @@ enum { KEPT_ALIKE = 2 };
 static int aim_at_receiver(struct caller *caller)
 {
     struct case_run *run = caller->run;
-    size_t last = value_count(value_at(run->context.run->contract, "receiver.sequence")) - 1;
+    size_t last = receiver_state_count(run->context.run->contract) - 1;
 
     if (events_lead_up(run, caller->actor, last) < 0)
         return finding_unsure(&run->context.finding, "before the last event, %s",
@@ -28,15 +29,13 @@ static int aim_at_receiver(struct caller *caller)
 int caller_begin(struct caller *out, struct case_run *run, const struct intent_plan *plan,
                  bool is_of_receiver)
 {
-    struct value *overrides;
-
     *out = (struct caller){run, .probes = plan->effects};
     if (intent_set_up(&out->actor, run, plan) < 0)
         return -1;
     if (is_of_receiver)
         return aim_at_receiver(out);
-    return operation_aim(&out->outgoing, &overrides, &run->context, out->actor,
-                         route_of_request(plan->subject.section));
+    out->outgoing = operation_outgoing(out->actor);
+    return 0;
 }
 
 bool caller_can_repeat(const struct caller *caller)

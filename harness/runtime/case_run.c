@@ -125,6 +125,15 @@ static void own_up(struct case_run *run, size_t turned_away, double stalled)
     }
 }
 
+struct case_run case_run_aside(const struct case_run *asker)
+{
+    struct case_run run = {case_context_new(asker->context.run), asker->common, asker->script, asker->plan,
+                           .activity = asker->activity};
+
+    run.history.arena = run.context.arena;
+    return run;
+}
+
 void case_run_play(struct case_run *run)
 {
     struct arena *arena = run->context.arena;

@@ -32,23 +32,20 @@ int crowd_prepare(struct crowd *crowd)
     return fan_out(context, crowd->count, SETUPS_AT_ONCE, prepare_one, crowd);
 }
 
-static void aim(struct outgoing *outgoing, const struct crowd *crowd, struct case_context *context,
-                const struct actor *actor)
+static void aim(struct outgoing *outgoing, const struct crowd *crowd, const struct actor *actor)
 {
-    struct value *overrides;
-
-    operation_aim(outgoing, &overrides, context, actor, route_of_request(crowd->plan->subject.section));
+    *outgoing = operation_outgoing(actor);
     outgoing->label = crowd->label;
     outgoing->is_raw = outgoing->is_storm = outgoing->takes_drop = true;
     if (crowd->disguise)
         disguise_apply(outgoing, crowd->disguise);
 }
 
-static struct actor *aim_next(struct outgoing *outgoing, struct crowd *crowd, struct case_context *context)
+static struct actor *aim_next(struct outgoing *outgoing, struct crowd *crowd)
 {
     struct actor *actor = crowd->actors[crowd->sent++];
 
-    aim(outgoing, crowd, context, actor);
+    aim(outgoing, crowd, actor);
     return actor;
 }
 
@@ -112,7 +109,7 @@ static bool gets_through_alone(const struct crowd *crowd)
         struct outgoing outgoing;
         struct exchange *exchange;
 
-        aim(&outgoing, crowd, context, crowd->set_aside[i % crowd->set_aside_count].actor);
+        aim(&outgoing, crowd, crowd->set_aside[i % crowd->set_aside_count].actor);
         if (client_send(&exchange, context, &outgoing) < 0)
             return false;
         turned_away += is_gateway_error(crowd, exchange);
@@ -185,7 +182,7 @@ static int send_next(struct case_context *context, size_t index, void *argument)
     if (crowd->sent == crowd->count || (crowd->refused && crowd->stops_at_refusal))
         return 1;
 
-    struct attempt attempt = {.actor = aim_next(&outgoing, crowd, context)};
+    struct attempt attempt = {.actor = aim_next(&outgoing, crowd)};
 
     for (size_t sends = 1;; sends++) {
         if (client_send(&attempt.exchange, context, &outgoing) < 0)
@@ -204,8 +201,9 @@ static int send_next(struct case_context *context, size_t index, void *argument)
 int crowd_send(struct crowd *crowd, size_t count, size_t width)
 {
     width = crowd_width(crowd, width);
-    return fan_out(&crowd->run->context, count, width, send_next, crowd) < 0 ? -1
-                                                                             : weigh_errors(crowd, width);
+    if (fan_out(&crowd->run->context, count, width, send_next, crowd) < 0)
+        return -1;
+    return weigh_errors(crowd, width);
 }
 
 int crowd_race(struct crowd *crowd, size_t count)
@@ -218,7 +216,7 @@ int crowd_race(struct crowd *crowd, size_t count)
     double stalled = tasks_stalled();
 
     for (size_t i = 0; i < count; i++) {
-        aim_next(&outgoings[i], crowd, context);
+        aim_next(&outgoings[i], crowd);
         /* A limiter acts on the headers. */
         outgoings[i].is_held_whole = true;
     }

@@ -17,6 +17,7 @@ int downstream_count(struct gauge *gauge)
         return finding_unsure(&context->finding, "more calls came to the dependencies than kontrak keeps");
     actor_mark_calls(gauge->actor);
 
+    /* This also brings the account's calls up to date. */
     size_t count = account_effects(account, route);
 
     if (gauge->probe->is_shared)
@@ -176,11 +177,9 @@ static const char *advice_on_repeat(struct account *account)
         return NULL;
     if (!value_get(stub->route->dependency, "key"))
         return "The dependency has no key in the contract, so every call is an effect. Say under key how it "
-               "tells a "
-               "repeat, or set at_least_once if a repeat does no harm.";
+               "tells a repeat, or set at_least_once if a repeat does no harm.";
     return "Derive the provider's key from the order or from the caller's key, so that every attempt, in any "
-           "process, "
-           "has the same key.";
+           "process, has the same key.";
 }
 
 static void tell_story(struct case_run *run, const struct actor *actor)

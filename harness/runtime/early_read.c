@@ -137,7 +137,7 @@ static int read_as_events_come(struct reader *reader)
 }
 
 /* A read that never works says nothing about the commit. */
-static int judge_miss(const struct reader *reader, const struct move *event, struct exchange *miss)
+static int judge_miss(const struct reader *reader, struct exchange *arrival, struct exchange *miss)
 {
     struct case_context *context = reader->context;
     struct polling polling = polling_start(context, context->run->limits.settle);
@@ -148,7 +148,7 @@ static int judge_miss(const struct reader *reader, const struct move *event, str
                           route_of_read(reader->operation)) < 0)
             return -1;
     } while (!again.is_admitted && polling_goes_on(&polling));
-    finding_cite(&context->finding, event->exchange);
+    finding_cite(&context->finding, arrival);
     finding_cite(&context->finding, miss);
     if (!again.is_admitted)
         return finding_unsure(&context->finding, "read did not succeed, even long after the event");
@@ -202,7 +202,7 @@ int early_reads_play(const struct listening *listening)
             return finding_unsure(finding, "read was turned away when the event arrived");
         }
         if (response->status / 100 != 2)
-            return judge_miss(&reader, &(struct move){.exchange = event->exchange}, response);
+            return judge_miss(&reader, event->exchange, response);
         if (judge_read(&reader, event, response) < 0)
             return -1;
         was_late |= response->sent - event->started > longest_delay;

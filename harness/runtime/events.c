@@ -2,6 +2,7 @@
 
 #include "kontrak/client/target_clock.h"
 #include "kontrak/mock/provider.h"
+#include "kontrak/model/event.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/counter.h"
 #include "kontrak/runtime/gauge.h"
@@ -17,7 +18,7 @@ static const struct value *receiver_of(const struct case_run *run)
 
 static size_t state_count(const struct case_run *run)
 {
-    return value_count(value_get(receiver_of(run), "sequence"));
+    return receiver_state_count(run->context.run->contract);
 }
 
 int events_make_resource(struct case_run *run, struct actor *actor)

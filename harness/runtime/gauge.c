@@ -192,8 +192,7 @@ int gauge_read_past_lag(struct gauge *gauge)
 {
     struct goal shown = goal_at_least(baseline_of(gauge->actor, gauge->probe)->highest);
 
-    return gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_shared && !gauge->probe->is_exact
-               ? gauge_await(gauge, &shown)
+    return probe_may_miss_effects(gauge->probe) ? gauge_await(gauge, &shown)
                : gauge_read(gauge);
 }
 
@@ -235,8 +234,7 @@ int gauge_judge(const struct gauge *gauge, const struct goal *goal)
     struct arena *arena = gauge->context->arena;
     const char *expected = NULL;
     enum match match = meets(&expected, gauge, goal);
-    bool has_fallen = gauge->probe->kind == PROBE_EFFECTS && !gauge->probe->is_exact &&
-                      !gauge->probe->is_shared &&
+    bool has_fallen = probe_may_miss_effects(gauge->probe) &&
                       gauge->count < baseline_of(gauge->actor, gauge->probe)->highest;
 
     /* A built-in check has a control, which shows that the probe can see an effect. */

@@ -7,17 +7,12 @@ struct landmark {
     double seen_since; /* when the latest reading that showed it began */
 };
 
-static bool has_landmarks(const struct probe *probe)
-{
-    return probe->kind == PROBE_EFFECTS && !probe->is_shared && !probe->is_exact;
-}
-
 void landmark_note(const struct gauge *gauge)
 {
     struct common_ground *common = gauge->run->common;
     struct arena *arena = gauge->context->run->arena;
 
-    if (!has_landmarks(gauge->probe) || gauge->count < 1)
+    if (!probe_may_miss_effects(gauge->probe) || gauge->count < 1)
         return;
 
     struct landmark *landmark = ARENA_NEW(arena, struct landmark);
@@ -58,7 +53,7 @@ int landmarks_confirm_zero(const struct gauge *gauge)
     struct landmark *before = NULL, *after = NULL;
     double asked = clock_monotonic();
 
-    if (!has_landmarks(gauge->probe))
+    if (!probe_may_miss_effects(gauge->probe))
         return 0;
     for (size_t i = 0; i < common->landmark_count; i++) {
         struct landmark *landmark = common->landmarks[i];

@@ -31,12 +31,8 @@ static int send_request(struct listening *listening)
 {
     struct case_context *context = &listening->run->context;
     struct attempt attempt = {.actor = listening->actor};
-    struct outgoing outgoing;
-    struct value *overrides;
+    struct outgoing outgoing = operation_outgoing(listening->actor);
 
-    if (operation_aim(&outgoing, &overrides, context, listening->actor,
-                      route_of_request(listening->actor->intent->subject.section)) < 0)
-        return -1;
     outgoing.edits = listening->edits;
     outgoing.is_unwatched = listening->edits != NULL;
     outgoing.is_setup_with_key = operation_has_key(listening->actor->intent->subject.section) &&

@@ -14,25 +14,22 @@ struct route route_of_read(const struct value *operation)
     return (struct route){ROLE_READ, value_get(operation, "read")};
 }
 
-int operation_aim(struct outgoing *out, struct value **overrides, struct case_context *context,
+int operation_aim(struct outgoing *out, struct value *overrides, struct case_context *context,
                   const struct actor *actor, struct route route)
 {
     const struct intent *intent = actor->intent;
-    struct scope *scope = ARENA_NEW(context->arena, struct scope);
 
-    *overrides = value_map(context->arena);
-    *scope = (struct scope){.parent = &intent->scope, .variables = *overrides};
     *out = (struct outgoing){.role = route.role,
                              .request = route.request,
                              .intent = intent,
-                             .scope = scope,
+                             .scope = scope_with(context->arena, &intent->scope, overrides),
                              .sets_key = route.role != ROLE_READ,
                              .key = intent_get(intent, "key")};
     if (route.role == ROLE_REQUEST)
         return 0;
     if (out->sets_key) {
         out->key = intent_fresh_key(intent, 0);
-        value_set(context->arena, *overrides, "key", out->key);
+        value_set(context->arena, overrides, "key", out->key);
     }
     if (!intent_get(intent, "id") && template_mentions(route.request, "id"))
         return finding_unsure(&context->finding, "the request's response has no id at %s",
@@ -40,14 +37,25 @@ int operation_aim(struct outgoing *out, struct value **overrides, struct case_co
     return 0;
 }
 
+struct outgoing operation_outgoing(const struct actor *actor)
+{
+    const struct intent *intent = actor->intent;
+
+    return (struct outgoing){.role = ROLE_REQUEST,
+                             .request = value_get(intent->subject.section, "request"),
+                             .intent = intent,
+                             .scope = &intent->scope,
+                             .sets_key = true,
+                             .key = intent_get(intent, "key")};
+}
+
 int operation_try(struct move *out, struct case_run *run, struct case_context *context, struct actor *actor,
                   struct route route)
 {
     struct attempt attempt = {.actor = actor};
     struct outgoing outgoing;
-    struct value *overrides;
 
-    if (operation_aim(&outgoing, &overrides, context, actor, route) < 0 ||
+    if (operation_aim(&outgoing, value_map(context->arena), context, actor, route) < 0 ||
         client_send(&attempt.exchange, context, &outgoing) < 0)
         return -1;
     *out = actor_absorb(run, &attempt);

@@ -1,9 +1,9 @@
 #include "kontrak/runtime/sending.h"
-#include "kontrak/runtime/burst.h"
 
 #include "kontrak/client/action.h"
 #include "kontrak/client/noise.h"
 #include "kontrak/client/send.h"
+#include "kontrak/runtime/burst.h"
 #include "kontrak/runtime/fan_out.h"
 
 #include <math.h>
@@ -190,7 +190,10 @@ static int send_one(struct case_context *context, size_t index, void *argument)
     if (!sending->is_decided) {
         rc = examine(&move, sending, context, &attempt, &copy);
         sending->is_decided = rc < 0 && sending->stalled > 0;
-        (index < kept ? history_add : history_note)(&sending->run->history, move);
+        if (index < kept)
+            history_add(&sending->run->history, move);
+        else
+            history_note(&sending->run->history, move);
     }
     exchange_let_go(attempt.exchange, context->arena);
     return rc;

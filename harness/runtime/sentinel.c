@@ -1,5 +1,6 @@
 #include "kontrak/runtime/sentinel.h"
 
+#include "kontrak/model/event.h"
 #include "kontrak/runtime/events.h"
 #include "kontrak/runtime/gauge.h"
 #include "kontrak/runtime/intents.h"
@@ -48,7 +49,7 @@ static enum progress is_readable(const struct state_poll *poll, const struct mov
 
 static int cause_effect(struct case_run *run, struct actor *actor, bool by_events)
 {
-    size_t last = value_count(value_at(run->context.run->contract, "receiver.sequence")) - 1;
+    size_t last = receiver_state_count(run->context.run->contract) - 1;
 
     if (!by_events)
         return operation_call(run, &run->context, actor, route_of_request(actor->plan->subject.section));
@@ -97,10 +98,8 @@ static void renew(struct sentinel *sentinel, const struct case_run *asker, const
         if (try >= 2 && sentinel->finding.met_noise)
             task_sleep(ldexp(0.05, (int)try));
 
-        struct case_run run = {case_context_new(asker->context.run), asker->common, asker->script,
-                               asker->plan, .activity = asker->activity};
+        struct case_run run = case_run_aside(asker);
 
-        run.history.arena = run.context.arena;
         send_and_await(&run, like, probes);
         arena_free(sentinel->finding.arena);
         sentinel->finding = finding_new(arena_new());

@@ -1,6 +1,7 @@
 #include "kontrak/script/dependency.h"
 
 #include "kontrak/model/dependency.h"
+#include "kontrak/model/event.h"
 
 const char *step_find_route(struct step_source *source, const struct value *name)
 {
@@ -17,8 +18,7 @@ bool step_bind_caller(struct step_source *source)
         return false;
     }
     step_bind_receiver(source);
-    source->intent->begins_with_event |= source->intent->used_at == 0;
-    source->intent->has_deliveries = true;
+    step_note_delivery(source);
     return true;
 }
 
@@ -31,7 +31,7 @@ void traits_caller(struct traits *traits, const struct intent_plan *intent, bool
         return;
     }
     traits_events(traits,
-                  (double)value_count(value_at(traits->contract->root, "receiver.sequence")) - 1 + copies);
+                  (double)receiver_state_count(traits->contract->root) - 1 + copies);
     traits->polled += copies;
     traits_poll(traits, value_at(traits->contract->root, "receiver.state"), 1);
     traits_probes(traits, intent->event_effects);

@@ -98,11 +98,12 @@ struct expectation expectation_parse(struct step_source *source)
     note_statuses(&expect, value_get(given, "status"), source->contract);
     parse_tally(&expect, source, value_get(given, "tally"));
     expect.names_status = expect.outcomes || expect.tally_count > 0 || value_get(given, "status");
-    if (given->count > (expect.outcomes ? 1U : 0U) + (expect.tally_count ? 1U : 0U)) {
-        struct value *matchers = value_clone(source->arena, given);
 
-        value_remove(matchers, "outcome");
-        value_remove(matchers, "tally");
+    struct value *matchers = value_clone(source->arena, given);
+
+    value_remove(matchers, "outcome");
+    value_remove(matchers, "tally");
+    if (matchers->count > 0) {
         expect.matchers = matchers;
         expect.has_templates = template_is_in(matchers);
     }

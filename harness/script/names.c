@@ -127,6 +127,12 @@ void step_bind_receiver(struct step_source *source)
         source->intent->event_effects = probes_of_effects(source->arena, source->contract, receiver);
 }
 
+void step_note_delivery(struct step_source *source)
+{
+    source->intent->begins_with_event |= source->intent->used_at == 0;
+    source->intent->has_deliveries = true;
+}
+
 bool step_find_operation(struct subject *out, const char **rest, const struct step_source *source,
                          const char *name)
 {

@@ -1,6 +1,7 @@
 #include "kontrak/script/traits.h"
 
 #include "kontrak/io/url.h"
+#include "kontrak/model/event.h"
 #include "kontrak/model/payload.h"
 
 static bool may_create(const struct value *action)
@@ -116,7 +117,7 @@ void traits_sentinel(struct traits *traits, const struct intent_plan *intent, st
     if (value_get(intent->subject.section, "request"))
         traits_calls(traits, intent->subject.section, 1);
     if (probes.count > 0 && probes.items[0].is_of_receiver)
-        traits_events(traits, (double)value_count(value_at(traits->contract->root, "receiver.sequence")));
+        traits_events(traits, (double)receiver_state_count(traits->contract->root));
     traits_probes(traits, probes);
 }
 

@@ -226,12 +226,10 @@ static int shape_copy(struct copy *copy, struct case_context *context, const str
     if (fill_key(&outgoing->key, context, call->key, &copy->scope) < 0)
         return -1;
 
-    struct scope *scope = ARENA_NEW(context->arena, struct scope);
     struct value *variables = value_map(context->arena);
 
     value_set(context->arena, variables, "key", outgoing->key);
-    *scope = (struct scope){.parent = outgoing->scope, .variables = variables};
-    outgoing->scope = scope;
+    outgoing->scope = scope_with(context->arena, outgoing->scope, variables);
     return 0;
 }
 
@@ -294,7 +292,7 @@ static int prepare(struct sending *sending)
     const struct call_step *call = (const struct call_step *)sending->step;
     struct case_run *run = sending->run;
     struct outgoing *outgoing = &sending->outgoing;
-    struct value *overrides;
+    struct value *overrides = value_map(run->context.arena);
 
     if (intent_set_up(&sending->actor, run, call->copies.step.intent) < 0)
         return -1;
@@ -303,7 +301,7 @@ static int prepare(struct sending *sending)
 
     if (makes_for_other(call, sending))
         view.intent = intent_as(view.intent, run->context.run, call->as);
-    if (operation_aim(outgoing, &overrides, &run->context, &view, call->route) < 0 ||
+    if (operation_aim(outgoing, overrides, &run->context, &view, call->route) < 0 ||
         override_names(overrides, call, run, &view) < 0)
         return -1;
     if (call->route.role == ROLE_REQUEST && !view.has_succeeded)

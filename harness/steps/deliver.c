@@ -16,6 +16,7 @@
  *   forged      the one of those whose item has the wrong secret
  * There, unacknowledged events come again and again for `limits.settle`, as a provider's do. */
 #include "kontrak/client/target_clock.h"
+#include "kontrak/model/event.h"
 #include "kontrak/runtime/events.h"
 #include "kontrak/runtime/intents.h"
 #include "kontrak/runtime/sending.h"
@@ -139,8 +140,7 @@ static void parse(struct step *step, struct step_source *source)
     if (deliver->is_redelivery && (source->is_in_race || !source->intent->has_deliveries))
         step_refuse(source, "deliver",
                     "can repeat only what earlier steps delivered for its intent, and not in a race");
-    source->intent->begins_with_event |= source->intent->used_at == 0;
-    source->intent->has_deliveries = true;
+    step_note_delivery(source);
     if (!deliver->is_redelivery)
         parse_event(deliver, source);
     if (value_get(source->intent->subject.section, "request") && !value_get(deliver->vars, "resource_id"))
@@ -157,7 +157,7 @@ static void add_traits(struct traits *traits, const struct step *step)
 {
     const struct deliver_step *deliver = (const struct deliver_step *)step;
     const struct value *receiver = value_get(traits->contract->root, "receiver");
-    double events = deliver->is_redelivery ? (double)value_count(value_get(receiver, "sequence")) : 1;
+    double events = deliver->is_redelivery ? (double)receiver_state_count(traits->contract->root) : 1;
 
     traits_events(traits, events * request_step_copies(&deliver->copies, traits->contract));
     request_step_traits(traits, &deliver->copies, receiver);
@@ -264,7 +264,7 @@ static int prepare(struct sending *sending)
         events_share_one_time(run, sending->actor);
 
     struct webhook_event *event =
-        (deliver->is_anew ? event_after_last : event_of)(run, sending->actor, deliver->rank);
+        deliver->is_anew ? event_after_last(run, sending->actor, deliver->rank) : event_of(run, sending->actor, deliver->rank);
     struct scope scope = {actor_step_scope(run, sending->actor, &sending->actor->intent->scope),
                           .variables = first_copy};
 
@@ -300,7 +300,7 @@ static void tell_others(struct case_run *run, const struct deliver_step *deliver
 static int redeliver(size_t *left, struct case_run *run, const struct deliver_step *deliver)
 {
     const struct actor *actor = run->actors[deliver->copies.step.intent->number];
-    size_t count = value_count(value_at(run->context.run->contract, "receiver.sequence"));
+    size_t count = receiver_state_count(run->context.run->contract);
 
     *left = 0;
     for (size_t rank = 0; rank < count && actor && actor->events; rank++) {

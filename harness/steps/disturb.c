@@ -1,8 +1,9 @@
 /* disturb: DEPENDENCY.ROUTE (for built-in checks)
  * Sends the subject's request, or delivers its last event, while the route's calls get the responses in
  * `respond`. It then acts as a good caller, and sets ${owed}: 1 after a success, and 0 after a lasting 5xx.
- * After a refusal, which it judges itself, the case is over. meanwhile   duplicates, hang-up or crash, for
- * which the first call is held; or watch, with no retry after it */
+ * After a refusal, which it judges itself, the case is over.
+ *
+ * `meanwhile` is duplicates, hang-up or crash, for which the first call is held; or watch, with no retry. */
 #include "kontrak/runtime/disturbance.h"
 #include "kontrak/runtime/recovery.h"
 #include "kontrak/script/dependency.h"

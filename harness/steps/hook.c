@@ -29,8 +29,8 @@ static void add_traits(struct traits *traits, const struct step *step)
     const struct hook_step *hook = (const struct hook_step *)step;
 
     traits_poll(traits, hook->action, 1);
+    /* Unless it names the intent, whatever came next would take the failure. */
     if (strcmp(hook->name, "fail_next") == 0)
-        /* Whatever came next would take the failure. */
         traits->runs_alone |=
             !action_names_intent(hook->action, step->intent->subject.section, traits->contract);
     else

@@ -19,8 +19,7 @@ static void parse(struct step *step, struct step_source *source)
     struct lead_up_step *lead_up = (struct lead_up_step *)step;
 
     step_bind_receiver(source);
-    source->intent->begins_with_event |= source->intent->used_at == 0;
-    source->intent->has_deliveries = true;
+    step_note_delivery(source);
     lead_up->rank = step_find_state(source, source->argument);
     lead_up->awaited = probes_of_state(source->arena, source->contract);
     lead_up->needs_room = step_take_flag(source, "not_there_yet") && source->intent->event_effects.count == 0;

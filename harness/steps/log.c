@@ -120,7 +120,8 @@ static int has_no_secret(struct case_run *run, struct bytes log, const void *not
         struct bytes line = log_next_line(&log);
         enum exposure exposure = secrets_exposure(guarded, line);
 
-        doubtful = exposure == EXPOSURE_POSSIBLE && !doubtful ? number : doubtful;
+        if (exposure == EXPOSURE_POSSIBLE && !doubtful)
+            doubtful = number;
         if (exposure != EXPOSURE_CERTAIN)
             continue;
         finding_compare(

@@ -13,6 +13,7 @@
  *   ${resources}                how many its requests are known to have made, of those that the probe can see
  */
 #include "kontrak/data/jsonpath.h"
+#include "kontrak/model/event.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/claim.h"
 #include "kontrak/runtime/events.h"
@@ -72,7 +73,7 @@ static void parse_in_place(struct probe_step *probe, struct step_source *source)
 
 static bool parse_of_receiver(struct probe_step *probe, struct step_source *source, const char *name)
 {
-    size_t last = value_count(value_at(source->contract->root, "receiver.sequence")) - 1;
+    size_t last = receiver_state_count(source->contract->root) - 1;
     bool is_either = source->is_built_in && strcmp(name, "receiver.effects-or-state") == 0;
     bool is_last_state = source->is_built_in && strcmp(name, "receiver.in-last-state") == 0;
     bool is_effects = strcmp(name, "receiver.effects") == 0, is_state = strcmp(name, "receiver.state") == 0;

@@ -20,7 +20,8 @@ static const struct step_key keys[] = {
 static void parse(struct step *step, struct step_source *source)
 {
     struct race_step *race = (struct race_step *)step;
-    double copies = 0, awaited = 0;
+    double copies = 0;
+    bool awaits_response = false;
 
     for (size_t i = 0; i < source->argument->count; i++) {
         struct request_step *member =
@@ -29,18 +30,19 @@ static void parse(struct step *step, struct step_source *source)
         if (!member)
             return;
         copies += request_step_copies(member, source->contract);
-        awaited += member->hangup.is_given ? 0 : 1;
+        awaits_response |= !member->hangup.is_given;
         step->asserts |= member->step.asserts;
         step->needs_id |= member->step.needs_id && member->step.intent == source->intent;
         ARENA_PUSH(source->arena, race->members, race->count, member);
     }
     if (copies < 2)
         step_refuse(source, "race", "needs two requests or more");
-    if (awaited == 0 && step_has(source, "expect"))
+    if (!awaits_response && step_has(source, "expect"))
         step_refuse(source, "expect", "has no response to judge, since every member hangs up");
     race->expect = expectation_parse(source);
     step->has_members = true;
-    step->can_fail_check = step->asserts |= race->expect.is_given;
+    step->asserts |= race->expect.is_given;
+    step->can_fail_check = step->asserts;
     for (size_t i = 0; i < race->count; i++)
         request_step_meet_throttling(race->members[i], &race->expect, copies, source);
 }

@@ -52,7 +52,7 @@ static void parse(struct step *step, struct step_source *source)
     struct error err = {0};
 
     run->repeat = repeat ? value_size(repeat) : 1;
-    run->is_timed = value_is_true(step_take(source, "timed"));
+    run->is_timed = step_take_flag(source, "timed");
     FOR_ITEMS (given, source->argument) {
         const struct value *retry_after = value_get(given, "retry_after");
         struct play play = {.title = value_text(value_get(given, "title")),

@@ -66,7 +66,8 @@ static int count_lines(size_t *out, struct case_run *run, struct bytes log,
         struct bytes line = log_next_line(&log);
         enum regex_result result = REGEX_NO_MATCH;
 
-        line.length -= line.length > 0 && line.data[line.length - 1] == '\r' ? 1 : 0;
+        if (line.length > 0 && line.data[line.length - 1] == '\r')
+            line.length--;
         FOR_ITEMS (id, search->ids)
             if (result == REGEX_NO_MATCH && log_holds_id(line, value_bytes(id)))
                 result = regex_search_more(search->pattern, line, &steps);

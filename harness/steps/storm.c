@@ -1,12 +1,14 @@
 /* storm: HOW (for built-in checks)
  * Sends fresh intents as fast as they go. Each form starts from whatever the one before left of the limit,
  * since every wait for it to come back costs a window.
- *   full            uses up the limit, waits as told, and sends one request; once the window is over, sends
- *                   four times the limit, and if that misses the quota or meets odd errors, does so "again" a
- * window later until-refused   until one whose effects can be counted is refused; that one is then the step's
- * intent rest            waits until the limit that the case used up is back With `beside`, that intent's
- * identity sends half the limit while the first is refused. With `disguise`, requests in that disguise are
- * sent between plain ones that are refused. */
+ *
+ *   full            Uses up the limit, waits as told, and sends one request. Once the window is over, sends
+ *                   four times the limit, and again a window later if that misses the quota or meets errors.
+ *   until-refused   Until one whose effects can be counted is refused. That one is then the step's intent.
+ *   rest            Waits until the limit that the case used up is back.
+ *
+ * With `beside`, that intent's identity sends half the limit while the first is refused. With `disguise`,
+ * requests in that disguise are sent between plain ones that are refused. */
 #include "kontrak/model/storm.h"
 #include "kontrak/model/response.h"
 #include "kontrak/runtime/crowd.h"
@@ -189,7 +191,7 @@ static int send_disguised(const struct storm_step *storm, struct case_run *run)
 static int send_beside(bool *was_refused, const struct storm_step *storm, struct case_run *run,
                        const char *label)
 {
-    size_t half = (storm->limit + (storm->limit == 1)) / 2;
+    size_t half = storm->limit == 1 ? 1 : storm->limit / 2;
     struct crowd beside = {run, storm->beside, label, .count = half};
     struct crowd after = {run, storm->step.intent, "after", .count = half, .stops_at_refusal = true};
 

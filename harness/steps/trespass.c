@@ -46,7 +46,6 @@ static void parse(struct step *step, struct step_source *source)
         trespass->route =
             (struct route){strcmp(name, "read") == 0 ? ROLE_READ : ROLE_UPDATE, value_get(operation, name)};
     trespass->other = step_intent_named(source, "other");
-    step->can_fail_check = step->asserts = true;
 }
 
 static void add_traits(struct traits *traits, const struct step *step)
@@ -90,9 +89,9 @@ static int send_as(struct move *out, const struct trespass *trespass, const stru
     const struct intent *intent = trespass->owner->intent;
     struct attempt attempt = {.actor = trespass->owner};
     struct outgoing outgoing;
-    struct value *overrides;
+    struct value *overrides = value_map(context->arena);
 
-    if (operation_aim(&outgoing, &overrides, context, place, route) < 0)
+    if (operation_aim(&outgoing, overrides, context, place, route) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (intent_get(intent, names[i]))

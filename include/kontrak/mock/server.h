@@ -1,6 +1,7 @@
 /* The server that a target calls. What it does comes from the roles that are added to it. */
 #pragma once
 
+#include "kontrak/client/run.h"
 #include "kontrak/io/listener.h"
 
 struct mock_server;
@@ -13,6 +14,10 @@ typedef bool mock_role(struct incoming *call, void *context);
  * address, and its port is not 0, that one is shared and keeps its settings. */
 int mock_server_open(struct mock_server **out, struct arena *arena, const struct listener_settings *settings,
                      struct error *err);
+
+/* The same for the run, at an address of the contract. `listen` may have a `cert` and a `key`. */
+int mock_server_open_for_run(struct mock_server **out, struct run *run, const struct value *address,
+                             const struct value *listen, struct error *err);
 
 /* Roles are asked in the order in which they were added. */
 void mock_server_add_role(struct mock_server *server, mock_role *role, void *context);

@@ -46,8 +46,7 @@ struct case_run {
     struct repeats *repeats; /* NULL if it is played once: a gateway error then makes it inconclusive */
     bool keeps_to_one_replica;
     bool is_last_try;
-    bool is_hurried; /* an earlier try did not count, as when the resource moved on before a request got there
-                      */
+    bool is_hurried; /* an earlier try did not count, as when the resource moved on too soon */
 
     struct case_observer *observer; /* may be NULL */
     struct leftovers *leftovers;    /* if it is cleaned up by itself, and not with the run */
@@ -68,6 +67,9 @@ struct case_run {
     struct claim **claims;
     size_t claim_count;
 };
+
+/* For traffic that is no part of the case, such as a sentinel request. The caller frees its context's arena. */
+struct case_run case_run_aside(const struct case_run *asker);
 
 /* The fields up to `leftovers` are the caller's to set. Plays the steps until one fails, and then `finally`.
  * The outcome is in the context's finding. */

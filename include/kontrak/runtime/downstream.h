@@ -10,8 +10,8 @@ int downstream_count(struct gauge *gauge);
  * be any intent's. Its count is then zero, whatever the target does. */
 int downstream_require_matched_calls(const struct gauge *gauge);
 
-/* Once the steps are over: adds the calls of stubbed intents to the history, and doubts a pass if a stub may
- * have missed its call. */
+/* Once the steps are over: adds the calls of stubbed intents to the history, and doubts the verdict if a stub
+ * may have missed its call. */
 void downstream_conclude(struct case_run *run);
 
 /* Cites the actor's calls. */

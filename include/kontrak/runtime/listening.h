@@ -9,8 +9,7 @@ struct listening {
     struct case_run *run;
     struct actor *actor;
     struct mailbox *mailbox;
-    const struct value
-        *edits; /* of the request; if the target refuses them or sends nothing, the case is skipped */
+    const struct value *edits; /* of the request; a refusal, or no event, then skips the case */
     struct exchange *response; /* the operation's, once it has succeeded */
     double called;             /* when the call ended */
 };

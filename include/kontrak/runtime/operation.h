@@ -13,9 +13,12 @@ struct route {
 struct route route_of_request(const struct value *operation);
 struct route route_of_read(const struct value *operation);
 
-/* A request for the resource has a key of its own. *overrides holds it, and more names may be set there. */
-int operation_aim(struct outgoing *out, struct value **overrides, struct case_context *context,
+/* A request for the resource has a key of its own. It is put in `overrides`, a map whose names win over the
+ * intent's, and to which the caller may add. */
+int operation_aim(struct outgoing *out, struct value *overrides, struct case_context *context,
                   const struct actor *actor, struct route route);
+/* The operation's own `request`, with the intent's key. */
+struct outgoing operation_outgoing(const struct actor *actor);
 
 /* Sends it once, and lets the actor learn from the response, which lasts until its next. */
 int operation_try(struct move *out, struct case_run *run, struct case_context *context, struct actor *actor,

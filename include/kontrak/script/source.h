@@ -67,6 +67,8 @@ void step_declare(struct step_source *source, const char *name);
 void step_bind(struct step_source *source, struct subject subject);
 /* The same for the receiver, or the operation that makes its resources. */
 void step_bind_receiver(struct step_source *source);
+/* After that, for a step that delivers events. */
+void step_note_delivery(struct step_source *source);
 /* Another intent of the case, made on first use. */
 struct intent_plan *step_intent_named(struct step_source *source, const char *name);
 
