@@ -192,8 +192,7 @@ int gauge_read_past_lag(struct gauge *gauge)
 {
     struct goal shown = goal_at_least(baseline_of(gauge->actor, gauge->probe)->highest);
 
-    return probe_may_miss_effects(gauge->probe) ? gauge_await(gauge, &shown)
-               : gauge_read(gauge);
+    return probe_may_miss_effects(gauge->probe) ? gauge_await(gauge, &shown) : gauge_read(gauge);
 }
 
 int gauge_blame_probe(const struct gauge *gauge, const char *what)

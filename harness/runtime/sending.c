@@ -28,6 +28,17 @@ static bool names_unauthenticated(const struct expectation *expect, struct arena
            value_has_text(value_get(expect->matchers, "status"), value_integer(arena, 401));
 }
 
+/* What an `expect` names, the step's own or its race's, is to be judged: it is no noise, and no token that
+ * has run out. */
+static void let_through(struct sending *sending, const struct expectation *expect)
+{
+    const struct case_run *run = sending->run;
+
+    sending->outgoing.expects_gateway_error |= expectation_takes_gateway_error(expect);
+    if (!run->script->is_built_in)
+        sending->outgoing.expects_unauthenticated |= names_unauthenticated(expect, run->context.arena);
+}
+
 int sending_begin(struct sending *out, struct case_run *run, const struct request_step *step)
 {
     struct outgoing *outgoing = &out->outgoing;
@@ -45,10 +56,8 @@ int sending_begin(struct sending *out, struct case_run *run, const struct reques
     out->count = (size_t)count;
     if (step->is_together && run->script->is_built_in && !step->is_storm)
         out->count = client_race_size(run->context.run, out->count);
-    outgoing->expects_gateway_error |= expectation_takes_gateway_error(&step->expect);
+    let_through(out, &step->expect);
     outgoing->takes_any_response = step->expect.outcomes & OUTCOMES(OUTCOME_ANY);
-    outgoing->expects_unauthenticated =
-        !run->script->is_built_in && names_unauthenticated(&step->expect, run->context.arena);
     outgoing->label = step->step.label;
     outgoing->captures = step->captures;
     outgoing->capture_scope = out->scope;
@@ -431,8 +440,11 @@ int sendings_race(struct sending *sendings, size_t count, const struct expectati
     struct race_rule rule = {expect, scope, expect ? tally_new(context->arena, expect) : NULL};
     size_t total = 0;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         total += sendings[i].count;
+        if (expect)
+            let_through(&sendings[i], expect);
+    }
     if (client_afford(context, total) < 0)
         return -1;
 

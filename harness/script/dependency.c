@@ -30,8 +30,7 @@ void traits_caller(struct traits *traits, const struct intent_plan *intent, bool
         traits_calls(traits, intent->subject.section, copies);
         return;
     }
-    traits_events(traits,
-                  (double)receiver_state_count(traits->contract->root) - 1 + copies);
+    traits_events(traits, (double)receiver_state_count(traits->contract->root) - 1 + copies);
     traits->polled += copies;
     traits_poll(traits, value_at(traits->contract->root, "receiver.state"), 1);
     traits_probes(traits, intent->event_effects);

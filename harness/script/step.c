@@ -1,8 +1,6 @@
 /* One step, from YAML to its kind's struct. */
 #include "parts.h"
 
-#include <string.h>
-
 /* A key that a case gives a null is left out. */
 static const struct value *for_case(const struct case_source *source, const struct value *written)
 {

@@ -263,8 +263,8 @@ static int prepare(struct sending *sending)
     if (deliver->has_same_time)
         events_share_one_time(run, sending->actor);
 
-    struct webhook_event *event =
-        deliver->is_anew ? event_after_last(run, sending->actor, deliver->rank) : event_of(run, sending->actor, deliver->rank);
+    struct webhook_event *event = deliver->is_anew ? event_after_last(run, sending->actor, deliver->rank)
+                                                   : event_of(run, sending->actor, deliver->rank);
     struct scope scope = {actor_step_scope(run, sending->actor, &sending->actor->intent->scope),
                           .variables = first_copy};
 

@@ -12,8 +12,6 @@
 #include "kontrak/data/regex.h"
 #include "kontrak/model/response.h"
 
-#include <string.h>
-
 enum moment { BEFORE, ABSENT, AFTER, AGAIN };
 
 struct signal_step {

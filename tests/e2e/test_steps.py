@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import itertools
 import threading
 import time
 from contextlib import nullcontext
@@ -179,6 +180,14 @@ def test_each_probe_of_a_list_must_show_the_effect(bench, case):
       - {{path: "/orders/${{id}}", count: $.version}}
 checks: [{{id: mine, steps: [{step}, {ONCE}]}}]""")
     audit(bench, Store(), EXAMPLES / "paid-by-webhook.yaml", mine).finds({"mine": verdict})
+
+
+@each({"one loses": (503, "pass"), "both win": (200, "fail")})
+def test_a_race_may_expect_a_503(bench, case):
+    second, verdict = case
+    statuses, send = itertools.cycle([200, second]), "{send: {method: POST, path: /}}"
+    target = bench.serve(lambda request: reply({}, next(statuses)))
+    bench.scenario(target.url, f"- {{race: [{send}, {send}], expect: {{tally: {{200: 1, 503: 1}}}}}}").finds({"own.check": verdict})
 
 
 def test_a_given_resource_takes_the_place_of_the_set_up(bench):

@@ -66,7 +66,8 @@ struct move actor_absorb(struct case_run *run, const struct attempt *attempt);
 double operation_usual_time(const struct case_run *run, const struct value *operation);
 
 /* The variables, which may still grow, in front of `parent`. */
-const struct scope *scope_with(struct arena *arena, const struct scope *parent, const struct value *variables);
+const struct scope *scope_with(struct arena *arena, const struct scope *parent,
+                               const struct value *variables);
 /* Where the templates of its probes look for names. */
 const struct scope *actor_probe_scope(const struct actor *actor, const struct probe *probe);
 /* The same for a step's own templates: captures, then the case, then `inner`. It lives as long as the case.

@@ -68,7 +68,7 @@ struct case_run {
     size_t claim_count;
 };
 
-/* For traffic that is no part of the case, such as a sentinel request. The caller frees its context's arena. */
+/* For traffic that is no part of the case, such as a sentinel request. The caller frees its arena. */
 struct case_run case_run_aside(const struct case_run *asker);
 
 /* The fields up to `leftovers` are the caller's to set. Plays the steps until one fails, and then `finally`.

@@ -24,7 +24,7 @@ struct probe {
     bool is_in_place; /* a step wrote it */
 };
 
-/* Whether it counts one intent's effects, and may yet miss one: on another page, or on a replica that lags. */
+/* Whether it counts one intent's effects, and may miss one on another page or a replica that lags. */
 static inline bool probe_may_miss_effects(const struct probe *probe)
 {
     return probe->kind == PROBE_EFFECTS && !probe->is_shared && !probe->is_exact;
