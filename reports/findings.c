@@ -169,11 +169,31 @@ static const char *case_text(struct arena *arena, const json_t *check, const jso
     return arena_printf(arena, "%s: %s", name, message);
 }
 
+static void add_new_symptoms(struct details *details, const json_t *broken)
+{
+    struct arena *arena = details->arena;
+    struct buffer symptoms = buffer_new(arena);
+    const char *name = field_text(broken, "case");
+    const json_t *each;
+    size_t i;
+
+    json_array_foreach (json_object_get(broken, "new_symptoms"), i, each)
+        add_clause(&symptoms, ", ", json_is_string(each) ? json_string_value(each) : "");
+    if (symptoms.length > 0)
+        add_detail(details, "changed",
+                   arena_printf(arena, "%s broke in the baseline too, but this symptom is new: %s",
+                                *name ? name : "it", symptoms.data),
+                   DETAIL_PROSE);
+}
+
 static void add_cases(struct details *details, const json_t *check, size_t most)
 {
     const json_t *cases = json_object_get(check, "findings"), *each;
-    size_t shown = 0, i;
+    size_t changed = 0, shown = 0, i;
 
+    json_array_foreach (cases, i, each)
+        if (json_object_get(each, "new_symptoms") && changed++ < most)
+            add_new_symptoms(details, each);
     /* The check's message has told of a lone case. */
     if (json_array_size(cases) < 2 && !json_object_get(check, "unjudged"))
         return;

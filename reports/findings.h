@@ -30,7 +30,7 @@ enum { MOST_CASES_NAMED = 10 };
 /* The lines of a finding, none of them empty, up to one whose label is NULL. The message's label is "". */
 const struct detail *finding_details(struct arena *arena, const json_t *result, const json_t *finding,
                                      size_t most_cases);
-/* Those of them that list a check's broken cases, the new ones first. There are none for a lone case. */
+/* Those of them that list a check's broken cases, the new ones first. A lone case is not listed. */
 const struct detail *case_details(struct arena *arena, const json_t *check, size_t most_cases);
 
 /* An object with an array of checks for each id that passed. */

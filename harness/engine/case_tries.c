@@ -53,12 +53,23 @@ void check_judge(const struct check_run *check, const struct history *history, s
             finding_cite(finding, move->exchange);
 }
 
-void finding_name_case(struct finding *finding, const struct script_case *the_case)
+/* The only other failure that is proven is a racer's 500. */
+static bool shows_extra_effect(const struct finding *finding)
+{
+    const struct exchange *decisive = finding_decisive(finding);
+
+    return finding->is_proven && !(decisive && decisive->status == 500);
+}
+
+void finding_name_case(struct finding *finding, const struct script_case *the_case, const char *symptom)
 {
     const char *title = the_case ? the_case->title : NULL;
 
-    if (finding->verdict == VERDICT_FAIL && finding->broken_count == 0)
+    if (finding->verdict == VERDICT_FAIL && finding->broken_count == 0) {
         finding_add_broken(finding, title ? title : "", finding->message);
+        finding->broken->symptom = symptom;
+        finding->broken->has_extra_effect = shows_extra_effect(finding);
+    }
     if (finding->verdict == VERDICT_INCONCLUSIVE)
         finding_add_unjudged(finding, title ? title : "", finding->message);
     if (title && finding->verdict > VERDICT_PASS && !finding->probe_to_add)
@@ -142,6 +153,34 @@ static void blame_replicas(struct finding *finding, const struct tries *tries)
     arena_free(run.context.arena);
 }
 
+static const char *response_symptom(struct arena *arena, const struct exchange *decisive)
+{
+    if (!decisive || (decisive->role > ROLE_SEND && decisive->role != ROLE_WEBHOOK))
+        return "outcome";
+    if (decisive->status == 0 || decisive->status >= 500)
+        return "server error";
+    return arena_printf(arena, "status %d", decisive->status);
+}
+
+/* How the case failed, in words that one fault gives in every run. */
+static const char *symptom_of(const struct case_run *run)
+{
+    const struct finding *finding = &run->context.finding;
+
+    if (finding->is_only_warning)
+        return NULL;
+    if (run->has_raced || run->plan->traits.keeps_time || run->script->has_history)
+        return "timing";
+    /* A probe or a later response may be the first to show it. */
+    if (shows_extra_effect(finding))
+        return NULL;
+
+    const char *response = response_symptom(finding->arena, finding_decisive(finding));
+
+    return run->failed_step ? arena_printf(finding->arena, "%s in step %zu", response, run->failed_step)
+                            : response;
+}
+
 static void conclude(struct case_run *run, const struct tries *tries)
 {
     struct check_run *check = tries->check;
@@ -159,7 +198,7 @@ static void conclude(struct case_run *run, const struct tries *tries)
     if (check->history)
         history_add_all(check->history, &run->history);
     no_probe_conclude(finding, check->runner->run->contract, script->subject);
-    finding_name_case(finding, tries->the_case);
+    finding_name_case(finding, tries->the_case, symptom_of(run));
     downstream_report(run);
     memory_thin_evidence(&check->runner->memory, finding);
     finding_merge(&check->finding, finding);

@@ -209,7 +209,7 @@ static void judge_recordings(struct check_run *check)
             history_add_all(&all, &recording->history);
     }
     check_judge(check, &all, &check->finding);
-    finding_name_case(&check->finding, NULL);
+    finding_name_case(&check->finding, NULL, NULL);
     check->finding.met_noise = met_noise && check->finding.verdict == VERDICT_PASS;
     /* A fault that showed stands, but a recording that was cut short clears nothing. */
     if (trouble.verdict != VERDICT_PASS && check->finding.verdict != VERDICT_FAIL)
@@ -240,7 +240,7 @@ void runner_read_again(struct runner *runner)
 
         if (finding->verdict == VERDICT_PASS)
             continue;
-        finding_name_case(finding, claim->the_case);
+        finding_name_case(finding, claim->the_case, NULL);
         if (job->part_count > 1 && claim->actor->plan->subject.name)
             finding_name_subject(finding, claim->actor->plan->subject.name);
         if (finding->evidence_count > 0)

@@ -141,10 +141,16 @@ static int by_name(const void *a, const void *b)
 /* A case's name is the contract's or kontrak's, and has to be the same in every run. */
 static json_t *case_item(const struct builder *builder, const struct broken_case *the_case)
 {
-    json_t *item = json_object();
+    json_t *item = json_object(), *symptoms = json_kept(builder->arena, json_array());
 
     set_text(builder, item, "case", the_case->name);
     set_text(builder, item, "message", the_case->message);
+    if (the_case->symptom)
+        json_array_append_new(symptoms, json_string(the_case->symptom));
+    if (the_case->has_extra_effect)
+        json_array_append_new(symptoms, json_string("extra effect"));
+    if (json_array_size(symptoms) > 0)
+        json_object_set(item, "symptoms", symptoms);
     return item;
 }
 

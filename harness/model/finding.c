@@ -68,43 +68,53 @@ int finding_unread(struct finding *finding, struct exchange *exchange)
                           exchange->unread);
 }
 
-static bool lists_case(const struct broken_case *cases, size_t count, const char *name)
+static struct broken_case *case_named(struct broken_case *cases, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++)
         if (strcmp(cases[i].name, name) == 0)
-            return true;
-    return false;
+            return &cases[i];
+    return NULL;
+}
+
+static void list_case(struct arena *arena, struct broken_case **cases, size_t *count,
+                      struct broken_case added)
+{
+    struct broken_case *listed = case_named(*cases, *count, added.name);
+
+    if (!listed) {
+        struct broken_case copy = {copy_of(arena, added.name), .message = copy_of(arena, added.message)};
+
+        ARENA_PUSH(arena, *cases, *count, copy);
+        listed = &(*cases)[*count - 1];
+    }
+    if (!listed->symptom)
+        listed->symptom = copy_of(arena, added.symptom);
+    listed->has_extra_effect |= added.has_extra_effect;
 }
 
 void finding_add_broken(struct finding *finding, const char *name, const char *message)
 {
-    if (lists_case(finding->broken, finding->broken_count, name))
-        return;
-    struct broken_case broken = {copy_of(finding->arena, name), copy_of(finding->arena, message)};
-
-    ARENA_PUSH(finding->arena, finding->broken, finding->broken_count, broken);
+    list_case(finding->arena, &finding->broken, &finding->broken_count,
+              (struct broken_case){name, .message = message});
 }
 
 void finding_add_unjudged(struct finding *finding, const char *name, const char *message)
 {
-    if (lists_case(finding->unjudged, finding->unjudged_count, name))
-        return;
-    struct broken_case unjudged = {copy_of(finding->arena, name), copy_of(finding->arena, message)};
-
-    ARENA_PUSH(finding->arena, finding->unjudged, finding->unjudged_count, unjudged);
+    list_case(finding->arena, &finding->unjudged, &finding->unjudged_count,
+              (struct broken_case){name, .message = message});
 }
 
 void finding_add_cases(struct finding *into, const struct finding *other)
 {
     for (size_t i = 0; i < other->broken_count; i++)
-        finding_add_broken(into, other->broken[i].name, other->broken[i].message);
+        list_case(into->arena, &into->broken, &into->broken_count, other->broken[i]);
     for (size_t i = 0; i < other->unjudged_count; i++)
-        finding_add_unjudged(into, other->unjudged[i].name, other->unjudged[i].message);
+        list_case(into->arena, &into->unjudged, &into->unjudged_count, other->unjudged[i]);
 }
 
 bool finding_has_broken(const struct finding *finding, const char *name)
 {
-    return lists_case(finding->broken, finding->broken_count, name);
+    return case_named(finding->broken, finding->broken_count, name) != NULL;
 }
 
 void finding_copy(struct finding *into, const struct finding *from)
@@ -128,10 +138,17 @@ void finding_copy(struct finding *into, const struct finding *from)
         finding_cite(into, from->evidence[i]);
 }
 
+const struct exchange *finding_decisive(const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->evidence_count; i++)
+        if (finding->evidence[i]->id == finding->decisive)
+            return finding->evidence[i];
+    return NULL;
+}
+
 bool finding_rests_on_gateway_error(const struct finding *finding)
 {
-    for (size_t i = 0; i < finding->evidence_count && !finding->is_proven; i++)
-        if (finding->evidence[i]->id == finding->decisive)
-            return exchange_is_gateway_error(finding->evidence[i]);
-    return false;
+    const struct exchange *decisive = finding_decisive(finding);
+
+    return decisive && !finding->is_proven && exchange_is_gateway_error(decisive);
 }

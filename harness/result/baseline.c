@@ -37,6 +37,19 @@ static json_t *cases_of(struct arena *arena, const json_t *check)
     return cases;
 }
 
+/* An object with a list for each case. NULL for a result that lists no findings. */
+static json_t *symptoms_of(struct arena *arena, const json_t *check)
+{
+    const json_t *findings = json_object_get(check, "findings"), *finding;
+    json_t *by_case = json_kept(arena, json_object());
+    size_t i;
+
+    json_array_foreach (findings, i, finding)
+        if (json_is_array(json_object_get(finding, "symptoms")))
+            json_object_set(by_case, field_text(finding, "case"), json_object_get(finding, "symptoms"));
+    return findings ? by_case : NULL;
+}
+
 static json_t *set_of(struct arena *arena, const json_t *texts)
 {
     json_t *set = json_kept(arena, json_object()), *text;
@@ -48,13 +61,13 @@ static json_t *set_of(struct arena *arena, const json_t *texts)
     return set;
 }
 
-/* The cases that `others` lacks. There are none if either list is unknown. */
-static json_t *cases_beyond(struct arena *arena, const json_t *cases, const json_t *others)
+/* The names that `others` lacks. There are none if either list is unknown. */
+static json_t *names_beyond(struct arena *arena, const json_t *names, const json_t *others)
 {
     json_t *beyond = json_kept(arena, json_array()), *known = set_of(arena, others), *name;
     size_t i;
 
-    json_array_foreach (cases, i, name)
+    json_array_foreach (names, i, name)
         if (others && json_is_string(name) && !json_object_get(known, json_string_value(name)))
             json_array_append(beyond, name);
     return beyond;
@@ -88,9 +101,10 @@ const json_t *baseline_from_result(struct arena *arena, const json_t *earlier)
             continue;
         json_t *entry = name_of(each);
 
-        json_object_update_new(entry, json_pack("{ss sO* sO*}", "verdict", unwaived_verdict(each), "cases",
-                                                cases_of(arena, each), "until",
-                                                json_object_get(json_object_get(each, "waiver"), "until")));
+        json_object_update_new(entry,
+                               json_pack("{ss sO* sO* sO*}", "verdict", unwaived_verdict(each), "cases",
+                                         cases_of(arena, each), "symptoms", symptoms_of(arena, each), "until",
+                                         json_object_get(json_object_get(each, "waiver"), "until")));
         json_array_append_new(accepted, entry);
     }
     /* What it knew from a baseline of its own, and did not judge, is still known. */
@@ -117,8 +131,10 @@ void baseline_lift(json_t *result)
             json_object_del(check, "waiver");
         }
         json_object_del(check, "baseline");
-        json_array_foreach (json_object_get(check, "findings"), j, finding)
+        json_array_foreach (json_object_get(check, "findings"), j, finding) {
             json_object_del(finding, "baseline");
+            json_object_del(finding, "new_symptoms");
+        }
     }
     json_object_del(result, "baseline");
 }
@@ -131,23 +147,47 @@ static bool can_cover(const json_t *entry, const json_t *check, const json_t *re
            !waiver_has_expired(entry, field_text(result, "started"));
 }
 
-static void compare(struct arena *arena, json_t *result, json_t *check, const json_t *entry)
+/* Of a case that the baseline has. */
+static json_t *new_symptoms(struct arena *arena, const json_t *finding, const json_t *entry)
 {
-    bool is_covered = can_cover(entry, check, result);
-    const json_t *fresh = cases_beyond(arena, cases_of(arena, check), json_object_get(entry, "cases"));
-    const json_t *is_fresh = set_of(arena, fresh);
-    const char *standing = is_covered && json_array_size(fresh) == 0 ? "known" : "new";
+    const json_t *by_case = json_object_get(entry, "symptoms");
+    const json_t *known = json_object_get(by_case, field_text(finding, "case"));
+
+    if (by_case && !known)
+        known = json_kept(arena, json_array());
+    return names_beyond(arena, json_object_get(finding, "symptoms"), known);
+}
+
+/* Marks each finding as new or known, and returns whether all are known. */
+static bool compare_findings(struct arena *arena, json_t *check, const json_t *entry, bool is_covered)
+{
+    const json_t *fresh =
+        set_of(arena, names_beyond(arena, cases_of(arena, check), json_object_get(entry, "cases")));
+    bool are_known = is_covered && json_object_size(fresh) == 0;
     json_t *finding;
     size_t i;
 
     json_array_foreach (json_object_get(check, "findings"), i, finding) {
-        bool is_known = is_covered && !json_object_get(is_fresh, field_text(finding, "case"));
+        bool is_known = is_covered && !json_object_get(fresh, field_text(finding, "case"));
+        json_t *symptoms = new_symptoms(arena, finding, entry);
 
+        if (is_known && json_array_size(symptoms) > 0) {
+            json_object_set(finding, "new_symptoms", symptoms);
+            is_known = are_known = false;
+        }
         json_object_set_new(finding, "baseline", json_string(is_known ? "known" : "new"));
     }
+    return are_known;
+}
+
+static void compare(struct arena *arena, json_t *result, json_t *check, const json_t *entry)
+{
+    bool is_known = compare_findings(arena, check, entry, can_cover(entry, check, result));
+    const char *standing = is_known ? "known" : "new";
+
     json_object_set_new(check, "baseline", json_string(standing));
     json_array_append_new(json_object_get(json_object_get(result, "baseline"), standing), name_of(check));
-    if (!field_is(check, "baseline", "known"))
+    if (!is_known)
         return;
     waiver_grant(check, json_kept(arena, json_pack("{ss}", "reason", "baseline")));
     /* With its known cases set aside, what is left of the check is a doubt. */
@@ -171,7 +211,7 @@ static void follow_up(struct arena *arena, json_t *result, const json_t *entry, 
 
     json_array_foreach (json_object_get(check, "unjudged"), i, each)
         json_array_append(present, json_object_get(each, "case"));
-    json_t *gone = cases_beyond(arena, json_object_get(entry, "cases"), present);
+    json_t *gone = names_beyond(arena, json_object_get(entry, "cases"), present);
 
     if (json_array_size(gone) == 0)
         return;

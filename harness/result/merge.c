@@ -126,13 +126,16 @@ static void add_cases(json_t *into, const char *key, const json_t *others)
     json_t *seen = json_object(), *each;
     size_t i;
 
-    if (json_array_size(others) > 0 && !json_object_get(into, key))
-        json_object_set_new(into, key, json_array());
     json_array_foreach (json_object_get(into, key), i, each)
         json_object_set(seen, field_text(each, "case"), each);
-    json_array_foreach (others, i, each)
-        if (!json_object_get(seen, field_text(each, "case")))
-            json_array_append(json_object_get(into, key), each);
+    json_array_foreach (others, i, each) {
+        json_t *known = json_object_get(seen, field_text(each, "case"));
+
+        if (known)
+            add_new_items(known, each, "symptoms");
+        else
+            json_array_append(list_in(into, key), each);
+    }
     json_decref(seen);
 }
 

@@ -52,8 +52,10 @@ static void play_steps(struct case_run *run)
             repeats_end_step(run, i);
         if (rc == 0)
             continue;
-        if (!run->script->is_built_in && steps->count > 1 && finding->verdict == VERDICT_FAIL)
+        if (!run->script->is_built_in && steps->count > 1 && finding->verdict == VERDICT_FAIL) {
+            run->failed_step = i + 1;
             finding->message = arena_printf(finding->arena, "step %zu: %s", i + 1, finding->message);
+        }
         return;
     }
 }

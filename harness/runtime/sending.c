@@ -54,6 +54,8 @@ int sending_begin(struct sending *out, struct case_run *run, const struct reques
     if (count < 1 || count > 1e9)
         return finding_unsure(&run->context.finding, "repeat must be a number above 0");
     out->count = (size_t)count;
+    run->has_raced |=
+        step->is_together || step->is_in_race || step->concurrency.is_given || step->hangup.is_given;
     if (step->is_together && run->script->is_built_in && !step->is_storm)
         out->count = client_race_size(run->context.run, out->count);
     let_through(out, &step->expect);

@@ -159,6 +159,20 @@ static int compile_case(struct script *script, struct compiler *compiler, const 
     return 0;
 }
 
+/* A finding and a baseline know a case by its title. */
+static void tell_titles_apart(struct arena *arena, struct script *script)
+{
+    json_t *taken = json_kept(arena, json_object());
+
+    for (size_t i = 0; i < script->case_count; i++) {
+        const char *title = script->cases[i].title;
+
+        if (json_object_get(taken, title))
+            script->cases[i].title = arena_printf(arena, "%s (case %zu)", title, i + 1);
+        json_object_set_new_nocheck(taken, title, json_null());
+    }
+}
+
 static int compile_cases(struct script *script, struct compiler *compiler, const struct value *check,
                          struct error *err)
 {
@@ -174,6 +188,8 @@ static int compile_cases(struct script *script, struct compiler *compiler, const
     for (size_t i = 0; i < cases->count; i++)
         if (compile_case(script, compiler, check, cases, i, err) < 0)
             return -1;
+    if (!script->is_built_in && script->case_count > 1)
+        tell_titles_apart(compiler->arena, script);
     return 0;
 }
 

@@ -85,6 +85,51 @@ def test_a_warning_does_not_cover_a_failure(bench):
     shop.run("--baseline", old).exits(1)
 
 
+def gate(bench, contract, only, change):
+    """Saves a baseline, holds the same faults to it, and then those that there are after the change."""
+    bench.run(contract, "--only", only, "--report", "old.json")
+    bench.run(contract, "--only", only, "--baseline", "old.json").exits(0).finds({only: "waived"})
+    change()
+    return bench.run(contract, "--only", only, "--baseline", "old.json")
+
+
+@each({"another status": ({"/b": 200}, "status 200 in step 2"), "an earlier step": ({"/a": 404}, "status 404 in step 1"),
+       "a crash": ({"/b": 500}, "server error in step 2")})
+def test_a_known_case_that_breaks_in_another_way_is_new(bench, case):
+    change, symptom = case
+    statuses = {"/a": 200, "/b": 404}
+    steps = "[{send: {path: /a}, expect: {status: 200}}, {send: {path: /b}, expect: {status: 403}}]"
+    contract = bench.contract(bench.serve(lambda request: Response(statuses[request.target])).url, f"checks: [{{id: mine, steps: {steps}}}]")
+    outcome = gate(bench, contract, "mine", lambda: statuses.update(change)).exits(1)
+    assert outcome.check("mine")["findings"][0]["new_symptoms"] == [symptom] and symptom in outcome.stdout
+    bench.kontrak("report", "old.json", bench.write("new.json", json.dumps(outcome.result)), "--report", "both.json").exits(1)
+    for result in ("old.json", "new.json"):
+        bench.kontrak("report", result, "--baseline", "both.json").exits(0)
+
+
+@each({"in turn": "idempotency.replay", "in a race": "idempotency.concurrent"})
+def test_a_second_effect_does_not_hide_behind_a_wrong_status(bench, check):
+    payments, keys = Payments(), {}
+
+    def refuse_duplicates(request):
+        if request.method == "POST" and payments.remembers_keys and keys.setdefault(request.headers["Idempotency-Key"], request) is not request:
+            return Response(400)
+        return payments(request)
+
+    contract = bench.contract(bench.serve(refuse_duplicates).url, CONTRACT)
+    outcome = gate(bench, contract, check, lambda: setattr(payments, "remembers_keys", False)).exits(1)
+    assert outcome.check(check)["findings"][0]["new_symptoms"] == ["extra effect"]
+
+
+def test_cases_with_one_title_are_told_apart(bench):
+    shop = Shop(bench, "card")
+    shop.contract = bench.contract(shop.server.url, CHECKS.replace("title: cash", "title: card"))
+    old = shop.save()
+    shop.broken.add("cash")
+    findings = shop.run("--baseline", old).exits(1).check("cart.pay")["findings"]
+    assert {each["case"]: each["baseline"] for each in findings} == {"card": "known", "card (case 2)": "new"}
+
+
 def test_a_baseline_does_not_outlast_a_waiver(bench):
     shop = Shop(bench, "card")
     old = shop.run(bench.write("gate.yaml", "waivers: [{check: cart.pay, reason: Soon, until: 2999-01-01}]")).result

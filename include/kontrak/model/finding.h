@@ -10,6 +10,9 @@ enum verdict { VERDICT_SKIP, VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_FAIL };
 struct broken_case {
     const char *name; /* the same in every run */
     const char *message;
+    /* What a baseline compares besides the name. */
+    const char *symptom; /* such as "status 409", with no id, time or count in it; may be NULL */
+    bool has_extra_effect;
 };
 
 struct finding {
@@ -61,10 +64,12 @@ int finding_unread(struct finding *finding, struct exchange *exchange);
 void finding_add_broken(struct finding *finding, const char *name, const char *message);
 /* The same for a case that was inconclusive, which another's failure would hide. */
 void finding_add_unjudged(struct finding *finding, const char *name, const char *message);
-/* Lists the other's cases of both kinds. */
+/* Lists the other's cases of both kinds. One that is listed already gains the symptoms that it lacks. */
 void finding_add_cases(struct finding *into, const struct finding *other);
 bool finding_has_broken(const struct finding *finding, const char *name);
 /* Makes `into` a copy in its own arena. */
 void finding_copy(struct finding *into, const struct finding *from);
 
+/* The exchange that the verdict turned on, or NULL. */
+const struct exchange *finding_decisive(const struct finding *finding);
 bool finding_rests_on_gateway_error(const struct finding *finding);

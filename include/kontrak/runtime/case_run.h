@@ -58,7 +58,9 @@ struct case_run {
     size_t copies_spread; /* over the replicas */
     bool awaits_failure;  /* hooks.fail_next has run, and no request has gone to meet it */
     bool awaits_signal;
-    bool has_asserted; /* a response or a reading has been held to an `expect` */
+    bool has_raced;     /* or hung up, so what comes back may differ from run to run */
+    size_t failed_step; /* from 1, in a user's check of several; else 0 */
+    bool has_asserted;  /* a response or a reading has been held to an `expect` */
     struct history history;
     struct actor **actors;    /* by the numbers of their plans; NULL until first used */
     struct intent *captures;  /* holds the variables that its steps capture */
