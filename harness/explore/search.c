@@ -297,6 +297,18 @@ static void end_quest(struct quest *quest)
     }
 }
 
+static void note_totals(struct arena *arena, const struct search *search, struct run *run)
+{
+    const char *shard = search->shard ? arena_printf(arena, "shard %zu of ", search->shard) : "";
+    const char *unjudged =
+        search->unjudged ? arena_printf(arena, " (%zu could not be judged)", search->unjudged) : "";
+
+    run_note(
+        run,
+        "With --seed %llu, %sthe search ran %zu histories%s, and covered %zu pairs of moves in their states.",
+        (unsigned long long)search->seed, shard, search->histories, unjudged, search->pairs);
+}
+
 void search_run(struct search *search, const struct search_ground *ground)
 {
     struct arena *arena = arena_new();
@@ -314,11 +326,6 @@ void search_run(struct search *search, const struct search_ground *ground)
         quest_conclude(&searcher.quests[i], search, ground);
         end_quest(&searcher.quests[i]);
     }
-    run_note(
-        ground->run,
-        "With --seed %llu, the search ran %zu histories%s, and covered %zu pairs of moves in their states.",
-        (unsigned long long)search->seed, search->histories,
-        search->unjudged ? arena_printf(arena, " (%zu could not be judged)", search->unjudged) : "",
-        search->pairs);
+    note_totals(arena, search, ground->run);
     arena_free(arena);
 }

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* 0 for a result that is no shard. */
 static json_int_t shard_field(const json_t *result, const char *key)
@@ -151,6 +152,39 @@ static void add_findings(json_t *into, const json_t *other)
     json_decref(doubt);
 }
 
+static json_int_t add_figure(json_t *into, const json_t *other, const char *key)
+{
+    json_int_t sum = llround(field_number(into, key) + field_number(other, key));
+
+    json_object_set_new(into, key, json_integer(sum));
+    return sum;
+}
+
+/* Shards play different histories, but may cover the same pairs of moves. */
+static void add_search(json_t *into, const json_t *other)
+{
+    json_t *search = json_object_get(into, "search"), *more = json_object_get(other, "search");
+
+    if (!search || !more)
+        return;
+    json_int_t histories = add_figure(search, more, "histories"),
+               unjudged = add_figure(search, more, "unjudged");
+
+    if (field_number(more, "pairs") > field_number(search, "pairs"))
+        json_object_set(search, "pairs", json_object_get(more, "pairs"));
+    if (!field_is(into, "verdict", "pass"))
+        return;
+    /* A clause after the count says what the rule left out. */
+    const char *message = field_text(into, "message"), *clause = message + strcspn(message, ",;");
+    char doubt[64] = "";
+
+    if (unjudged > 0)
+        snprintf(doubt, sizeof doubt, "; %lld more could not be judged", unjudged);
+    json_object_set_new(
+        into, "message",
+        json_sprintf("it held in %lld histories%.*s%s", histories, (int)strcspn(clause, ";"), clause, doubt));
+}
+
 /* `worst` has a check for each id and subject. */
 static void add_checks(json_t *worst, const json_t *part)
 {
@@ -164,8 +198,10 @@ static void add_checks(json_t *worst, const json_t *part)
 
         if (known && weight(check) <= weight(known)) {
             add_findings(known, check);
+            add_search(known, check);
         } else {
             add_findings(check, known);
+            add_search(check, known);
             json_object_set(worst, key, check);
         }
     }
@@ -201,9 +237,7 @@ static void add_facts(json_t *into, const json_t *part)
         json_object_set_new(into, "duration_ms", json_integer(llround(ended - fmin(began, other) * 1000)));
         json_object_set(into, "started", json_object_get(other < began ? part : into, "started"));
     }
-    json_object_set_new(
-        into, "requests",
-        json_integer(llround(field_number(into, "requests") + field_number(part, "requests"))));
+    add_figure(into, part, "requests");
     if (json_is_true(json_object_get(part, "strict")))
         json_object_set_new(into, "strict", json_true());
     if (json_object_get(part, "interrupted"))

@@ -150,6 +150,16 @@ def test_a_seed_plans_the_same_moves_and_each_shard_its_own(bench):
     assert first_moves(bench, "--seed", "5", "--shard", "1/2") != first_moves(bench, "--seed", "5", "--shard", "2/2")
 
 
+def test_merged_shards_add_up_their_histories(bench):
+    api = bench.contract(Wallets(bench).url, CONTRACT, IN_FLIGHT)
+    shards = [explore(bench, api, *budget(bench, 200), "--shard", f"{i}/2", "--report", f"{i}.json") for i in (1, 2)]
+    counts = [shard.check("explore.keys")["search"]["histories"] for shard in shards]
+    merged = bench.kontrak("report", "1.json", "2.json", "--report", "result.json")
+    check = merged.check("explore.keys")
+    assert min(counts) > 0 and check["search"]["histories"] == sum(counts)
+    assert check["message"] == f"it held in {sum(counts)} histories" and "shard 2 of the search" in merged.stdout
+
+
 def test_a_budget_that_is_given_is_kept(bench):
     wallets = Wallets(bench)
     run = explore(bench, bench.contract(wallets.url, CONTRACT, IN_FLIGHT), *budget(bench, 400)).exits(0)
