@@ -94,7 +94,7 @@ int cli_dry_run(struct invocation *invocation, const struct plan *plan)
     const char *budget = is_given ? " (limits.max_requests)" : " (the budget, which follows the plan)";
 
     puts("Hosts");
-    FOR_ITEMS (host, forecast.hosts)
+    FOR_ITEMS (host, forecast_hosts(invocation->arena, plan->contract))
         printf("  %s\n", host->text);
     print_proxies(invocation->arena);
     print_dependencies(value_get(plan->contract->root, "dependencies"));

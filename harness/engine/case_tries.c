@@ -45,8 +45,8 @@ void check_judge(const struct check_run *check, const struct history *history, s
              value_is_text(value_get(script->judge, "identity"), "one"))
         look_for_proof(script->judge, input);
     history_doubt(history, finding);
-    if (finding->verdict > VERDICT_PASS && finding->evidence_count > 0)
-        finding->decisive = finding->evidence[finding->evidence_count - 1]->id;
+    if (finding->verdict > VERDICT_PASS)
+        finding_turn_on_last(finding);
     FOR_EVIDENCE (move, history)
         if (finding->evidence_count < MAX_EVIDENCE && finding->verdict != VERDICT_SKIP &&
             !input.has_chosen_evidence)

@@ -243,8 +243,7 @@ void runner_read_again(struct runner *runner)
         finding_name_case(finding, claim->the_case, NULL);
         if (job->part_count > 1 && claim->actor->plan->subject.name)
             finding_name_subject(finding, claim->actor->plan->subject.name);
-        if (finding->evidence_count > 0)
-            finding->decisive = finding->evidence[finding->evidence_count - 1]->id;
+        finding_turn_on_last(finding);
         /* What led to it. */
         for (size_t j = 0; j < claim->evidence.evidence_count; j++)
             finding_cite(finding, claim->evidence.evidence[j]);

@@ -10,23 +10,27 @@
 enum { MOST_SENDS = 12, MOST_POLLS_A_SECOND = 10, ROOM_FOR_REPEATS = 4, ROOM_FOR_POLLS = 20 };
 
 struct counting {
-    struct arena *arena;
-    const struct plan *plan;
+    struct traits likely, worst;
     bool *is_counted; /* by the number of a script: a recording is made only once */
-    const struct secrets *secrets;
 };
 
-static void add_script(struct traits *likely, struct traits *worst, const struct counting *counting,
-                       const struct script *script)
+struct host_search {
+    struct arena *arena;
+    const struct contract *contract;
+    const struct secrets *secrets;
+    struct value *hosts;
+};
+
+static void add_script(struct counting *counting, const struct script *script)
 {
     if (!script || counting->is_counted[script->number])
         return;
     counting->is_counted[script->number] = true;
-    traits_add(likely, &script->traits, 1);
-    traits_add(worst, &script->traits, (double)script_tries(script));
-    add_script(likely, worst, counting, script->control);
+    traits_add(&counting->likely, &script->traits, 1);
+    traits_add(&counting->worst, &script->traits, (double)script_tries(script));
+    add_script(counting, script->control);
     for (size_t i = 0; i < script->use_count; i++)
-        add_script(likely, worst, counting, script->uses[i]);
+        add_script(counting, script->uses[i]);
 }
 
 static int as_written(const struct value **out, struct arena *arena, const struct template_part *part,
@@ -37,25 +41,25 @@ static int as_written(const struct value **out, struct arena *arena, const struc
     return 0;
 }
 
-static void add_host(struct value *hosts, const struct counting *counting, const struct value *url)
+static void add_host(const struct host_search *search, const struct value *url)
 {
-    struct scope scope = {.variables = counting->plan->contract->variables.variables, .resolve = as_written};
+    struct scope scope = {.variables = search->contract->variables.variables, .resolve = as_written};
     struct error ignored;
     struct bytes text;
 
-    if (!value_is_scalar(url) || template_text(&text, counting->arena, url, &scope, NULL, &ignored) < 0)
+    if (!value_is_scalar(url) || template_text(&text, search->arena, url, &scope, NULL, &ignored) < 0)
         return;
-    text = secrets_redact(counting->arena, counting->secrets, text);
+    text = secrets_redact(search->arena, search->secrets, text);
 
     const char *slashes = strstr(text.data, "://"), *host = slashes ? slashes + 3 : text.data;
     const char *end = host + strcspn(host, "/?#"), *credentials = memrchr(host, '@', (size_t)(end - host));
     const char *shown = credentials ? credentials + 1 : host;
     const struct value *origin =
-        value_string(counting->arena, arena_printf(counting->arena, "%.*s%.*s", (int)(host - text.data),
-                                                   text.data, (int)(end - shown), shown));
+        value_string(search->arena, arena_printf(search->arena, "%.*s%.*s", (int)(host - text.data),
+                                                 text.data, (int)(end - shown), shown));
 
-    if (!value_has_text(hosts, origin))
-        value_append(counting->arena, hosts, origin);
+    if (!value_has_text(search->hosts, origin))
+        value_append(search->arena, search->hosts, origin);
 }
 
 /* Under these keys, a member named url is the user's data. */
@@ -70,39 +74,44 @@ static bool holds_data(const struct value *key)
     return false;
 }
 
-static void find_hosts(struct value *hosts, const struct counting *counting, const struct value *tree)
+static void find_hosts(const struct host_search *search, const struct value *tree)
 {
     FOR_ITEMS (item, tree)
-        find_hosts(hosts, counting, item);
+        find_hosts(search, item);
     FOR_MEMBERS (member, tree) {
         if (value_is_text(member->key, "url") || value_is_text(member->key, "token_url"))
-            add_host(hosts, counting, member->value);
+            add_host(search, member->value);
         if (!holds_data(member->key) && !member->value->schema)
-            find_hosts(hosts, counting, member->value);
+            find_hosts(search, member->value);
     }
+}
+
+const struct value *forecast_hosts(struct arena *arena, const struct contract *contract)
+{
+    struct host_search search = {arena, contract, contract_secrets(arena, contract), value_list(arena)};
+
+    add_host(&search, value_get(contract->root, "base_url"));
+    FOR_ITEMS (replica, value_get(contract->root, "replicas"))
+        add_host(&search, replica);
+    find_hosts(&search, contract->root);
+    FOR_MEMBERS (dependency, value_get(contract->root, "dependencies"))
+        add_host(&search, value_get(dependency->value, "upstream"));
+    return search.hosts;
 }
 
 struct forecast forecast_make(struct arena *arena, const struct plan *plan)
 {
     const struct value *contract = plan->contract->root;
-    struct counting counting = {arena, plan, ARENA_ARRAY(arena, bool, plan->compiler.script_count),
-                                .secrets = contract_secrets(arena, plan->contract)};
+    struct counting counting = {.is_counted = ARENA_ARRAY(arena, bool, plan->compiler.script_count)};
     double most_polls = 10 + 2 * value_seconds(value_at(contract, "limits.max_wait")) * MOST_POLLS_A_SECOND;
-    struct traits likely = {0}, worst = {0};
-    struct value *hosts = value_list(arena);
 
     for (const struct job *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
         for (size_t i = 0; i < job->part_count; i++)
-            add_script(&likely, &worst, &counting, job->parts[i]);
+            add_script(&counting, job->parts[i]);
     for (size_t i = 0; i < plan->survey_count; i++)
-        add_script(&likely, &worst, &counting, plan->surveys[i]);
-    add_host(hosts, &counting, value_get(contract, "base_url"));
-    FOR_ITEMS (replica, value_get(contract, "replicas"))
-        add_host(hosts, &counting, replica);
-    find_hosts(hosts, &counting, contract);
-    FOR_MEMBERS (dependency, value_get(contract, "dependencies"))
-        add_host(hosts, &counting, value_get(dependency->value, "upstream"));
+        add_script(&counting, plan->surveys[i]);
 
+    struct traits likely = counting.likely, worst = counting.worst;
     double planned = likely.requests + likely.polled;
     double budget = contract_budget(contract);
 
@@ -112,8 +121,7 @@ struct forecast forecast_make(struct arena *arena, const struct plan *plan)
 
     double most_requests = fmin((worst.requests + worst.polled * most_polls) * MOST_SENDS, budget);
 
-    return (struct forecast){hosts,
-                             budget,
+    return (struct forecast){budget,
                              planned,
                              fmin(likely.requests, budget),
                              most_requests,

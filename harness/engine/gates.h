@@ -21,7 +21,9 @@ int gates_check_selection(const struct plan *plan, struct error *err);
 /* Skips the jobs of the other shards. Every shard deals them out in the same way. */
 void gates_take_shard(struct plan *plan);
 
+/* False only for a skip that neither a key nor another selection would turn on. */
 bool job_applies(const struct job *job);
+
 /* The entries of `require` that also want their checks that do not apply: a plain id, and a glob under which
  * none applies, as when the group's section was deleted. */
 const struct value *gates_required_in_full(struct arena *arena, const struct plan *plan);

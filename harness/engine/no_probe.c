@@ -63,8 +63,7 @@ static const char *probe_for(struct arena *arena, const struct value *operation,
 void no_probe_conclude(struct finding *finding, const struct value *contract, struct subject subject)
 {
     struct arena *arena = finding->arena;
-    const char *owner = subject.name ? arena_printf(arena, "operations.%s", subject.name) : "receiver",
-               *advice;
+    const char *owner = subject.name ? arena_printf(arena, "operations.%s", subject.name) : "receiver";
 
     if (finding->verdict != VERDICT_PASS || !finding->needs_probe)
         return;
@@ -88,8 +87,8 @@ void no_probe_conclude(struct finding *finding, const struct value *contract, st
                     owner);
 
     const char *probe = "effects: {path: \"/orders/${resource_id}/payments\", items: \"$.data[*]\"}";
+    const char *advice = "point it at a list of what an event causes";
 
-    advice = "point it at a list of what an event causes";
     if (value_get(subject.section, "request"))
         probe = probe_for(arena, subject.section, &advice);
     finding->probe_to_add = probe;

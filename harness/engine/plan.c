@@ -28,12 +28,6 @@ static struct job *add_job(struct plan *plan, const struct value *check, const c
     return &plan->jobs[plan->job_count - 1];
 }
 
-static void lack_leave_to_storm(struct finding *lack)
-{
-    lack->missing = "--allow-storm";
-    finding_set(lack, VERDICT_SKIP, "the target is not on loopback; add --allow-storm");
-}
-
 /* The job is skipped if it ends up with no part, for the reason that the first had. A built-in check is
  * compiled only if it is to run, and a user's in any case, for its errors. */
 static void offer_script(struct plan *plan, struct job *job, const struct value *check,
@@ -50,8 +44,10 @@ static void offer_script(struct plan *plan, struct job *job, const struct value 
 
     struct finding lack = script->unmet;
 
-    if (script->traits.storms_elsewhere && !plan->selection->allows_storm)
-        lack_leave_to_storm(&lack);
+    if (script->traits.storms_elsewhere && !plan->selection->allows_storm) {
+        lack.missing = "--allow-storm";
+        finding_set(&lack, VERDICT_SKIP, "the target is not on loopback; add --allow-storm");
+    }
     if (lack.verdict == VERDICT_PASS) {
         ARENA_PUSH(plan->arena, job->parts, job->part_count, script);
         job->is_alone |= script->traits.runs_alone;
@@ -122,8 +118,8 @@ static void offer_cause(struct plan *plan, struct job *job, const char *name)
 {
     const struct value *cause = value_get(plan->catalogue.recordings, name);
     const struct value *operations = value_get(plan->contract->root, "operations");
-    const char *about = value_text(value_get(cause, "for"));
     bool takes_operation = value_is_text(value_get(cause, "for"), "operation");
+    const char *section = takes_operation ? NULL : value_text(value_get(cause, "for"));
     struct value *script = value_clone(plan->arena, job->check);
     size_t before = job->part_count;
 
@@ -134,10 +130,10 @@ static void offer_cause(struct plan *plan, struct job *job, const char *name)
     FOR_MEMBERS (operation, operations)
         if (takes_operation && job->part_count == before)
             offer_script(plan, job, script, (struct subject){operation->key->text, operation->value});
-    if (about && !takes_operation && value_get(plan->contract->root, about))
-        offer_script(plan, job, script, subject_of_section(plan, about));
+    if (section && value_get(plan->contract->root, section))
+        offer_script(plan, job, script, subject_of_section(plan, section));
     else if (job->part_count == 0 && !job->is_done)
-        lack_section(job, about && !takes_operation ? about : "operations");
+        lack_section(job, section ? section : "operations");
 }
 
 static void plan_signals(struct plan *plan, const struct value *check, const char *key)

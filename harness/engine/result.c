@@ -122,6 +122,20 @@ static const char *verdict_name(const struct job *job)
     return names[job->finding.verdict];
 }
 
+static const char *skip_reason(const struct job *job)
+{
+    if (!job_applies(job))
+        return "not-applicable";
+    return job->is_deselected ? "deselected" : "missing";
+}
+
+static bool is_required(const struct builder *builder, const struct job *job)
+{
+    const struct value *all = value_get(builder->plan->contract->root, "require");
+
+    return globs_match(job_applies(job) ? all : builder->required_in_full, check_id(job->check));
+}
+
 static const char *message_of(const struct job *job)
 {
     const char *saw = value_text(value_get(job->check, "saw"));
@@ -197,10 +211,7 @@ static json_t *check_item(struct builder *builder, const struct job *job)
 
     set_text(builder, item, "title", title ? title : check_id(job->check));
     if (finding->verdict == VERDICT_SKIP)
-        json_object_set_new(item, "reason",
-                            json_string(job->is_deselected ? "deselected"
-                                        : finding->missing ? "missing"
-                                                           : "not-applicable"));
+        json_object_set_new(item, "reason", json_string(skip_reason(job)));
     set_text(builder, item, "missing", finding->missing);
     set_text(builder, item, "turned_off", off);
     set_text(builder, item, "message",
@@ -221,9 +232,7 @@ static json_t *check_item(struct builder *builder, const struct job *job)
                             json_string(rerun_command(builder->arena, builder->rerun_start, job)));
     if (finding->is_of_control)
         json_object_set_new(item, "control", json_true());
-    if (globs_match(job_applies(job) ? value_get(builder->plan->contract->root, "require")
-                                     : builder->required_in_full,
-                    check_id(job->check)))
+    if (is_required(builder, job))
         json_object_set_new(item, "required", json_true());
     if (job->left_to_shard)
         json_object_set_new(item, "shard", json_integer((json_int_t)job->left_to_shard));
@@ -269,13 +278,6 @@ static void share_headers(json_t *known, const json_t *message)
     }
 }
 
-static json_t *sharing_headers(json_t *known, json_t *exchange)
-{
-    share_headers(known, json_object_get(exchange, "request"));
-    share_headers(known, json_object_get(exchange, "response"));
-    return exchange;
-}
-
 static json_t *exchanges(struct builder *builder, double run_started)
 {
     json_t *list = json_array(), *known = json_kept(builder->arena, json_object());
@@ -286,9 +288,13 @@ static json_t *exchanges(struct builder *builder, double run_started)
     for (size_t i = 0; i < builder->cited_count; i++)
         if (count == 0 || builder->cited[i] != builder->cited[count - 1])
             builder->cited[count++] = builder->cited[i];
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, sharing_headers(known, evidence_of(builder->cited[i], builder->secrets,
-                                                                       run_started, count)));
+    for (size_t i = 0; i < count; i++) {
+        json_t *exchange = evidence_of(builder->cited[i], builder->secrets, run_started, count);
+
+        share_headers(known, json_object_get(exchange, "request"));
+        share_headers(known, json_object_get(exchange, "response"));
+        json_array_append_new(list, exchange);
+    }
     return list;
 }
 

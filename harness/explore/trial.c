@@ -74,8 +74,7 @@ void trial_report(struct finding *finding, const struct trial *trial, enum rule 
         journal_report(&own, trial->journal, rule);
     else
         own = trial->run.context.finding;
-    if (own.evidence_count > 0)
-        own.decisive = own.evidence[own.evidence_count - 1]->id;
+    finding_turn_on_last(&own);
     FOR_EVIDENCE (move, &trial->run.history)
         finding_cite(&own, move->exchange);
     if (trial->journal && trial->run.actors[0])

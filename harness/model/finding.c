@@ -138,6 +138,12 @@ void finding_copy(struct finding *into, const struct finding *from)
         finding_cite(into, from->evidence[i]);
 }
 
+void finding_turn_on_last(struct finding *finding)
+{
+    if (finding->evidence_count > 0)
+        finding->decisive = finding->evidence[finding->evidence_count - 1]->id;
+}
+
 const struct exchange *finding_decisive(const struct finding *finding)
 {
     for (size_t i = 0; i < finding->evidence_count; i++)

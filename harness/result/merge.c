@@ -289,12 +289,9 @@ static void drop_uncited_exchanges(json_t *merged)
 
     json_array_foreach (json_object_get(merged, "checks"), i, each)
         json_array_foreach (json_object_get(each, "evidence"), j, id)
-            json_object_setn_nocheck(cited, (const char *)&(json_int_t){json_integer_value(id)},
-                                     sizeof(json_int_t), json_true());
+            is_new(cited, id);
     json_array_foreach (json_object_get(merged, "exchanges"), i, each)
-        if (json_object_getn(cited,
-                             (const char *)&(json_int_t){json_integer_value(json_object_get(each, "id"))},
-                             sizeof(json_int_t)))
+        if (!is_new(cited, json_object_get(each, "id")))
             json_array_append(kept, each);
     json_object_set_new(merged, "exchanges", kept);
     json_decref(cited);

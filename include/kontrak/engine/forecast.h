@@ -4,7 +4,6 @@
 #include "kontrak/engine/plan.h"
 
 struct forecast {
-    const struct value *hosts; /* a list of the origins that the contract names */
     double budget;
     double planned_requests; /* with some polls and repeats, whatever the budget */
     double likely_requests, most_requests;
@@ -13,3 +12,6 @@ struct forecast {
 };
 
 struct forecast forecast_make(struct arena *arena, const struct plan *plan);
+
+/* A list of the origins that the contract names, redacted. */
+const struct value *forecast_hosts(struct arena *arena, const struct contract *contract);

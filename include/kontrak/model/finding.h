@@ -70,6 +70,8 @@ bool finding_has_broken(const struct finding *finding, const char *name);
 /* Makes `into` a copy in its own arena. */
 void finding_copy(struct finding *into, const struct finding *from);
 
+/* Makes the exchange that was cited last the decisive one. */
+void finding_turn_on_last(struct finding *finding);
 /* The exchange that the verdict turned on, or NULL. */
 const struct exchange *finding_decisive(const struct finding *finding);
 bool finding_rests_on_gateway_error(const struct finding *finding);
