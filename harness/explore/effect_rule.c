@@ -8,13 +8,6 @@ struct bounds {
     size_t keys; /* that succeeded */
 };
 
-static bool may_have_acted(const struct trail *trail, const struct entry *entry)
-{
-    const struct record *last = trail_last(trail, entry);
-
-    return last && (record_is_open(trail, last) || last->may_be_replay || entry->is_provoked);
-}
-
 static struct bounds bounds_of_keys(const struct trail *trail, const struct count *count)
 {
     struct bounds bounds = {0};
@@ -25,7 +18,7 @@ static struct bounds bounds_of_keys(const struct trail *trail, const struct coun
         if (entry->kind != count->kind || entry->which != count->which)
             continue;
         bounds.keys += trail_success(trail, entry) != NULL;
-        bounds.most += trail_success(trail, entry) || may_have_acted(trail, entry);
+        bounds.most += entry_may_have_acted(trail, entry);
     }
     return bounds;
 }

@@ -154,10 +154,9 @@ int ending_prepare(struct trail *trail, struct case_context *context, const stru
 
 static bool was_deleted(const struct trail *trail)
 {
-    FOR_RECORDS(each, trail)
-    if (each->entry->kind == MOVE_ACTION && each->result != RESULT_REFUSED &&
-        value_is_text(value_get(each->entry->outgoing.request, "method"), "DELETE"))
-        return true;
+    FOR_RECORDS (each, trail)
+        if (entry_deletes(each->entry) && each->result != RESULT_REFUSED)
+            return true;
     return false;
 }
 

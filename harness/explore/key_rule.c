@@ -22,13 +22,19 @@ static struct ruling broken_by(const struct trail *trail, const struct record *r
                           .decisive = record->exchange);
 }
 
+static struct ruling refused_after_success(const struct trail *trail, const struct record *record)
+{
+    return broken_by(trail, record, "had succeeded, and was refused when it was sent again with its key",
+                     "the same success");
+}
+
 static struct ruling judge_success(const struct trail *trail, const struct record *record)
 {
     const struct record *first = NULL;
 
-    FOR_RECORDS(each, trail)
-    if (!first && each->entry == record->entry && value_is_scalar(each->id))
-        first = each;
+    FOR_RECORDS (each, trail)
+        if (!first && each->entry == record->entry && value_is_scalar(each->id))
+            first = each;
     if (!first || !value_is_scalar(record->id) || value_has_text(first->id, record->id))
         return (struct ruling){.verdict = VERDICT_PASS};
 
@@ -52,8 +58,7 @@ static struct ruling judge_refusal(const struct trail *trail, const struct recor
         if (record->may_be_conflict &&
             (record_is_contended(trail, record) || record_is_shadowed(trail, record)))
             return ruling;
-        return broken_by(trail, record, "had succeeded, and was refused when it was sent again with its key",
-                         "the same success");
+        return refused_after_success(trail, record);
     }
     if (record->may_be_conflict || entry->is_expected || entry->is_provoked)
         return ruling;
@@ -71,8 +76,7 @@ static struct ruling judge_repeats(const struct trail *trail, const struct entry
     if (!last || (entry->is_provoked && !success))
         return ruling;
     if (entry->is_stuck && success)
-        return broken_by(trail, last, "had succeeded, and was refused when it was sent again with its key",
-                         "the same success");
+        return refused_after_success(trail, last);
     if (entry->is_stuck) {
         ruling = broken_by(trail, last,
                            last->may_be_in_flight ? "was still in flight after limits.settle"
@@ -90,8 +94,7 @@ struct ruling key_rule(const struct trail *trail)
 {
     struct ruling ruling = {.verdict = VERDICT_PASS};
 
-    FOR_RECORDS(each, trail)
-    {
+    FOR_RECORDS (each, trail) {
         if (each->entry->kind == MOVE_EVENT || each->entry->kind == MOVE_READ ||
             ruling.verdict == VERDICT_FAIL)
             continue;

@@ -52,7 +52,7 @@ const struct value *search_sample(struct arena *arena, const struct contract *co
                                   struct subject subject)
 {
     const struct topic *topic = topic_new(arena, contract->root, subject);
-    struct value *check = value_map(arena), *steps = value_list(arena);
+    struct value *steps = value_list(arena);
 
     if (topic->operation)
         add_move(arena, steps, topic, MOVE_REQUEST, 0);
@@ -62,8 +62,5 @@ const struct value *search_sample(struct arena *arena, const struct contract *co
         add_move(arena, steps, topic, MOVE_UPDATE, 0);
     if (topic->receiver)
         add_move(arena, steps, topic, MOVE_EVENT, 0);
-    value_set(arena, check, "id", value_string(arena, "explore"));
-    value_set(arena, check, "history", &value_true);
-    value_set(arena, check, "steps", steps);
-    return check;
+    return history_check(arena, steps);
 }

@@ -170,3 +170,13 @@ const struct value *plot_steps(struct arena *arena, const struct plot *plot)
     }
     return steps;
 }
+
+const struct value *history_check(struct arena *arena, const struct value *steps)
+{
+    struct value *check = value_map(arena);
+
+    set_text(arena, check, "id", "explore");
+    value_set(arena, check, "history", &value_true);
+    value_set(arena, check, "steps", steps);
+    return check;
+}

@@ -35,3 +35,5 @@ bool plot_is_racy(const struct plot *plot);
 const char *plot_describe(struct arena *arena, const struct plot *plot);
 const struct value *planned_step(struct arena *arena, const struct topic *topic, const struct planned *move);
 const struct value *plot_steps(struct arena *arena, const struct plot *plot);
+/* A check that plays the steps, and judges their history. */
+const struct value *history_check(struct arena *arena, const struct value *steps);

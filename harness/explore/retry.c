@@ -91,8 +91,7 @@ static bool is_in_doubt(const struct trail *trail, const struct entry *entry)
         return false;
     if (entry->kind == MOVE_EVENT && !success)
         return true;
-    FOR_RECORDS(each, trail)
-    {
+    FOR_RECORDS (each, trail) {
         if (each->entry != entry)
             continue;
         if (record_is_open(trail, each))
@@ -128,9 +127,9 @@ static int replace(struct trail *trail, struct entry *entry)
 /* A conflict that follows an unknown outcome may be that copy's, and from any moment since. */
 static bool is_unjudged(const struct trail *trail, const struct record *conflict)
 {
-    FOR_RECORDS(each, trail)
-    if (each->entry == conflict->entry)
-        return each != conflict || record_is_contended(trail, conflict);
+    FOR_RECORDS (each, trail)
+        if (each->entry == conflict->entry)
+            return each != conflict || record_is_contended(trail, conflict);
     return false;
 }
 

@@ -47,10 +47,10 @@ static void add_write(struct posing *posing, struct write write, const struct re
 /* Only versions that have an order can show that. A read that lags may show an older one later. */
 static bool was_superseded(const struct trail *trail, const struct value *version, double by)
 {
-    FOR_RECORDS(each, trail)
-    if (version && each->version && each->exchange->finished < by &&
-        version_compare(each->version, version) == VERSION_FELL)
-        return true;
+    FOR_RECORDS (each, trail)
+        if (version && each->version && each->exchange->finished < by &&
+            version_compare(each->version, version) == VERSION_FELL)
+            return true;
     return false;
 }
 
@@ -73,10 +73,10 @@ static const struct record *first_runner(const struct trail *trail, const struct
 {
     const struct record *first = NULL;
 
-    FOR_RECORDS(each, trail)
-    if (each->entry == entry && each->result != RESULT_REFUSED &&
-        (!first || each->exchange->started < first->exchange->started))
-        first = each;
+    FOR_RECORDS (each, trail)
+        if (each->entry == entry && each->result != RESULT_REFUSED &&
+            (!first || each->exchange->started < first->exchange->started))
+            first = each;
     return first;
 }
 
@@ -84,7 +84,7 @@ static void pose_call(struct posing *posing, const struct entry *entry)
 {
     const struct trail *trail = posing->trail;
     const struct record *success = trail_success(trail, entry), *first = first_runner(trail, entry);
-    const struct record *conflict = trail_conflict(trail, entry), *last = trail_last(trail, entry);
+    const struct record *conflict = trail_conflict(trail, entry);
     struct write write = {entry->kind == MOVE_ACTION ? WRITE_ACTION : WRITE_UPDATE, .which = entry->which,
                           .result = WRITE_REFUSED};
 
@@ -93,7 +93,7 @@ static void pose_call(struct posing *posing, const struct entry *entry)
         write.end = conflict->exchange->finished;
         add_write(posing, write, conflict);
     }
-    if (!first || !(success || record_is_open(trail, last) || last->may_be_replay || entry->is_provoked))
+    if (!first || !entry_may_have_acted(trail, entry))
         return;
     write.result = success ? WRITE_SUCCEEDED : WRITE_UNKNOWN;
     write.start = first->exchange->started;
@@ -115,8 +115,7 @@ static void pose_event(struct posing *posing, const struct entry *entry)
                           .result = WRITE_REFUSED};
     const struct record *last = trail_last(trail, entry);
 
-    FOR_RECORDS(each, trail)
-    {
+    FOR_RECORDS (each, trail) {
         bool is_refusal = each->result == RESULT_REFUSED || (each == last && entry->keeps_failing);
 
         if (each->entry != entry || !is_refusal || !(posing->refusals & OF_EVENTS) || entry->is_expected ||

@@ -7,7 +7,6 @@
 #include <math.h>
 
 enum { FIRST_WIDTH = 4, MOST_WIDTH = 128, MOST_SHRINKING_WIDTH = 48, MOST_UNJUDGED_IN_A_ROW = 100 };
-/* A history's races are narrow, so this many are no more in flight than one of `run`. */
 /* Far more histories than run at one time. */
 enum { HISTORIES_OF_A_GENERATION = 1000 };
 

@@ -143,10 +143,11 @@ static bool outlasts_keys(const struct trail *trail)
 {
     const struct value *ttl = value_at(trail->topic->operation, "idempotency.ttl");
 
-    FOR_RECORDS(first, trail)
-    if (ttl && first->entry->kind != MOVE_EVENT && trail_last(trail, first->entry) != first &&
-        trail_last(trail, first->entry)->exchange->finished - first->exchange->started > value_seconds(ttl))
-        return true;
+    FOR_RECORDS (first, trail)
+        if (ttl && first->entry->kind != MOVE_EVENT && trail_last(trail, first->entry) != first &&
+            trail_last(trail, first->entry)->exchange->finished - first->exchange->started >
+                value_seconds(ttl))
+            return true;
     return false;
 }
 
@@ -178,9 +179,9 @@ static const char *why_unfit(const struct trail *trail)
         return "more calls came to the dependencies than kontrak keeps";
     if (trail->is_overfull)
         return "the history has too many requests to judge";
-    FOR_RECORDS(each, trail)
-    if (each->exchange->unread)
-        return each->exchange->unread;
+    FOR_RECORDS (each, trail)
+        if (each->exchange->unread)
+            return each->exchange->unread;
     return outlasts_keys(trail) ? "the history took longer than idempotency.ttl" : NULL;
 }
 

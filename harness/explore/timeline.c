@@ -19,9 +19,9 @@ static const char *label_of(const struct trail *trail, const struct record *reco
 {
     const char *name = entry_name(trail, record->entry);
 
-    FOR_RECORDS(each, trail)
-    if (each->entry == record->entry)
-        return each == record ? name : arena_printf(trail->arena, "%s again", name);
+    FOR_RECORDS (each, trail)
+        if (each->entry == record->entry)
+            return each == record ? name : arena_printf(trail->arena, "%s again", name);
     return name;
 }
 
@@ -63,8 +63,8 @@ const struct value *timeline_of(struct arena *arena, const struct trail *trail,
     struct value *timeline = value_map(arena), *rows = value_list(arena);
     double began = INFINITY;
 
-    FOR_RECORDS(each, trail)
-    began = fmin(began, each->exchange->started);
+    FOR_RECORDS (each, trail)
+        began = fmin(began, each->exchange->started);
     for (size_t i = 0; i < trail->record_count; i++)
         if (trail->records[i]->exchange == decisive || (rows->count < MOST_ROWS && is_telling(trail, i)))
             value_append(arena, rows, row_of(arena, trail, trail->records[i], began, decisive));

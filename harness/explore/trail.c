@@ -25,7 +25,7 @@ size_t entry_next_replica(const struct trail *trail, struct entry *entry)
     return count > 0 && !entry->is_altered ? 1 + entry->turn++ % count : 0;
 }
 
-static bool deletes(const struct entry *entry)
+bool entry_deletes(const struct entry *entry)
 {
     return entry->kind == MOVE_ACTION &&
            value_is_text(value_get(entry->outgoing.request, "method"), "DELETE");
@@ -35,7 +35,7 @@ static bool deletes(const struct entry *entry)
 static bool finds_it_deleted(const struct trail *trail, const struct attempt *attempt)
 {
     for (size_t i = 0; i < trail->entry_count; i++)
-        if (deletes(trail->entries[i]))
+        if (entry_deletes(trail->entries[i]))
             return attempt_is(attempt, OUTCOMES(OUTCOME_NOT_FOUND), trail->run->context.run->contract);
     return false;
 }
@@ -100,10 +100,10 @@ const struct record *trail_success(const struct trail *trail, const struct entry
 {
     const struct record *first = NULL;
 
-    FOR_RECORDS(each, trail)
-    if (each->entry == entry && each->result == RESULT_SUCCESS &&
-        (!first || each->exchange->finished < first->exchange->finished))
-        first = each;
+    FOR_RECORDS (each, trail)
+        if (each->entry == entry && each->result == RESULT_SUCCESS &&
+            (!first || each->exchange->finished < first->exchange->finished))
+            first = each;
     return first;
 }
 
@@ -135,8 +135,7 @@ bool record_is_in_flight(const struct trail *trail, const struct record *record)
     /* These have no conflict that it could be instead. */
     if (!record->may_be_conflict || record->entry->kind == MOVE_REQUEST)
         return true;
-    FOR_RECORDS(other, trail)
-    {
+    FOR_RECORDS (other, trail) {
         if (other->entry != record->entry)
             continue;
         if (other->result == RESULT_SUCCESS && other->exchange->started <= record->exchange->finished)
@@ -152,18 +151,27 @@ bool record_is_open(const struct trail *trail, const struct record *record)
     return may_go_on(record) || record_is_in_flight(trail, record);
 }
 
+bool entry_may_have_acted(const struct trail *trail, const struct entry *entry)
+{
+    const struct record *last = trail_last(trail, entry);
+
+    if (!last)
+        return false;
+    return trail_success(trail, entry) || record_is_open(trail, last) || last->may_be_replay ||
+           entry->is_provoked;
+}
+
 bool record_is_contended(const struct trail *trail, const struct record *record)
 {
-    FOR_RECORDS(other, trail)
-    if (overlaps(record, other, 0))
-        return true;
+    FOR_RECORDS (other, trail)
+        if (overlaps(record, other, 0))
+            return true;
     return false;
 }
 
 bool record_is_shadowed(const struct trail *trail, const struct record *record)
 {
-    FOR_RECORDS(other, trail)
-    {
+    FOR_RECORDS (other, trail) {
         bool is_event = other->entry->kind == MOVE_EVENT;
         bool lingers =
             is_event ? other->result == RESULT_SUCCESS || other->result == RESULT_NONE : may_go_on(other);
@@ -178,8 +186,7 @@ struct record *trail_conflict(const struct trail *trail, const struct entry *ent
 {
     if ((entry->kind != MOVE_ACTION && entry->kind != MOVE_UPDATE) || entry->is_altered)
         return NULL;
-    FOR_RECORDS(each, trail)
-    {
+    FOR_RECORDS (each, trail) {
         if (each->entry != entry || record_is_open(trail, each))
             continue;
         if (each->result != RESULT_REFUSED || !each->may_be_conflict)

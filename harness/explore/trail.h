@@ -94,6 +94,10 @@ struct record *trail_record(struct trail *trail, struct entry *entry, const stru
 /* The copy whose success came first, or NULL. */
 const struct record *trail_success(const struct trail *trail, const struct entry *entry);
 const struct record *trail_last(const struct trail *trail, const struct entry *entry);
+/* Whether it is an action that sends a DELETE. */
+bool entry_deletes(const struct entry *entry);
+/* Whether a copy succeeded, or nothing shows that none did. */
+bool entry_may_have_acted(const struct trail *trail, const struct entry *entry);
 /* Whether it may have been one with the key of a copy that was still running. */
 bool record_is_in_flight(const struct trail *trail, const struct record *record);
 /* No response, a 5xx, or in flight. */

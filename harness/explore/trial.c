@@ -11,13 +11,10 @@ static int compile(struct case_run *run, const struct search_ground *ground, con
     struct arena *arena = run->context.arena;
     const struct compiler *lent = ground->compiler;
     struct compiler *compiler = ARENA_NEW(arena, struct compiler);
-    struct value *check = value_map(arena);
+    const struct value *check = history_check(arena, plot_steps(arena, plot));
     struct error err = {0};
 
     *compiler = (struct compiler){arena, lent->contract, lent->kinds, .signature = lent->signature};
-    value_set(arena, check, "id", value_string(arena, "explore"));
-    value_set(arena, check, "history", &value_true);
-    value_set(arena, check, "steps", plot_steps(arena, plot));
     if (script_compile(&run->script, compiler, check, (struct subject){0}, false, &err) < 0)
         return finding_error(&run->context.finding, &err);
     run->plan = run->script->cases;
