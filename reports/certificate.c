@@ -36,26 +36,20 @@ static void print_checks(struct page *page, const json_t *result, const char *ve
     }
 }
 
-/* Such as "rate.*" for rate.enforced. */
-static const char *group_of(struct arena *arena, const json_t *check)
-{
-    const char *id = field_text(check, "id");
-
-    return arena_printf(arena, "%.*s.*", (int)strcspn(id, "."), id);
-}
-
 /* The ids of some of the result's checks. Where they are all of a group, its glob stands for them. */
 static const char *by_group(struct arena *arena, const json_t *all_groups, const json_t *checks)
 {
-    json_t *groups = checks_grouped(arena, checks, group_of), *group;
+    json_t *groups = checks_grouped(arena, checks, check_group), *group;
     struct buffer text = buffer_new(arena);
-    const char *glob;
+    const char *name;
 
-    json_object_foreach (groups, glob, group) {
+    json_object_foreach (groups, name, group) {
         const char *ids = checks_joined(arena, group, "id");
-        bool is_whole = json_array_size(group) == json_array_size(json_object_get(all_groups, glob));
+        bool is_whole = json_array_size(group) == json_array_size(json_object_get(all_groups, name));
 
-        buffer_printf(&text, "%s%s", text.length ? ", " : "", is_whole && strchr(ids, ',') ? glob : ids);
+        if (is_whole && strchr(ids, ','))
+            ids = arena_printf(arena, "%s.*", name);
+        add_clause(&text, ", ", ids);
     }
     return text.data;
 }
@@ -63,7 +57,7 @@ static const char *by_group(struct arena *arena, const json_t *all_groups, const
 static void print_skips(struct page *page, const json_t *result)
 {
     struct arena *arena = page->arena;
-    const json_t *all_groups = checks_grouped(arena, json_object_get(result, "checks"), group_of);
+    const json_t *all_groups = checks_grouped(arena, json_object_get(result, "checks"), check_group);
     json_t *skips = result_skips(arena, result), *checks;
     const char *cause;
 

@@ -47,12 +47,6 @@ const char *finding_label(const json_t *check_or_result)
     return kind_of(check_or_result)->label;
 }
 
-static void add_clause(struct buffer *out, const char *separator, const char *clause)
-{
-    if (*clause)
-        buffer_printf(out, "%s%s", out->length ? separator : "", clause);
-}
-
 const char *waiver_text(struct arena *arena, const json_t *check)
 {
     const json_t *waiver = json_object_get(check, "waiver");

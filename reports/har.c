@@ -242,12 +242,11 @@ void render_har(struct buffer *out, const json_t *result)
 
     json_array_foreach (json_object_get(result, "notes"), i, note)
         if (json_is_string(note))
-            buffer_printf(&notes, "%s%s", notes.length ? "\n" : "", json_string_value(note));
+            add_clause(&notes, "\n", json_string_value(note));
     render_json(&frame, json_kept(arena, json_pack("{s{ss s{ss so} so s[] s[]}}", "log", "version", "1.2",
                                                    "creator", "name", "kontrak", "version",
                                                    string_of(arena, field_text(result, "version")), "comment",
-                                                   string_of(arena, notes.length ? notes.data : ""), "pages",
-                                                   "entries")));
+                                                   string_of(arena, notes.data), "pages", "entries")));
 
     const char *after_entries = strrchr(frame.data, ']');
 

@@ -13,11 +13,18 @@ static double status_of(const json_t *exchange)
     return field_number(json_object_get(exchange, "response"), "status");
 }
 
+const char *html_tone_of_status(double status)
+{
+    if (status >= 500)
+        return "broken";
+    if (status >= 300)
+        return "refused";
+    return status > 0 ? "accepted" : "silent";
+}
+
 const char *html_status_tone(const json_t *exchange)
 {
-    double status = status_of(exchange);
-
-    return status >= 500 ? "broken" : status >= 300 ? "refused" : status > 0 ? "accepted" : "silent";
+    return html_tone_of_status(status_of(exchange));
 }
 
 static const char *status_text(struct arena *arena, const json_t *exchange)

@@ -165,6 +165,13 @@ static void add_arrow(struct buffer *out, const struct state *from, const struct
             start, bend, start, bend, end, x + side * 8, end, x, end, side * 9);
 }
 
+static const struct kind *kind_of_state(const struct state *state)
+{
+    if (!state->is_declared)
+        return &forbidden;
+    return state->is_seen ? &seen : &unseen;
+}
+
 static void add_state(struct buffer *out, const struct state *state)
 {
     int x = (WIDTH - BOX_WIDTH) / 2, y = middle_of(state) - BOX_HEIGHT / 2;
@@ -172,11 +179,8 @@ static void add_state(struct buffer *out, const struct state *state)
     buffer_printf(out,
                   "<g class=\"state %s\"><title>%s</title><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" "
                   "rx=\"14\"/>",
-                  (!state->is_declared ? forbidden
-                   : state->is_seen    ? seen
-                                       : unseen)
-                      .class,
-                  html_brief(out->arena, state->name, LONGEST_TITLE), x, y, BOX_WIDTH, BOX_HEIGHT);
+                  kind_of_state(state)->class, html_brief(out->arena, state->name, LONGEST_TITLE), x, y,
+                  BOX_WIDTH, BOX_HEIGHT);
     if (state->is_final)
         buffer_printf(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"11\"/>", x + 3, y + 3,
                       BOX_WIDTH - 6, BOX_HEIGHT - 6);

@@ -16,5 +16,6 @@ void html_story_figure(struct buffer *out, const struct indexed_check *check);
 
 /* The class that colours an exchange by its response. */
 const char *html_status_tone(const json_t *exchange);
+const char *html_tone_of_status(double status);
 /* Its title, or else its id. */
 const char *html_check_name(struct arena *arena, const json_t *check);

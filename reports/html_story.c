@@ -61,13 +61,6 @@ static void add_arrow(struct diagram *diagram, const char *classes, size_t from,
                   start, end, diagram->y, diagram->y, end, diagram->y, head);
 }
 
-static const char *tone_of_status(double status)
-{
-    if (status >= 500)
-        return "broken";
-    return status >= 300 ? "refused" : "accepted";
-}
-
 static void add_item(struct diagram *diagram, const json_t *item)
 {
     struct arena *arena = diagram->marks.arena;
@@ -88,8 +81,8 @@ static void add_item(struct diagram *diagram, const json_t *item)
                       x_of(diagram, TARGET_LANE), diagram->y, note);
         return;
     }
-    if (times > 1)
-        label = *label ? arena_printf(arena, "%s ×%.0f", label, times) : label;
+    if (times > 1 && *label)
+        label = arena_printf(arena, "%s ×%.0f", label, times);
     if (*label)
         add_arrow(diagram, is_repeat ? "fail" : "asked", from, to, label, true);
     if (*note) {
@@ -99,7 +92,7 @@ static void add_item(struct diagram *diagram, const json_t *item)
                       note);
     }
     if (status > 0)
-        add_arrow(diagram, arena_printf(arena, "back %s", tone_of_status(status)), to, from,
+        add_arrow(diagram, arena_printf(arena, "back %s", html_tone_of_status(status)), to, from,
                   arena_printf(arena, "%.0f", status), true);
     else if (*field_text(item, "silence"))
         add_arrow(diagram, "back silent", to, from,

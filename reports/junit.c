@@ -100,18 +100,19 @@ static const char *skip_message(struct arena *arena, const json_t *check)
 
 static void add_outcome(struct buffer *out, const json_t *result, const json_t *check, enum outcome outcome)
 {
+    static const char *const elements[OUTCOME_COUNT] = {
+        [PASSED] = "system-out", [FAILED] = "failure", [ERRED] = "error", [SKIPPED] = "skipped"};
     const char *message = outcome == SKIPPED || check_is_required_skip(check)
                               ? skip_message(out->arena, check)
                               : field_text(check, "message");
-    const char *element = outcome == FAILED ? "failure" : outcome == ERRED ? "error" : "system-out";
+    const char *element = elements[outcome];
 
+    buffer_printf(out, "      <%s", element);
     if (outcome == SKIPPED) {
-        buffer_add_string(out, "      <skipped");
         add_attribute(out, "message", message);
         buffer_add_string(out, "/>\n");
         return;
     }
-    buffer_printf(out, "      <%s", element);
     if (outcome != PASSED) {
         add_attribute(out, "type", verdict_of(check));
         add_attribute(out, "message", message);
@@ -160,10 +161,9 @@ static void add_opening(struct buffer *out, const char *tag, const char *name, s
 
 static const char *suite_key(struct arena *arena, const json_t *check)
 {
-    const char *id = field_text(check, "id");
-    size_t length = strcspn(id, ".");
+    const char *group = check_group(arena, check);
 
-    return length ? arena_copy(arena, id, length) : "kontrak";
+    return *group ? group : "kontrak";
 }
 
 /* What is wrong with the run that none of its cases would show; else NULL. */

@@ -234,42 +234,38 @@ static void add_waivers(struct document *document, const json_t *waivers)
     end_part(document, &part);
 }
 
-static struct part folded_table(struct arena *arena, const char *title, const char *head, const char *noun)
+/* A row for each group. */
+struct folded_table {
+    const char *title, *head, *noun;
+    const char *(*row)(struct arena *arena, const char *key, const json_t *group);
+};
+
+static const char *skip_row(struct arena *arena, const char *cause, const json_t *group)
 {
-    return (struct part){
-        .opening =
-            arena_printf(arena, "\n<details><summary>%s</summary>\n\n%s\n| --- | --- |\n", title, head),
-        .closing = "\n</details>\n",
-        .noun = noun,
-        .end = REPORT_END,
-    };
+    return arena_printf(arena, "| %s | %s |\n", prose_cell(arena, cause),
+                        prose_cell(arena, skips_text(arena, group)));
 }
 
-static void add_skips(struct document *document, const json_t *result)
+static const char *pass_row(struct arena *arena, const char *id, const json_t *group)
 {
-    struct arena *arena = document->arena;
-    struct part part = folded_table(arena, "Skipped", "| Why | Checks |", "skip reason");
-    json_t *groups = result_skips(arena, result), *group;
-    const char *cause;
-
-    json_object_foreach (groups, cause, group)
-        add_item(document, &part,
-                 arena_printf(arena, "| %s | %s |\n", prose_cell(arena, cause),
-                              prose_cell(arena, skips_text(arena, group))));
-    end_part(document, &part);
+    return arena_printf(arena, "| %s | %s |\n", code_cell(arena, id),
+                        code_cell(arena, checks_joined(arena, group, "subject")));
 }
 
-static void add_passes(struct document *document, const json_t *result)
+static const struct folded_table skips = {"Skipped", "| Why | Checks |", "skip reason", skip_row};
+static const struct folded_table passes = {"Passed", "| Check | Subjects |", "passed check", pass_row};
+
+static void add_folded(struct document *document, const struct folded_table *table, json_t *groups)
 {
     struct arena *arena = document->arena;
-    struct part part = folded_table(arena, "Passed", "| Check | Subjects |", "passed check");
-    json_t *groups = result_passes(arena, result), *group;
-    const char *id;
+    struct part part = {.closing = "\n</details>\n", .noun = table->noun, .end = REPORT_END};
+    const json_t *group;
+    const char *key;
 
-    json_object_foreach (groups, id, group)
-        add_item(document, &part,
-                 arena_printf(arena, "| %s | %s |\n", code_cell(arena, id),
-                              code_cell(arena, checks_joined(arena, group, "subject"))));
+    part.opening = arena_printf(arena, "\n<details><summary>%s</summary>\n\n%s\n| --- | --- |\n",
+                                table->title, table->head);
+    json_object_foreach (groups, key, group)
+        add_item(document, &part, table->row(arena, key, group));
     end_part(document, &part);
 }
 
@@ -283,8 +279,8 @@ void render_markdown(struct buffer *out, const json_t *result)
     add_notes(&document, json_object_get(result, "notes"));
     add_findings(&document, result);
     add_waivers(&document, json_object_get(result, "waivers"));
-    add_skips(&document, result);
-    add_passes(&document, result);
+    add_folded(&document, &skips, result_skips(out->arena, result));
+    add_folded(&document, &passes, result_passes(out->arena, result));
     if (document.left_out.length > 0)
         buffer_printf(out, "\n**Left out to fit in a comment:** %s. The JSON result has everything.\n",
                       document.left_out.data);

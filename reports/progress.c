@@ -11,7 +11,7 @@ void progress_show(FILE *out, size_t done, size_t total, const char *activity)
     struct page page = page_open(out);
 
     if (page.can_redraw) {
-        size_t filled = done < total ? done * BAR_WIDTH / total : total > 0 ? BAR_WIDTH : 0;
+        size_t filled = total > 0 ? done * BAR_WIDTH / total : 0;
 
         /* Some terminals wrap on writing the last column, and a wrapped line cannot be redrawn. */
         page.width--;

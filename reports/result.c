@@ -38,6 +38,13 @@ bool result_judged_nothing(const json_t *result)
            json_array_size(json_object_get(result, "checks"));
 }
 
+const char *check_group(struct arena *arena, const json_t *check)
+{
+    const char *id = field_text(check, "id");
+
+    return arena_copy(arena, id, strcspn(id, "."));
+}
+
 const char *check_source(struct arena *arena, const json_t *check)
 {
     const json_t *source = json_object_get(check, "source");
@@ -128,7 +135,7 @@ const char *checks_joined(struct arena *arena, const json_t *checks, const char 
         if (!*text || json_object_get(seen, text))
             continue;
         json_object_set_new_nocheck(seen, text, json_null());
-        buffer_printf(&out, "%s%s", out.length ? ", " : "", text);
+        add_clause(&out, ", ", text);
     }
     return out.data;
 }
@@ -141,4 +148,10 @@ const char *count_text(struct arena *arena, double count, const char *noun)
 const char *prefixed(struct arena *arena, const char *prefix, const char *text)
 {
     return *text ? arena_printf(arena, "%s%s", prefix, text) : "";
+}
+
+void add_clause(struct buffer *out, const char *separator, const char *clause)
+{
+    if (*clause)
+        buffer_printf(out, "%s%s", out->length ? separator : "", clause);
 }

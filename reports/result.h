@@ -11,6 +11,8 @@ size_t result_count(const json_t *result, const char *verdict);
 size_t result_count_waivers(const json_t *result, const char *status);
 bool result_judged_nothing(const json_t *result);
 
+/* Such as "rate" for rate.enforced. */
+const char *check_group(struct arena *arena, const json_t *check);
 /* Such as "api.yaml:14", or "". */
 const char *check_source(struct arena *arena, const json_t *check);
 /* An exchange's id as the key of an object; "" if it is no number. */
@@ -33,3 +35,5 @@ const char *checks_joined(struct arena *arena, const json_t *checks, const char 
 const char *count_text(struct arena *arena, double count, const char *noun);
 /* "" if the text is. */
 const char *prefixed(struct arena *arena, const char *prefix, const char *text);
+/* Adds the clause unless it is empty, after the separator unless it is the first. */
+void add_clause(struct buffer *out, const char *separator, const char *clause);

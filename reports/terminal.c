@@ -40,6 +40,13 @@ static void put_field(struct page *page, size_t column, enum style style, const 
     page_put(page, style, text);
 }
 
+static void print_remark(struct page *page, enum style style, const char *label, const char *text)
+{
+    page_put(page, style, label);
+    page_tab(page, PAGE_INDENT);
+    page_wrap(page, STYLE_PLAIN, text, UNCUT);
+}
+
 static void print_heading(struct page *page, const json_t *result)
 {
     const char *version = field_text(result, "version");
@@ -103,9 +110,7 @@ static void print_pass(struct page *page, const json_t *checks, size_t column, b
 
 static const char *group_of_pass(struct arena *arena, const json_t *checks)
 {
-    const char *id = field_text(json_array_get(checks, 0), "id");
-
-    return arena_copy(arena, id, strcspn(id, "."));
+    return check_group(arena, json_array_get(checks, 0));
 }
 
 static const char *id_if_judged(struct arena *arena, const json_t *check)
@@ -198,15 +203,14 @@ static void print_unjudged(struct page *page, const json_t *result)
         untested += is_untested(each);
     if (skipped + untested == 0)
         return;
-    const char *checks = skipped ? count_text(arena, (double)skipped, "check") : "";
-    const char *items = untested ? count_text(arena, (double)untested, "checklist item") : "";
+    struct buffer counts = buffer_new(arena);
 
-    page_put(page, STYLE_DIM, "SKIP");
-    page_tab(page, PAGE_INDENT);
-    page_wrap(page, STYLE_PLAIN,
-              arena_printf(arena, "not judged: %s%s%s; -v says which and why", checks,
-                           *checks && *items ? " and " : "", items),
-              UNCUT);
+    if (skipped > 0)
+        add_clause(&counts, "", count_text(arena, (double)skipped, "check"));
+    if (untested > 0)
+        add_clause(&counts, " and ", count_text(arena, (double)untested, "checklist item"));
+    print_remark(page, STYLE_DIM, "SKIP",
+                 arena_printf(arena, "not judged: %s; -v says which and why", counts.data));
 }
 
 /* Enough to come to the response's status, and a line more for the start of its body. */
@@ -350,13 +354,6 @@ static void print_findings(struct page *page, const json_t *result, bool is_whol
     }
 }
 
-static void print_remark(struct page *page, const char *label, const char *text)
-{
-    page_put(page, STYLE_DOUBTFUL, label);
-    page_tab(page, PAGE_INDENT);
-    page_wrap(page, STYLE_PLAIN, text, UNCUT);
-}
-
 static void print_baseline(struct page *page, const json_t *result, bool is_whole)
 {
     const struct detail *each = baseline_details(page->arena, result, is_whole ? SIZE_MAX : MOST_LISTED);
@@ -366,7 +363,7 @@ static void print_baseline(struct page *page, const json_t *result, bool is_whol
 
         for (char *at = label; *at; at++)
             *at = (char)toupper((unsigned char)*at);
-        print_remark(page, label, each->text);
+        print_remark(page, STYLE_DOUBTFUL, label, each->text);
     }
 }
 
@@ -378,11 +375,11 @@ static void print_notes(struct page *page, const json_t *notes, bool is_whole)
         const char *note = json_string_value(json_array_get(notes, i));
 
         if (note && (is_whole || !strstr(note, NOTE_OF_REQUIRED) || required++ < MOST_REPEATS))
-            print_remark(page, "NOTE", note);
+            print_remark(page, STYLE_DOUBTFUL, "NOTE", note);
     }
     if (required > MOST_REPEATS)
         print_remark(
-            page, "NOTE",
+            page, STYLE_DOUBTFUL, "NOTE",
             arena_printf(page->arena, "%zu more required checks were not judged.", required - MOST_REPEATS));
 }
 
@@ -426,11 +423,8 @@ static void print_next_step(struct page *page, const json_t *result)
 {
     const char *text = next_step_text(page->arena, result);
 
-    if (!*text)
-        return;
-    page_put(page, STYLE_DIM, "NEXT");
-    page_tab(page, PAGE_INDENT);
-    page_wrap(page, STYLE_PLAIN, text, UNCUT);
+    if (*text)
+        print_remark(page, STYLE_DIM, "NEXT", text);
 }
 
 static void print_summary(struct page *page, const json_t *result)
