@@ -157,9 +157,16 @@ static const char *response_symptom(struct arena *arena, const struct exchange *
 {
     if (!decisive || (decisive->role > ROLE_SEND && decisive->role != ROLE_WEBHOOK))
         return "outcome";
-    if (decisive->status == 0 || decisive->status >= 500)
+
+    int status = decisive->status;
+    bool meets_resource = decisive->role != ROLE_REQUEST && decisive->role != ROLE_SEND;
+
+    if (status == 0 || status >= 500)
         return "server error";
-    return arena_printf(arena, "status %d", decisive->status);
+    /* Whether it is a success or a conflict depends on how far the resource has got by then. */
+    if (meets_resource && status != 401 && status != 403 && status != 404)
+        return "outcome";
+    return status < 300 ? "success" : arena_printf(arena, "status %d", status);
 }
 
 /* How the case failed, in words that one fault gives in every run. */

@@ -93,7 +93,7 @@ def gate(bench, contract, only, change):
     return bench.run(contract, "--only", only, "--baseline", "old.json")
 
 
-@each({"another status": ({"/b": 200}, "status 200 in step 2"), "an earlier step": ({"/a": 404}, "status 404 in step 1"),
+@each({"another status": ({"/b": 200}, "success in step 2"), "an earlier step": ({"/a": 404}, "status 404 in step 1"),
        "a crash": ({"/b": 500}, "server error in step 2")})
 def test_a_known_case_that_breaks_in_another_way_is_new(bench, case):
     change, symptom = case
