@@ -46,13 +46,14 @@ static bool is_required_but_skipped(const struct indexed_check *check)
     return check_is_required_skip(check->json);
 }
 
-/* How many results, from `first` on, have its id and verdict. */
+/* How many results, from `first` on, have its id and verdict, and are required if it is. */
 static size_t count_alike(const struct index *index, size_t first)
 {
     struct indexed_check *const *checks = index->checks + first;
     size_t count = 1;
 
     while (first + count < index->check_count && checks[count]->rank == checks[0]->rank &&
+           is_required_but_skipped(checks[count]) == is_required_but_skipped(checks[0]) &&
            field_is(checks[count]->json, "id", field_text(checks[0]->json, "id")))
         count++;
     return count;

@@ -72,6 +72,14 @@ def test_a_required_check_that_does_not_apply(bench, case):
     assert outcome.check("idempotency.query-scope")["reason"] == "not-applicable"
 
 
+def test_the_page_names_a_required_skip_after_one_that_does_not_apply(bench):
+    refund = '  refund: {request: {path: /payments, json: {reference: "${ref}"}}}'
+    contract = bench.contract(bench.serve(Payments()).url, CONTRACT + refund, "require: ['idempotency.q*']")
+    outcome = bench.run(contract, "--only", "idempotency.query-scope@pay", "--report", "r.html").exits(3)
+    assert [check.get("required") for check in outcome.checks("idempotency.query-scope")] == [None, True]
+    assert '>required</span>' in bench.read("r.html").partition("</header>")[0]
+
+
 def test_a_required_check_that_ran_satisfies_the_gate(bench):
     assert audit(bench, "require: [cart.add]", "--skip", "cart.pay").exits(0).check("cart.add")["required"]
 
