@@ -85,12 +85,8 @@ static int read_demands(struct demands *out, struct invocation *invocation)
         return error_set(&invocation->err, "--max-age takes a duration above zero, such as 24h or 30d");
     if (!files)
         return 0;
-
-    const char **paths = ARENA_ARRAY(invocation->arena, const char *, files->count);
-
-    for (size_t i = 0; i < files->count; i++)
-        paths[i] = files->items[i]->text;
-    return policy_load(&out->policy, invocation->arena, paths, files->count, &invocation->err);
+    return policy_load(&out->policy, invocation->arena, flag_texts(invocation, FLAG_POLICY), files->count,
+                       &invocation->err);
 }
 
 static int decide(struct invocation *invocation, const struct demands *demands, const json_t *result,

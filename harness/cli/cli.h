@@ -69,10 +69,13 @@ struct flag_row {
 
 /* NULL if the command does not take the flag. */
 const struct flag_row *flag_of(const struct command *command, size_t flag);
+const char *flag_name(enum flag flag);
 int flags_parse(struct invocation *invocation, const struct command *command, int count, char **words);
 void flags_print_help(const struct command *command);
 /* The last that it was given, or NULL. */
 const char *flag_text(const struct invocation *invocation, enum flag flag);
+/* All that it was given. */
+const char *const *flag_texts(const struct invocation *invocation, enum flag flag);
 
 void cli_prepare_process(void);
 

@@ -39,16 +39,6 @@ static int check_faults(struct invocation *invocation)
     return 0;
 }
 
-static const char *const *fault_names(const struct invocation *invocation)
-{
-    const struct value *given = invocation->flags[FLAG_FAULT];
-    const char **names = ARENA_ARRAY(invocation->arena, const char *, value_count(given));
-
-    for (size_t i = 0; i < value_count(given); i++)
-        names[i] = given->items[i]->text;
-    return names;
-}
-
 /* Only the bookings have the faults that explore finds. */
 static bool is_about_bookings(const struct invocation *invocation)
 {
@@ -81,14 +71,17 @@ static int serve(struct invocation *invocation, FILE *out)
 
     for (size_t i = 0; i < COUNT_OF(stops); i++)
         event_add(must_have(stops[i]), NULL);
-    int rc = demo_start(&demo, loop, fault_names(invocation), value_count(invocation->flags[FLAG_FAULT]),
-                        &invocation->err);
+    int rc = demo_start(&demo, loop, flag_texts(invocation, FLAG_FAULT),
+                        value_count(invocation->flags[FLAG_FAULT]), &invocation->err);
 
     if (rc == 0) {
         fprintf(out, "%s...\n",
                 is_about_bookings(invocation) ? demo_bookings_contract(invocation->arena, demo)
                                               : demo_contract(invocation->arena, demo, program));
-        out == stdout ? fflush(out) : fclose(out);
+        if (out == stdout)
+            fflush(out);
+        else
+            fclose(out);
         event_base_dispatch(loop);
         demo_stop(demo);
     }
@@ -143,8 +136,9 @@ int command_demo(struct invocation *invocation)
         (invocation->flags[FLAG_BASELINE] || invocation->flags[FLAG_FAILED]))
         return error_set(&invocation->err, "--explore takes no --baseline and no --failed");
     if (invocation->flags[FLAG_CLIENT])
-        return demo_client_run(invocation->arena, flag_text(invocation, FLAG_CLIENT), fault_names(invocation),
-                               value_count(invocation->flags[FLAG_FAULT]), &invocation->err);
+        return demo_client_run(invocation->arena, flag_text(invocation, FLAG_CLIENT),
+                               flag_texts(invocation, FLAG_FAULT), value_count(invocation->flags[FLAG_FAULT]),
+                               &invocation->err);
     if (invocation->flags[FLAG_SERVE])
         return serve(invocation, stdout);
     if (pipe2(ends, O_CLOEXEC) < 0 || (server = fork()) < 0)

@@ -2,6 +2,7 @@
 
 #include "kontrak/base/suggest.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -49,14 +50,16 @@ static const struct flag_row flags[FLAG_COUNT] = {
     [FLAG_HELP] = {"--help", "-h", NULL, "show this help"},
 };
 
-static bool takes(const struct command *command, size_t flag)
-{
-    return flag == FLAG_HELP || (command->flags & FLAG_BIT(flag));
-}
+_Static_assert(FLAG_COUNT <= sizeof(unsigned) * CHAR_BIT, "a command's flags are the bits of an unsigned");
 
 const struct flag_row *flag_of(const struct command *command, size_t flag)
 {
-    return takes(command, flag) ? &flags[flag] : NULL;
+    return flag == FLAG_HELP || (command->flags & FLAG_BIT(flag)) ? &flags[flag] : NULL;
+}
+
+const char *flag_name(enum flag flag)
+{
+    return flags[flag].name;
 }
 
 static int find_flag(struct invocation *invocation, const struct command *command, const char *name)
@@ -64,7 +67,7 @@ static int find_flag(struct invocation *invocation, const struct command *comman
     struct suggestion suggestion = {.typed = name};
 
     for (size_t flag = 0; flag < FLAG_COUNT; flag++) {
-        if (!takes(command, flag))
+        if (!flag_of(command, flag))
             continue;
         if (strcmp(name, flags[flag].name) == 0 ||
             (flags[flag].short_name && strcmp(name, flags[flag].short_name) == 0))
@@ -84,8 +87,10 @@ static int take_flag(struct invocation *invocation, const struct command *comman
 
     if (flag < 0)
         return -1;
-    const char *argument = !flags[flag].argument ? "" : attached ? attached : words[1];
+    const char *argument = "";
 
+    if (flags[flag].argument)
+        argument = attached ? attached : words[1];
     if (!argument)
         return error_set(&invocation->err, "%s needs its %s", flags[flag].name, flags[flag].argument);
     if (attached && !flags[flag].argument)
@@ -120,7 +125,7 @@ int flags_parse(struct invocation *invocation, const struct command *command, in
 void flags_print_help(const struct command *command)
 {
     for (size_t flag = 0; flag < FLAG_COUNT; flag++) {
-        if (!takes(command, flag))
+        if (!flag_of(command, flag))
             continue;
         const char *short_name = flags[flag].short_name;
         int width = printf("  %s%s%s %s", short_name ? short_name : "", short_name ? ", " : "",
@@ -135,4 +140,14 @@ const char *flag_text(const struct invocation *invocation, enum flag flag)
     const struct value *given = invocation->flags[flag];
 
     return given ? given->items[given->count - 1]->text : NULL;
+}
+
+const char *const *flag_texts(const struct invocation *invocation, enum flag flag)
+{
+    const struct value *given = invocation->flags[flag];
+    const char **texts = ARENA_ARRAY(invocation->arena, const char *, value_count(given));
+
+    for (size_t i = 0; i < value_count(given); i++)
+        texts[i] = given->items[i]->text;
+    return texts;
 }

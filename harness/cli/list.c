@@ -35,8 +35,10 @@ int command_list(struct invocation *invocation)
 
     int rc = json_array_size(checks) > 0 ? 0 : no_such_check(invocation, &catalogue);
 
-    if (rc == 0)
-        (invocation->flags[FLAG_MARKDOWN] ? reference_markdown : reference_list)(stdout, checks);
+    if (rc == 0 && invocation->flags[FLAG_MARKDOWN])
+        reference_markdown(stdout, checks);
+    else if (rc == 0)
+        reference_list(stdout, checks);
     json_decref(checks);
     return rc;
 }

@@ -74,7 +74,7 @@ int cli_read_earlier(json_t **out, struct invocation *invocation, enum flag flag
 
     if (value_count(invocation->flags[flag]) > 1)
         return error_set(&invocation->err, "%s takes one result; merge them first with kontrak report",
-                         flag == FLAG_FAILED ? "--failed" : "--baseline");
+                         flag_name(flag));
     if (earlier.name && read_result(&earlier, invocation->arena, &invocation->err) < 0)
         return -1;
     const char *its_name = field_text(earlier.result, "name");

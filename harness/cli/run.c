@@ -61,18 +61,14 @@ static int read_failed(struct selection *selection, struct invocation *invocatio
 
 static struct command_line command_line_of(struct invocation *invocation, bool is_demo)
 {
-    static const struct {
-        enum flag flag;
-        const char *name;
-    } repeated[] = {
-        {FLAG_FAULT, "--fault"},   {FLAG_EXPLORE, "--explore"},       {FLAG_FOR, "--for"},
-        {FLAG_STRICT, "--strict"}, {FLAG_ALLOW_EXEC, "--allow-exec"}, {FLAG_ALLOW_STORM, "--allow-storm"}};
+    static const enum flag repeated[] = {FLAG_FAULT,  FLAG_EXPLORE,    FLAG_FOR,
+                                         FLAG_STRICT, FLAG_ALLOW_EXEC, FLAG_ALLOW_STORM};
     struct arena *arena = invocation->arena;
     struct value *words = value_list(arena);
 
     for (size_t i = 0; i < COUNT_OF(repeated); i++) {
-        FOR_ITEMS (argument, invocation->flags[repeated[i].flag]) {
-            value_append(arena, words, value_string(arena, repeated[i].name));
+        FOR_ITEMS (argument, invocation->flags[repeated[i]]) {
+            value_append(arena, words, value_string(arena, flag_name(repeated[i])));
             if (*argument->text)
                 value_append(arena, words, argument);
         }

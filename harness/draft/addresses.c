@@ -270,8 +270,7 @@ const struct value *addresses_replace_in_parameter(struct draft *draft, const st
                                                    struct node parameter, const struct value *value)
 {
     struct replacer replacer = {draft, endpoint, value_map(draft->arena)};
-    struct position at = {node_text(parameter, "name"), "", {.arena = draft->arena}};
+    struct position at = {node_text(parameter, "name"), "", facets_of_parameter(&draft->api, parameter)};
 
-    facets_add(&at.facets, content_of_parameter(&draft->api, parameter).schema);
     return replace(&replacer, &at, value);
 }

@@ -126,7 +126,8 @@ static void put_ref_in_metadata(struct body *body)
 
 static bool is_any(const struct spot *spot)
 {
-    return spot;
+    (void)spot;
+    return true;
 }
 
 static bool is_listed(const struct spot *spot)

@@ -158,6 +158,11 @@ struct content content_of_parameter(struct openapi *api, struct node parameter)
     return content;
 }
 
+struct facets facets_of_parameter(struct openapi *api, struct node parameter)
+{
+    return facets_of_schema(api->arena, content_of_parameter(api, parameter).schema);
+}
+
 const struct value *content_examples(struct openapi *api, const struct content *content)
 {
     const struct error *earlier = api->fault;

@@ -266,7 +266,7 @@ static const struct value *with_files(const struct making *making, const struct 
         const struct value *file = value_get(given->value, "file");
 
         if (!file)
-            file = template_of(arena, "%s", draft_file(making->curl->draft, given->key->text));
+            file = draft_file(making->curl->draft, given->key->text);
         struct value *part = value_pair(arena, "file", file);
 
         value_set(arena, part, "type", value_get(given->value, "type"));

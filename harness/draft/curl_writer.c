@@ -1,8 +1,6 @@
 /* Writes the draft of a curl command. What was not seen to hold is a stub. */
 #include "curl_parts.h"
 
-#include "kontrak/data/template.h"
-
 static void write_or_stub(struct yaml_writer *writer, const char *key, const struct value *seen,
                           const char *hint, const struct value *guess)
 {
@@ -29,9 +27,10 @@ static void write_target(const struct curl_draft *curl, const struct observed *o
     yaml_writer_entry(writer, "headers", curl->headers);
     write_identities_stub(writer);
     yaml_writer_gap(writer);
-    write_or_stub(writer, "request_id", observed->request_id,
-                  "If each response has an id of its own, say where.",
-                  tree_of(arena, "{header: X-Request-Id}"));
+    if (observed->request_id)
+        yaml_writer_entry(writer, "request_id", observed->request_id);
+    else
+        write_request_id_stub(writer);
     yaml_writer_entry(writer, "trace_id", observed->trace_id);
     write_or_stub(writer, "errors", observed->errors, "Say where every error has its code and message.",
                   tree_of(arena, "{code: $.error.code, message: $.error.message}"));
@@ -67,11 +66,7 @@ static void write_curl_operation(const struct curl_draft *curl, const struct obs
 
     FOR_MEMBERS (member, read)
         value_add(arena, cleanup, member->key, member->value);
-    if (!template_mentions(curl->request, "ref"))
-        yaml_writer_comment(
-            writer,
-            "No field was found for ${ref} (20 letters and digits). A probe needs it in the request.");
-    yaml_writer_entry(writer, "request", curl->request);
+    write_request_entry(writer, curl->request);
     yaml_writer_entry(writer, "success", observed->success);
     write_or_stub(writer, "id", observed->id, "Where the response has the new resource's id.",
                   value_string(arena, "$.id"));
@@ -87,11 +82,13 @@ const char *curl_draft_write(const struct curl_draft *curl, const struct observe
     struct draft *draft = curl->draft;
     struct yaml_writer head = draft_head(draft->arena);
 
-    write_target(curl, observed ? observed : &nothing);
+    if (!observed)
+        observed = &nothing;
+    write_target(curl, observed);
     yaml_writer_gap(&draft->writer);
     yaml_writer_open(&draft->writer, "operations");
     yaml_writer_open(&draft->writer, arena_printf(draft->arena, "create_%s", curl->noun));
-    write_curl_operation(curl, observed ? observed : &nothing);
+    write_curl_operation(curl, observed);
     yaml_writer_close(&draft->writer);
     yaml_writer_close(&draft->writer);
     yaml_writer_gap(&draft->writer);

@@ -101,7 +101,6 @@ void write_ids(struct draft *draft)
 {
     if (!write_id_header(draft, "request_id", NAMES_OF_REQUEST_IDS) &&
         !value_get(draft->preset_keys, "request_id"))
-        yaml_writer_stub(&draft->writer, "If each response has an id of its own, say where.", "request_id",
-                         tree_of(draft->arena, "{header: X-Request-Id}"));
+        write_request_id_stub(&draft->writer);
     write_id_header(draft, "trace_id", NAMES_OF_TRACE_IDS);
 }

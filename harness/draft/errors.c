@@ -130,14 +130,14 @@ static void put(struct arena *arena, const struct section *section, const char *
 /* An empty `errors:` would take away that of a preset. */
 static void write_section(struct draft *draft, const struct section *section)
 {
+    const char *hint = "Say where every error has its code and message; the document leaves that open.";
+
     if (section->entries->count == 0) {
-        if (section->stubs->count > 0 || !value_get(draft->preset_keys, "errors"))
-            yaml_writer_stub(&draft->writer,
-                             "Say where every error has its code and message; the document leaves that open.",
-                             "errors",
-                             section->stubs->count > 0
-                                 ? section->stubs
-                                 : tree_of(draft->arena, "{code: $.error.code, message: $.error.message}"));
+        if (section->stubs->count > 0)
+            yaml_writer_stub(&draft->writer, hint, "errors", section->stubs);
+        else if (!value_get(draft->preset_keys, "errors"))
+            yaml_writer_stub(&draft->writer, hint, "errors",
+                             tree_of(draft->arena, "{code: $.error.code, message: $.error.message}"));
         return;
     }
     yaml_writer_open(&draft->writer, "errors");

@@ -72,6 +72,21 @@ void write_identities_stub(struct yaml_writer *writer)
                      tree_of(writer->text.arena, "{other_tenant: {bearer: '${env.API_OTHER_TOKEN}'}}"));
 }
 
+void write_request_id_stub(struct yaml_writer *writer)
+{
+    yaml_writer_stub(writer, "If each response has an id of its own, say where.", "request_id",
+                     tree_of(writer->text.arena, "{header: X-Request-Id}"));
+}
+
+void write_request_entry(struct yaml_writer *writer, const struct value *request)
+{
+    if (!template_mentions(request, "ref"))
+        yaml_writer_comment(
+            writer,
+            "No field was found for ${ref} (20 letters and digits). A probe needs it in the request.");
+    yaml_writer_entry(writer, "request", request);
+}
+
 struct yaml_writer draft_head(struct arena *arena)
 {
     const char *starter = draft_starter();

@@ -56,14 +56,14 @@ struct key key_of(struct openapi *api, const struct endpoint *endpoint)
     for (size_t i = 0; i < parameters.count; i++) {
         struct node parameter = parameters.items[i];
         const char *name = node_text(parameter, "name"), *in = node_text(parameter, "in");
-        struct facets facets = {.arena = api->arena};
 
         if (!words_have("header query", in) || !text_is_header_name(name))
             continue;
         if (!key_is_name(api->arena, name, node_text(parameter, "description")) &&
             !(is_snap_bi && strcasecmp(name, SNAP_BI_KEY_HEADER) == 0))
             continue;
-        facets_add(&facets, content_of_parameter(api, parameter).schema);
+        struct facets facets = facets_of_parameter(api, parameter);
+
         return (struct key){value_pair(api->arena, in, value_string(api->arena, name)),
                             value_is_true(value_get(parameter.value, "required")), max_length_of(&facets),
                             node_text(parameter, "description")};

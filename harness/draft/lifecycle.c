@@ -5,26 +5,16 @@
 
 enum { MAX_STATES = 12 };
 
-static struct field state_of(const struct operation *operation)
-{
-    const char *const wrappers[] = {"", "data", "result",
-                                    words_folded(operation->body.arena, operation->endpoint->noun)};
-    struct field state = {0};
-
-    for (size_t i = 0; !state.path && i < COUNT_OF(wrappers) * 2; i++)
-        state = field_at(operation->response, arena_printf(operation->body.arena, "%s.%s", wrappers[i / 2],
-                                                           i % 2 ? "state" : "status"));
-    return state;
-}
-
 void write_lifecycle_stub(struct draft *draft, const struct operation *operation)
 {
     struct arena *arena = draft->arena;
-    struct field state = state_of(operation);
+    struct field state = operation_field(operation, "status");
     struct value *initial = value_list(arena), *later = value_list(arena);
     const struct value *stub =
         tree_of(arena, "{initial: [pending], transitions: {pending: [succeeded, failed]}}");
 
+    if (!state.path)
+        state = operation_field(operation, "state");
     if (!state.path)
         return;
     FOR_ITEMS (name, facets_keyword(&state.facets, "enum"))

@@ -2,7 +2,6 @@
 #include "parts.h"
 
 #include "kontrak/data/jsonpath.h"
-#include "kontrak/draft/names.h"
 
 #include <string.h>
 
@@ -68,39 +67,30 @@ static struct field list_in(struct field holder, const char *noun, int levels)
     return best;
 }
 
-static void add_input(struct arena *arena, struct listing *listing, struct input input)
-{
-    if (listing->input_count < MAX_INPUTS)
-        ARENA_PUSH(arena, listing->inputs, listing->input_count, input);
-}
-
 static void read_inputs(struct openapi *api, struct listing *listing)
 {
     struct nodes parameters = endpoint_parameters(api, listing->endpoint);
-    struct facets body = {.arena = api->arena};
 
     for (size_t i = 0; i < parameters.count && i < MAX_INPUTS; i++) {
-        struct input input = {.name = node_text(parameters.items[i], "name"),
-                              .section = "query",
-                              .description = node_text(parameters.items[i], "description"),
-                              .facets.arena = api->arena};
+        struct node parameter = parameters.items[i];
 
-        if (strcmp(node_text(parameters.items[i], "in"), "query") != 0)
-            continue;
-        facets_add(&input.facets, content_of_parameter(api, parameters.items[i]).schema);
-        add_input(api->arena, listing, input);
+        if (strcmp(node_text(parameter, "in"), "query") == 0)
+            ARENA_PUSH(api->arena, listing->inputs, listing->input_count,
+                       ((struct input){.name = node_text(parameter, "name"),
+                                       .section = "query",
+                                       .description = node_text(parameter, "description"),
+                                       .facets = facets_of_parameter(api, parameter)}));
     }
     if (strcmp(listing->endpoint->method, "GET") == 0)
         return;
-    facets_add(&body, content_of_request(api, listing->endpoint).schema);
-
+    struct facets body = facets_of_schema(api->arena, content_of_request(api, listing->endpoint).schema);
     const struct value *required = facets_names(&body, "required");
 
     FOR_ITEMS (name, facets_names(&body, "properties"))
         if (listing->input_count < MAX_INPUTS)
-            add_input(api->arena, listing,
-                      (struct input){name->text, "json", "", facets_of_member(&body, value_bytes(name)),
-                                     value_has_text(required, name)});
+            ARENA_PUSH(api->arena, listing->inputs, listing->input_count,
+                       ((struct input){name->text, "json", "", facets_of_member(&body, value_bytes(name)),
+                                       value_has_text(required, name)}));
 }
 
 struct listings listings_of(struct openapi *api, const struct endpoint *maker)

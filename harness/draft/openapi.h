@@ -89,6 +89,7 @@ struct content content_of(struct openapi *api, struct node holder);
 /* A body of a type that cannot be drafted sets is_foreign. */
 struct content content_of_request(struct openapi *api, const struct endpoint *endpoint);
 struct content content_of_parameter(struct openapi *api, struct node parameter);
+struct facets facets_of_parameter(struct openapi *api, struct node parameter);
 /* From each example's name, or "", to its value. */
 const struct value *content_examples(struct openapi *api, const struct content *content);
 

@@ -37,11 +37,7 @@ static void write_request(struct draft *draft, const struct operation *operation
                                     "may take the whole balance.");
     if (misfit)
         yaml_writer_comment(writer, "Fix it, since it does not fit its schema: %s", misfit);
-    if (!template_mentions(operation->request, "ref"))
-        yaml_writer_comment(
-            writer,
-            "No field was found for ${ref} (20 letters and digits). A probe needs it in the request.");
-    yaml_writer_entry(writer, "request", operation->request);
+    write_request_entry(writer, operation->request);
 }
 
 static void write_success(struct draft *draft, const struct endpoint *endpoint)

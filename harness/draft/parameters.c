@@ -8,17 +8,15 @@
 
 static const struct value *documented_value(struct openapi *api, struct node parameter, const char *name)
 {
+    static const char *const keywords[] = {"const", "enum", "default", "example", "examples"};
     struct content content = content_of_parameter(api, parameter);
     const struct member *example = value_first_member(content_examples(api, &content));
-    struct facets facets = {.arena = api->arena};
+    struct facets facets = facets_of_schema(api->arena, content.schema);
 
     if (example)
         return sample_copy(api->arena, example->value);
-    facets_add(&facets, content.schema);
-    for (const char *const *sign =
-             (const char *const[]){"const", "enum", "default", "example", "examples", NULL};
-         *sign; sign++)
-        if (facets_keyword(&facets, *sign))
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (facets_keyword(&facets, keywords[i]))
             return sample_of(api->arena, content.schema, name);
     return NULL;
 }
@@ -27,11 +25,11 @@ static const struct value *documented_value(struct openapi *api, struct node par
 static const struct value *test_side(struct openapi *api, struct node parameter)
 {
     const char *name = node_text(parameter, "name");
-    struct facets facets = {.arena = api->arena};
 
     if (!test_mode_is_name(api->arena, name))
         return NULL;
-    facets_add(&facets, content_of_parameter(api, parameter).schema);
+    struct facets facets = facets_of_parameter(api, parameter);
+
     return test_mode_value(&facets, name, documented_value(api, parameter, name));
 }
 
@@ -70,23 +68,22 @@ static bool is_credential(struct draft *draft, const char *header)
 
     FOR_MEMBERS (member, schemes.value) {
         struct node scheme = node_get(&draft->api, schemes, member->key->text);
+        bool is_key = strcmp(node_text(scheme, "type"), "apiKey") == 0;
 
-        if (strcasecmp(header, strcmp(node_text(scheme, "type"), "apiKey") == 0 ? node_text(scheme, "name")
-                                                                                : "Authorization") == 0)
+        if (strcasecmp(header, is_key ? node_text(scheme, "name") : "Authorization") == 0)
             return true;
     }
     return false;
 }
 
-static bool is_sent_anyway(struct draft *draft, enum signing signing, const char *name, bool is_header)
+static bool is_sent_anyway(struct draft *draft, enum signing signing, const char *header)
 {
-    if (is_header && signing_writes(draft->arena, signing, name))
+    if (signing_writes(draft->arena, signing, header))
         return true;
-    if (is_header && signing == SIGNING_SNAP_BI && strcasecmp(name, "Authorization") == 0)
+    if (signing == SIGNING_SNAP_BI && strcasecmp(header, "Authorization") == 0)
         return true;
-    return is_header &&
-           (words_have("accept contenttype contentlength host", words_folded(draft->arena, name)) ||
-            is_credential(draft, name));
+    return words_have("accept contenttype contentlength host", words_folded(draft->arena, header)) ||
+           is_credential(draft, header);
 }
 
 /* What the request that made the resource had under that name. */
@@ -139,7 +136,7 @@ bool parameters_add(struct draft *draft, struct value *request, const struct end
         const struct value *value = test_side(&draft->api, parameters.items[i]);
 
         if ((!value && !value_is_true(value_get(parameters.items[i].value, "required"))) ||
-            is_sent_anyway(draft, signing, name, is_header))
+            (is_header && is_sent_anyway(draft, signing, name)))
             continue;
         if (is_header && !text_is_header_name(name))
             openapi_fault(&draft->api, parameters.items[i].value, "\"%s\" cannot be the name of a header",
@@ -156,8 +153,7 @@ bool parameters_add(struct draft *draft, struct value *request, const struct end
             value = value_string(arena, "CHANGE_ME");
         }
         if (!value)
-            value = template_of(arena, "%s",
-                                draft_env(draft, variable, arena_printf(arena, "the %s %s", in, name)));
+            value = draft_variable(draft, variable, arena_printf(arena, "the %s %s", in, name));
         /* It copies those before it. */
         if (!openapi_spend(&draft->api, i * 4 * sizeof(struct member), parameters.items[i].value))
             break;

@@ -72,6 +72,8 @@ struct draft *draft_new(struct arena *arena);
 struct yaml_writer draft_head(struct arena *arena);
 void write_environment(struct yaml_writer *head, const struct draft *draft);
 void write_identities_stub(struct yaml_writer *writer);
+void write_request_id_stub(struct yaml_writer *writer);
+void write_request_entry(struct yaml_writer *writer, const struct value *request);
 void write_secrets(struct draft *draft);
 const char *draft_text(const struct draft *draft, const struct yaml_writer *head);
 /* ${env.NAME}, which the head of the draft then explains. */
@@ -97,6 +99,8 @@ const struct value *key_section(struct draft *draft, const struct operation *ope
 struct operation operation_make(struct draft *draft, const struct endpoint *endpoint);
 /* Leaves the fault that operation_make() would, at less cost. */
 void operation_check(struct draft *draft, const struct endpoint *endpoint);
+/* The response's scalar of that name, at its top or in a wrapper such as `data`. */
+struct field operation_field(const struct operation *operation, const char *folded);
 /* `values` stand for the parameters of the path. */
 struct value *request_at(struct draft *draft, const struct endpoint *endpoint, const struct value *values,
                          bool has_body);
@@ -124,7 +128,7 @@ bool amounts_make_small(struct body *body);
 
 /* upload.c */
 /* The variable that holds the path of the file for that part, as ${env.NAME}. */
-const char *draft_file(struct draft *draft, const char *part);
+const struct value *draft_file(struct draft *draft, const char *part);
 /* A request's `multipart`. */
 const struct value *upload_parts(struct draft *draft, const struct body *body);
 

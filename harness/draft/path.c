@@ -50,10 +50,8 @@ const struct value *path_names(struct arena *arena, const char *path)
     struct value *names = value_list(arena);
 
     for (const char *end; (path = strchr(path, '{')) && (end = strchr(path, '}')); path = end)
-        value_append(
-            arena, names,
-            value_from_bytes(arena, (struct bytes){arena_copy(arena, path + 1, (size_t)(end - path - 1)),
-                                                   (size_t)(end - path - 1)}));
+        value_append(arena, names,
+                     value_from_bytes(arena, (struct bytes){path + 1, (size_t)(end - path - 1)}));
     return names;
 }
 

@@ -13,33 +13,33 @@ struct making {
     size_t depth, attempts;
 };
 
-static struct field field_named(struct field response, const char *noun, const char *folded)
+struct field operation_field(const struct operation *operation, const char *folded)
 {
-    struct arena *arena = response.facets.arena;
-    const char *const wrappers[] = {"", "data", "result", words_folded(arena, noun)};
+    struct arena *arena = operation->response.facets.arena;
+    const char *const wrappers[] = {"", "data", "result", words_folded(arena, operation->endpoint->noun)};
     struct field field = {0};
 
     for (size_t i = 0; !field.path && *folded && i < COUNT_OF(wrappers); i++)
-        field = field_at(response, arena_printf(arena, "%s.%s", wrappers[i], folded));
+        field = field_at(operation->response, arena_printf(arena, "%s.%s", wrappers[i], folded));
     return field.path && !facets_keyword(&field.facets, "properties") ? field : (struct field){0};
 }
 
 /* A path that takes {event_type_name} is looking for event_type_name, type_name or name. But beside an `id`,
  * the refund_id of a {terminal_refund_id} is that of something else. */
-static struct field find_id(struct field response, const struct endpoint *endpoint, const char *parameter)
+static struct field find_id(const struct operation *operation, const char *parameter)
 {
-    struct arena *arena = response.facets.arena;
-    const char *const names[] = {"id", arena_printf(arena, "%sid", endpoint->noun), "uuid", "pspReference",
-                                 "sid"};
-    struct field id = field_named(response, endpoint->noun, words_folded(arena, parameter));
+    struct arena *arena = operation->response.facets.arena;
+    const char *const names[] = {"id", arena_printf(arena, "%sid", operation->endpoint->noun), "uuid",
+                                 "pspReference", "sid"};
+    struct field id = operation_field(operation, words_folded(arena, parameter));
     const char *rest = words_snake(arena, parameter);
 
     if (!id.path && text_ends_with(rest, "_id"))
-        id = field_named(response, endpoint->noun, "id");
+        id = operation_field(operation, "id");
     while (!id.path && (rest = strchr(rest, '_')))
-        id = field_named(response, endpoint->noun, words_folded(arena, ++rest));
+        id = operation_field(operation, words_folded(arena, ++rest));
     for (size_t i = 0; !id.path && i < COUNT_OF(names); i++)
-        id = field_named(response, endpoint->noun, words_folded(arena, names[i]));
+        id = operation_field(operation, words_folded(arena, names[i]));
     return id;
 }
 
@@ -52,8 +52,7 @@ static void read_response(struct openapi *api, struct operation *operation)
     operation->response.facets.arena = api->arena;
     for (size_t i = 0; !operation->response.path && i < successes.count; i++)
         operation->response = field_of_response(api, successes.items[i]);
-    operation->id =
-        find_id(operation->response, operation->endpoint, value_text(value_item(names, names->count - 1)));
+    operation->id = find_id(operation, value_text(value_item(names, names->count - 1)));
 }
 
 static struct operation build(struct making *making, const struct endpoint *endpoint, const char *key_text);
@@ -125,14 +124,13 @@ static struct value *path_values_of(struct making *making, const struct endpoint
 
     FOR_ITEMS (name, names) {
         mark = strstr(mark + 1, "{}");
-        const char *above =
-                       path_shape(arena, (struct bytes){endpoint->shape, (size_t)(mark - endpoint->shape)}),
-                   *text;
-        const char *full_name =
-            strcasecmp(name->text, "id") == 0
-                ? arena_printf(arena, "%s_id", words_singular(arena, words_last(arena, above)))
-                : name->text;
 
+        const char *above =
+            path_shape(arena, (struct bytes){endpoint->shape, (size_t)(mark - endpoint->shape)});
+        const char *full_name = name->text, *text;
+
+        if (strcasecmp(name->text, "id") == 0)
+            full_name = arena_printf(arena, "%s_id", words_singular(arena, words_last(arena, above)));
         if (endpoint->takes_name && values->count + 1 == names->count)
             text = chosen_name(&draft->api, endpoint, name->text);
         else if ((text = capture_of(making, endpoint_find(&draft->api, "POST", above))))

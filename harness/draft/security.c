@@ -12,26 +12,34 @@ static const struct value *token_url(struct draft *draft, const char *written)
         arena_printf(draft->arena, "your test system's token endpoint; the document has %s", written));
 }
 
+/* Those of the first requirement that names the scheme. `endpoint` may be NULL. */
+static const struct value *scopes_needed(const struct openapi *api, const struct endpoint *endpoint,
+                                         const char *scheme)
+{
+    if (!endpoint)
+        return NULL;
+    FOR_ITEMS (requirement, endpoint_security(api, endpoint))
+        if (value_get(requirement, scheme))
+            return value_get(requirement, scheme);
+    return NULL;
+}
+
 static const char *scopes_of(struct draft *draft, const char *scheme)
 {
     struct value *seen = value_list(draft->arena);
     struct buffer text = buffer_new(draft->arena);
 
-    for (size_t i = 0; i < draft->operation_count * 3; i++) {
-        const struct operation *operation = &draft->operations[i / 3];
-        const struct endpoint *endpoint =
-            (const struct endpoint *[]){operation->endpoint, operation->reader, operation->remover}[i % 3];
-        const struct value *scopes = NULL;
+    for (size_t o = 0; o < draft->operation_count; o++) {
+        const struct operation *operation = &draft->operations[o];
+        const struct endpoint *endpoints[] = {operation->endpoint, operation->reader, operation->remover};
 
-        FOR_ITEMS (requirement, endpoint ? endpoint_security(&draft->api, endpoint) : NULL)
-            scopes = scopes ? scopes : value_get(requirement, scheme);
-        FOR_ITEMS (scope, scopes) {
-            if (scope->type != VALUE_STRING || value_has_text(seen, scope))
-                continue;
-            value_append(draft->arena, seen, scope);
-            buffer_printf(&text, "%s%s", text.length ? " " : "", scope->text);
-        }
+        for (size_t i = 0; i < COUNT_OF(endpoints); i++)
+            FOR_ITEMS (scope, scopes_needed(&draft->api, endpoints[i], scheme))
+                if (scope->type == VALUE_STRING && !value_has_text(seen, scope))
+                    value_append(draft->arena, seen, scope);
     }
+    FOR_ITEMS (scope, seen)
+        buffer_printf(&text, "%s%s", text.length ? " " : "", scope->text);
     return text.data;
 }
 
@@ -202,13 +210,16 @@ void write_auth(struct draft *draft)
 {
     const struct value *requirements = requirements_of(draft),
                        *stub = tree_of(draft->arena, "{bearer: '${env.API_TOKEN}'}");
-    const struct endpoint *secured = NULL, *public = NULL;
+    const struct endpoint *public = NULL;
+    bool has_secured = false;
     enum signing signing = signing_of(&draft->api, draft->operations[0].endpoint);
 
-    for (size_t i = 0; i < draft->operation_count; i++)
-        *(endpoint_is_public(&draft->api, draft->operations[i].endpoint) ? &public : &secured) =
-            draft->operations[i].endpoint;
-    if (!secured || requirements->count == 0) {
+    for (size_t i = 0; i < draft->operation_count; i++) {
+        if (endpoint_is_public(&draft->api, draft->operations[i].endpoint))
+        public = draft->operations[i].endpoint;
+        else has_secured = true;
+    }
+    if (!has_secured || requirements->count == 0) {
         if (write_requirement(draft, NULL, signing))
             return;
         yaml_writer_stub(&draft->writer,

@@ -29,7 +29,9 @@ static const char *url_of(struct arena *arena, const struct value *server)
 
 static const char *host_of(const char *url)
 {
-    return strstr(url, "//") && strstr(url, "//") == strchr(url, '/') ? strstr(url, "//") + 2 : NULL;
+    const char *slash = strchr(url, '/');
+
+    return slash && slash[1] == '/' ? slash + 2 : NULL;
 }
 
 /* The one that is most like what the user will aim at. */

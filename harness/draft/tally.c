@@ -12,7 +12,7 @@ struct tally {
 
 static const struct value *kind_among(struct openapi *api, struct node parameter, const char *noun)
 {
-    struct facets facets = facets_of_schema(api->arena, content_of_parameter(api, parameter).schema);
+    struct facets facets = facets_of_parameter(api, parameter);
 
     FOR_ITEMS (choice, facets_keyword(&facets, "enum"))
         if (strcmp(words_singular(api->arena, words_snake(api->arena, value_text(choice))), noun) == 0)

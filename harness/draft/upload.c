@@ -5,13 +5,14 @@
 
 #include <string.h>
 
-const char *draft_file(struct draft *draft, const char *part)
+const struct value *draft_file(struct draft *draft, const char *part)
 {
     const char *name = words_upper(draft->arena, part), *variable = "API_FILE";
 
     if (*name && strcmp(name, "FILE") != 0)
         variable = arena_printf(draft->arena, "API_FILE_%s", name);
-    return draft_env(draft, variable, arena_printf(draft->arena, "the path of a file to upload as %s", part));
+    return draft_variable(draft, variable,
+                          arena_printf(draft->arena, "the path of a file to upload as %s", part));
 }
 
 /* The document may give several, or a range such as all images. */
@@ -34,8 +35,7 @@ static void add_file(struct value *parts, struct draft *draft, const struct body
                      const struct value *name)
 {
     struct facets all = body_facets(body), facets = facets_of_member(&all, value_bytes(name));
-    struct value *part =
-        value_pair(body->arena, "file", template_of(body->arena, "%s", draft_file(draft, name->text)));
+    struct value *part = value_pair(body->arena, "file", draft_file(draft, name->text));
     const char *type = media_type_of(body, name, &facets);
 
     if (type)

@@ -1,5 +1,7 @@
 #include "kontrak/draft/words.h"
 
+#include "kontrak/base/character.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -121,6 +123,25 @@ bool text_is_one_line(struct bytes text)
         if ((unsigned char)text.data[i] < ' ')
             return false;
     return text.length > 0;
+}
+
+const char *text_on_one_line(struct arena *arena, struct bytes text, size_t max_length)
+{
+    struct buffer line = buffer_new(arena);
+    size_t at = 0;
+
+    while (at < text.length && at < max_length) {
+        struct character character = character_at(text, at);
+
+        if (character.is_showable)
+            buffer_add(&line, text.data + at, character.length);
+        else
+            buffer_add_char(&line, ' ');
+        at += character.length;
+    }
+    while (line.length > 0 && line.data[line.length - 1] == ' ')
+        line.length--;
+    return arena_printf(arena, "%.*s%s", (int)line.length, line.data, at < text.length ? "..." : "");
 }
 
 bool text_is_uuid(const char *text)

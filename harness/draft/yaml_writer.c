@@ -20,6 +20,7 @@ const struct value *tree_of(struct arena *arena, const char *yaml)
 
 static bool is_plain(struct bytes text, bool in_flow)
 {
+    static const char *const keywords[] = {"null", "true", "false", "yes", "no", "on", "off"};
     const char *marks = in_flow || strchr(text.data, ' ') ? "_-./$ " : "_-./${}[]()*#@~%";
 
     for (size_t i = 0; i < text.length; i++)
@@ -27,10 +28,8 @@ static bool is_plain(struct bytes text, bool in_flow)
             return false;
     if (text.length == 0 || text.data[text.length - 1] == ' ')
         return false;
-    for (const char *const *word =
-             (const char *const[]){"null", "true", "false", "yes", "no", "on", "off", NULL};
-         *word; word++)
-        if (strcasecmp(text.data, *word) == 0)
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (strcasecmp(text.data, keywords[i]) == 0)
             return false;
     return isalpha((unsigned char)*text.data) || strchr("/$_", *text.data);
 }
@@ -160,27 +159,15 @@ void yaml_writer_gap(struct yaml_writer *writer)
 
 void yaml_writer_comment(struct yaml_writer *writer, const char *format, ...)
 {
+    struct arena *arena = writer->text.arena;
     va_list arguments;
-    size_t at = 0;
 
     va_start(arguments, format);
-    struct bytes text = bytes_of(arena_vprintf(writer->text.arena, format, arguments));
+    struct bytes text = bytes_of(arena_vprintf(arena, format, arguments));
 
     va_end(arguments);
     add_indent(&writer->text, writer->depth);
-    buffer_add_string(&writer->text, "# ");
-    while (at < text.length && at < MAX_COMMENT_LENGTH) {
-        struct character character = character_at(text, at);
-
-        if (character.is_showable)
-            buffer_add(&writer->text, text.data + at, character.length);
-        else
-            buffer_add_char(&writer->text, ' ');
-        at += character.length;
-    }
-    while (writer->text.data[writer->text.length - 1] == ' ')
-        writer->text.length--;
-    buffer_add_string(&writer->text, at < text.length ? "...\n" : "\n");
+    buffer_printf(&writer->text, "# %s\n", text_on_one_line(arena, text, MAX_COMMENT_LENGTH));
 }
 
 void yaml_writer_open(struct yaml_writer *writer, const char *key)

@@ -1,7 +1,6 @@
 /* A draft's request on the wire, as a run would send it. */
 #include "parts.h"
 
-#include "kontrak/base/character.h"
 #include "kontrak/base/clock.h"
 #include "kontrak/base/encoding.h"
 #include "kontrak/base/random.h"
@@ -227,19 +226,6 @@ bool is_success(const struct exchange *exchange)
 
 const char *trial_quote(const struct trial *trial, struct bytes text)
 {
-    struct buffer quote = buffer_new(trial->arena);
-    size_t at = 0;
-
-    text = secrets_redact(trial->arena, trial->curl->secrets, text);
-    while (at < text.length && at < MAX_QUOTE) {
-        struct character character = character_at(text, at);
-
-        if (character.is_showable)
-            buffer_add(&quote, text.data + at, character.length);
-        else
-            buffer_add_char(&quote, ' ');
-        at += character.length;
-    }
-    buffer_add_string(&quote, at < text.length ? "..." : "");
-    return quote.data;
+    return text_on_one_line(trial->arena, secrets_redact(trial->arena, trial->curl->secrets, text),
+                            MAX_QUOTE);
 }

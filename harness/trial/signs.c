@@ -59,16 +59,16 @@ static const struct value *id_candidates(const struct trial *trial)
                                     arena_printf(arena, "data.%s.", noun)};
     const char *const names[] = {
         "id", arena_printf(arena, "%sid", noun), "uuid", "sid", "pspreference", "uid", "slug", "key", "name"};
+    const struct value *body = exchange_json(trial->writes[WRITE_FIRST].exchange);
     struct value *candidates = value_list(arena);
 
-    for (size_t i = 0; i < COUNT_OF(names) * COUNT_OF(wrappers); i++) {
-        const char *place =
-            arena_printf(arena, "%s%s", wrappers[i % COUNT_OF(wrappers)], names[i / COUNT_OF(wrappers)]);
-        struct found found = find_scalar(arena, exchange_json(trial->writes[WRITE_FIRST].exchange), place);
+    for (size_t n = 0; n < COUNT_OF(names); n++) {
+        for (size_t w = 0; w < COUNT_OF(wrappers) && candidates->count < MAX_ID_TRIES; w++) {
+            struct found found = find_scalar(arena, body, arena_printf(arena, "%s%s", wrappers[w], names[n]));
 
-        if (found.path && candidates->count < MAX_ID_TRIES &&
-            tells_apart(trial, value_string(arena, found.path)))
-            value_append(arena, candidates, value_string(arena, found.path));
+            if (found.path && tells_apart(trial, value_string(arena, found.path)))
+                value_append(arena, candidates, value_string(arena, found.path));
+        }
     }
     return candidates;
 }

@@ -23,5 +23,7 @@ bool text_mentions(const char *text, const char *part);
 bool text_ends_with(const char *text, const char *ending);
 bool text_is_header_name(const char *text);
 bool text_is_one_line(struct bytes text);
+/* With a space for each character that cannot be shown, and "..." for what is past `max_length` bytes. */
+const char *text_on_one_line(struct arena *arena, struct bytes text, size_t max_length);
 /* Takes NULL. */
 bool text_is_uuid(const char *text);
