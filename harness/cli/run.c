@@ -108,8 +108,8 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
     struct plan plan;
     json_t *result, *earlier;
 
-    if (read_shard(&selection, invocation) < 0 || cli_check_reports(invocation) < 0 ||
-        cli_load_contract(&contract, invocation, first) < 0)
+    if (read_shard(&selection, invocation) < 0 || cli_spare_contract(invocation, FLAG_REPORT) < 0 ||
+        cli_check_reports(invocation) < 0 || cli_load_contract(&contract, invocation, first) < 0)
         return -1;
     const char *name = value_text(value_get(contract.root, "name"));
 

@@ -115,3 +115,9 @@ def test_reports_agree_on_a_failure(bench):
     assert "idempotency.replay" in " ".join(failed.attrib.values())
     assert all(word in run.stdout for word in ("FAIL", "idempotency.replay", "expected", "actual", "fix"))
     assert "\x1b" not in run.stdout + run.stderr
+
+
+def test_a_report_does_not_replace_the_contract(bench):
+    text = '{"kontrak": 1, "base_url": "http://127.0.0.1:1", "operations": {"pay": {"request": {"path": "/pay"}}}}'
+    bench.kontrak("run", bench.write("api.json", text), "--report", "./api.json").refuses("--report would replace")
+    assert (bench.folder / "api.json").read_text() == text
