@@ -347,6 +347,16 @@ static void make_reads(const struct making *making)
     making->curl->read = request_to(making, path);
 }
 
+/* Some clients repeat the URL's host in the header. Another one picks a site behind that address. */
+static bool names_another_host(const struct curl_command *command)
+{
+    const char *host = curl_header(command, "Host"), *slash = strrchr(command->origin, '/');
+
+    if (!host || curl_signing(command) == SIGNING_AWS)
+        return false;
+    return !slash || strcasecmp(slash + 1, host) != 0;
+}
+
 static void make_settings(struct making *making)
 {
     struct arena *arena = making->command.arena;
@@ -361,6 +371,10 @@ static void make_settings(struct making *making)
             arena, headers, "Origin",
             value_string(arena, curl_variable(curl, "API_ORIGIN", "the origin of the page that calls the API",
                                               curl_header(command, "Origin"))));
+    if (names_another_host(command))
+        value_set(arena, headers, "Host",
+                  value_string(arena, curl_variable(curl, "API_HOST", "the header Host",
+                                                    curl_header(command, "Host"))));
     curl->headers = headers->count > 0 ? marks_to_templates(arena, headers) : NULL;
     curl->tls = command->tls->count > 0 ? marks_to_templates(arena, command->tls) : NULL;
     curl->base_url = marks_to_templates(arena, curl->base_url);

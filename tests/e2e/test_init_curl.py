@@ -78,6 +78,12 @@ def test_command(bench, case):
     draft_of_curl(bench, command).has(line)
 
 
+def test_only_another_host_is_kept(bench):
+    assert draft_of_curl(bench, "curl api.test/things -H 'Host: API.test' -d name=a").variables == ["API_URL"]
+    made = draft_of_curl(bench, "curl api.test/things -H 'Host: shop.test' -d name=a").has('headers: {Host: "${env.API_HOST}"}')
+    assert "shop.test" not in made.text and made.send()[0].headers["Host"] == "value"
+
+
 def test_body_from_a_file(bench):
     bench.write("body.json", '{"name": "a", "size": 1.50}\n')
     draft_of_curl(bench, "curl api.test/things -d @body.json").has('json: {name: "${ref}", size: 1.50}')
