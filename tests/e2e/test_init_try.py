@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from support import each
 from support.drafts import loaded
@@ -162,3 +162,10 @@ def test_a_phone_number_must_come_from_the_environment(bench):
     assert server.requests == []
     bench.kontrak("init", "--curl", name, "--try", env={"API_PHONE_TO": "+12025550199"}).exits(0)
     assert dict(parse_qsl(server.requests[0].body.decode()))["to"] == "+12025550199"
+
+
+def test_a_token_in_the_path_is_sent_and_not_shown(bench):
+    server = bench.serve(lambda request: reply({"description": f"no chat at {request.target}"}, 400))
+    name = bench.write("request.txt", f"curl {server.url}/bot123456:ABC-DEF/sendMessage -d text=Hello")
+    run = bench.kontrak("init", "--curl", name, "--try").refuses("no chat at /bot[redacted]")
+    assert unquote(server.requests[0].target) == "/bot123456:ABC-DEF/sendMessage" and "ABC-DEF" not in run.stderr
