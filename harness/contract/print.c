@@ -85,21 +85,43 @@ static const struct value *as_file(struct arena *arena, const struct contract *c
 }
 
 /* [redacted] is no key for a scheme that decodes its secret. 64 zeros are one, in hex and in base64. */
-static void keep_signature_loadable(struct arena *arena, struct value *file, const char *key)
+static void keep_signature_loadable(struct arena *arena, struct value *holder, const char *key,
+                                    const struct scope *variables)
 {
-    const struct value *given = value_get(value_get(file, key), "signature");
-    const struct scope variables = {.variables = value_get(file, "vars")};
+    const struct value *given = value_get(value_get(holder, key), "signature");
     const struct signature *loaded;
     struct error ignored;
 
-    if (!given || signature_load(&loaded, arena, given, &variables, &ignored) == 0)
+    if (!given || signature_load(&loaded, arena, given, variables, &ignored) == 0)
         return;
 
-    struct value *section = value_clone(arena, value_get(file, key)), *signature = value_clone(arena, given);
+    struct value *section = value_clone(arena, value_get(holder, key)),
+                 *signature = value_clone(arena, given);
 
     value_set(arena, signature, "secret", value_string(arena, arena_printf(arena, "%064d", 0)));
+    /* They are no RSA or ECDSA key. */
+    if (signature_load(&loaded, arena, signature, variables, &ignored) < 0)
+        return;
     value_set(arena, section, "signature", signature);
-    value_set(arena, file, key, section);
+    value_set(arena, holder, key, section);
+}
+
+static void keep_signatures_loadable(struct arena *arena, struct value *file)
+{
+    const struct scope variables = {.variables = value_get(file, "vars")};
+    const struct value *given = value_get(file, "identities");
+
+    keep_signature_loadable(arena, file, "auth", &variables);
+    keep_signature_loadable(arena, file, "receiver", &variables);
+    keep_signature_loadable(arena, file, "sender", &variables);
+    if (!given)
+        return;
+
+    struct value *identities = value_clone(arena, given);
+
+    FOR_MEMBERS (identity, given)
+        keep_signature_loadable(arena, identities, identity->key->text, &variables);
+    value_set(arena, file, "identities", identities);
 }
 
 int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract, struct error *err)
@@ -108,8 +130,7 @@ int contract_print(struct bytes *out, struct arena *arena, const struct contract
         value_clone(arena, conceal_secrets(arena, contract, contract_secrets(arena, contract),
                                            as_file(arena, contract, true)));
 
-    keep_signature_loadable(arena, file, "receiver");
-    keep_signature_loadable(arena, file, "sender");
+    keep_signatures_loadable(arena, file);
     return yaml_write(out, arena, file, err);
 }
 

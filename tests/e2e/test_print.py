@@ -68,6 +68,8 @@ HOLDERS = {
     "oauth2": 'auth: {oauth2: {token_url: "http://127.0.0.1:8080/token", client_id: shop, client_secret: "@"}}',
     "secrets": 'secrets: ["@"]',
     "signing key": 'receiver: {path: /, event: {json: {}}, signature: {scheme: svix, secret: "whsec_@"}}',
+    "a request's signing key": 'auth: {signature: {scheme: rfc9421, key: base64, secret: "@"}}',
+    "an identity's signing key": 'identities: {other_tenant: {signature: {scheme: rfc9421, key: base64, secret: "@"}}}',
 }
 
 
