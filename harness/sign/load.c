@@ -12,12 +12,6 @@ static const char *const algorithms[] = {"hmac-sha256", "hmac-sha1",  "hmac-sha5
 static const char *const key_formats[] = {"text", "hex", "base64", NULL};
 static const char *const formats[] = {"plain", "rfc9421", NULL};
 
-static const char *const section_keys[] = {
-    "secret", "scheme", "algorithm", "key",      "key_prefix", "public_key", "public_key_prefix",
-    "key_id", "signed", "minify",    "encoding", "format",     "headers",    "into",
-    "list",   "each",   NULL};
-static const char *const list_keys[] = {"item", "separator", NULL};
-
 struct loader {
     struct arena *arena;
     const struct value *section, *scheme; /* the first is written over the second, which may be NULL */
@@ -70,17 +64,6 @@ static int refuse_name(const struct loader *loader, struct place place, const ch
     }
     return error_at(loader->err, place, "unknown %s \"%s\"%s", kind, typed,
                     suggestion.best ? suggestion_hint(loader->arena, &suggestion) : all.data);
-}
-
-static int check_keys(const struct loader *loader, const struct value *map, const char *const *keys)
-{
-    if (map->type != VALUE_MAP)
-        return error_at(loader->err, map->place, "expected a mapping with \"%s\" and \"%s\"", keys[0],
-                        keys[1]);
-    FOR_MEMBERS (member, map)
-        if (index_of(keys, member->key->text) < 0)
-            return refuse_name(loader, member->key->place, "key", member->key->text, keys);
-    return 0;
 }
 
 /* Leaves *out as it is if there is no value. */
@@ -137,11 +120,11 @@ static int load_named_scheme(struct loader *loader)
 
 static int load_method(const struct loader *loader)
 {
-    int algorithm = read_choice(loader, "algorithm", "algorithm", algorithms);
-    int encoding = algorithm < 0 ? -1 : read_choice(loader, "encoding", "encoding", encoding_names);
-    int format = encoding < 0 ? -1 : read_choice(loader, "format", "format", formats);
+    int algorithm, encoding, format;
 
-    if (format < 0)
+    if ((algorithm = read_choice(loader, "algorithm", "algorithm", algorithms)) < 0 ||
+        (encoding = read_choice(loader, "encoding", "encoding", encoding_names)) < 0 ||
+        (format = read_choice(loader, "format", "format", formats)) < 0)
         return -1;
     loader->signature->algorithm = (enum algorithm)algorithm;
     loader->signature->encoding = (enum encoding)encoding;
@@ -246,8 +229,7 @@ static int load_list(const struct loader *loader)
 
     if (!list)
         return load_lone_item(loader);
-    if (check_keys(loader, list, list_keys) < 0 ||
-        read_text(&signature->list_separator, loader, value_get(list, "separator")) < 0)
+    if (read_text(&signature->list_separator, loader, value_get(list, "separator")) < 0)
         return -1;
     if (!item || signature->list_separator.length == 0)
         return error_at(loader->err, list->place, "a list needs an \"item\" and a \"separator\"");
@@ -355,10 +337,10 @@ int signature_load(const struct signature **out, struct arena *arena, const stru
 {
     struct loader loader = {arena, section, NULL, variables, ARENA_NEW(arena, struct signature), err};
 
-    if (check_keys(&loader, section, section_keys) < 0 || load_named_scheme(&loader) < 0 ||
-        load_method(&loader) < 0 || load_keys(&loader) < 0 || load_key_id(&loader) < 0 ||
-        load_signed(&loader) < 0 || load_list(&loader) < 0 || load_headers(&loader) < 0 ||
-        load_into(&loader) < 0 || load_each(&loader) < 0 || check_carried(&loader) < 0)
+    if (load_named_scheme(&loader) < 0 || load_method(&loader) < 0 || load_keys(&loader) < 0 ||
+        load_key_id(&loader) < 0 || load_signed(&loader) < 0 || load_list(&loader) < 0 ||
+        load_headers(&loader) < 0 || load_into(&loader) < 0 || load_each(&loader) < 0 ||
+        check_carried(&loader) < 0)
         return -1;
     if (loader.signature->public_key && signature_uses(loader.signature, SLOT_SECRET))
         return error_at(err, place_of(&loader, "signed"),

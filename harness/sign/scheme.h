@@ -127,6 +127,9 @@ bool signature_uses(const struct signature *signature, enum slot slot);
 void slots_fill(struct bytes slots[SLOT_COUNT], struct arena *arena, const struct signature *signature,
                 const struct signing *signing);
 
+/* Its host and port, with no user and no default port. */
+char *url_authority(struct arena *arena, const char *url);
+
 bool looks_like_json(struct bytes body);
 
 /* From Unix seconds, and back. What is no time stays as it is. */

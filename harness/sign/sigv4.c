@@ -2,6 +2,8 @@
  * sign by another clock than its own. */
 #include "kontrak/sign/sigv4.h"
 
+#include "scheme.h"
+
 #include "kontrak/base/clock.h"
 #include "kontrak/base/encoding.h"
 
@@ -114,17 +116,6 @@ static void set_unless_given(struct arena *arena, struct value *headers, const c
         value_set(arena, headers, name, value_string(arena, text));
 }
 
-static const char *host_of(struct arena *arena, const char *url, const char *authority, const char *end)
-{
-    const char *user_end = memrchr(authority, '@', (size_t)(end - authority));
-    const char *start = user_end ? user_end + 1 : authority;
-    char *host = arena_copy(arena, start, (size_t)(end - start)), *port = strrchr(host, ':');
-
-    if (port && strcmp(port, strncasecmp(url, "https:", strlen("https:")) == 0 ? ":443" : ":80") == 0)
-        *port = '\0';
-    return host;
-}
-
 /* Adds the path's and the query's lines. */
 static void add_target(struct buffer *canonical, struct sigv4_request *request, const char *service)
 {
@@ -142,7 +133,7 @@ static void add_target(struct buffer *canonical, struct sigv4_request *request, 
     buffer_printf(&url, "%.*s%s", (int)(end - whole), whole, path);
     buffer_printf(canonical, "%s\n", is_s3 ? path : normal_path(arena, path));
     buffer_printf(canonical, "%s\n", add_query(&url, *query ? query + 1 : query));
-    set_unless_given(arena, request->headers, "host", host_of(arena, whole, authority, end));
+    set_unless_given(arena, request->headers, "host", url_authority(arena, whole));
     request->url = url.data;
 }
 

@@ -31,8 +31,7 @@ static struct bytes path_with_query(struct arena *arena, const char *url)
     return bytes_of(arena_printf(arena, "%s%.*s", *path == '/' ? "" : "/", (int)strcspn(path, "#"), path));
 }
 
-/* In lower case, with no user and no default port. */
-static struct bytes authority_of(struct arena *arena, const char *url)
+char *url_authority(struct arena *arena, const char *url)
 {
     const char *start = after_scheme(url), *end = start + strcspn(start, "/?#");
     const char *at_sign = memrchr(start, '@', (size_t)(end - start));
@@ -44,6 +43,13 @@ static struct bytes authority_of(struct arena *arena, const char *url)
 
     if (port && strcmp(port, strncasecmp(url, "https:", 6) == 0 ? ":443" : ":80") == 0)
         *port = '\0';
+    return authority;
+}
+
+static struct bytes lower_case_authority(struct arena *arena, const char *url)
+{
+    char *authority = url_authority(arena, url);
+
     for (char *c = authority; *c; c++)
         *c = (char)tolower((unsigned char)*c);
     return bytes_of(authority);
@@ -153,7 +159,7 @@ void slots_fill(struct bytes slots[SLOT_COUNT], struct arena *arena, const struc
     slots[SLOT_METHOD] = text_or(signing->method, "POST");
     slots[SLOT_URL] = text_or(signing->url, "");
     slots[SLOT_PATH] = path_with_query(arena, slots[SLOT_URL].data);
-    slots[SLOT_AUTHORITY] = authority_of(arena, slots[SLOT_URL].data);
+    slots[SLOT_AUTHORITY] = lower_case_authority(arena, slots[SLOT_URL].data);
     slots[SLOT_TOKEN] = bearer_token(signing);
     slots[SLOT_KEY_ID] = text_or(signature->key_id, "kontrak");
     slots[SLOT_SECRET] = signature->credentials.secret;

@@ -18,8 +18,10 @@ struct verifier {
 
 static struct bytes without_spaces(struct bytes text)
 {
-    while (text.length > 0 && *text.data == ' ')
-        text.data++, text.length--;
+    while (text.length > 0 && *text.data == ' ') {
+        text.data++;
+        text.length--;
+    }
     while (text.length > 0 && text.data[text.length - 1] == ' ')
         text.length--;
     return text;
@@ -71,6 +73,12 @@ static bool match_layout(struct verifier *verifier, const struct layout *layout,
     return text.length == 0;
 }
 
+static void offer_signature(struct verifier *verifier)
+{
+    value_append(verifier->arena, verifier->offered,
+                 value_from_bytes(verifier->arena, verifier->read.slots[SLOT_SIGNATURE]));
+}
+
 static void offer_list(struct verifier *verifier, struct bytes list)
 {
     struct bytes separator = verifier->signature->list_separator;
@@ -78,13 +86,12 @@ static void offer_list(struct verifier *verifier, struct bytes list)
     while (list.length > 0) {
         const char *end =
             separator.length ? memmem(list.data, list.length, separator.data, separator.length) : NULL;
-        size_t length = end ? (size_t)(end - list.data) : list.length,
-               used = end ? length + separator.length : length;
+        size_t length = end ? (size_t)(end - list.data) : list.length;
+        size_t used = end ? length + separator.length : length;
 
         if (match_layout(verifier, &verifier->signature->list_item,
                          without_spaces((struct bytes){list.data, length})))
-            value_append(verifier->arena, verifier->offered,
-                         value_from_bytes(verifier->arena, verifier->read.slots[SLOT_SIGNATURE]));
+            offer_signature(verifier);
         list = (struct bytes){list.data + used, list.length - used};
     }
 }
@@ -107,8 +114,7 @@ static const char *read_header(struct verifier *verifier, const struct header_la
     if (layout->uses[SLOT_SIGNATURES])
         offer_list(verifier, verifier->read.slots[SLOT_SIGNATURES]);
     else if (layout->uses[SLOT_SIGNATURE])
-        value_append(verifier->arena, verifier->offered,
-                     value_from_bytes(verifier->arena, verifier->read.slots[SLOT_SIGNATURE]));
+        offer_signature(verifier);
     return NULL;
 }
 

@@ -296,13 +296,11 @@ TEST(errors_have_a_place_and_a_hint_but_never_the_secret)
     static const char *const examples[][2] = {
         {"{scheme: strpe, secret: hunter2}",
          "1:10: unknown signature scheme \"strpe\"; did you mean \"stripe\"?"},
-        {"{scheme: stripe, secrt: hunter2}", "did you mean \"secret\"?"},
         {"scheme: adyen\nsecret: \"hunter\\x32\"", "2:9: this scheme needs the secret in hex"},
         {"{scheme: svix, secret: whsec_hunter!}", "in base64"},
         {"{scheme: svix, secret: whsec_}", "only its prefix"},
         {"{scheme: discord, secret: abcd}", "needs 32 bytes"},
         {"{scheme: github}", "needs a \"secret\""},
-        {"hunter2", "expected a mapping"},
         {"{secret: hunter2, algorithm: md5}", "expected one of hmac-sha256, hmac-sha1"},
         {"{secret: hunter2, signed: '${timestmap}'}", "did you mean \"timestamp\"?"},
         {"{secret: hunter2, signed: '${feild(\"$.a\")}'}", "did you mean \"field\"?"},

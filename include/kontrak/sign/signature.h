@@ -7,8 +7,8 @@
 
 struct signature;
 
-/* `section` is a contract's SIGNATURE. `variables` gives the contract's own variables to the templates. A key
- * file is read from beside the contract. Errors have a place. */
+/* `section` is a loaded contract's `signature`, so its keys are known ones. `variables` gives the contract's
+ * own variables to the templates. A key file is read from beside the contract. Errors have a place. */
 int signature_load(const struct signature **out, struct arena *arena, const struct value *section,
                    const struct scope *variables, struct error *err);
 
