@@ -34,16 +34,6 @@ static struct pair pair_at(struct pair pair, const char *key)
     return (struct pair){value_get(pair.loaded, key), value_get(pair.written, key)};
 }
 
-static struct template_parts parts_of(struct arena *arena, const struct value *value)
-{
-    struct template_parts parts = {0};
-    struct error ignored;
-
-    if (!value || !value->is_template || template_split(&parts, arena, value, &ignored) < 0)
-        parts.count = 0;
-    return parts;
-}
-
 static size_t count_names(struct template_parts parts)
 {
     size_t names = 0;
@@ -56,7 +46,7 @@ static size_t count_names(struct template_parts parts)
 /* What goes into a secret is secret too. Loading has ruled out a variable that is made from itself. */
 static void add_ingredients(struct concealer *concealer, const struct value *written)
 {
-    struct template_parts parts = parts_of(concealer->arena, written);
+    struct template_parts parts = template_parts_of(concealer->arena, written);
 
     if (value_is_scalar(written) && count_names(parts) == 0)
         secrets_add(concealer->secrets, value_bytes(written));
@@ -112,7 +102,7 @@ static bool is_plain_field(const struct member *field, struct bytes text)
 /* It may as well be a user's name, so it is hidden, and is no finding in a log. */
 static void learn_nameless(struct concealer *concealer, const struct value *text, const struct scope *scope)
 {
-    struct template_parts parts = parts_of(concealer->arena, text);
+    struct template_parts parts = template_parts_of(concealer->arena, text);
 
     for (size_t i = 0; i < parts.count; i++)
         if (parts.items[i].name)
@@ -159,7 +149,7 @@ static void add_login_body(struct concealer *concealer, const struct value *body
 
 static void add_login_path(struct concealer *concealer, const struct value *path, const struct scope *scope)
 {
-    struct template_parts parts = parts_of(concealer->arena, path);
+    struct template_parts parts = template_parts_of(concealer->arena, path);
 
     for (size_t i = 0; i < parts.count; i++) {
         const char *name = parts.items[i].name;
@@ -327,7 +317,7 @@ static struct bytes redact_scalar(const struct concealer *concealer, const struc
 {
     struct bytes text = value_bytes(scalar);
 
-    if (count_names(parts_of(concealer->arena, scalar)) > 0)
+    if (count_names(template_parts_of(concealer->arena, scalar)) > 0)
         return redact_around_templates(concealer, text);
     if (concealer->header)
         return secrets_redact_header(concealer->arena, concealer->secrets, concealer->header, text,
@@ -341,7 +331,7 @@ static const struct value *conceal_scalar(const struct concealer *concealer, str
 {
     if (scalar.loaded->type == VALUE_NULL || scalar.loaded->type == VALUE_BOOLEAN)
         return scalar.loaded;
-    bool was_filled = count_names(parts_of(concealer->arena, scalar.written)) > 0;
+    bool was_filled = count_names(template_parts_of(concealer->arena, scalar.written)) > 0;
     struct bytes redacted = redact_scalar(concealer, scalar.loaded, was_filled);
     bool holds_secret = !bytes_equal(redacted, value_bytes(scalar.loaded));
 

@@ -13,7 +13,7 @@ struct spot {
     const char *where;
     const struct template_scope *scope;
     bool is_late;
-    bool is_whole; /* no layer merges here, so a null is a value and removes nothing */
+    bool is_whole; /* no layer merges here, so a null is a value, unless its key `keeps_null` */
 };
 
 static int conform(const struct value **out, struct conformer *conformer, const struct value *value,
@@ -274,7 +274,9 @@ static int conform_collection(const struct value **out, struct conformer *confor
     const char *rule = value_text(shape_get(shape, "rule"));
 
     *out = node;
-    if ((node->type == VALUE_LIST ? conform_items : conform_members)(node, conformer, shape, spot) < 0)
+    if (node->type == VALUE_LIST && conform_items(node, conformer, shape, spot) < 0)
+        return -1;
+    if (node->type == VALUE_MAP && conform_members(node, conformer, shape, spot) < 0)
         return -1;
     value_index(conformer->arena, node);
     if (node->count == 0 && shape_has(shape, "not_empty"))

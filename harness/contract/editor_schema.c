@@ -291,7 +291,7 @@ static struct value *spell_out(struct writer *writer, const struct value *shape,
 
     if (shape == shape_named("step"))
         return spell_out_step(writer);
-    if (shape_get(mapping, "keys") || shape_get(mapping, "each"))
+    if (shape_is_mapping(mapping))
         add_mapping(writer, &node, mapping);
     if (shape_get(list, "list"))
         add_list(writer, &node, list);

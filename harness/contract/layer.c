@@ -94,10 +94,8 @@ const struct value *layer_schema_in_file(struct arena *arena, const struct value
 
 bool load_is_section(const struct value *shape, const struct value *value)
 {
-    if (!value_is(value, VALUE_MAP) || shape_has(shape, "whole"))
-        return false;
-    shape = shape_choose(shape, value);
-    return shape_get(shape, "keys") || shape_get(shape, "each");
+    return value_is(value, VALUE_MAP) && !shape_has(shape, "whole") &&
+           shape_is_mapping(shape_choose(shape, value));
 }
 
 struct spot {

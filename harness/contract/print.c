@@ -59,17 +59,13 @@ static const struct value *as_file(struct arena *arena, const struct contract *c
     struct value *file = value_map(arena), *operations = value_map(arena);
 
     /* In the order of the table of keys, so that the order of the layers does not show. */
-    for (const struct value *shape = shape_named("contract"); shape; shape = shape_base(shape)) {
-        const struct value *keys = value_get(shape, "keys");
+    FOR_MEMBERS (known, shape_get(shape_named("contract"), "keys")) {
+        const struct value *section = value_get(root, known->key->text);
 
-        FOR_MEMBERS (known, keys) {
-            const struct value *section = value_get(root, known->key->text);
-
-            if (section && has_full_paths && shape_get(known->value, "keys"))
-                section = with_full_paths(arena, section, known->value);
-            if (section)
-                value_add(arena, file, known->key, section);
-        }
+        if (section && has_full_paths && shape_get(known->value, "keys"))
+            section = with_full_paths(arena, section, known->value);
+        if (section)
+            value_add(arena, file, known->key, section);
     }
     /* Its keys are merged in. Naming it again would bring back those that a file removed. */
     value_remove(file, "preset");

@@ -114,6 +114,15 @@ static struct value *linked_states(struct arena *arena, const struct value *life
     return states;
 }
 
+/* The same, with the initial states too. */
+static struct value *all_states(struct arena *arena, const struct value *lifecycle)
+{
+    struct value *states = linked_states(arena, lifecycle);
+
+    add_keys(arena, states, value_get(lifecycle, "initial"));
+    return states;
+}
+
 static int rule_lifecycle(const struct ruling *ruling, struct value *lifecycle)
 {
     struct value *states = linked_states(ruling->arena, lifecycle), *final = value_list(ruling->arena);
@@ -138,9 +147,8 @@ static int check_action_states(const struct ruling *ruling, const struct value *
 {
     const struct value *lifecycle = value_get(operation, "lifecycle");
     const struct value *actions = lifecycle ? value_get(operation, "actions") : NULL;
-    struct value *states = linked_states(ruling->arena, lifecycle);
+    const struct value *states = all_states(ruling->arena, lifecycle);
 
-    add_keys(ruling->arena, states, value_get(lifecycle, "initial"));
     FOR_MEMBERS (action, actions)
         if (check_known(ruling, value_get(action->value, "from"), states, "a state of the lifecycle") < 0 ||
             check_known(ruling, value_get(action->value, "to"), states, "a state of the lifecycle") < 0)
@@ -275,11 +283,8 @@ static int check_receiver_operation(const struct ruling *ruling, const struct va
     if (!value_is(lifecycle, VALUE_MAP) ||
         (sequence->count == 1 && value_is_text(sequence->items[0], "done")))
         return 0;
-
-    struct value *states = linked_states(ruling->arena, lifecycle);
-
-    add_keys(ruling->arena, states, value_get(lifecycle, "initial"));
-    return check_known(ruling, sequence, states, "a state of the operation's lifecycle");
+    return check_known(ruling, sequence, all_states(ruling->arena, lifecycle),
+                       "a state of the operation's lifecycle");
 }
 
 static int check_batch(const struct ruling *ruling, const struct value *receiver)

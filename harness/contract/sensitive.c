@@ -76,7 +76,7 @@ bool sensitive_follows_option(const struct value *list, size_t index)
     return name_is_sensitive(bytes_of(option));
 }
 
-static struct template_parts parts_of(struct arena *arena, const struct value *value)
+struct template_parts template_parts_of(struct arena *arena, const struct value *value)
 {
     struct template_parts parts = {0};
     struct error ignored;
@@ -100,7 +100,7 @@ static bool names_secret(const struct template_part *part)
 
 bool sensitive_is_mentioned(struct arena *arena, const struct value *written)
 {
-    struct template_parts parts = parts_of(arena, written);
+    struct template_parts parts = template_parts_of(arena, written);
 
     for (size_t i = 0; i < parts.count; i++)
         if (names_secret(&parts.items[i]))
@@ -155,7 +155,7 @@ static void learn_reference(struct learner *learner, const struct template_part 
 
 static void learn_scalar(struct learner *learner, const struct value *scalar, struct context context)
 {
-    struct template_parts parts = parts_of(learner->arena, scalar);
+    struct template_parts parts = template_parts_of(learner->arena, scalar);
     const struct value *filled;
     struct error ignored;
 
@@ -183,7 +183,7 @@ static void learn_headers(struct learner *learner, const struct value *headers, 
         walk(learner, headers, context);
     }
     FOR_MEMBERS (header, headers) {
-        struct template_parts parts = parts_of(learner->arena, header->value);
+        struct template_parts parts = template_parts_of(learner->arena, header->value);
 
         context.header = header->key->text;
         context.is_hidden = false;

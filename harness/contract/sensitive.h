@@ -16,6 +16,9 @@ bool sensitive_in_schema(const struct member *member, bool is_parent_sensitive);
 /* Whether the item is the value of an option such as --password, as in a command. */
 bool sensitive_follows_option(const struct value *list, size_t index);
 
+/* None for what is no scalar, or is a malformed template. */
+struct template_parts template_parts_of(struct arena *arena, const struct value *value);
+
 /* Whether a template in it names a sensitive variable. */
 bool sensitive_is_mentioned(struct arena *arena, const struct value *written);
 

@@ -95,7 +95,7 @@ const struct value *shape_member(const struct value *shape, const struct value *
     return found;
 }
 
-static bool is_mapping(const struct value *shape)
+bool shape_is_mapping(const struct value *shape)
 {
     return shape_get(shape, "keys") || shape_get(shape, "each");
 }
@@ -109,7 +109,7 @@ bool shape_admits(const struct value *shape, const struct value *value)
             return true;
     if (alternatives)
         return false;
-    if (is_mapping(shape))
+    if (shape_is_mapping(shape))
         return value->type == VALUE_MAP;
     if (shape_get(shape, "list"))
         return value->type == VALUE_LIST;
@@ -154,12 +154,11 @@ const char *words_or(struct arena *arena, const struct value *words)
 {
     struct buffer text = buffer_new(arena);
 
-    for (size_t i = 0; i < words->count; i++)
-        buffer_printf(&text, "%s%s",
-                      i == 0                 ? ""
-                      : i + 1 < words->count ? ", "
-                                             : " or ",
-                      words->items[i]->text);
+    for (size_t i = 0; i < words->count; i++) {
+        if (i > 0)
+            buffer_add_string(&text, i + 1 < words->count ? ", " : " or ");
+        buffer_add_string(&text, words->items[i]->text);
+    }
     return text.data;
 }
 
@@ -190,9 +189,10 @@ static int unknown_key(struct arena *arena, const struct value *key, const struc
     }
     if (is_cut && suggestion.best && suggestion.distance == 0)
         hint = "; a key ends with a colon and a space";
+    else if (hint && !suggestion.best)
+        hint = arena_printf(arena, "; %s", hint);
     else
-        hint = suggestion.best || !hint ? suggestion_hint(arena, &suggestion)
-                                        : arena_printf(arena, "; %s", hint);
+        hint = suggestion_hint(arena, &suggestion);
     return error_at(err, key->place, "unknown key \"%s%s\"%s%s%s", suggestion.typed, is_cut ? "..." : "",
                     *where ? " in " : "", where, hint);
 }
@@ -207,7 +207,7 @@ int shape_check_keys(struct arena *arena, const struct value *tree, const struct
     for (size_t i = 0; item_shape && value_item(tree, i); i++)
         if (shape_check_keys(arena, tree->items[i], item_shape, where_item(arena, where, i), err) < 0)
             return -1;
-    if (!is_mapping(shape))
+    if (!shape_is_mapping(shape))
         return 0;
     FOR_MEMBERS (member, tree) {
         const struct value *inner = shape_member(shape, member->key);
@@ -226,7 +226,7 @@ const struct value *shape_merge(struct arena *arena, const struct value *under, 
 {
     const struct value *chosen = shape_choose(shape, over);
     bool appends = over->type == VALUE_LIST && shape_has(shape, "append");
-    bool merges = over->type == VALUE_MAP && is_mapping(chosen) && !shape_has(shape, "whole");
+    bool merges = over->type == VALUE_MAP && shape_is_mapping(chosen) && !shape_has(shape, "whole");
 
     if (!value_is(under, over->type) || !(appends || merges))
         return over;

@@ -14,6 +14,7 @@ const struct value *shape_base(const struct value *shape);
 /* A word of the shape, or else of the nearest base that has it. */
 const struct value *shape_get(const struct value *shape, const char *word);
 bool shape_has(const struct value *shape, const char *word);
+bool shape_is_mapping(const struct value *shape);
 
 /* What the whole text of a scalar must match, or NULL. */
 const struct regex *shape_pattern(const struct value *shape);

@@ -41,7 +41,7 @@ struct secrets *contract_secrets(struct arena *arena, const struct contract *con
 int contract_print(struct bytes *out, struct arena *arena, const struct contract *contract,
                    struct error *err);
 
-/* The same as a new JSON object, with the files under `tls` as they were named. */
+/* The same as a new JSON object, with the paths of files as they were named. */
 json_t *contract_json(const struct contract *contract, struct secrets *secrets);
 
 /* "sha256:..." of what contract_print() shows, and of the schemas' files. */
