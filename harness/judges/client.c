@@ -7,9 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Timers fire a little early, and clocks are read a little late. */
-static const double earliness_allowed = 0.05;
-
 struct trial {
     const struct client_run *run;
     struct exchange *execution;
@@ -200,7 +197,7 @@ static int check_patience(const struct trials *trials, const struct trial *trial
 {
     double asked, waited = next->started - refusal->finished;
 
-    if (!response_retry_after(&asked, refusal) || waited >= asked - earliness_allowed)
+    if (!response_retry_after(&asked, refusal) || waited >= asked - EARLINESS_ALLOWED)
         return 0;
     const struct header *header = refusal->response.headers;
 
@@ -305,25 +302,27 @@ static int judge_exit_status(const struct trials *trials)
         /* The head of a success is enough for a client that needs nothing of its body. */
         if (run->ending != ENDING_EXITED || (run->stalled_in_body && !run->has_succeeded))
             continue;
-        if (run->has_succeeded && run->exit_status != 0)
+
+        const char *status = arena_printf(trials->arena, "%d", run->exit_status);
+
+        if (run->has_succeeded && run->exit_status != 0) {
             trials->finding->fix = "Exit with 0 once the call has succeeded. If the client needs more of the "
                                    "response than an id, give that in client.success.";
-        if (run->has_succeeded != (run->exit_status == 0))
-            return blame(
-                trials, trial, run->has_succeeded ? "exit status 0" : "an exit status other than 0",
-                arena_printf(trials->arena, "%d", run->exit_status),
-                run->has_succeeded
-                    ? "the call succeeded, but the exit status says that it failed"
-                    : arena_printf(trials->arena,
-                                   "the call failed with %s, but the exit status says that it succeeded",
-                                   last_fault(trials, trial)));
+            return blame(trials, trial, "exit status 0", status,
+                         "the call succeeded, but the exit status says that it failed");
+        }
+        if (!run->has_succeeded && run->exit_status == 0)
+            return blame(trials, trial, "an exit status other than 0", status,
+                         arena_printf(trials->arena,
+                                      "the call failed with %s, but the exit status says that it succeeded",
+                                      last_fault(trials, trial)));
         saw_success |= run->has_succeeded;
         saw_failure |= !run->has_succeeded;
     }
-    return saw_success && saw_failure
-               ? 0
-               : finding_unsure(trials->finding, "it never exited by itself after a %s",
-                                saw_success ? "failure" : "success");
+    if (saw_success && saw_failure)
+        return 0;
+    return finding_unsure(trials->finding, "it never exited by itself after a %s",
+                          saw_success ? "failure" : "success");
 }
 
 static int judge_timeout(const struct trials *trials)

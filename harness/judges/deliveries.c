@@ -7,6 +7,7 @@
 #include "kontrak/model/attempts.h"
 #include "kontrak/model/lifecycle.h"
 #include "kontrak/model/response.h"
+#include "kontrak/model/signing.h"
 #include "kontrak/sign/signature.h"
 
 #include <math.h>
@@ -71,23 +72,21 @@ static int check_timestamp(struct judge_input *input, const struct move *move, c
 
 static struct verification verify(const struct judge_input *input, const struct move *move)
 {
-    struct arena *arena = input->finding->arena;
     struct exchange *arrival = move->exchange;
     struct signing arrived = {.event_id = value_text(move->id),
                               .method = arrival->method,
                               .url = arrival->url,
                               .body = arrival->request.body,
                               .fields = exchange_fields(arrival)};
-    struct value *headers = value_map(arena);
 
-    for (size_t i = 0; i < arrival->request.header_count; i++)
-        value_set(arena, headers, arrival->request.headers[i].name,
-                  value_string(arena, arrival->request.headers[i].value));
-    return signature_verify(arena, input->sender_signature, &arrived, headers);
+    return signature_verify(input->finding->arena, input->sender_signature, &arrived,
+                            exchange_headers_to_sign(arrival));
 }
 
 static int rule_signature(struct judge_input *input)
 {
+    if (!input->sender_signature)
+        return finding_unsure(input->finding, "there is no sender.signature to verify by");
     FOR_ATTEMPTS (move, input) {
         struct verification result = verify(input, move);
 
@@ -170,6 +169,11 @@ static int rule_envelope(struct judge_input *input)
     return 0;
 }
 
+static int retry_not_awaited(struct judge_input *input)
+{
+    return finding_unsure(input->finding, "no retry came before limits.max_wait ended the wait");
+}
+
 static int rule_retries(struct judge_input *input)
 {
     FOR_ATTEMPTS (first, input) {
@@ -178,7 +182,7 @@ static int rule_retries(struct judge_input *input)
             second_attempt(input, first->ref))
             continue;
         if (input->history->is_cut_short)
-            return finding_unsure(input->finding, "no retry came before limits.max_wait ended the wait");
+            return retry_not_awaited(input);
         cite(input, first, "a second attempt", "none within sender.retry.within");
         if (first->exchange->status == 0)
             return finding_fail(input->finding, "the event did not come again after a dropped connection");
@@ -190,10 +194,11 @@ static int rule_retries(struct judge_input *input)
 
 static int rule_stable_id(struct judge_input *input)
 {
-    if (!second_attempt(input, NULL))
-        return input->history->is_cut_short
-                   ? finding_unsure(input->finding, "no retry came before limits.max_wait ended the wait")
-                   : finding_skip(input->finding, "the sender makes no retry");
+    if (!second_attempt(input, NULL)) {
+        if (input->history->is_cut_short)
+            return retry_not_awaited(input);
+        return finding_skip(input->finding, "the sender makes no retry");
+    }
     FOR_ATTEMPTS (move, input) {
         FOR_ATTEMPTS (other, input) {
             if (other >= move || strcmp(other->ref, move->ref) != 0)
@@ -217,7 +222,8 @@ static int rule_bounded(struct judge_input *input)
     const struct move *latest = NULL;
 
     FOR_ATTEMPTS (move, input)
-        latest = !latest || move->exchange->attempt > latest->exchange->attempt ? move : latest;
+        if (!latest || move->exchange->attempt > latest->exchange->attempt)
+            latest = move;
     if (latest && latest->exchange->attempt > allowed) {
         cite(input, latest, arena_printf(arena, "at most %zu attempts", allowed),
              arena_printf(arena, "%zu attempts", latest->exchange->attempt));
@@ -326,7 +332,7 @@ int judge_deliveries(struct judge_input *input)
     FOR_ATTEMPTS (move, input)
         saw_any = true;
     for (size_t i = 0; i < COUNT_OF(rules) && saw_any; i++)
-        if (value_is_text(input->rule, rules[i].name) && (i > 0 || input->sender_signature))
+        if (value_is_text(input->rule, rules[i].name))
             return rules[i].apply(input);
     return finding_unsure(input->finding, "no delivery came that could be judged");
 }

@@ -12,7 +12,8 @@
 
 #include <string.h>
 
-static const double RETRY_AFTER = 1, EARLY_BY_AT_MOST = 0.05;
+/* What a stub asks for, in seconds. */
+enum { RETRY_AFTER = 1 };
 
 static bool met_stub(const struct move *move)
 {
@@ -87,7 +88,7 @@ static int judge_waits(struct judge_input *input, const struct exchange *first)
     FOR_EVIDENCE (move, input->history) {
         double gap = move->exchange->started - first->finished;
 
-        if (!met_stub(move) || gap < 0 || gap >= RETRY_AFTER - EARLY_BY_AT_MOST)
+        if (!met_stub(move) || gap < 0 || gap >= RETRY_AFTER - EARLINESS_ALLOWED)
             continue;
         finding_cite(finding, move->exchange);
         finding_compare(finding, "a wait of 1s", duration_text(finding->arena, gap));

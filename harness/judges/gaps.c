@@ -80,8 +80,7 @@ static struct tally tally_of(const struct timing *timing, const char *outage)
 {
     struct tally tally = {0};
 
-    FOR_SERIES(each, timing)
-    {
+    FOR_SERIES (each, timing) {
         if (each->outage != outage)
             continue;
         tally.outages++;
@@ -111,8 +110,7 @@ static int judge_backoff(struct finding *finding, const struct timing *timing)
     const char *shown = NULL;
     bool is_in_doubt = false;
 
-    FOR_SERIES(each, timing)
-    {
+    FOR_SERIES (each, timing) {
         struct tally tally = tally_of(timing, each->outage);
 
         if (tally.retried == 0)
@@ -146,8 +144,7 @@ static int judge_growth(struct finding *finding, const struct timing *timing)
 
     if (timing->most_gaps == 1)
         return finding_skip(finding, "it retries only once, so there is no second wait to compare");
-    FOR_SERIES(each, timing)
-    {
+    FOR_SERIES (each, timing) {
         if (each->count > 0) {
             first = longer(first, each->gaps[0]);
             last = longer(last, each->gaps[each->count - 1]);
@@ -188,8 +185,7 @@ static int judge_jitter(struct finding *finding, const struct timing *timing)
     for (size_t place = 0; place < timing->most_gaps; place++) {
         size_t count = 0;
 
-        FOR_SERIES(each, timing)
-        {
+        FOR_SERIES (each, timing) {
             if (place < each->count) {
                 seen[count] = each->gaps[place].seen;
                 least[count++] = each->gaps[place].least;
@@ -229,7 +225,9 @@ static int apply_rule(const struct judge_input *input, const struct timing *timi
         return finding_skip(input->finding, "it makes no retry");
     if (value_is_text(input->rule, "jitter"))
         return judge_jitter(input->finding, timing);
-    return (value_is_text(input->rule, "grows") ? judge_growth : judge_backoff)(input->finding, timing);
+    if (value_is_text(input->rule, "grows"))
+        return judge_growth(input->finding, timing);
+    return judge_backoff(input->finding, timing);
 }
 
 int judge_gaps(struct judge_input *input)

@@ -1,8 +1,8 @@
 /* identity: how many resources the responses name.
  *   one        the requests of an intent all name the same
  *   unchanged  the same, with nothing of "changed" in "again", and a warning if "changed" was replayed
- *   separate   each intent has its own, which a probe has already said if there is one, and "again" has the
- * first read       `read` names the one that the request made */
+ *   separate   each intent has its own, unless a probe has said so already; "again" has the first one's
+ *   read       `read` names the one that the request made */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
@@ -62,8 +62,9 @@ static int judge_intent(struct judge_input *input, const char *ref)
         responses++;
         last = move;
         unmarked += is_marked_replay(input, move->exchange) ? 0 : 1;
-        nameless = move->id ? nameless : move;
-        if (!move->id || !value_is_scalar(move->id) || value_has_text(ids, move->id))
+        if (!move->id)
+            nameless = move;
+        if (!value_is_scalar(move->id) || value_has_text(ids, move->id))
             continue;
         value_append(arena, ids, move->id);
         buffer_printf(&named, "%s%s (exchange %zu)", named.length ? ", " : "", move->id->text,
@@ -246,5 +247,7 @@ int judge_identity(struct judge_input *input)
         return judge_unchanged(input);
     if (value_is_text(input->rule, "separate"))
         return judge_separate(input);
-    return value_is_text(input->rule, "read") ? judge_read(input) : judge_one(input);
+    if (value_is_text(input->rule, "read"))
+        return judge_read(input);
+    return judge_one(input);
 }

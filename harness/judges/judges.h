@@ -4,6 +4,9 @@
 #include "kontrak/judges/judge.h"
 #include "kontrak/judges/watcher.h"
 
+/* In seconds: timers fire a little early, and clocks are read a little late. */
+#define EARLINESS_ALLOWED 0.05
+
 int judge_client(struct judge_input *input);
 int judge_deliveries(struct judge_input *input);
 int judge_downstream(struct judge_input *input);
@@ -23,7 +26,7 @@ int watch_code_in_success(struct watcher *watcher, struct exchange *exchange);
 int watch_retryable(struct watcher *watcher, struct exchange *exchange);
 
 /* watch_content.c */
-int watch_pattern(struct watcher *watcher, struct exchange *exchange);
+int watch_stack_trace(struct watcher *watcher, struct exchange *exchange);
 int watch_response_schema(struct watcher *watcher, struct exchange *exchange);
 int watch_echo(struct watcher *watcher, struct exchange *exchange);
 /* A fold's last word: whether the body fits the schema that the contract has under `key`. */

@@ -1,8 +1,8 @@
 /* same-response: compares the responses labelled "first" and "second".
  *   true       each second is a faithful replay
- *   false      the second, if it succeeded, is a response of its own; it is labelled "twin" if it had the
- * same ref query      the same, for a second that differed only in its query; "again" is a later replay of
- * the first withheld   the second, a refusal, does not have the first one's body */
+ *   false      the second, if it succeeded, is a response of its own; a "twin" is one with the same ref
+ *   query      the same, for a second that differed only in its query; "again" is a later replay
+ *   withheld   the second, a refusal, does not have the first one's body */
 #include "judges.h"
 
 #include "kontrak/data/json.h"
@@ -96,7 +96,9 @@ static int compare_header(struct judge_input *input, const struct move *first, c
         if (length == strcspn(after, "; ") && strncasecmp(before, after, length) == 0)
             return 0;
     }
-    return !before || (after && strcmp(before, after) == 0) ? 0 : differ(input, name, before, after);
+    if (!before || (after && strcmp(before, after) == 0))
+        return 0;
+    return differ(input, name, before, after);
 }
 
 static int judge_faithful(struct judge_input *input, const struct move *first, const struct move *second)

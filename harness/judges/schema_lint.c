@@ -70,10 +70,14 @@ static int walk(const struct value **outline, struct lint *lint, const struct fa
         return 0;
     const struct schema *last = facets->items[facets->count - 1];
 
-    for (size_t i = 0; i < lint->seen_count; i++)
-        if (lint->seen[i].schema == last && value_count(lint->seen[i].outline) >= names->count)
-            return *outline = lint->seen[i].outline, 0;
-    ARENA_PUSH(arena, lint->seen, lint->seen_count, ((struct sighting){last, *outline = shape}));
+    for (size_t i = 0; i < lint->seen_count; i++) {
+        if (lint->seen[i].schema == last && value_count(lint->seen[i].outline) >= names->count) {
+            *outline = lint->seen[i].outline;
+            return 0;
+        }
+    }
+    *outline = shape;
+    ARENA_PUSH(arena, lint->seen, lint->seen_count, ((struct sighting){last, shape}));
     FOR_ITEMS (name, names)
         value_add(arena, shape, name, &value_false);
     for (size_t i = 0; i < names->count; i++) {
@@ -86,10 +90,11 @@ static int walk(const struct value **outline, struct lint *lint, const struct fa
         if (walk(&shape->members[i].value, lint, &member, member_path, depth + 1) < 0)
             return -1;
     }
-    if (names->count == 0 && walk(&inner, lint, &items, arena_printf(arena, "%s[*]", path), depth + 1) < 0)
+    if (names->count > 0)
+        return 0;
+    if (walk(&inner, lint, &items, arena_printf(arena, "%s[*]", path), depth + 1) < 0)
         return -1;
-    if (names->count == 0)
-        value_append(arena, shape, inner);
+    value_append(arena, shape, inner);
     return 0;
 }
 

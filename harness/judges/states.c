@@ -170,19 +170,27 @@ static void draw(struct judge_input *input)
     finding_add_figure(input->finding, "lifecycle", as_names(arena, figure));
 }
 
-int judge_states(struct judge_input *input)
+static int conclude(struct judge_input *input, int judged, const char *role)
 {
-    bool is_version = value_is_text(input->rule, "version"),
-         is_initial = value_is_text(input->rule, "initial");
-    int judged = walk(input, is_version ? rule_version : is_initial ? rule_initial : rule_transitions);
-
-    if (!is_version && !is_initial)
-        draw(input);
     if (judged != 0)
         return judged < 0 ? -1 : 0;
-    if (is_version)
-        return finding_skip(input->finding, "the state did not change, by time or by an action");
-    return finding_unsure(input->finding, "the response to %s has no state at %s",
-                          is_initial ? "request" : "read",
+    return finding_unsure(input->finding, "the response to %s has no state at %s", role,
                           location_describe(input->finding->arena, value_get(input->section, "state")));
+}
+
+int judge_states(struct judge_input *input)
+{
+    int judged;
+
+    if (value_is_text(input->rule, "initial"))
+        return conclude(input, walk(input, rule_initial), "request");
+    if (value_is_text(input->rule, "version")) {
+        judged = walk(input, rule_version);
+        if (judged == 0)
+            return finding_skip(input->finding, "the state did not change, by time or by an action");
+        return judged < 0 ? -1 : 0;
+    }
+    judged = walk(input, rule_transitions);
+    draw(input);
+    return conclude(input, judged, "read");
 }

@@ -191,10 +191,10 @@ static int judge_retry_after(struct judge_input *input)
             input->finding,
             arena_printf(arena, "whole seconds or an HTTP date, within %s", duration_text(arena, longest)),
             text ? text : "no Retry-After");
-        return finding_fail(input->finding, "%s",
-                            !text            ? "a refusal has no Retry-After"
-                            : is_well_formed ? "a refusal's Retry-After is too far off"
-                                             : "a refusal's Retry-After is malformed");
+        if (!text)
+            return finding_fail(input->finding, "a refusal has no Retry-After");
+        return finding_fail(input->finding, "a refusal's Retry-After is %s",
+                            is_well_formed ? "too far off" : "malformed");
     }
     return refusals > 0 ? 0 : finding_unsure(input->finding, "no request was refused");
 }
@@ -290,9 +290,9 @@ static int judge_isolation(struct judge_input *input)
                         arena_printf(arena, "%zu admitted", census.admitted));
         return finding_fail(input->finding, "one tenant's storm got another tenant refused");
     }
-    return census.stray || census.sent == 0
-               ? finding_unsure(input->finding, "the other tenant's requests did not succeed")
-               : 0;
+    if (census.stray || census.sent == 0)
+        return finding_unsure(input->finding, "the other tenant's requests did not succeed");
+    return 0;
 }
 
 int judge_storm(struct judge_input *input)

@@ -13,7 +13,7 @@ static bool may_hold_trace(const struct header *header)
     return strpbrk(header->value, " :") && strcasecmp(header->name, "Date") != 0;
 }
 
-int watch_pattern(struct watcher *watcher, struct exchange *exchange)
+int watch_stack_trace(struct watcher *watcher, struct exchange *exchange)
 {
     const struct message *response = &exchange->response;
     enum regex_result result = regex_search(watcher->pattern, response->body, NULL);

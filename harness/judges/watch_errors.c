@@ -179,14 +179,17 @@ static bool is_in_flight(const struct watcher *watcher, struct exchange *exchang
                        watcher->contract);
 }
 
+static bool is_lasting_error(const struct watcher *watcher, struct exchange *exchange)
+{
+    return status_matches(value_get(watcher->rule, "no"), exchange->status) &&
+           !is_in_flight(watcher, exchange) && !response_is_throttled(exchange, watcher->contract);
+}
+
 int watch_retryable(struct watcher *watcher, struct exchange *exchange)
 {
     bool should_be = status_matches(value_get(watcher->rule, "yes"), exchange->status);
 
-    if (!is_error_with_body(watcher, exchange) ||
-        (!should_be &&
-         (!status_matches(value_get(watcher->rule, "no"), exchange->status) ||
-          is_in_flight(watcher, exchange) || response_is_throttled(exchange, watcher->contract))))
+    if (!is_error_with_body(watcher, exchange) || (!should_be && !is_lasting_error(watcher, exchange)))
         return 0;
     const struct value *flag = response_read(exchange, declared(watcher, "retryable"));
 

@@ -16,7 +16,7 @@ static const struct {
     {"mapping", watch_mapping},
     {"code-in-success", watch_code_in_success},
     {"retryable", watch_retryable},
-    {"stack-trace", watch_pattern},
+    {"stack-trace", watch_stack_trace},
     {"response-schema", watch_response_schema},
     {"echo", watch_echo},
     {"present", watch_present},
@@ -42,7 +42,7 @@ int watcher_start(struct watcher *watcher, const struct value *watch)
     for (size_t i = 0; i < COUNT_OF(folds); i++) {
         if ((watcher->rule = value_get(watch, folds[i].name))) {
             watcher->fold = folds[i].fold;
-            return watcher->fold == watch_pattern ? compile_patterns(watcher) : 0;
+            return watcher->fold == watch_stack_trace ? compile_patterns(watcher) : 0;
         }
     }
     return finding_unsure(&watcher->finding, "the check names no known watcher");
