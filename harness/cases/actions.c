@@ -21,12 +21,10 @@ static void add_allowed(struct case_input *input, const struct member *action, c
     struct value *the_case =
         state ? add_action_case(input, action, state->text, state)
               : add_action_case(input, action, "a state that allows it", value_get(action->value, "from"));
-    struct value *goal = value_map(input->arena);
     const struct value *to = value_get(action->value, "to");
 
     /* With no `to`, it stays where it was. */
-    value_set(input->arena, goal, "to", to ? to : value_get(the_case, "from"));
-    case_set(input, the_case, "then", goal);
+    case_set(input, the_case, "then", case_map_of(input, "to", to ? to : value_get(the_case, "from")));
     case_set(input, the_case, "allowed", &value_true);
     case_set(input, the_case, "refusal", NULL);
     case_set_text(input, the_case, "or", state ? "skip" : NULL);
@@ -98,12 +96,9 @@ static void cases_actions(struct case_input *input)
 
 static bool names_free_text(const char *path)
 {
-    static const char *const names[] = {"note", "description", "comment", "memo", "title"};
+    static const char *const names[] = {"note", "description", "comment", "memo", "title", NULL};
 
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcasestr(path, names[i]))
-            return true;
-    return false;
+    return name_has_any(path, names);
 }
 
 static bool is_free_text(const char *path, const struct value *text)
@@ -133,11 +128,9 @@ static const char *templated_note(struct arena *arena, const struct value *node,
  * whatever its version, and only a different update shows whose change stands. */
 static const struct value *other_update(const struct case_input *input)
 {
-    struct value *section = value_map(input->arena), *edits = value_map(input->arena);
     struct case_input of_update = *input;
 
-    value_set(input->arena, section, "request", value_get(input->section, "update"));
-    of_update.section = section;
+    of_update.section = case_map_of(input, "request", value_get(input->section, "update"));
 
     const struct value *strings = cases_free_strings(&of_update);
 
@@ -148,16 +141,12 @@ static const struct value *other_update(const struct case_input *input)
         if (!letter || !is_free_text(string->key->text, string->value))
             continue;
         ++*letter;
-        value_set(input->arena, edits, string->key->text, value_string(input->arena, text));
-        return edits;
+        return case_map_of(input, string->key->text, value_string(input->arena, text));
     }
 
     const char *note = templated_note(input->arena, case_body(&of_update), "$");
 
-    if (!note)
-        return NULL;
-    value_set(input->arena, edits, note, value_string(input->arena, "changed again"));
-    return edits;
+    return note ? case_map_of(input, note, value_string(input->arena, "changed again")) : NULL;
 }
 
 static void cases_stale_update(struct case_input *input)

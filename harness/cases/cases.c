@@ -65,6 +65,22 @@ struct value *case_add_step(struct case_input *input, struct value *steps, const
     return step;
 }
 
+const struct value *case_map_of(const struct case_input *input, const char *key, const struct value *value)
+{
+    struct value *map = value_map(input->arena);
+
+    value_set(input->arena, map, key, value);
+    return map;
+}
+
+bool name_has_any(const char *name, const char *const *words)
+{
+    for (; *words; words++)
+        if (strcasestr(name, *words))
+            return true;
+    return false;
+}
+
 const struct value *case_body(const struct case_input *input)
 {
     if (!value_at(input->section, "request.multipart"))

@@ -9,12 +9,11 @@ static void cases_non_ascii_text(struct case_input *input)
     const struct value *strings = cases_free_strings(input);
 
     FOR_MEMBERS (string, strings) {
-        struct value *edits = value_map(input->arena);
+        const char *path = string->key->text,
+                   *text = arena_printf(input->arena, "%s%s", string->value->text, non_ascii);
 
-        value_add(
-            input->arena, edits, string->key,
-            value_string(input->arena, arena_printf(input->arena, "%s%s", string->value->text, non_ascii)));
-        case_set(input, case_add(input, "non-ASCII text in %s", string->key->text), "edits", edits);
+        case_set(input, case_add(input, "non-ASCII text in %s", path), "edits",
+                 case_map_of(input, path, value_string(input->arena, text)));
     }
 }
 

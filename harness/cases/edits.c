@@ -9,14 +9,6 @@
 
 enum { MAX_DERIVED_EDITS = 25, FEWEST_PHONE_DIGITS = 7 };
 
-static bool name_has(const char *name, const char *const *words)
-{
-    for (; *words; words++)
-        if (strcasestr(name, *words))
-            return true;
-    return false;
-}
-
 static bool is_phone_number(const char *name, const char *text)
 {
     static const char *const words[] = {"phone", "mobile", "msisdn", "whatsapp", "sms", "fax", NULL};
@@ -26,7 +18,7 @@ static bool is_phone_number(const char *name, const char *text)
         digits += isdigit((unsigned char)*at) != 0;
     if (digits < FEWEST_PHONE_DIGITS)
         return false;
-    return name_has(name, words) || strchr(text, '+') || *text == '(' ||
+    return name_has_any(name, words) || strchr(text, '+') || *text == '(' ||
            (*text == '0' && !text[strspn(text, "0123456789 -")]);
 }
 
@@ -37,11 +29,11 @@ static bool must_stay(const char *name, const struct value *value)
     static const char *const hosts[] = {"host", "domain", "url", "uri", NULL};
 
     if (value->type == VALUE_BOOLEAN || value_is_text(value, "true") || value_is_text(value, "false"))
-        return name_has(name, modes);
+        return name_has_any(name, modes);
     if (is_phone_number(name, value->text))
         return true;
     return value->type == VALUE_STRING && (strstr(value->text, "://") || strchr(value->text, '@') ||
-                                           strncmp(value->text, "www.", 4) == 0 || name_has(name, hosts));
+                                           strncmp(value->text, "www.", 4) == 0 || name_has_any(name, hosts));
 }
 
 /* It keeps its length and its kinds of character, so that it is likely to be as valid. */
@@ -136,26 +128,20 @@ const struct value *cases_free_strings(struct case_input *input)
     return strings;
 }
 
-static struct value *map_of(struct arena *arena, const struct member *member)
-{
-    struct value *map = value_map(arena);
-
-    value_add(arena, map, member->key, member->value);
-    return map;
-}
-
 static void add_edit(struct case_input *input, const struct member *edit, bool is_derived)
 {
-    struct value *the_case = case_add(input, "another %s", edit->key->text),
-                 *outcomes = value_list(input->arena);
+    struct value *the_case = case_add(input, "another %s", edit->key->text);
+    struct value *edits = value_map(input->arena), *outcomes = value_list(input->arena);
 
+    /* The key itself, since it may hold a template. */
+    value_add(input->arena, edits, edit->key, edit->value);
     value_append(input->arena, outcomes, value_string(input->arena, "mismatch"));
     /* The judge then warns of a replay, and the probe fails a second effect. */
     if (value_is_text(value_at(input->section, "idempotency.replayed_mismatch"), "warn")) {
         value_append(input->arena, outcomes, value_string(input->arena, "success"));
         value_append(input->arena, outcomes, value_string(input->arena, "replay"));
     }
-    case_set(input, the_case, "edits", map_of(input->arena, edit));
+    case_set(input, the_case, "edits", edits);
     case_set(input, the_case, "is_derived", is_derived ? &value_true : &value_false);
     case_set_text(input, the_case, "if_refused", is_derived ? "skip" : "inconclusive");
     case_set(input, the_case, "outcomes", outcomes);
@@ -183,12 +169,12 @@ static void cases_query_values(struct case_input *input)
 
     cases_none(input, NULL, "the request's query has no value that can be changed");
     FOR_MEMBERS (parameter, value_at(input->section, "request.query")) {
-        struct member edit = {parameter->key, other_value(input, parameter->key->text, parameter->value)};
+        const char *name = parameter->key->text;
+        const struct value *other = other_value(input, name, parameter->value);
 
-        if (edit.value && !parameter->key->is_template && !value_has_text(key, parameter->key) &&
+        if (other && !parameter->key->is_template && !value_has_text(key, parameter->key) &&
             input->cases->count < MAX_DERIVED_EDITS)
-            case_set(input, case_add(input, "another %s", edit.key->text), "query",
-                     map_of(input->arena, &edit));
+            case_set(input, case_add(input, "another %s", name), "query", case_map_of(input, name, other));
     }
 }
 

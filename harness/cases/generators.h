@@ -10,6 +10,10 @@ void case_set_text(struct case_input *input, struct value *the_case, const char 
 void case_set_number(struct case_input *input, struct value *the_case, const char *key, double number);
 struct value *case_add_step(struct case_input *input, struct value *steps, const char *verb,
                             const struct value *argument);
+/* A mapping of that one member, such as an edit. */
+const struct value *case_map_of(const struct case_input *input, const char *key, const struct value *value);
+/* Whether the name holds one of the words, in any letter case. The list ends in NULL. */
+bool name_has_any(const char *name, const char *const *words);
 /* The request's json, form or text parts; or NULL. */
 const struct value *case_body(const struct case_input *input);
 /* What a template stands for, if the contract's own variables say; else the node itself. */

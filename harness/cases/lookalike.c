@@ -7,31 +7,38 @@
 
 enum { SHORT_COUNT_DIGITS = 9, CHANGED_CHARACTERS = 12 };
 
-/* Ids that count up are far from their end, so a much higher number is free. It still fits 32 bits if they
- * do.
- */
+/* A count is far from its end, so a number that far off is free. It fits 32 bits if the count does. */
 static const char *higher_count(struct arena *arena, const char *digits)
 {
     size_t length = strlen(digits) < SHORT_COUNT_DIGITS ? SHORT_COUNT_DIGITS : strlen(digits);
     char *higher = random_from(arena, "0123456789", length);
 
-    if (length == SHORT_COUNT_DIGITS)
+    if (length == SHORT_COUNT_DIGITS) {
         higher[0] = '9';
-    else
-        higher[0] = digits[0], higher[1] = digits[1] == '0' ? '1' : '0';
+    } else {
+        higher[0] = digits[0];
+        higher[1] = digits[1] == '0' ? '1' : '0';
+    }
     return higher;
 }
 
 /* The replacements are in hex, in base32 and in Crockford's alphabet alike. */
 static char same_class(char c)
 {
-    const char *alphabet = isdigit((unsigned char)c)   ? "234567"
-                           : islower((unsigned char)c) ? "abcdef"
-                           : isupper((unsigned char)c) ? "ABCDEF"
-                                                       : NULL;
+    const char *alphabet;
+
+    if (isdigit((unsigned char)c))
+        alphabet = "234567";
+    else if (islower((unsigned char)c))
+        alphabet = "abcdef";
+    else if (isupper((unsigned char)c))
+        alphabet = "ABCDEF";
+    else
+        return c;
+
     size_t pick = random_below(5);
 
-    return (char)(!alphabet ? c : alphabet[pick] == c ? alphabet[5] : alphabet[pick]);
+    return alphabet[alphabet[pick] == c ? 5 : pick];
 }
 
 const struct value *lookalike_id(struct arena *arena, const struct value *id)

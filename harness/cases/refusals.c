@@ -17,10 +17,18 @@ static void cases_refusal(struct case_input *input)
         return;
     struct value *the_case = case_add(input, "a success and an error");
 
-    case_set_text(input, the_case, "encode", is_json ? "broken" : NULL);
-    case_set_text(input, the_case, "as", !is_json && has_auth ? "nobody" : NULL);
-    case_set_text(input, the_case, "key", !is_json && !has_auth && needs_key ? "none" : NULL);
-    case_set(input, the_case, "edits", !is_json && !has_auth && !needs_key ? edits : NULL);
+    case_set(input, the_case, "encode", NULL);
+    case_set(input, the_case, "as", NULL);
+    case_set(input, the_case, "key", NULL);
+    case_set(input, the_case, "edits", NULL);
+    if (is_json)
+        case_set_text(input, the_case, "encode", "broken");
+    else if (has_auth)
+        case_set_text(input, the_case, "as", "nobody");
+    else if (needs_key)
+        case_set_text(input, the_case, "key", "none");
+    else
+        case_set(input, the_case, "edits", edits);
 }
 
 const struct generator refusals_generators[] = {

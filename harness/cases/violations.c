@@ -22,12 +22,12 @@ struct field {
     size_t absent_depth;
 };
 
-static bool is_rejected(const struct field *field, const struct value *value)
+static bool is_rejected(const struct field *field, size_t facet, const struct value *value)
 {
     struct violation ignored;
 
-    return field->facets.count > 0 &&
-           schema_validate(&ignored, field->facets.arena, field->facets.items[0], value) == MATCH_NO;
+    return facet < field->facets.count &&
+           schema_validate(&ignored, field->facets.arena, field->facets.items[facet], value) == MATCH_NO;
 }
 
 /* An API may refuse a body of the wrong shape with one status and a value out of range with another, so only
@@ -38,10 +38,9 @@ static void add_case(const struct walk *walk, const char *path, const char *what
                      const char *label)
 {
     struct case_input *input = walk->input;
-    struct value *the_case = case_add(input, "%s %s", path, what), *edits = value_map(input->arena);
+    struct value *the_case = case_add(input, "%s %s", path, what);
 
-    value_set(input->arena, edits, path, value);
-    case_set(input, the_case, "edits", edits);
+    case_set(input, the_case, "edits", case_map_of(input, path, value));
     case_set(input, the_case, "removals", NULL);
     case_set_text(input, the_case, "label", label);
 }
@@ -49,15 +48,11 @@ static void add_case(const struct walk *walk, const char *path, const char *what
 static bool add_edit(const struct walk *walk, const struct field *field, const char *what,
                      const struct value *value)
 {
-    struct case_input *input = walk->input;
-    bool is_rejected_somewhere = false;
+    bool is_rejected_somewhere = is_rejected(field, 0, value);
 
-    for (size_t i = 0; i < field->facets.count && !is_rejected_somewhere; i++) {
-        struct field one = {.facets = {input->arena, &field->facets.items[i], 1}};
-
-        /* A form is not judged again, so only the field's own schema counts, and not one of its branches. */
-        is_rejected_somewhere = (i == 0 || !walk->is_form) && is_rejected(&one, value);
-    }
+    /* A form is not judged again, so only the field's own schema counts, and not one of its branches. */
+    for (size_t i = 1; !walk->is_form && !is_rejected_somewhere && i < field->facets.count; i++)
+        is_rejected_somewhere = is_rejected(field, i, value);
     if (!is_rejected_somewhere || (field->value && value_equal(field->value, value)))
         return false;
     add_case(walk, field->path, what, value, wrong_shape);
@@ -90,7 +85,7 @@ static void add_out_of_range(const struct walk *walk, const struct field *field)
 
     FOR_MEMBERS (each, out_of_range_values(&field->facets, plain)) {
         /* In a form, an empty value is one that is left out. */
-        if (!walk->is_form || (each->value->count > 0 && is_rejected(field, each->value)))
+        if (!walk->is_form || (each->value->count > 0 && is_rejected(field, 0, each->value)))
             add_case(walk, field->path, each->key->text, each->value, wrong_value);
     }
 }
