@@ -66,6 +66,8 @@ def test_an_action_with_no_to_passes_the_lifecycle_checks(bench):
 @each({
     "no moves": ("checks: [{id: a, history: true, steps: [{send: {path: /}}]}]", "no call or deliver"),
     "empty invariant": ("operations: {pay: {invariants: {idle: [{send: {path: /}}]}}}", "nothing to expect"),
+    "an invariant that may send nothing": ("operations: {pay: {invariants: {idle: [{deliver: settled, hangup: 1s}, {deliver: unacknowledged}]}}}",
+                                           "nothing to expect"),
     "unknown key": ("operations: {pay: {invariants: {odd: [{send: {path: /}, expct: {}}]}}}", "expct"),
     "unknown dependency": ("operations: {pay: {actions: {cancel: {effects: {dependency: psp.void}}}}}", "psp.void"),
 })
