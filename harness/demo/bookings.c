@@ -6,12 +6,12 @@ enum { MOST_REFUNDS = 2 };
 /* A little longer than a write takes. */
 static const double event_time = 0.005;
 
+/* A booking has a `view`, which is what callers see, and what only the demo knows beside it. */
 static struct response show(const json_t *booking, int status)
 {
     return (struct response){status, json_deep_copy(json_object_get(booking, "view")), NULL};
 }
 
-/* A booking has a `view`, which is what callers see, and what only the demo knows beside it. */
 static json_t *own_booking(const struct call *call)
 {
     json_t *booking = json_object_get(call->demo->bookings, call->parameters[0]);
@@ -132,9 +132,10 @@ static struct response apply_event(struct call *call)
     if (!booking || json_object_get(json_object_get(booking, "events"), event->id))
         return demo_acknowledge("ignored");
     table_put(json_object_get(booking, "events"), event->id, json_true());
-    if (!may_follow(faulty(call, FAULT_EVENT_RACES_CANCEL) ? call->status_at_first : status_of(booking),
-                    event->state) ||
-        is_in(booking, "checked_out"))
+
+    const char *status = faulty(call, FAULT_EVENT_RACES_CANCEL) ? call->status_at_first : status_of(booking);
+
+    if (!may_follow(status, event->state) || is_in(booking, "checked_out"))
         return demo_acknowledge("ignored");
     change(booking, "status", json_string(event->state));
     call->tenant = (enum tenant)json_integer_value(json_object_get(booking, "tenant"));

@@ -61,13 +61,13 @@ struct response demo_hold(struct call *call, double seconds, call_step *resume)
     return (struct response){0};
 }
 
-int demo_hold_start(struct demo *demo, struct event_base *loop, struct error *err)
+int demo_hold_start(struct demo *demo, struct error *err)
 {
     int fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 
     if (fd < 0)
         return error_set(err, "the demo cannot make a timer: %s", strerror(errno));
-    demo->timer = must_have(event_new(loop, fd, EV_READ | EV_PERSIST, resume_due_calls, demo));
+    demo->timer = must_have(event_new(demo->loop, fd, EV_READ | EV_PERSIST, resume_due_calls, demo));
     event_add(demo->timer, NULL);
     return 0;
 }

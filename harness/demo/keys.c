@@ -4,7 +4,6 @@
 #include "kontrak/base/clock.h"
 #include "kontrak/base/encoding.h"
 
-#include <openssl/sha.h>
 #include <string.h>
 
 enum { KEPT_SECONDS = 600, SHORT_KEPT_SECONDS = 1, TRUNCATED_LENGTH = 48 };
@@ -38,14 +37,11 @@ static const char *fingerprint_of(const struct call *call)
     struct bytes body = faulty(call, FAULT_RAW_FINGERPRINT)
                             ? call->body
                             : demo_encode(call->arena, call->json, JSON_SORT_KEYS);
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-
     const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(call->request));
 
     buffer_printf(&asked, "%s?%s ", call->path, query && !faulty(call, FAULT_QUERY_IGNORED) ? query : "");
     buffer_add(&asked, body.data, body.length);
-    SHA256((const unsigned char *)asked.data, asked.length, digest);
-    return hex_encode(call->arena, (struct bytes){(const char *)digest, sizeof digest});
+    return sha256_hex(call->arena, buffer_bytes(&asked));
 }
 
 static bool asks_the_same(const struct call *call, const json_t *entry)

@@ -156,7 +156,7 @@ struct response demo_refuse(const struct call *call, enum problem problem);
 struct response demo_invalid(const struct call *call, const char *message);
 
 /* hold.c */
-int demo_hold_start(struct demo *demo, struct event_base *loop, struct error *err);
+int demo_hold_start(struct demo *demo, struct error *err);
 void demo_hold_stop(struct demo *demo);
 /* Runs `resume` later, and serves other calls meanwhile. The step returns what this returns. */
 struct response demo_hold(struct call *call, double seconds, call_step *resume);
@@ -197,7 +197,7 @@ call_step demo_restart, demo_fail_next;
 /* True once for each time that a failure was planned. `reference` may be NULL. */
 bool demo_must_fail(const struct call *call, const char *reference);
 
-/* charges.c: what payments, payouts, refunds and quotes have in common. */
+/* charges.c: what payments, payouts, refunds, quotes and checkouts have in common. */
 struct charge_kind {
     const char *name, *id_prefix;
     bool has_own_field; /* the body has a third field, which the caller has checked */
@@ -240,6 +240,18 @@ bool demo_is_loopback(const char *url);
 /* The wait after that many attempts: a random one, from half of the longest up. */
 unsigned demo_wait_ms(unsigned attempts);
 unsigned demo_longest_wait_ms(unsigned attempts);
+
+/* One POST of JSON after another. Each step runs from the timer, because a connection must not be freed in
+ * its own callback. */
+struct poster {
+    struct event *timer;
+    struct evhttp_connection *connection;
+};
+/* To 127.0.0.1, on a new connection. If it is false, the request's callback will not run. */
+bool demo_post(struct poster *poster, struct evhttp_request *request, unsigned port, const char *target,
+               int timeout_seconds);
+void demo_poster_resume_in(struct poster *poster, long milliseconds);
+void demo_poster_close(struct poster *poster);
 
 /* sender.c */
 /* Sends an event about the payment as it is now, if it has a callback_url. */

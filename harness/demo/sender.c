@@ -7,15 +7,8 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 
-enum {
-    TIMEOUT_SECONDS = 1,
-    PATIENT_SECONDS = 60,
-    LONG_WAIT_MS = 1000,
-    MAX_RESPONSE = 16 * 1024,
-    EVENT_ID_LENGTH = 20
-};
+enum { TIMEOUT_SECONDS = 1, PATIENT_SECONDS = 60, LONG_WAIT_MS = 1000, EVENT_ID_LENGTH = 20 };
 
-/* Each step runs from the timer, because a connection must not be freed in its own callback. */
 struct delivery {
     struct arena *arena;
     struct demo *demo;
@@ -23,30 +16,16 @@ struct delivery {
     json_t *event;
     unsigned attempts;
     double made;
-    struct event *timer;
-    struct evhttp_connection *connection;
+    struct poster poster;
     LIST_ENTRY(delivery) others;
 };
-
-static void hang_up(struct delivery *delivery)
-{
-    if (delivery->connection)
-        evhttp_connection_free(delivery->connection);
-    delivery->connection = NULL;
-}
 
 static void discard(struct delivery *delivery)
 {
     LIST_REMOVE(delivery, others);
-    hang_up(delivery);
-    event_free(delivery->timer);
+    demo_poster_close(&delivery->poster);
     json_decref(delivery->event);
     arena_free(delivery->arena);
-}
-
-static void resume_in(struct delivery *delivery, unsigned milliseconds)
-{
-    evtimer_add(delivery->timer, (&(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L}));
 }
 
 /* A `status` of 0 is no response. */
@@ -85,7 +64,7 @@ static void on_response(struct evhttp_request *request, void *context)
             delivery->url = arena_printf(delivery->arena, "%.*s%s", *location == '/' ? origin : 0,
                                          delivery->url, location);
     }
-    resume_in(delivery, wait_ms(delivery, status));
+    demo_poster_resume_in(&delivery->poster, wait_ms(delivery, status));
 }
 
 static void name_event(const struct delivery *delivery)
@@ -104,7 +83,6 @@ static struct evhttp_request *signed_request(struct delivery *delivery)
     const char *timestamp = arena_printf(delivery->arena, "%ld", (long)now);
     struct bytes body = demo_encode(delivery->arena, delivery->event, 0);
 
-    evhttp_add_header(headers, "Content-Type", "application/json");
     evhttp_add_header(headers, "webhook-id", id);
     evhttp_add_header(headers, "webhook-timestamp", timestamp);
     if (!(delivery->demo->faults[FAULT_RETRY_UNSIGNED] && delivery->attempts > 1))
@@ -115,23 +93,14 @@ static struct evhttp_request *signed_request(struct delivery *delivery)
 
 static void post(struct delivery *delivery, const struct evhttp_uri *uri)
 {
-    const char *host = evhttp_uri_get_host(uri), *path = evhttp_uri_get_path(uri);
+    const char *path = evhttp_uri_get_path(uri);
     const char *query = evhttp_uri_get_query(uri);
     const char *target =
         arena_printf(delivery->arena, "%s%s%s", *path ? path : "/", query ? "?" : "", query ? query : "");
-    int port = evhttp_uri_get_port(uri);
-    struct evhttp_request *request = signed_request(delivery);
+    int timeout = delivery->demo->faults[FAULT_WEBHOOK_NO_TIMEOUT] ? PATIENT_SECONDS : TIMEOUT_SECONDS;
 
-    evhttp_add_header(evhttp_request_get_output_headers(request), "Host",
-                      arena_printf(delivery->arena, "%s:%d", host, port));
-    delivery->connection =
-        must_have(evhttp_connection_base_new(delivery->demo->loop, NULL, host, (uint16_t)port));
-    evhttp_connection_set_timeout(delivery->connection, delivery->demo->faults[FAULT_WEBHOOK_NO_TIMEOUT]
-                                                            ? PATIENT_SECONDS
-                                                            : TIMEOUT_SECONDS);
-    evhttp_connection_set_max_headers_size(delivery->connection, MAX_RESPONSE);
-    evhttp_connection_set_max_body_size(delivery->connection, MAX_RESPONSE);
-    if (evhttp_make_request(delivery->connection, request, EVHTTP_REQ_POST, target) < 0)
+    if (!demo_post(&delivery->poster, signed_request(delivery), (unsigned)evhttp_uri_get_port(uri), target,
+                   timeout))
         on_response(NULL, delivery);
 }
 
@@ -146,7 +115,6 @@ static void attempt(evutil_socket_t unused, short events, void *context)
         discard(delivery);
         return;
     }
-    hang_up(delivery);
     if (delivery->attempts++ > 0) {
         const char *payment = text_at(json_object_get(delivery->event, "data"), "id");
 
@@ -188,12 +156,12 @@ void demo_announce(struct demo *demo, const json_t *payment)
     struct delivery *delivery = ARENA_NEW(arena, struct delivery);
 
     *delivery = (struct delivery){
-        .arena = arena, .demo = demo, .url = arena_copy(arena, url, strlen(url)), .made = clock_unix()};
+        .arena = arena, .demo = demo, .url = arena_strdup(arena, url), .made = clock_unix()};
     delivery->event = event_about(delivery, payment);
-    delivery->timer = must_have(evtimer_new(demo->loop, attempt, delivery));
+    delivery->poster.timer = must_have(evtimer_new(demo->loop, attempt, delivery));
     name_event(delivery);
     LIST_INSERT_HEAD(&demo->deliveries, delivery, others);
-    resume_in(delivery, 0);
+    demo_poster_resume_in(&delivery->poster, 0);
 }
 
 static bool is_being_delivered(const struct demo *demo, const char *url)

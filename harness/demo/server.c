@@ -34,17 +34,17 @@ static struct demo *demo_new(struct event_base *loop)
     return demo;
 }
 
-static int serve(struct demo *demo, struct event_base *loop, struct error *err)
+static int serve(struct demo *demo, struct error *err)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     struct evconnlistener *listener =
-        evconnlistener_new_bind(loop, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, BACKLOG,
-                                (struct sockaddr *)&address, (int)size);
+        evconnlistener_new_bind(demo->loop, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC,
+                                BACKLOG, (struct sockaddr *)&address, (int)size);
 
     if (!listener)
         return error_set(err, "the demo cannot listen on 127.0.0.1: %s", strerror(errno));
-    demo->http = must_have(evhttp_new(loop));
+    demo->http = must_have(evhttp_new(demo->loop));
     must_have(evhttp_bind_listener(demo->http, listener));
     evhttp_set_allowed_methods(demo->http, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_PUT |
                                                EVHTTP_REQ_PATCH | EVHTTP_REQ_DELETE);
@@ -69,8 +69,7 @@ int demo_start(struct demo **out, struct event_base *loop, const char *const *fa
     struct demo *demo = demo_new(loop);
 
     if (demo_faults_turn_on(demo->faults, demo->arena, faults, fault_count, err) < 0 ||
-        demo_hold_start(demo, loop, err) < 0 || serve(demo, loop, err) < 0 ||
-        demo_services_reserve(demo, err) < 0) {
+        demo_hold_start(demo, err) < 0 || serve(demo, err) < 0 || demo_services_reserve(demo, err) < 0) {
         demo_stop(demo);
         return -1;
     }
@@ -114,14 +113,18 @@ static const char *client_words(struct arena *arena, const struct demo *demo, co
     return words.data;
 }
 
+static const char *embedded_contract(struct arena *arena, const struct demo *demo, const char *path)
+{
+    return replace_all(arena, embedded_find(path)->text, "${env.DEMO_URL}",
+                       arena_printf(arena, "http://127.0.0.1:%u", demo->port));
+}
+
 const char *demo_contract(struct arena *arena, const struct demo *demo, const char *program)
 {
-    const char *text = embedded_find("harness/demo/contract.yaml")->text;
+    const char *text = embedded_contract(arena, demo, "harness/demo/contract.yaml");
 
     if (demo->faults[FAULT_LOOSE_SCHEMA])
         text = replace_all(arena, text, "status: {type: string, enum:", "status: {type: string, examples:");
-    text =
-        replace_all(arena, text, "${env.DEMO_URL}", arena_printf(arena, "http://127.0.0.1:%u", demo->port));
     text = replace_all(arena, text, "${env.DEMO_SERVICES}",
                        arena_printf(arena, "127.0.0.1:%u", demo->services_port));
     return replace_all(arena, text, "[kontrak, demo,", client_words(arena, demo, program));
@@ -129,6 +132,5 @@ const char *demo_contract(struct arena *arena, const struct demo *demo, const ch
 
 const char *demo_bookings_contract(struct arena *arena, const struct demo *demo)
 {
-    return replace_all(arena, embedded_find("harness/demo/bookings.yaml")->text, "${env.DEMO_URL}",
-                       arena_printf(arena, "http://127.0.0.1:%u", demo->port));
+    return embedded_contract(arena, demo, "harness/demo/bookings.yaml");
 }

@@ -11,9 +11,8 @@
 #include <unistd.h>
 
 enum { ATTEMPTS = 2, ENDLESS_ATTEMPTS = 100, PAUSE_MS = 50, LONGEST_PAUSE_MS = 5000 };
-enum { TIMEOUT_SECONDS = 1, UNTIMED_SECONDS = 60, MAX_RESPONSE = 16 * 1024 };
+enum { TIMEOUT_SECONDS = 1, UNTIMED_SECONDS = 60 };
 
-/* Each step runs from the timer, because a connection must not be freed in its own callback. */
 struct service_call {
     struct arena *arena;
     struct demo *demo;
@@ -24,29 +23,15 @@ struct service_call {
 
     unsigned attempts;
     bool is_over, has_worked;
-    struct event *timer;
-    struct evhttp_connection *connection;
+    struct poster poster;
 };
-
-static void hang_up(struct service_call *call)
-{
-    if (call->connection)
-        evhttp_connection_free(call->connection);
-    call->connection = NULL;
-}
 
 void demo_service_cancel(struct service_call *call)
 {
     if (!call)
         return;
-    hang_up(call);
-    event_free(call->timer);
+    demo_poster_close(&call->poster);
     arena_free(call->arena);
-}
-
-static void resume_in(struct service_call *call, long milliseconds)
-{
-    evtimer_add(call->timer, (&(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000}));
 }
 
 static void on_response(struct evhttp_request *request, void *context)
@@ -58,8 +43,7 @@ static void on_response(struct evhttp_request *request, void *context)
         status ? evhttp_find_header(evhttp_request_get_input_headers(request), "Retry-After") : NULL;
     long pause = PAUSE_MS;
 
-    /* The loop's clock stood still while it ran other callbacks, and the wait would end that much too soon.
-     */
+    /* The loop's clock stood still during other callbacks, and the wait would end that much too soon. */
     event_base_update_cache_time(call->demo->loop);
     if (asked && !faults[FAULT_CALL_RETURNS_EARLY])
         pause = 1000L * (int)strtol(asked, NULL, 10);
@@ -67,7 +51,7 @@ static void on_response(struct evhttp_request *request, void *context)
     call->is_over = call->has_worked || pause > LONGEST_PAUSE_MS || pause < 0 ||
                     call->attempts == (faults[FAULT_CALLS_NEVER_END] ? ENDLESS_ATTEMPTS : ATTEMPTS) ||
                     faults[FAULT_FAILED_CALL_IGNORED];
-    resume_in(call, call->is_over ? 0 : pause);
+    demo_poster_resume_in(&call->poster, call->is_over ? 0 : pause);
 }
 
 static void post(struct service_call *call)
@@ -75,21 +59,14 @@ static void post(struct service_call *call)
     const struct demo *demo = call->demo;
     struct evhttp_request *request = must_have(evhttp_request_new(on_response, call));
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    int timeout = demo->faults[FAULT_CALL_UNTIMED] ? UNTIMED_SECONDS : TIMEOUT_SECONDS;
 
-    evhttp_add_header(headers, "Host", arena_printf(call->arena, "127.0.0.1:%u", demo->services_port));
-    evhttp_add_header(headers, "Content-Type", "application/json");
     if (call->key)
         evhttp_add_header(headers, "Idempotency-Key",
                           demo->faults[FAULT_KEY_PER_CALL] ? random_uuid(call->arena) : call->key);
     evbuffer_add(evhttp_request_get_output_buffer(request), call->body.data, call->body.length);
     call->attempts++;
-    call->connection =
-        must_have(evhttp_connection_base_new(demo->loop, NULL, "127.0.0.1", (uint16_t)demo->services_port));
-    evhttp_connection_set_timeout(call->connection,
-                                  demo->faults[FAULT_CALL_UNTIMED] ? UNTIMED_SECONDS : TIMEOUT_SECONDS);
-    evhttp_connection_set_max_headers_size(call->connection, MAX_RESPONSE);
-    evhttp_connection_set_max_body_size(call->connection, MAX_RESPONSE);
-    if (evhttp_make_request(call->connection, request, EVHTTP_REQ_POST, call->path) < 0)
+    if (!demo_post(&call->poster, request, demo->services_port, call->path, timeout))
         on_response(NULL, call);
 }
 
@@ -99,7 +76,6 @@ static void resume(evutil_socket_t unused, short events, void *context)
 
     (void)unused, (void)events;
     if (!call->is_over) {
-        hang_up(call);
         post(call);
         return;
     }
@@ -113,15 +89,15 @@ struct service_call *demo_service_call(struct demo *demo, const char *path, cons
     struct arena *arena = arena_new();
     struct service_call *call = ARENA_NEW(arena, struct service_call);
 
-    *call = (struct service_call){arena,
-                                  demo,
-                                  path,
-                                  key ? arena_strdup(arena, key) : NULL,
-                                  demo_encode(arena, body, 0),
-                                  done,
+    *call = (struct service_call){.arena = arena,
+                                  .demo = demo,
+                                  .path = path,
+                                  .key = key ? arena_strdup(arena, key) : NULL,
+                                  .body = demo_encode(arena, body, 0),
+                                  .done = done,
                                   .context = context};
-    call->timer = must_have(evtimer_new(demo->loop, resume, call));
-    resume_in(call, 0);
+    call->poster.timer = must_have(evtimer_new(demo->loop, resume, call));
+    demo_poster_resume_in(&call->poster, 0);
     return call;
 }
 

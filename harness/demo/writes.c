@@ -1,6 +1,5 @@
 /* A keyed write: claim the key, take as long as a database might, then store the response or give the key
- * back.
- */
+ * back. */
 #include "parts.h"
 
 #include <string.h>
