@@ -2,11 +2,15 @@
 
 #include "kontrak/client/send.h"
 #include "kontrak/client/webhook.h"
-#include "kontrak/data/jsonpath.h"
 #include "kontrak/model/response.h"
 
-static int send_request(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
+static int perform(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
 {
+    const struct value *command = value_get(outgoing->request, "command");
+    const struct scope *scope = outgoing->scope ? outgoing->scope : &outgoing->intent->scope;
+
+    if (command)
+        return command_run(out, context, outgoing->role, command, scope);
     if (outgoing->role == ROLE_WEBHOOK)
         return delivery_send(out, context, outgoing);
     return client_send(out, context, outgoing);
@@ -14,11 +18,7 @@ static int send_request(struct exchange **out, struct case_context *context, con
 
 int action_try(struct exchange **out, struct case_context *context, const struct outgoing *outgoing)
 {
-    const struct value *command = value_get(outgoing->request, "command");
-    const struct scope *scope = outgoing->scope ? outgoing->scope : &outgoing->intent->scope;
-
-    if ((command ? command_run(out, context, outgoing->role, command, scope)
-                 : send_request(out, context, outgoing)) < 0)
+    if (perform(out, context, outgoing) < 0)
         return -1;
     exchange_hold(*out, context->arena);
     exchange_release(*out);

@@ -45,13 +45,12 @@ struct polling polling_start(struct case_context *context, double seconds)
 {
     double allowed = fmin(seconds, context->run->limits.max_wait);
 
-    return (struct polling){context,
-                            case_clock(context) + allowed,
-                            0.02,
-                            fmax(0.25, allowed / 60),
-                            allowed < seconds,
-                            tasks_stalled(),
-                            false};
+    return (struct polling){.context = context,
+                            .deadline = case_clock(context) + allowed,
+                            .pause = 0.02,
+                            .longest_pause = fmax(0.25, allowed / 60),
+                            .is_cut_short = allowed < seconds,
+                            .stalled_before = tasks_stalled()};
 }
 
 bool polling_goes_on(struct polling *polling)

@@ -16,8 +16,10 @@ static struct bytes trimmed(struct arena *arena, struct bytes text)
 {
     while (text.length > 0 && isspace((unsigned char)text.data[text.length - 1]))
         text.length--;
-    while (text.length > 0 && isspace((unsigned char)*text.data))
-        text.data++, text.length--;
+    while (text.length > 0 && isspace((unsigned char)*text.data)) {
+        text.data++;
+        text.length--;
+    }
     return (struct bytes){arena_copy(arena, text.data, text.length), text.length};
 }
 
@@ -94,9 +96,9 @@ static void await(struct exchange *exchange, struct child *child, double max_wai
             arena_printf(arena, "its output is over %d MiB, or more than kontrak has room for",
                          CHILD_MAX_OUTPUT_BYTES >> 20);
     } else if (child->exit_status != 0) {
-        /* What a failed auth command prints may be a token that nothing knows to redact. */
         struct bytes head = {child->err.text.data,
                              child->err.text.length < EXCERPT_BYTES ? child->err.text.length : EXCERPT_BYTES};
+        /* What a failed auth command prints may be a token that nothing knows to redact. */
         const char *said = exchange->role == ROLE_TOKEN ? "" : trimmed(arena, head).data;
 
         exchange->failure =

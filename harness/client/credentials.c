@@ -157,9 +157,12 @@ static void guard_cookies(struct run *run, struct cookies cookies, bool has_othe
 {
     for (size_t i = 0; i < cookies.count; i++)
         has_other_credential |= looks_like_session(&cookies.items[i]);
-    for (size_t i = 0; i < cookies.count; i++)
-        if ((has_other_credential ? looks_like_session : may_be_session)(&cookies.items[i]))
-            run_add_credential(run, bytes_of(cookies.items[i].value));
+    for (size_t i = 0; i < cookies.count; i++) {
+        const struct cookie *cookie = &cookies.items[i];
+
+        if (looks_like_session(cookie) || (!has_other_credential && may_be_session(cookie)))
+            run_add_credential(run, bytes_of(cookie->value));
+    }
 }
 
 void credentials_use_session(struct run *run, struct identity *identity, const struct value *headers)

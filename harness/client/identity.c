@@ -75,8 +75,9 @@ static int run_token_command(struct token *out, struct case_context *context, co
 
     *out = (struct token){arena_strdup(context->run->arena, token.data), NAN, NULL};
     exchange_release(exchange);
-    return is_one_line ? 0
-                       : finding_unsure(&context->finding, "the auth command must print a token on one line");
+    if (!is_one_line)
+        return finding_unsure(&context->finding, "the auth command must print a token on one line");
+    return 0;
 }
 
 static int fetch(struct identity *identity, struct case_context *context)
@@ -90,8 +91,10 @@ static int fetch(struct identity *identity, struct case_context *context)
         credentials_use_session(context->run, identity, headers);
         return 0;
     }
-    if ((identity->oauth ? oauth_fetch(&token, context, identity->oauth)
-                         : run_token_command(&token, context, value_get(identity->auth, "command"))) < 0)
+    int rc = identity->oauth ? oauth_fetch(&token, context, identity->oauth)
+                             : run_token_command(&token, context, value_get(identity->auth, "command"));
+
+    if (rc < 0)
         return -1;
     credentials_use_bearer(context->run, identity, token);
     return 0;
@@ -209,7 +212,9 @@ int identity_token(struct token *out, struct case_context *context)
         token_time_left(context->arena, identity->token.text) <= identity->token.lifetime + 1)
         own = identity->token.lifetime;
     *out = identity->token;
-    out->lifetime = isinf(own) && !isnan(out->lifetime) ? out->lifetime : fmax(out->lifetime, own);
+    /* A JWT with no `exp` may still have an end that its issuer states. */
+    if (!isinf(own) || isnan(out->lifetime))
+        out->lifetime = fmax(out->lifetime, own);
     return 0;
 }
 

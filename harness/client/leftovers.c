@@ -177,8 +177,8 @@ void leftovers_keep_rest(struct leftovers *into, const struct leftovers *part)
     const char *name;
     json_t *doubt;
 
-    for (const struct resource *each = part->resources; each && each < part->resources + part->count;
-         each++) {
+    for (size_t i = 0; i < part->count; i++) {
+        const struct resource *each = &part->resources[i];
         struct resource rest = {.operation = each->operation, .is_gone = each->is_gone || !each->id};
 
         if (!rest.is_gone)

@@ -49,9 +49,13 @@ struct login *login_new(struct run *run, const char *name, const struct value *s
 {
     struct login *login = ARENA_NEW(run->arena, struct login);
 
-    *login = (struct login){
-        run,  name, section, signer, {.arena = arena_new()}, finding_new(run->arena), value_list(run->arena),
-        false};
+    *login = (struct login){.run = run,
+                            .name = name,
+                            .section = section,
+                            .signer = signer,
+                            .session = {.arena = arena_new()},
+                            .failure = finding_new(run->arena),
+                            .pages = value_list(run->arena)};
     arena_defer(run->arena, release, login);
     return login;
 }
@@ -151,10 +155,11 @@ static void guard_passwords(struct login *login, const struct value *fields, str
         struct error ignored;
 
         guard_passwords(login, field->value, arena);
-        if (name_is_sensitive(name_of_member(fields, field)) && value_is_scalar(field->value) &&
-            template_fill(&filled, arena, field->value, &login->session.intent->tenant_scope, &ignored) ==
-                0 &&
-            (filled->type == VALUE_STRING || filled->type == VALUE_NUMBER))
+        if (!name_is_sensitive(name_of_member(fields, field)) || !value_is_scalar(field->value))
+            continue;
+        if (template_fill(&filled, arena, field->value, &login->session.intent->tenant_scope, &ignored) < 0)
+            continue;
+        if (filled->type == VALUE_STRING || filled->type == VALUE_NUMBER)
             run_add_credential(login->run, value_bytes(filled));
     }
 }

@@ -15,8 +15,8 @@ static const double LEAST_CHANCE = 0.0001;
 struct noise {
     size_t responses[MOST_IN_FLIGHT + 1], errors[MOST_IN_FLIGHT + 1];
     size_t all_responses, all_errors;
-    size_t faulted,
-        faulted_errors; /* requests that met a fault downstream, and the gateway's pages among them */
+    size_t faulted;        /* requests that met a fault downstream */
+    size_t faulted_errors; /* the gateway's pages among them */
 };
 
 struct noise *noise_new(struct arena *arena)
@@ -135,8 +135,7 @@ bool noise_shut_out_of_race(const struct case_context *context, struct exchange 
            !exchange_json(exchange) && noise_may_be_cap(context->run, exchange);
 }
 
-/* A forgery that a gateway lost was never refused, so the case is played until the error goes or is the rule.
- */
+/* A forgery that a gateway lost was never refused, so the case is replayed until the error goes or stays. */
 static void see_taken(struct case_context *context, struct exchange *exchange)
 {
     struct step_noise *step = context->noise;
@@ -220,8 +219,9 @@ void noise_see(struct case_context *context, const struct outgoing *outgoing, st
         see_expected(context, exchange);
         return;
     }
-    if (leaves_no_trace ? is_last_send
-                        : step && step->judges_errors && !noise_shut_out_of_race(context, exchange))
+    if (leaves_no_trace && is_last_send)
+        return;
+    if (!leaves_no_trace && step && step->judges_errors && !noise_shut_out_of_race(context, exchange))
         return;
     exchange->is_noise = exchange->is_unwatched = true;
     if (!step)

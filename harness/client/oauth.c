@@ -136,6 +136,15 @@ static void hide_tokens(size_t *count, struct run *run, const struct value *tree
         secrets_add(run->secrets, value_bytes(tree));
 }
 
+static void hide_grant(struct run *run, struct exchange *grant)
+{
+    size_t tokens = 0;
+
+    hide_tokens(&tokens, run, exchange_json(grant));
+    if (!exchange_json(grant) || tokens > MAX_TOKENS)
+        secrets_add(run->secrets, grant->response.body);
+}
+
 static int ask(struct exchange **out, struct case_context *context, const struct oauth_client *client)
 {
     struct run *run = context->run;
@@ -148,14 +157,12 @@ static int ask(struct exchange **out, struct case_context *context, const struct
 
     if (client_send(out, context, &outgoing) < 0)
         return -1;
-    exchange_hold(*out, (*out)->status / 100 == 2 ? run->arena : context->arena);
-    exchange_release(*out);
-    size_t tokens = 0;
+    bool is_granted = (*out)->status / 100 == 2;
 
-    if ((*out)->status / 100 == 2)
-        hide_tokens(&tokens, run, exchange_json(*out));
-    if ((*out)->status / 100 == 2 && (!exchange_json(*out) || tokens > MAX_TOKENS))
-        secrets_add(run->secrets, (*out)->response.body);
+    exchange_hold(*out, is_granted ? run->arena : context->arena);
+    exchange_release(*out);
+    if (is_granted)
+        hide_grant(run, *out);
     secrets_add(run->secrets, value_bytes(value_get(exchange_json(*out), "access_token")));
     run->observe(*out, run->observer);
     return 0;

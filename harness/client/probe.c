@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PAGES = 200, READINGS_OF_A_SHIFTING_LIST = 3 };
+enum { MAX_PAGES = 200, MAX_EARLIER_ITEMS = 200, READINGS_OF_A_SHIFTING_LIST = 3 };
 
 /* The matches of `items` so far. */
 struct listing {
     struct arena *arena;
     const struct value *items;
     const struct jsonpath *path;
-    struct value *earlier; /* those of earlier pages */
+    struct value *earlier; /* those of earlier pages; NULL if the probe has no `next` */
     size_t count;
     bool may_have_shifted; /* an item with no id is on two pages */
 };
@@ -36,8 +36,10 @@ static void add_page(struct listing *listing, const struct value *found)
         listing->count += !is_again || !value_get(item, "id");
         listing->may_have_shifted |= is_again && !value_get(item, "id");
     }
-    FOR_ITEMS (item, listing->earlier ? found : NULL)
-        if (listing->earlier->count < MAX_PAGES)
+    if (!listing->earlier)
+        return;
+    FOR_ITEMS (item, found)
+        if (listing->earlier->count < MAX_EARLIER_ITEMS)
             value_append(listing->arena, listing->earlier, value_copy(listing->arena, item));
 }
 
@@ -166,8 +168,9 @@ static int read_once(struct reading *out, bool *may_have_shifted, struct case_co
     if (!out->value &&
         ((!value_is(location, VALUE_MAP) && !exchange_json(out->exchange)) || out->exchange->unread))
         return action_found_nothing(context, out->exchange, "JSON to read", location);
-    return count && !is_count(out->value) ? action_found_nothing(context, out->exchange, "number", location)
-                                          : 0;
+    if (count && !is_count(out->value))
+        return action_found_nothing(context, out->exchange, "number", location);
+    return 0;
 }
 
 int probe_read(struct reading *out, struct case_context *context, const struct intent *intent,

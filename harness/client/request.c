@@ -43,6 +43,13 @@ static const struct value *reordered(struct arena *arena, const struct value *tr
     return copy;
 }
 
+static enum json_style style_of(enum encoding encoding)
+{
+    if (encoding == ENCODING_ODD)
+        return JSON_STYLE_ODD;
+    return encoding == ENCODING_SPACED ? JSON_STYLE_SPACED : JSON_STYLE_COMPACT;
+}
+
 struct bytes request_encode(struct arena *arena, const struct value *body, bool is_form,
                             enum encoding encoding)
 {
@@ -53,10 +60,7 @@ struct bytes request_encode(struct arena *arena, const struct value *body, bool 
     if (is_form)
         form_write(&text, body, encoding == ENCODING_ODD);
     else
-        json_write(&text, body,
-                   encoding == ENCODING_ODD      ? JSON_STYLE_ODD
-                   : encoding == ENCODING_SPACED ? JSON_STYLE_SPACED
-                                                 : JSON_STYLE_COMPACT);
+        json_write(&text, body, style_of(encoding));
     /* An empty form has no last byte to spoil. */
     if (encoding == ENCODING_BROKEN && text.length > 0)
         text.data[text.length - 1] = ',';
@@ -205,8 +209,9 @@ static int apply_edits(const struct value **body, struct draft *draft)
 
 static int fill_fields(const struct value **tree, struct draft *draft)
 {
-    return template_fill(tree, draft->arena, *tree, &draft->scope, draft->err) < 0 ? -1
-                                                                                   : apply_edits(tree, draft);
+    if (template_fill(tree, draft->arena, *tree, &draft->scope, draft->err) < 0)
+        return -1;
+    return apply_edits(tree, draft);
 }
 
 static int set_body(struct draft *draft)
@@ -272,8 +277,10 @@ static const char *own_identity(const struct outgoing *outgoing)
 
 static const char *sender_of(const struct outgoing *outgoing)
 {
-    if (outgoing->as || own_identity(outgoing))
-        return outgoing->as ? outgoing->as : own_identity(outgoing);
+    if (outgoing->as)
+        return outgoing->as;
+    if (own_identity(outgoing))
+        return own_identity(outgoing);
     return outgoing->role == ROLE_HOOK ? NULL : intent_identity(outgoing->intent);
 }
 
@@ -317,6 +324,8 @@ int request_compose(struct exchange *exchange, struct case_context *context, con
     if (value_get(draft.key_location, "header"))
         message_set_header(draft.arena, &exchange->request,
                            value_text(value_get(draft.key_location, "header")), value_text(draft.key));
-    exchange->method = arena_strdup(draft.arena, method ? method : exchange->has_body ? "POST" : "GET");
+    if (!method)
+        method = exchange->has_body ? "POST" : "GET";
+    exchange->method = arena_strdup(draft.arena, method);
     return 0;
 }

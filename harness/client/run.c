@@ -34,9 +34,9 @@ static int read_url(const char **out, struct origin *origin, struct arena *arena
     while (length > 0 && url->text[length - 1] == '/')
         length--;
     *out = arena_copy(arena, url->text, length);
-    return url_origin(origin, arena, *out)
-               ? 0
-               : error_at(err, url->place, "this URL cannot be reached over HTTP");
+    if (!url_origin(origin, arena, *out))
+        return error_at(err, url->place, "this URL cannot be reached over HTTP");
+    return 0;
 }
 
 static int read_base_url(struct run *run, struct error *err)

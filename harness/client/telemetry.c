@@ -58,9 +58,9 @@ static struct bytes since_start(const struct target_log *log, struct bytes text)
         return text;
     if (!found || memcmp(found, mark.data, mark.length) != 0)
         found = memmem(text.data, text.length, mark.data, mark.length);
-    return found
-               ? (struct bytes){found + mark.length, (size_t)(text.data + text.length - found) - mark.length}
-               : text;
+    if (!found)
+        return text;
+    return (struct bytes){found + mark.length, (size_t)(text.data + text.length - found) - mark.length};
 }
 
 int log_read(struct bytes *out, struct case_context *context, struct arena *arena)

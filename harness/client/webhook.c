@@ -55,13 +55,19 @@ struct webhook *webhook_new(const struct intent *intent, const struct value *rec
     return webhook;
 }
 
-const struct webhook *webhook_with(const struct webhook *webhook, const struct value *variables)
+static const struct webhook *overlaid(struct arena *arena, const struct webhook *webhook,
+                                      const struct value *variables)
 {
-    struct webhook *changed = ARENA_NEW(webhook->intent->arena, struct webhook);
+    struct webhook *changed = ARENA_NEW(arena, struct webhook);
 
     *changed = *webhook;
     changed->scope = (struct scope){.parent = &webhook->scope, .variables = variables};
     return changed;
+}
+
+const struct webhook *webhook_with(const struct webhook *webhook, const struct value *variables)
+{
+    return overlaid(webhook->intent->arena, webhook, variables);
 }
 
 const struct webhook *webhook_as_last(struct arena *arena, const struct webhook *webhook)
@@ -69,10 +75,7 @@ const struct webhook *webhook_as_last(struct arena *arena, const struct webhook 
     size_t last = value_count(value_get(webhook->receiver, "sequence")) - 1;
     const struct value *vars = value_get(webhook_state(webhook->receiver, last), "vars");
     struct value *variables = vars ? value_clone(arena, vars) : value_map(arena);
-    struct webhook *changed = ARENA_NEW(arena, struct webhook);
 
     set_state(arena, variables, webhook->receiver, last);
-    *changed = *webhook;
-    changed->scope = (struct scope){.parent = &webhook->scope, .variables = variables};
-    return changed;
+    return overlaid(arena, webhook, variables);
 }

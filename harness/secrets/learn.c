@@ -32,8 +32,10 @@ void secrets_learn_if_random(struct secrets *secrets, struct bytes value)
 
 static void learn_tree(struct secrets *secrets, const struct value *tree, bool is_indirect)
 {
-    if (value_is_scalar(tree))
-        (is_indirect ? secrets_learn_if_random : secrets_learn)(secrets, value_bytes(tree));
+    if (value_is_scalar(tree) && is_indirect)
+        secrets_learn_if_random(secrets, value_bytes(tree));
+    else if (value_is_scalar(tree))
+        secrets_learn(secrets, value_bytes(tree));
     FOR_ITEMS (item, tree)
         learn_tree(secrets, item, is_indirect);
     FOR_MEMBERS (member, tree) {

@@ -246,8 +246,7 @@ static struct bytes without_scheme(struct bytes value, bool takes_any)
     return value;
 }
 
-/* Name: value, as a header in a command or a field in a log. In prose only a word that looks random is taken.
- */
+/* Name: value, as a header in a command or a field in a log. In prose, only a random word is taken. */
 static const char *read_labelled(struct scan *scan, const char *colon)
 {
     if (!is_at(scan, colon + 1, " "))

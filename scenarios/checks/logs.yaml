@@ -35,13 +35,14 @@ recordings:
     control: request-works
     steps: [*before, *first, {follow: moved, otherwise: inconclusive}, *after]
 
+  # What logs.no-secrets causes before it searches the log.
   - id: own-call
     for: operation
     control: sample-bad-credentials
     steps: [*first, {log: no-secrets}]
   - id: own-event
     for: receiver
-    steps: [*earlier, {deliver: "${last_state}", forge: wrong-secret, expect: {outcome: any}}, *last, {log: no-secrets}]
+    steps: [*earlier, {<<: *forged, expect: {outcome: any}}, *last, {log: no-secrets}]
   - id: own-error
     for: operation
     needs: [refusal]

@@ -3,6 +3,5 @@
 
 #include "kontrak/client/request.h"
 
-/* `disguise` is a header that names the caller's address, or doubled-slash, last-slash or percent-encoding.
- */
+/* `disguise` is doubled-slash, last-slash, percent-encoding, or a header with the caller's address. */
 void disguise_apply(struct outgoing *outgoing, const char *disguise);

@@ -3,13 +3,11 @@
 
 #include "kontrak/client/oauth.h"
 
-/* Adds the credentials that the contract spells out to the target's secrets. */
+/* Adds the credentials that the contract spells out to the run's secrets. */
 int identities_open(struct run *run, struct error *err);
 
-/* Adds the identity's headers and cookies. It may first have to get a token, or log in. An `alteration`
- * changes a character in the `middle` or near the `end`, or gives a JWT a wrong `signature`, or makes it
- * `unsigned`, or signs the request with a `wrong-secret`, or gives it `no-signature`; the case is skipped if
- * it does not fit the credentials. */
+/* Adds the identity's headers and cookies. It may first have to get a token, or log in. An `alteration` is
+ * NULL or a name from harness/client/alteration.h. The case is skipped if it does not fit the credentials. */
 int identity_authorize(struct exchange *exchange, struct case_context *context, const char *name,
                        const char *alteration);
 

@@ -15,7 +15,7 @@ struct token {
     struct exchange *exchange; /* that brought it, if one did */
 };
 
-/* The token, and its exchange, live as long as the target. */
+/* The token, and its exchange, live as long as the run. */
 int oauth_fetch(struct token *out, struct case_context *context, struct oauth_client *client);
 
 /* What a JWT says of its own lifetime, from `now` if it has no `iat`; NAN for any other token. */

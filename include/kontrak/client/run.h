@@ -97,7 +97,7 @@ void run_add_credential(struct run *run, struct bytes credential);
 int run_load_signature(const struct signature **out, struct run *run, const struct value *section,
                        struct error *err);
 void run_note(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
-/* `target` is untyped so that a listener can call this. */
+/* `run` is untyped so that a listener can call this. */
 void run_show(struct exchange *exchange, void *run);
 /* Gives the exchange its id. */
 void run_number(struct run *run, struct exchange *exchange);
