@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Follows the tree through the text, which jansson has found to be JSON. */
@@ -14,6 +15,9 @@ struct cursor {
     struct place place;
     size_t at;
 };
+
+/* Of the parse that is under way. jansson's allocator takes no argument. */
+static struct arena *scratch;
 
 /* A quote ends the string that starts at `at` unless an odd number of backslashes stands before it. */
 static size_t string_end(struct bytes text, size_t at)
@@ -140,24 +144,39 @@ static const struct value *convert(struct arena *arena, json_t *json, struct byt
     }
 }
 
+static void *allocate_scratch(size_t size)
+{
+    return arena_alloc(scratch, size);
+}
+
+static void leave_in_scratch(void *unused)
+{
+    (void)unused;
+}
+
+/* jansson's own tree is only a step on the way, so it goes with an arena and not node by node. */
+static json_t *load_into_scratch(struct bytes text, size_t flags, json_error_t *problem)
+{
+    json_set_alloc_funcs(allocate_scratch, leave_in_scratch);
+    json_t *json = json_loadb(text.data, text.length, flags, problem);
+
+    json_set_alloc_funcs(malloc, free);
+    return json;
+}
+
 /* NULL if the text is not JSON. */
 static const struct value *parse(struct arena *arena, struct bytes text, size_t flags, json_error_t *problem)
 {
-    struct arena *scratch = arena_new();
-    struct bytes copy = with_offsets(scratch, text);
-
+    scratch = arena_new();
     flags |= JSON_DECODE_ANY | JSON_ALLOW_NUL;
-    json_t *json = json_loadb(copy.data, copy.length, flags, problem);
-
-    arena_free(scratch);
-
+    json_t *json = load_into_scratch(with_offsets(scratch, text), flags, problem);
     const struct value *tree = json ? convert(arena, json, text) : NULL;
 
+    arena_free(scratch);
     /* Once more on the original, for the true column. */
-    if (!json)
-        json =
-            json_loadb(text.length ? text.data : "", text.length, flags | JSON_DECODE_INT_AS_REAL, problem);
-    json_decref(json);
+    if (!tree)
+        json_decref(
+            json_loadb(text.length ? text.data : "", text.length, flags | JSON_DECODE_INT_AS_REAL, problem));
     return tree;
 }
 

@@ -149,13 +149,13 @@ void http_abandon(struct http_client *client, struct transfer *transfer, const c
 }
 
 /* Time in which kontrak was too busy to read is not the target's. libcurl's own limit would count it. */
-static double time_left(const struct http_client *client, const struct transfer *transfer)
+static double time_left(const struct http_client *client, const struct transfer *transfer, double now)
 {
     const struct tether *tether = transfer->exchange->tether;
     double patience = tether ? tether->patience : 0;
 
     return transfer->exchange->started + client->settings.timeout + patience + tasks_stalled() -
-           transfer->stalled_before - clock_monotonic();
+           transfer->stalled_before - now;
 }
 
 static void time_out(struct http_client *client, struct transfer *transfer)
@@ -194,10 +194,10 @@ static double hang_up_if_due(struct http_client *client, struct transfer *transf
 /* The same for the second piece of a body. */
 static double resume_if_due(struct transfer *transfer)
 {
-    double due_in = transfer->resumes_at - clock_monotonic();
-
     if (transfer->is_done || transfer->resumes_at <= 0)
         return INFINITY;
+    double due_in = transfer->resumes_at - clock_monotonic();
+
     if (due_in > 0)
         return due_in;
     transfer->resumes_at = -1;
@@ -216,9 +216,11 @@ void http_await_all(struct http_client *client, struct transfer *transfers, size
     for (size_t i = 0; i < count; i++)
         has_hang_ups |= transfers[i].exchange->hangs_up;
     for (struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {
-        while (!transfer->is_done && clock_monotonic() < give_up) {
-            double left = time_left(client, transfer);
+        while (!transfer->is_done) {
+            double now = clock_monotonic(), left = time_left(client, transfer, now);
 
+            if (now >= give_up)
+                break;
             if (left <= 0) {
                 time_out(client, transfer);
                 break;
@@ -229,11 +231,11 @@ void http_await_all(struct http_client *client, struct transfer *transfers, size
             if (transfer->is_done)
                 break;
             if (task_is_interrupted())
-                give_up = fmin(give_up, clock_monotonic() + grace);
+                give_up = fmin(give_up, now + grace);
             bool was_shielded = task_shield(true);
 
             task_shield(was_shielded || isfinite(give_up));
-            task_wait(transfer->progress, fmin(left, give_up - clock_monotonic()));
+            task_wait(transfer->progress, fmin(left, give_up - now));
             task_shield(was_shielded);
         }
         if (!transfer->is_done)
