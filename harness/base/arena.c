@@ -1,12 +1,13 @@
 #include "kontrak/base/arena.h"
 
-#include <stdalign.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 64 * 1024, EXIT_INCONCLUSIVE = 3 };
+/* No member of our structures is wider than a double or a pointer. */
+enum { ALIGNMENT = 8 };
+enum { FIRST_BLOCK = 960, LARGEST_BLOCK = 64 * 1024, EXIT_INCONCLUSIVE = 3 };
 
 struct block {
     struct block *next;
@@ -24,7 +25,7 @@ struct arena {
     struct deferred *deferred;
     jmp_buf *escape;
     char *spare;
-    size_t spare_size, block_size, size;
+    size_t spare_size, size;
     max_align_t first[];
 };
 
@@ -43,10 +44,7 @@ struct arena *arena_new(void)
 {
     struct arena *arena = must_have(malloc(sizeof *arena + FIRST_BLOCK));
 
-    *arena = (struct arena){.spare = (char *)arena->first,
-                            .spare_size = FIRST_BLOCK,
-                            .block_size = FIRST_BLOCK,
-                            .size = FIRST_BLOCK};
+    *arena = (struct arena){.spare = (char *)arena->first, .spare_size = FIRST_BLOCK, .size = FIRST_BLOCK};
     total_size += FIRST_BLOCK;
     return arena;
 }
@@ -93,20 +91,30 @@ static void *add_block(struct arena *arena, size_t size, bool is_zeroed)
     return block->data;
 }
 
+/* Thousands of small arenas live at once, so a block is a small part of its arena, and so is the waste. */
+static inline size_t next_block_size(const struct arena *arena)
+{
+    size_t share = arena->size / 8 / FIRST_BLOCK * FIRST_BLOCK;
+
+    if (share < FIRST_BLOCK)
+        return FIRST_BLOCK;
+    return share < LARGEST_BLOCK ? share : LARGEST_BLOCK;
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
 #ifdef __SANITIZE_ADDRESS__
     /* A block for each, so that the sanitizer sees an overrun. */
     return add_block(arena, size, true);
 #else
-    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (size > arena->spare_size) {
-        if (size > arena->block_size / 2)
+        size_t block_size = next_block_size(arena);
+
+        if (size > block_size / 2)
             return add_block(arena, size, true);
-        if (arena->block_size < LARGEST_BLOCK)
-            arena->block_size *= 2;
-        arena->spare = add_block(arena, arena->block_size, false);
-        arena->spare_size = arena->block_size;
+        arena->spare = add_block(arena, block_size, false);
+        arena->spare_size = block_size;
     }
     arena->spare += size;
     arena->spare_size -= size;
