@@ -1,9 +1,13 @@
+/* A task is begun by ucontext, and from then on entered and left by _longjmp(), because swapcontext() makes a
+ * system call each time. The fortified _longjmp() would refuse to go to another stack. */
+#undef _FORTIFY_SOURCE
 #include "kontrak/io/task.h"
 
 #include "kontrak/base/arena.h"
 #include "kontrak/base/clock.h"
 
 #include <math.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -24,7 +28,8 @@ enum { GUARD_BYTES = 32 << 10, CALLBACKS_BETWEEN_POLLS = 256, MICROSECONDS_BETWE
 static const double SHORTEST_STALL = 0.1;
 
 struct task {
-    ucontext_t context;
+    ucontext_t beginning;
+    jmp_buf place;
     char *stack;
     struct event *resume;
     task_function *function;
@@ -32,13 +37,13 @@ struct task {
     struct task_group *group;
     struct waiters *waiting_in;
     struct task *next_waiter;
-    bool was_woken, is_timed, is_shielded, has_ended;
+    bool was_woken, is_timed, is_shielded, has_begun, has_ended;
     LIST_ENTRY(task) siblings;
 };
 
 static struct {
     struct event_base *loop;
-    ucontext_t context;
+    jmp_buf place;
     const void *stack;
     size_t stack_size;
     struct task *current;
@@ -88,6 +93,25 @@ static void start(void)
     task->function(task->argument);
     task->has_ended = true;
     __sanitizer_start_switch_fiber(NULL, scheduler.stack, scheduler.stack_size);
+    _longjmp(scheduler.place, 1);
+}
+
+/* Returns once the task waits or has ended. */
+static void enter(struct task *task)
+{
+    if (_setjmp(scheduler.place) != 0)
+        return;
+    if (task->has_begun)
+        _longjmp(task->place, 1);
+    task->has_begun = true;
+    setcontext(&task->beginning);
+}
+
+/* Returns once the task is entered again. */
+static void leave(struct task *task)
+{
+    if (_setjmp(task->place) == 0)
+        _longjmp(scheduler.place, 1);
 }
 
 static void destroy(struct task *task)
@@ -102,7 +126,7 @@ static void destroy(struct task *task)
 
 double tasks_stalled(void)
 {
-    double running = scheduler.current ? clock_monotonic() - scheduler.resumed : 0;
+    double running = scheduler.current ? clock_coarse() - scheduler.resumed : 0;
 
     return scheduler.stalled + (running < SHORTEST_STALL ? 0 : running);
 }
@@ -116,9 +140,9 @@ static void on_resume(evutil_socket_t unused, short events, void *argument)
     if (task->waiting_in)
         leave_queue(task);
     scheduler.current = task;
-    scheduler.resumed = clock_monotonic();
+    scheduler.resumed = clock_coarse();
     __sanitizer_start_switch_fiber(&frames, task->stack + GUARD_BYTES, STACK_BYTES);
-    swapcontext(&scheduler.context, &task->context);
+    enter(task);
     __sanitizer_finish_switch_fiber(frames, NULL, NULL);
     scheduler.stalled = tasks_stalled();
     scheduler.current = NULL;
@@ -139,10 +163,9 @@ void task_spawn(struct task_group *group, task_function *function, void *argumen
     task->group = group;
     task->is_shielded = scheduler.current && scheduler.current->is_shielded;
     task->resume = must_have(event_new(scheduler.loop, -1, 0, on_resume, task));
-    getcontext(&task->context);
-    task->context.uc_stack = (stack_t){.ss_sp = task->stack + GUARD_BYTES, .ss_size = STACK_BYTES};
-    task->context.uc_link = &scheduler.context;
-    makecontext(&task->context, start, 0);
+    getcontext(&task->beginning);
+    task->beginning.uc_stack = (stack_t){.ss_sp = task->stack + GUARD_BYTES, .ss_size = STACK_BYTES};
+    makecontext(&task->beginning, start, 0);
     LIST_INSERT_HEAD(&scheduler.tasks, task, siblings);
     group->running++;
     event_active(task->resume, EV_TIMEOUT, 0);
@@ -162,7 +185,7 @@ static bool suspend(struct waiters *waiters, const struct timeval *limit)
     if (limit)
         event_add(task->resume, limit);
     __sanitizer_start_switch_fiber(&frames, scheduler.stack, scheduler.stack_size);
-    swapcontext(&task->context, &scheduler.context);
+    leave(task);
     __sanitizer_finish_switch_fiber(frames, NULL, NULL);
     return task->was_woken;
 }

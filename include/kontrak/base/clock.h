@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 double clock_monotonic(void);
+/* Much cheaper, and up to 10 ms behind. */
+double clock_coarse(void);
 double clock_unix(void);
 
 /* As strftime() writes it in the zone that is `offset` seconds ahead of UTC. */
