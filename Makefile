@@ -1,6 +1,6 @@
 VERSION := 0.2.0
 BUILD ?= build
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -fPIE
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -fPIE -fno-plt
 LDFLAGS ?= -pie -Wl,-z,relro,-z,now
 LIBRARIES := libcurl jansson yaml-0.1 libpcre2-8 libevent libevent_openssl openssl
 

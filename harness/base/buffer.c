@@ -4,11 +4,6 @@
 
 enum { FIRST_CAPACITY = 48 };
 
-struct bytes bytes_of(const char *string)
-{
-    return (struct bytes){string, strlen(string)};
-}
-
 bool bytes_equal(struct bytes a, struct bytes b)
 {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);

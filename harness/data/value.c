@@ -241,11 +241,6 @@ const struct value *value_get_bytes(const struct value *map, struct bytes key)
     return member ? member->value : NULL;
 }
 
-const struct value *value_get(const struct value *map, const char *key)
-{
-    return value_get_bytes(map, bytes_of(key));
-}
-
 const struct value *value_get_caseless(const struct value *map, const char *key)
 {
     FOR_MEMBERS (member, map)

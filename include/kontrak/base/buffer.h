@@ -4,6 +4,7 @@
 #include "kontrak/base/arena.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 /* Bytes that belong to someone else. They may hold NULs. */
 struct bytes {
@@ -17,7 +18,12 @@ struct buffer {
     size_t length, capacity;
 };
 
-struct bytes bytes_of(const char *string);
+/* Inline, so that a literal's length is known when it is compiled. */
+static inline struct bytes bytes_of(const char *string)
+{
+    return (struct bytes){string, strlen(string)};
+}
+
 bool bytes_equal(struct bytes a, struct bytes b);
 bool bytes_contain(struct bytes haystack, struct bytes needle);
 

@@ -80,8 +80,13 @@ static inline bool value_is_scalar(const struct value *value)
     return value && value->type != VALUE_LIST && value->type != VALUE_MAP;
 }
 
-const struct value *value_get(const struct value *map, const char *key);
 const struct value *value_get_bytes(const struct value *map, struct bytes key);
+
+static inline const struct value *value_get(const struct value *map, const char *key)
+{
+    return value_get_bytes(map, bytes_of(key));
+}
+
 /* In any letter case, as for a header. */
 const struct value *value_get_caseless(const struct value *map, const char *key);
 /* Follows keys joined by dots, such as "limits.settle". */
