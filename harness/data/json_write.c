@@ -48,6 +48,13 @@ static void write_break(struct buffer *out, enum json_style style, int depth)
         buffer_add_string(out, "\n \t ");
 }
 
+static const char *colon_of(enum json_style style)
+{
+    if (style == JSON_STYLE_COMPACT)
+        return ":";
+    return style == JSON_STYLE_INDENTED ? ": " : " :  ";
+}
+
 static struct bytes head_of(const struct value *scalar, size_t longest)
 {
     return (struct bytes){scalar->text, scalar->count < longest ? scalar->count : longest};
@@ -73,9 +80,7 @@ static void write_value(struct buffer *out, const struct value *value, enum json
         write_break(out, style, depth + 1);
         if (is_map) {
             write_string(out, head_of(value->members[i].key, longest), false);
-            buffer_add_string(out, style == JSON_STYLE_COMPACT    ? ":"
-                                   : style == JSON_STYLE_INDENTED ? ": "
-                                                                  : " :  ");
+            buffer_add_string(out, colon_of(style));
         }
         write_value(out, is_map ? value->members[i].value : value->items[i], style, depth + 1, longest);
     }

@@ -38,13 +38,21 @@ struct value *template_of(struct arena *arena, const char *format, ...)
     return template;
 }
 
-const char *template_literal(struct arena *arena, const char *text)
+struct bytes template_literal_bytes(struct arena *arena, struct bytes text)
 {
     struct buffer literal = buffer_new(arena);
 
-    for (; *text; text++)
-        buffer_printf(&literal, "%s%c", text[0] == '$' && text[1] == '{' ? "$" : "", *text);
-    return literal.data;
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.data[i] == '{' && i > 0 && text.data[i - 1] == '$')
+            buffer_add_char(&literal, '$');
+        buffer_add_char(&literal, text.data[i]);
+    }
+    return buffer_bytes(&literal);
+}
+
+const char *template_literal(struct arena *arena, const char *text)
+{
+    return template_literal_bytes(arena, bytes_of(text)).data;
 }
 
 static const char *skip_spaces(const char *at)

@@ -1,6 +1,7 @@
 #include "kontrak/data/yaml.h"
 
 #include "kontrak/data/number.h"
+#include "kontrak/data/template.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -39,25 +40,13 @@ static bool needs_quotes(struct bytes text)
            strchr(text.data, '\n');
 }
 
-static struct bytes escape_templates(struct arena *arena, struct bytes text)
-{
-    struct buffer escaped = buffer_new(arena);
-
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.data[i] == '$' && text.data[i + 1] == '{')
-            buffer_add_char(&escaped, '$');
-        buffer_add_char(&escaped, text.data[i]);
-    }
-    return buffer_bytes(&escaped);
-}
-
 static bool write_scalar(struct writer *writer, const struct value *scalar)
 {
     struct bytes text = value_bytes(scalar);
     bool is_quoted = scalar->type == VALUE_STRING && needs_quotes(text);
 
     if (!scalar->is_template)
-        text = escape_templates(writer->text.arena, text);
+        text = template_literal_bytes(writer->text.arena, text);
     return emit(writer, yaml_scalar_event_initialize(
                             &writer->event, NULL, NULL, (const yaml_char_t *)text.data, (int)text.length, 1,
                             1, is_quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE));

@@ -158,6 +158,13 @@ static double time_left(const struct http_client *client, const struct transfer 
            transfer->stalled_before - now;
 }
 
+static const char *how_far(const struct transfer *transfer)
+{
+    if (transfer->header_bytes > 0)
+        return "with the response unfinished";
+    return transfer->exchange->sent > 0 ? "with no status line" : "while connecting";
+}
+
 static void time_out(struct http_client *client, struct transfer *transfer)
 {
     struct arena *arena = transfer->exchange->arena;
@@ -165,10 +172,7 @@ static void time_out(struct http_client *client, struct transfer *transfer)
     transfer->exchange->has_timed_out = true;
     http_abandon(client, transfer,
                  arena_printf(arena, "it timed out after %s (limits.timeout), %s",
-                              duration_text(arena, client->settings.timeout),
-                              transfer->header_bytes > 0     ? "with the response unfinished"
-                              : transfer->exchange->sent > 0 ? "with no status line"
-                                                             : "while connecting"));
+                              duration_text(arena, client->settings.timeout), how_far(transfer)));
 }
 
 /* Returns how soon it has to be asked again. */

@@ -24,7 +24,6 @@ static struct {
 static void await_tick(void)
 {
     lag.due = clock_monotonic() + TICK_MICROSECONDS / 1e6;
-    event_base_update_cache_time(task_loop());
     evtimer_add(lag.timer, &(struct timeval){.tv_usec = TICK_MICROSECONDS});
 }
 

@@ -68,10 +68,11 @@ static void follow_newest(struct tail *tail)
         return;
     int descriptor = open(tail->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-    tail->open_error = descriptor < 0                                           ? errno
-                       : fstat(descriptor, &held) == 0 && S_ISREG(held.st_mode) ? 0
-                                                                                : EISDIR;
-    if (tail->open_error) {
+    tail->open_error = descriptor < 0 ? errno : 0;
+    if (descriptor < 0)
+        return;
+    if (fstat(descriptor, &held) < 0 || !S_ISREG(held.st_mode)) {
+        tail->open_error = EISDIR;
         close(descriptor);
         return;
     }

@@ -128,7 +128,9 @@ enum version_order version_compare(const struct value *before, const struct valu
         else if (clock_parse_rfc3339(&earlier, before->text) && clock_parse_rfc3339(&later, after->text))
             order = (later > earlier) - (later < earlier);
     }
-    return order < 0 ? VERSION_FELL : order > 0 ? VERSION_ROSE : VERSION_SAME;
+    if (order == 0)
+        return VERSION_SAME;
+    return order < 0 ? VERSION_FELL : VERSION_ROSE;
 }
 
 bool version_is_above(const struct value *version, const struct value *other)

@@ -128,7 +128,9 @@ static enum match compare(struct trial *trial, bool below, bool same, bool above
         return MATCH_NO;
     int order = number_compare(trial->subject->text, trial->operand->text);
 
-    return match_if(order < 0 ? below : order > 0 ? above : same);
+    if (order == 0)
+        return match_if(same);
+    return match_if(order < 0 ? below : above);
 }
 
 static enum match greater(struct trial *trial)

@@ -8,6 +8,7 @@ enum { TEMPLATE_MAX_ARGUMENTS = 2 };
 /* Text from outside goes into one only through template_literal(). */
 struct value *template_of(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *template_literal(struct arena *arena, const char *text);
+struct bytes template_literal_bytes(struct arena *arena, struct bytes text);
 
 /* One ${...}, or the plain text between two. */
 struct template_part {
