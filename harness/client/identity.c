@@ -186,12 +186,13 @@ int identity_sign(struct exchange *exchange, struct case_context *context, const
                   const char *alteration)
 {
     const struct identity *identity = exchange->identity;
+    const struct value *own = value_get(request, "headers");
 
     if (!identity)
         return 0;
     /* The response to credentials of the request's own says nothing of the identity's. */
-    if (request_has_own_header(request, "Authorization") ||
-        (identity->login && request_has_own_header(request, "Cookie")))
+    if (value_get_caseless(own, "Authorization") ||
+        (identity->login && value_get_caseless(own, "Cookie")))
         exchange->identity = NULL;
     return request_sign(exchange, context, identity->signer, request, alteration_named(alteration));
 }

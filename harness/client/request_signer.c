@@ -56,14 +56,6 @@ bool request_signer_alters(const struct request_signer *signer, enum alteration 
                       (signer->signature && forgery_for(signer, how) != FORGERY_NONE));
 }
 
-bool request_has_own_header(const struct value *request, const char *name)
-{
-    FOR_MEMBERS (header, value_get(request, "headers"))
-        if (strcasecmp(header->key->text, name) == 0)
-            return true;
-    return false;
-}
-
 static void sign_for_aws(struct exchange *exchange, const struct value *given, enum alteration how,
                          double now)
 {
@@ -87,7 +79,7 @@ int request_sign(struct exchange *exchange, struct case_context *context, const 
         return 0;
     exchange->is_signed = true;
     exchange->signed_skew = context->run->base_skew.seconds;
-    if (signer->aws && !request_has_own_header(request, "Authorization"))
+    if (signer->aws && !value_get_caseless(value_get(request, "headers"), "Authorization"))
         sign_for_aws(exchange, signer->aws, how, now);
     if (!signer->signature)
         return 0;
@@ -104,7 +96,7 @@ int request_sign(struct exchange *exchange, struct case_context *context, const 
     if (signature_sign(&made, arena, signer->signature, &signing, &err) < 0)
         return finding_error(&context->finding, &err);
     FOR_MEMBERS (header, made.headers)
-        if (!request_has_own_header(request, header->key->text))
+        if (!value_get_caseless(value_get(request, "headers"), header->key->text))
             message_set_header(arena, &exchange->request, header->key->text, header->value->text);
     return 0;
 }

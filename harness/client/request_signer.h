@@ -17,6 +17,3 @@ bool request_signer_alters(const struct request_signer *signer, enum alteration 
  * stays as it is. Takes a NULL signer. */
 int request_sign(struct exchange *exchange, struct case_context *context, const struct request_signer *signer,
                  const struct value *request, enum alteration how);
-
-/* Whether the contract's request sets the header itself. */
-bool request_has_own_header(const struct value *request, const char *name);

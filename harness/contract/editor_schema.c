@@ -40,14 +40,6 @@ static const char *const annotations[] = {"is",   "doc",  "default", "required",
 
 static struct value *schema_for(struct writer *writer, const struct value *shape, bool in_whole);
 
-static struct value *map_of(struct arena *arena, const char *key, const struct value *value)
-{
-    struct value *map = value_map(arena);
-
-    value_set(arena, map, key, value);
-    return map;
-}
-
 static struct value *list_of(struct arena *arena, const struct value *item)
 {
     struct value *list = value_list(arena);
@@ -100,7 +92,7 @@ static struct value *each_key_of(struct arena *arena, const struct value *group)
     struct value *choices = value_list(arena);
 
     FOR_ITEMS (key, group)
-        value_append(arena, choices, map_of(arena, "required", list_of(arena, key)));
+        value_append(arena, choices, value_pair(arena, "required", list_of(arena, key)));
     return choices;
 }
 
@@ -110,8 +102,8 @@ static const struct value *one_key_of(struct arena *arena, const struct value *g
 
     if (allows_none)
         value_append(arena, choices,
-                     map_of(arena, "not", map_of(arena, "anyOf", value_clone(arena, choices))));
-    return map_of(arena, "oneOf", choices);
+                     value_pair(arena, "not", value_pair(arena, "anyOf", value_clone(arena, choices))));
+    return value_pair(arena, "oneOf", choices);
 }
 
 /* What the loader asks of a mapping once the layers are merged. */
@@ -134,13 +126,13 @@ static void add_demands(struct arena *arena, struct value *schema, const struct 
             value_append(arena, groups, one_key_of(arena, value_get(shape, "at_most_one"), true));
         if (value_get(shape, "at_least_one"))
             value_append(arena, groups,
-                         map_of(arena, "anyOf", each_key_of(arena, value_get(shape, "at_least_one"))));
+                         value_pair(arena, "anyOf", each_key_of(arena, value_get(shape, "at_least_one"))));
     }
     put(arena, schema, "required", required);
     put(arena, schema, "dependencies", needs);
     if (groups->count > 0) {
-        put(arena, schema, "if", map_of(arena, "type", value_string(arena, "object")));
-        put(arena, schema, "then", map_of(arena, "allOf", groups));
+        put(arena, schema, "if", value_pair(arena, "type", value_string(arena, "object")));
+        put(arena, schema, "then", value_pair(arena, "allOf", groups));
     }
 }
 
@@ -249,12 +241,12 @@ static void add_scalar(struct arena *arena, struct node *node, const struct valu
 /* `enum` binds every type, so the others are let past it. The pattern has judged the strings. */
 static void add_choices(struct arena *arena, struct node *node, const struct value *choices)
 {
-    struct value *others = value_list(arena), *either = list_of(arena, map_of(arena, "enum", choices));
+    struct value *others = value_list(arena), *either = list_of(arena, value_pair(arena, "enum", choices));
 
     FOR_ITEMS (type, node->types)
         if (!value_is_text(type, "boolean") && !value_is_text(type, "integer"))
             value_append(arena, others, type);
-    value_append(arena, either, map_of(arena, "type", others));
+    value_append(arena, either, value_pair(arena, "type", others));
     put(arena, node->keywords, "anyOf", either);
 }
 
@@ -262,17 +254,17 @@ static void add_choices(struct arena *arena, struct node *node, const struct val
 static struct value *spell_out_step(struct writer *writer)
 {
     struct arena *arena = writer->arena;
-    struct value *schema = map_of(arena, "type", value_string(arena, "object"));
+    struct value *schema = value_pair(arena, "type", value_string(arena, "object"));
     struct value *verbs = value_map(arena), *names = value_list(arena), *rules = value_list(arena);
 
     FOR_MEMBERS (verb, writer->verbs) {
         const struct value *own = value_get(value_get(verb->value, "keys"), verb->key->text);
-        struct value *rule = map_of(arena, "if", map_of(arena, "required", list_of(arena, verb->key)));
+        struct value *rule = value_pair(arena, "if", value_pair(arena, "required", list_of(arena, verb->key)));
 
         put(arena, rule, "then", schema_for(writer, verb->value, true));
         value_append(arena, rules, rule);
         value_append(arena, names, verb->key);
-        value_add(arena, verbs, verb->key, map_of(arena, "description", shape_get(own, "doc")));
+        value_add(arena, verbs, verb->key, value_pair(arena, "description", shape_get(own, "doc")));
     }
     value_append(arena, rules, one_key_of(arena, names, false));
     put(arena, schema, "properties", verbs);
@@ -352,7 +344,7 @@ static struct value *schema_for(struct writer *writer, const struct value *shape
         value_set(arena, writer->definitions, name, &value_true);
         value_set(arena, writer->definitions, name, spell_out(writer, shape_named(base), in_whole));
     }
-    return map_of(arena, "$ref", value_string(arena, arena_printf(arena, "#/definitions/%s", name)));
+    return value_pair(arena, "$ref", value_string(arena, arena_printf(arena, "#/definitions/%s", name)));
 }
 
 int contract_editor_schema(const struct value **out, struct arena *arena, const struct value *verbs,
@@ -368,7 +360,7 @@ int contract_editor_schema(const struct value **out, struct arena *arena, const 
     add_mapping(&writer, &root, shape_named("contract"));
     allow_type(arena, root.types, "null");
     put(arena, root.keywords, "type", root.types);
-    put(arena, root.keywords, "patternProperties", map_of(arena, "^x-", &value_true));
+    put(arena, root.keywords, "patternProperties", value_pair(arena, "^x-", &value_true));
     put(arena, root.keywords, "definitions", writer.definitions);
     *out = root.keywords;
     return writer.has_failed ? -1 : 0;
