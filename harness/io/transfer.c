@@ -313,7 +313,7 @@ void transfer_handle_free(struct handle *handle)
 }
 
 /* Parsing a URL is a sixth of libcurl's work on a request. One that does not parse is left to libcurl, for
- * its message. */
+ * its message. So is an IPv6 address, whose zone libcurl 7 drops from a parsed URL. */
 static void set_url(struct handle *handle, const char *url)
 {
     if (handle->url && strcmp(handle->url, url) == 0)
@@ -324,8 +324,9 @@ static void set_url(struct handle *handle, const char *url)
     handle->parsed_url = must_have(curl_url());
 
     CURLUcode code = curl_url_set(handle->parsed_url, CURLUPART_URL, handle->url, CURLU_PATH_AS_IS);
+    bool is_usable = code == CURLUE_OK && !strchr(url, '[');
 
-    curl_easy_setopt(handle->curl, CURLOPT_CURLU, code == CURLUE_OK ? handle->parsed_url : NULL);
+    curl_easy_setopt(handle->curl, CURLOPT_CURLU, is_usable ? handle->parsed_url : NULL);
     curl_easy_setopt(handle->curl, CURLOPT_URL, handle->url);
 }
 
