@@ -91,10 +91,14 @@ static void learn_layers(struct secrets *secrets, struct bytes text, size_t dept
     for (const char *mark = "\\%"; *mark && depth < MOST_LAYERS; mark++) {
         if (!may_nest(text, *mark))
             continue;
-        struct arena *scratch = arena_new();
+        for (struct bytes rest = text; rest.length > 0;) {
+            struct bytes piece = {rest.data, *mark == '%' ? named_piece_length(rest) : rest.length};
+            struct arena *scratch = arena_new();
 
-        learn_layers(secrets, unescape(scratch, text, *mark), depth + 1);
-        arena_free(scratch);
+            learn_layers(secrets, unescape(scratch, piece, *mark), depth + 1);
+            arena_free(scratch);
+            rest = (struct bytes){rest.data + piece.length, rest.length - piece.length};
+        }
     }
 }
 

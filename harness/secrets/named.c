@@ -463,3 +463,13 @@ struct bytes named_without_scheme(struct bytes value)
 {
     return without_scheme(value, false);
 }
+
+size_t named_piece_length(struct bytes text)
+{
+    const struct scan scan = scan_of(text, NULL, NULL);
+
+    for (const char *at = scan.start; (at = skip_to(&scan, at, "=")) < scan.end; at++)
+        if (begins_with(&scan, at, "=%22") || begins_with(&scan, at, "=%27"))
+            return (size_t)(skip_to(&scan, at, "&") - scan.start);
+    return text.length;
+}

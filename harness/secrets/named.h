@@ -25,3 +25,7 @@ struct bytes named_without_scheme(struct bytes value);
 /* For a value, or a phrase about one, that is known to stand under the name: its strings, or itself if it is
  * a number. */
 void named_values_in(struct bytes text, struct bytes name, named_visitor *visit, void *context);
+
+/* How much of the text to decode in one piece before names are looked for. A field that opens with an escaped
+ * quote ends at the next &, which no longer shows once it is decoded. */
+size_t named_piece_length(struct bytes text);

@@ -189,6 +189,19 @@ static void mask_escaped(struct search search, bool *mask, struct bytes text, ch
     arena_free(scratch);
 }
 
+static void mask_percent_encoded(struct search search, bool *mask, struct bytes text)
+{
+    if (search.takes_names && named_piece_length(text) < text.length) {
+        for (size_t at = 0, length; at < text.length; at += length) {
+            length = named_piece_length((struct bytes){text.data + at, text.length - at});
+            mask_escaped(search, mask + at, (struct bytes){text.data + at, length}, '%');
+        }
+        /* A known secret may still span the pieces. */
+        search.takes_names = false;
+    }
+    mask_escaped(search, mask, text, '%');
+}
+
 static void mask_base64(struct search search, bool *mask, struct bytes text)
 {
     if (!enter_layer(&search, BASE64))
@@ -226,7 +239,7 @@ static bool *mask_of(struct arena *arena, struct search search, struct bytes tex
     if (search.takes_names && search.secrets->learned.has_overflowed && !search.only_distinctive)
         mask_all_telling(search.secrets, mask, text);
     mask_escaped(search, mask, text, '\\');
-    mask_escaped(search, mask, text, '%');
+    mask_percent_encoded(search, mask, text);
     mask_base64(search, mask, text);
     return memchr(mask, true, text.length) ? mask : NULL;
 }

@@ -164,12 +164,32 @@ TEST(hides_more_once_it_can_remember_no_more)
                         "[redacted] and [redacted]");
 }
 
+TEST(a_field_that_opens_with_a_quote_ends_at_the_next_field)
+{
+    static const struct {
+        const char *text, *shown;
+    } cases[] = {
+        {"password=%22k3Jx9Qw7&user=annabel-lee&n=1", "password=[redacted]&user=annabel-lee&n=1"},
+        {"-d password=%27a%26b&note=%27hi%27", "-d password=[redacted]&note=%27hi%27"},
+        {"q=%22a&json=%7B%22pin%22%3A1234%7D", "q=%22a&json=%7B%22pin%22%3A[redacted]%7D"},
+        {"line=password%3D%22a%26b%22&n=1", "line=password%3D%22[redacted]%22&n=1"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct secrets *secrets = secrets_new(test_arena);
+
+        secrets_learn_text(secrets, bytes_of(cases[i].text));
+        assert_string_equal(redacted(secrets, cases[i].text), cases[i].shown);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(knows_a_sensitive_name_in_any_style),
         CASE(hides_a_value_under_its_name_in_any_text),
         CASE(hides_the_value_of_a_pair_with_a_sensitive_name),
+        CASE(a_field_that_opens_with_a_quote_ends_at_the_next_field),
         CASE(learns_only_what_is_telling),
         CASE(spares_an_id_but_no_declared_secret),
         CASE(hides_more_once_it_can_remember_no_more),
