@@ -84,3 +84,9 @@ def test_a_finding_shows_the_exchange_that_decided_it(bench):
     check = run.check("client.no-secret-leak")
     decisive = check["evidence"][check["decisive"]]
     assert decisive != check["evidence"][-1] and f"exchange  #{decisive} EXEC " in run.stdout
+
+
+def test_the_listing_says_which_faults_need_another_contract(bench):
+    rows = [line.split() for line in bench.kontrak("demo", "--help").stdout.splitlines() if "Needs its own contract" in line]
+    assert {row[1] for row in rows} == set(OTHER_CONTRACTS)
+    assert all(f"`{row[0]}` needs" in (ROOT / "docs/demo.md").read_text() for row in rows)
