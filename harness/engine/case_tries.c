@@ -176,8 +176,8 @@ static const char *symptom_of(const struct case_run *run)
 
     if (finding->is_only_warning)
         return NULL;
-    if (run->has_raced || run->plan->traits.keeps_time || run->script->has_history)
-        return "timing";
+    if (case_run_depends_on_timing(run))
+        return SYMPTOM_TIMING;
     /* A probe or a later response may be the first to show it. */
     if (shows_extra_effect(finding))
         return NULL;

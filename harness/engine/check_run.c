@@ -240,7 +240,8 @@ void runner_read_again(struct runner *runner)
 
         if (finding->verdict == VERDICT_PASS)
             continue;
-        finding_name_case(finding, claim->the_case, NULL);
+        /* The same symptoms as if the step's own reading had shown it. */
+        finding_name_case(finding, claim->the_case, claim->depends_on_timing ? SYMPTOM_TIMING : NULL);
         if (job->part_count > 1 && claim->actor->plan->subject.name)
             finding_name_subject(finding, claim->actor->plan->subject.name);
         finding_turn_on_last(finding);

@@ -16,7 +16,7 @@ void claim_make(struct case_run *run, const struct step *step, const struct gaug
 {
     struct claim *claim = ARENA_NEW(run->context.arena, struct claim);
 
-    *claim = (struct claim){step, gauge->actor, *gauge, *goal, .owner = NULL};
+    *claim = (struct claim){step, gauge->actor, *gauge, *goal, .depends_on_timing = case_run_depends_on_timing(run)};
     ARENA_PUSH(run->context.arena, run->claims, run->claim_count, claim);
 }
 
@@ -53,6 +53,7 @@ void claims_keep(struct case_run *run, void *owner)
                                 .actor = gauge.actor,
                                 .gauge = gauge,
                                 .goal = {NULL, made->goal.least, made->goal.most},
+                                .depends_on_timing = made->depends_on_timing,
                                 .owner = owner,
                                 .script = run->script,
                                 .the_case = run->plan,

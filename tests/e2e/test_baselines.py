@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from support import DROP, KONTRAK, Response, each
+from support import DROP, KONTRAK, Response, each, reply
 from support.payments import CONTRACT, Payments
 
 CHECKS = """
@@ -236,3 +236,43 @@ def test_an_id_may_hold_an_at_sign(bench):
     assert bench.run(contract, "--only", "orders@v2", "--report", "first.json").exits(1).selected() == {"orders@v2"}
     assert bench.run(contract, "--failed", "first.json").exits(1).selected() == {"orders@v2"}
     assert bench.run(contract, "--only", "orders*", "--skip", "*@v2").exits(1).selected() == {"orders"}
+
+
+def test_a_case_that_goes_from_a_warning_to_a_failure_is_new(bench):
+    payments, first, replayed = Payments(), {}, {"note"}
+
+    def mishandle_changes(request):
+        if request.method != "POST":
+            return payments(request)
+        before, now = first.setdefault(request.headers["Idempotency-Key"], request), request.json()
+        changed = {name for name in now if now[name] != before.json()[name]}
+        return payments(before) if changed <= replayed else Response(400)
+
+    operation = CONTRACT.replace("100}", "100, note: a}") + """\
+    effects: {path: "/count/${ref}", count: $.count}
+    vary: {$.amount: 5, $.note: b}
+    idempotency: {replayed_mismatch: warn, mismatch: 422}
+"""
+    contract = bench.contract(bench.serve(mishandle_changes).url, operation)
+    findings = gate(bench, contract, "idempotency.mismatch", replayed.clear).exits(1).check("idempotency.mismatch")["findings"]
+    assert {each["case"]: each["baseline"] for each in findings} == {"another $.amount": "known", "another $.note": "new"}
+
+
+def test_a_second_effect_of_a_race_is_known_whenever_it_lands(bench):
+    payments, is_late = Payments(), True
+
+    def act_twice(request):
+        if request.target == "/end" or (request.target.startswith("/count/") and not is_late):
+            payments.references *= 2
+        return payments(request)
+
+    contract = bench.contract(bench.serve(act_twice).url, CONTRACT.replace("2s", "200ms") + """\
+    effects: {path: "/count/${ref}", count: $.count}
+checks:
+  - id: mine
+    steps: [{call: pay, repeat: 2, together: true}, {probe: pay.effects, expect: {value: 1}}]
+    finally: [{send: {path: /end}, intent: other}]
+""")
+    assert "final reading" in bench.run(contract, "--only", "mine", "--report", "old.json").exits(1).check("mine")["message"]
+    is_late = False
+    bench.run(contract, "--only", "mine", "--baseline", "old.json").exits(0).finds({"mine": "waived"})

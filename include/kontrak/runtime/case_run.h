@@ -73,6 +73,9 @@ struct case_run {
 /* For traffic that is no part of the case, such as a sentinel request. The caller frees its arena. */
 struct case_run case_run_aside(const struct case_run *asker);
 
+/* Whether what it has seen so far may differ from run to run. */
+bool case_run_depends_on_timing(const struct case_run *run);
+
 /* The fields up to `leftovers` are the caller's to set. Plays the steps until one fails, and then `finally`.
  * The outcome is in the context's finding. */
 void case_run_play(struct case_run *run);

@@ -8,6 +8,7 @@ struct claim {
     struct actor *actor;
     struct gauge gauge;
     struct goal goal;
+    bool depends_on_timing;
 
     /* Once its case has passed. */
     void *owner;
