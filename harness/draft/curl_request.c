@@ -138,14 +138,39 @@ static const char *without_credential(struct curl_draft *curl, const struct segm
     return arena_printf(arena, "%s%s", kept, curl_secret(curl, "API_PATH", meaning, secret));
 }
 
+static const struct value *path_template(struct arena *arena, const char *text)
+{
+    return marks_to_templates(arena, template_of(arena, "%s", text));
+}
+
+/* Whether escaping would change the segment's credential, as it does the colon of a bot's token. */
+static bool must_stay_unescaped(struct arena *arena, const struct segment *segment)
+{
+    const char *secret = segment_secret(arena, segment);
+
+    if (secret && mark_name(arena, secret))
+        return true;
+    return strpbrk(segment->text, "!$&'()*+,;=:@") != NULL;
+}
+
+/* What starts a path is sent as it is, so all of it so far moves into a variable. */
+static void move_to_variable(struct curl_draft *curl, struct buffer *path, struct buffer *moved)
+{
+    struct arena *arena = path->arena;
+
+    buffer_add_string(moved, path->data);
+    curl->vars = value_pair(arena, "path_start", path_template(arena, moved->data));
+    *path = buffer_new(arena);
+}
+
 /* A PUT gets a name of its own, and so leaves alone what the command wrote to. */
 static void read_path(struct making *making)
 {
     struct arena *arena = making->command.arena;
     struct endpoint *endpoint = &making->endpoint;
-    struct buffer path = buffer_new(arena), shape = buffer_new(arena);
+    struct buffer path = buffer_new(arena), shape = buffer_new(arena), moved = buffer_new(arena);
     char *rest = arena_strdup(arena, making->command.path + 1);
-    bool is_put = strcmp(making->command.method, "PUT") == 0;
+    bool is_put = strcmp(making->command.method, "PUT") == 0, has_escapes = false;
     struct segment segment = {
         .origin = making->command.origin, .text = "", .has_other_credential = making->curl->auth != NULL};
 
@@ -166,8 +191,12 @@ static void read_path(struct making *making)
 
         buffer_printf(&path, "/%s", text ? text : path_fill(arena, written, NULL));
         buffer_printf(&shape, "/%s", is_parameter ? "{}" : written);
+        /* A variable holds its text decoded, so one that was written with escapes needs them back. */
+        has_escapes |= text && strchr(written, '%');
+        if (text && !endpoint->takes_name && !has_escapes && must_stay_unescaped(arena, &segment))
+            move_to_variable(making->curl, &path, &moved);
     }
-    making->path = path.data;
+    making->path = arena_printf(arena, "%s%s", moved.length > 0 ? "${path_start}" : "", path.data);
     endpoint->method = making->command.method;
     endpoint->path = shape.data;
     endpoint->shape = path_shape(arena, buffer_bytes(&shape));
@@ -249,11 +278,6 @@ static const char *encoded(struct arena *arena, const struct value *pairs)
         add_encoded(&text, pair->value);
     }
     return text.data;
-}
-
-static const struct value *path_template(struct arena *arena, const char *text)
-{
-    return marks_to_templates(arena, template_of(arena, "%s", text));
 }
 
 /* The files come last, which is where some servers insist on them. */

@@ -17,6 +17,9 @@ static void write_target(const struct curl_draft *curl, const struct observed *o
 
     yaml_writer_entry(writer, "kontrak", value_integer(arena, 1));
     yaml_writer_entry(writer, "base_url", curl->base_url);
+    if (curl->vars)
+        yaml_writer_comment(writer, "A variable is escaped in a path, unless the path starts with it.");
+    yaml_writer_entry(writer, "vars", curl->vars);
     yaml_writer_entry(writer, "preset", curl->preset);
     yaml_writer_entry(writer, "tls", curl->tls);
     write_signing_note(writer, curl->auth);

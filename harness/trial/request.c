@@ -27,7 +27,7 @@ static int resolve_uuid(const struct value **out, struct arena *arena, const str
 static struct scope scope_of(const struct trial *trial, const struct outgoing *outgoing)
 {
     struct arena *arena = trial->arena;
-    struct value *variables = value_map(arena);
+    struct value *variables = trial->curl->vars ? value_clone(arena, trial->curl->vars) : value_map(arena);
     const char *key = random_uuid(arena);
 
     if (value_get(trial->curl->idempotency, "format"))
@@ -42,6 +42,15 @@ static struct scope scope_of(const struct trial *trial, const struct outgoing *o
     if (outgoing->id)
         value_set(arena, variables, "id", outgoing->id);
     return (struct scope){.variables = variables, .resolve = resolve_uuid};
+}
+
+/* As in a run, what starts a path is a path itself. */
+static void escape_in_path(struct buffer *out, struct bytes text)
+{
+    if (out->length == 0)
+        buffer_add(out, text.data, text.length);
+    else
+        percent_encode(out, text);
 }
 
 static int set_url(struct exchange *exchange, const struct trial *trial, const struct outgoing *outgoing,
@@ -60,7 +69,7 @@ static int set_url(struct exchange *exchange, const struct trial *trial, const s
         return 0;
     if (outgoing->is_write && key_name)
         value_set(arena, fields, key_name->text, value_get(scope->variables, "key"));
-    if (template_text(&path, arena, value_get(outgoing->request, "path"), scope, percent_encode, err) < 0 ||
+    if (template_text(&path, arena, value_get(outgoing->request, "path"), scope, escape_in_path, err) < 0 ||
         template_fill(&query, arena, fields, scope, err) < 0)
         return -1;
     buffer_printf(&url, "%s%s", trial->base_url, path.data);

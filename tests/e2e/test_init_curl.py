@@ -195,3 +195,25 @@ def test_other_refusals(bench):
     bench.kontrak("init", "--curl", bench.write("b.txt", "Invoke-WebRequest -Uri x")).refuses("Copy as cURL")
     bench.kontrak("init", "--try").refuses("needs --curl")
     bench.kontrak("init", "--curl", "a.txt", "--openapi", "a.json").refuses("not both")
+
+
+@each({
+    "a bot's token": ("/bot{}/sendMessage", "123456:ABC-DEF", "123456:ABC-DEF"),
+    "in a variable": ("/bot{}/sendMessage", "$BOT_TOKEN", "123456:ABC-DEF"),
+    "padded, and last": ("/in/key/{}", f"{SECRET}+a==", f"{SECRET}+a=="),
+    "escaped": ("/in/key/{}/events", f"{SECRET}%2Fa%3D", f"{SECRET}/a="),
+})
+def test_token_in_the_path_is_sent_as_the_command_has_it(bench, case):
+    path, written, token = case
+    server = bench.serve(reply({"id": "m1", "echo": token}, 201))
+    made = draft_of_curl(bench, f'curl "{server.url}{path.format(written)}" -d text=a')
+    env = environment(made.variables, server.url) | {name: token for name in made.variables if name != "API_URL"}
+    run = bench.kontrak("run", "api.yaml", "--only", "errors.no-internals", "-v", "--report", "run.har", "--report", "run.json", env=env)
+    wanted = path.format(written.replace("$BOT_TOKEN", token))
+    assert server.requests[0].target == wanted
+    server.requests.clear()
+    tried = bench.kontrak("init", "--curl", bench.write("again.txt", f'curl "{server.url}{path.format(written)}" -d text=a'), "--try", env=env)
+    assert server.requests[0].target == wanted
+    shown = [made.text, run.stdout, run.stderr, tried.stdout, tried.stderr, bench.read("run.har"), bench.read("run.json"),
+             bench.kontrak("validate", "api.yaml", "--print", env=env).exits(0).stdout]
+    assert token not in unquote("".join(shown))

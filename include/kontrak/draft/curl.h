@@ -9,6 +9,7 @@ struct curl_draft {
     struct draft *draft;
     const char *noun; /* what the request makes */
     const struct value *base_url, *preset, *tls, *auth, *headers, *idempotency, *request, *vary;
+    const struct value *vars;
     const struct value *collection; /* a GET on the path under which it makes that */
     const struct value *read;       /* a guess */
     const struct value *ref_names;  /* of the fields that hold ${ref} */
