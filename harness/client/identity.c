@@ -191,8 +191,7 @@ int identity_sign(struct exchange *exchange, struct case_context *context, const
     if (!identity)
         return 0;
     /* The response to credentials of the request's own says nothing of the identity's. */
-    if (value_get_caseless(own, "Authorization") ||
-        (identity->login && value_get_caseless(own, "Cookie")))
+    if (value_get_caseless(own, "Authorization") || (identity->login && value_get_caseless(own, "Cookie")))
         exchange->identity = NULL;
     return request_sign(exchange, context, identity->signer, request, alteration_named(alteration));
 }

@@ -259,7 +259,8 @@ static struct value *spell_out_step(struct writer *writer)
 
     FOR_MEMBERS (verb, writer->verbs) {
         const struct value *own = value_get(value_get(verb->value, "keys"), verb->key->text);
-        struct value *rule = value_pair(arena, "if", value_pair(arena, "required", list_of(arena, verb->key)));
+        struct value *rule =
+            value_pair(arena, "if", value_pair(arena, "required", list_of(arena, verb->key)));
 
         put(arena, rule, "then", schema_for(writer, verb->value, true));
         value_append(arena, rules, rule);

@@ -16,7 +16,8 @@ void claim_make(struct case_run *run, const struct step *step, const struct gaug
 {
     struct claim *claim = ARENA_NEW(run->context.arena, struct claim);
 
-    *claim = (struct claim){step, gauge->actor, *gauge, *goal, .depends_on_timing = case_run_depends_on_timing(run)};
+    *claim = (struct claim){step, gauge->actor, *gauge, *goal,
+                            .depends_on_timing = case_run_depends_on_timing(run)};
     ARENA_PUSH(run->context.arena, run->claims, run->claim_count, claim);
 }
 

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+/* Of two that differ only in case, the last is the one that is sent. */
 const struct value *header_in(const struct value *headers, const char *name)
 {
     const struct value *found = NULL;

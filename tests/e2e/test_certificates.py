@@ -149,3 +149,13 @@ def test_a_wrong_kind_of_key_is_refused(bench):
     bench.kontrak("certify", "saved.json", "--key", "long.pem").refuses("long.pem", "Ed25519")
     bench.kontrak("certify", "saved.json", "--key", "signer.pub.pem").refuses("private key")
     verify(bench, envelope, "signer.pem").refuses("-pubout")
+
+
+@each({"the signer's": ("signer", 0), "another's": ("other", 1)})
+def test_the_key_may_come_in_an_x509_certificate(bench, case):
+    owner, status = case
+    envelope = certify(bench).exits(0).stdout
+    make_key(bench, "other")
+    bench.start("openssl", "req", "-x509", "-key", f"{owner}.pem", "-subj", "/CN=test", "-out", "key.crt").finish().exits(0)
+    verify(bench, envelope, "key.crt").exits(status)
+    verify(bench, envelope, bench.write("cut.crt", bench.read("key.crt")[:100])).refuses("not an Ed25519")

@@ -169,3 +169,16 @@ def test_printed_jwt_is_renewed_before_its_exp(bench):
     desk = IssuesJwt()
     play(bench, desk, "command", READ, "- wait: 3s", READ).finds({"own.check": "pass"})
     assert [desk.credential(request) for request in desk.server.requests if request.target != "/token"] == desk.issued
+
+
+@each({"named": (401, 1), "not named": (201, 2)})
+def test_a_401_that_a_race_expects_is_judged_and_renews_nothing(bench, case):
+    class EndsAtTheWrite(EndsOnce):
+        def is_moment(self, request):
+            return request.method == "POST"
+
+    status, logins = case
+    desk = EndsAtTheWrite()
+    race = f"- {{race: [{{{WRITE}}}, {{{WRITE}}}], expect: {{status: {status}}}}}"
+    play(bench, desk, "oauth2", READ, race).finds({"own.check": "pass"})
+    assert desk.logins == logins
