@@ -12,16 +12,15 @@ signature:
     algorithm:
       is: word
       one_of: [hmac-sha256, hmac-sha1, hmac-sha512, sha512, ed25519, rsa-sha256, ecdsa-p256-sha256, token]
-      keeps_null: true
       doc: "How it is computed."
-    key: {is: word, one_of: [text, hex, base64], keeps_null: true, doc: "How the secret and the public key are written."}
+    key: {is: word, one_of: [text, hex, base64], doc: "How the secret and the public key are written."}
     key_prefix: {is: text, keeps_null: true, doc: "A prefix to drop from the secret first."}
     public_key_prefix: {is: text, keeps_null: true, doc: "A prefix to drop from the public key first."}
     key_id: {is: text, doc: "The name under which the other side knows the key."}
-    signed: {is: signature_template, keeps_null: true, doc: "The bytes that are signed."}
-    minify: {is: boolean, keeps_null: true, doc: "Whether a JSON body is hashed without the space between its tokens."}
-    encoding: {is: signature_encoding, keeps_null: true, doc: "How the signature is written."}
-    format: {is: word, one_of: [plain, rfc9421], keeps_null: true, doc: "Under rfc9421, ECDSA is raw, and a sender's Signature-Input says what it signed."}
+    signed: {is: signature_template, doc: "The bytes that are signed."}
+    minify: {is: boolean, doc: "Whether a JSON body is hashed without the space between its tokens."}
+    encoding: {is: signature_encoding, doc: "How the signature is written."}
+    format: {is: word, one_of: [plain, rfc9421], doc: "Under rfc9421, ECDSA is raw, and a sender's Signature-Input says what it signed."}
     headers: {each: signature_template, names: header_name, whole: true, keeps_null: true, doc: "The headers that carry it."}
     into: {is: jsonpath, keeps_null: true, doc: "The member of the body that carries it."}
     each: {is: jsonpath, keeps_null: true, doc: "The array whose items are signed one by one."}

@@ -297,16 +297,19 @@ static const struct value *embedded(const char *path)
     return tree;
 }
 
-TEST(a_null_stays_for_every_key_that_a_scheme_gives)
+TEST(a_null_brings_back_the_schemes_method)
 {
-    const struct value *keys = value_at(embedded("scenarios/shapes/signatures.yaml"), "signature.keys");
+    static const char *const keys[] = {"algorithm", "key", "signed", "minify", "encoding", "format"};
 
-    FOR_MEMBERS (scheme, embedded("scenarios/schemes.yaml"))
-        FOR_MEMBERS (given, scheme->value)
-            assert_true(value_is_true(value_get(value_get(keys, given->key->text), "keeps_null")));
-    assert_contains(
-        load("receiver: {path: /, event: {json: {}}, signature: {scheme: paddle, secret: k, signed: null}}"),
-        "a signature needs \"signed\"");
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        assert_loaded(load(arena_printf(
+            test_arena,
+            "receiver: {path: /, event: {json: {}}, signature: {scheme: paddle, secret: k, %s: null}}",
+            keys[i])));
+        assert_null(value_get(value_at(contract.root, "receiver.signature"), keys[i]));
+    }
+    assert_contains(load("auth: {signature: {scheme: paddle, secret: k, headers: null}}"),
+                    "nothing carries the signature");
 }
 
 static void assert_null_removes(const char *preset, const char *section, const char *key)
@@ -402,7 +405,7 @@ int main(void)
         CASE(names_the_place_and_the_cause),
         CASE(shows_no_credential),
         CASE(appends_checks_and_keeps_their_templates),
-        CASE(a_null_stays_for_every_key_that_a_scheme_gives),
+        CASE(a_null_brings_back_the_schemes_method),
         CASE(a_null_removes_any_key_of_a_preset),
         CASE(flags_come_last_and_are_literal),
         CASE(finds_a_file_beside_the_one_that_names_it),
