@@ -6,6 +6,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from support import Bench
 
@@ -42,6 +43,15 @@ def medians(bench: Bench, *commands: list[str | Path]) -> list[Cost]:
 
 def show(what: str, figures: str, target: str, holds: bool) -> bool:
     print(f"{'ok  ' if holds else 'MISS'}  {what:<36}{figures:<58}{target}", flush=True)
+    return holds
+
+
+def show_alarms(what: str, audits: list[list[Any]]) -> bool:
+    """Each audit is the checks of a target that is correct."""
+    alarms = [check for checks in audits for check in checks if check["verdict"] not in ("pass", "skip")]
+    holds = show(what, f"{len(alarms)} checks failed, warned or doubted in {len(audits)} audits", "none", not alarms)
+    for check in alarms:
+        print(f"      {check['verdict']} {check['id']} {check['subject']}: {check['message']}")
     return holds
 
 

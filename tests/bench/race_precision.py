@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from measure import show, start_target
+from measure import show, show_alarms, start_target
 from support import Bench
 
 RACES, RACE_AUDITS, DEMO_AUDITS, AT_ONCE = 50, 100, 30, 3
@@ -55,8 +55,5 @@ def under_load(bench: Bench) -> Iterator[bool]:
             return own.kontrak("demo", "--report", "result.json").result["checks"]
 
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        checks = [check for each in pool.map(audit, range(DEMO_AUDITS)) for check in each]
-    alarms = [check for check in checks if check["verdict"] not in ("pass", "skip")]
-    yield show("The correct demo, every core busy", f"{len(alarms)} checks failed, warned or doubted in {DEMO_AUDITS} audits", "none", not alarms)
-    for check in alarms:
-        print(f"      {check['verdict']} {check['id']} {check['subject']}: {check['message']}")
+        audits = list(pool.map(audit, range(DEMO_AUDITS)))
+    yield show_alarms("The correct demo, every core busy", audits)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from measure import cost_of, show, start_target
+from measure import cost_of, show, show_alarms, start_target
 from speed import OPERATION
 from support import KONTRAK, Bench, Response, reply
 from support.gateway import Gateway, LaggingReads, forward_to
@@ -73,11 +73,8 @@ def audit_race(_: int) -> bool:
 
 def staging_demo(bench: Bench) -> Iterator[bool]:
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        checks = [check for audit in pool.map(audit_demo, range(AUDITS)) for check in audit]
-    alarms = [check for check in checks if check["verdict"] not in ("pass", "skip")]
-    yield show("The correct demo on staging", f"{len(alarms)} checks failed, warned or doubted in {AUDITS} audits", "none", not alarms)
-    for check in alarms:
-        print(f"      {check['verdict']} {check['id']} {check['subject']}: {check['message']}")
+        audits = list(pool.map(audit_demo, range(AUDITS)))
+    yield show_alarms("The correct demo on staging", audits)
 
 
 def staging_race(bench: Bench) -> Iterator[bool]:

@@ -4,7 +4,7 @@
  *   POST /racy/NAME    the same, but 1 ms passes between looking a key up and inserting it
  *   POST /large/NAME   the same as /safe/, with responses of 20 KB
  *   GET /count/REF     how often that reference took effect
- *   POST /gather       answers once 20 have come, with the microseconds from the first to the last */
+ *   POST /gather       responds once 20 have come, with the microseconds from the first to the last */
 #include "kontrak/base/clock.h"
 
 #include <event2/buffer.h>
@@ -24,7 +24,7 @@ enum { CROWD = 20, LINES_OF_20_KB = 200, WINDOW_MICROSECONDS = 1000 };
 static struct event_base *loop;
 static json_t *keys, *effects;
 
-static void response(struct evhttp_request *request, int status, const char *member, json_int_t number)
+static void respond(struct evhttp_request *request, int status, const char *member, json_int_t number)
 {
     struct evbuffer *body = evhttp_request_get_output_buffer(request);
     bool is_large = strncmp(evhttp_request_get_uri(request), "/large/", strlen("/large/")) == 0;
@@ -64,7 +64,7 @@ static void insert(evutil_socket_t unused, short events, void *request)
     json_object_set_new(effects, reference,
                         json_integer(json_integer_value(json_object_get(effects, reference)) + 1));
     json_object_set_new(keys, key, json_pack("[o I]", body, ++last_id));
-    response(request, 201, "id", last_id);
+    respond(request, 201, "id", last_id);
 }
 
 static void write_once(struct evhttp_request *request, bool is_racy)
@@ -76,11 +76,11 @@ static void write_once(struct evhttp_request *request, bool is_racy)
     const json_t *known = json_object_get(keys, key);
 
     if (!json_is_string(json_object_get(body, "reference")))
-        response(request, 400, "error", 400);
+        respond(request, 400, "error", 400);
     else if (known && json_equal(json_array_get(known, 0), body))
-        response(request, 201, "id", json_integer_value(json_array_get(known, 1)));
+        respond(request, 201, "id", json_integer_value(json_array_get(known, 1)));
     else if (known)
-        response(request, 422, "error", 422);
+        respond(request, 422, "error", 422);
     else if (is_racy)
         event_base_once(loop, -1, EV_TIMEOUT, insert, request, &(struct timeval){0, WINDOW_MICROSECONDS});
     else
@@ -100,7 +100,7 @@ static void gather(struct evhttp_request *request)
     if (count < CROWD)
         return;
     while (count > 0)
-        response(waiting[--count], 200, "spread", (json_int_t)((now - first) * 1e6));
+        respond(waiting[--count], 200, "spread", (json_int_t)((now - first) * 1e6));
 }
 
 static void on_request(struct evhttp_request *request, void *unused)
@@ -111,8 +111,8 @@ static void on_request(struct evhttp_request *request, void *unused)
     if (strcmp(path, "/gather") == 0)
         gather(request);
     else if (strncmp(path, "/count/", strlen("/count/")) == 0)
-        response(request, 200, "count",
-                 json_integer_value(json_object_get(effects, path + strlen("/count/"))));
+        respond(request, 200, "count",
+                json_integer_value(json_object_get(effects, path + strlen("/count/"))));
     else
         write_once(request, strncmp(path, "/racy/", strlen("/racy/")) == 0);
 }

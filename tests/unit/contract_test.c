@@ -2,14 +2,11 @@
 
 #include "kontrak/base/embedded.h"
 #include "kontrak/contract/contract.h"
-#include "kontrak/data/document.h"
 #include "kontrak/data/json.h"
 #include "kontrak/engine/plan.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Each case is the file over this one. */
 static const char base[] = "kontrak: 1\n"
@@ -30,41 +27,28 @@ static const char base[] = "kontrak: 1\n"
     "receiver:\n  " keys "\n  path: /hook\n  signature: {scheme: github, secret: hunter2}\n"
 #define EVENT "\n  event: {json: {id: \"${event_id}\"}}"
 
-static char folder[] = "/tmp/kontrak-contract-XXXXXX";
+static const char *over;
 static struct contract contract;
 
 static int set_up(void **state)
 {
     (void)state;
-    setenv("KONTRAK_TEST_TOKEN", "t-${shop}", 1);
-    return mkdtemp(folder) ? 0 : -1;
-}
-
-static int tear_down(void **state)
-{
-    (void)state;
-    return rmdir(folder);
+    return setenv("KONTRAK_TEST_TOKEN", "t-${shop}", 1);
 }
 
 /* The error as it is shown, or NULL. */
 static const char *load_with(const char *text, struct contract_sources sources)
 {
-    const char *path = arena_printf(test_arena, "%s/over.yaml", folder);
-    FILE *file = fopen(path, "w");
     struct error err;
 
-    assert_non_null(file);
-    fputs(text, file);
-    fclose(file);
-    sources.paths = &path;
+    over = write_file(in_new_folder("over.yaml"), text);
+    sources.paths = &over;
     sources.path_count = 1;
     int rc = contract_load(&contract, test_arena, &sources, &err);
 
     if (rc == 0)
         rc = plan_make(&(struct plan){0}, test_arena, &contract, &(struct selection){.allows_exec = true},
                        &err);
-
-    unlink(path);
     return rc == 0 ? NULL : error_render(test_arena, &err);
 }
 
@@ -288,15 +272,6 @@ TEST(appends_checks_and_keeps_their_templates)
     assert_true(value_at(value_item(value_get(check, "finally"), 0), "send.path")->is_template);
 }
 
-static const struct value *embedded(const char *path)
-{
-    const struct value *tree = NULL;
-    struct error err;
-
-    assert_int_equal(document_embedded(&tree, test_arena, path, &err), 0);
-    return tree;
-}
-
 TEST(a_null_brings_back_the_schemes_method)
 {
     static const char *const keys[] = {"algorithm", "key", "signed", "minify", "encoding", "format"};
@@ -355,8 +330,7 @@ TEST(flags_come_last_and_are_literal)
 TEST(finds_a_file_beside_the_one_that_names_it)
 {
     assert_loaded(load("tls: {ca: over.yaml}"));
-    assert_string_equal(value_text(value_at(contract.root, "tls.ca")),
-                        arena_printf(test_arena, "%s/over.yaml", folder));
+    assert_string_equal(value_text(value_at(contract.root, "tls.ca")), over);
     assert_string_equal(value_at(contract.root, "operations.pay.request")->place.source->path, "base.yaml");
 }
 
@@ -382,14 +356,11 @@ static void assert_sound(const struct value *shapes, const struct value *shape)
 TEST(every_key_has_a_shape_and_a_doc)
 {
     struct value *shapes = value_map(test_arena);
-    const struct value *part;
-    struct error err;
 
     for (const struct embedded_file *file = embedded_files; file->path; file++) {
         if (!strstr(file->path, "scenarios/shapes/") || strstr(file->path, "built-in"))
             continue;
-        assert_int_equal(document_embedded(&part, test_arena, file->path, &err), 0);
-        FOR_MEMBERS (shape, part) {
+        FOR_MEMBERS (shape, embedded(file->path)) {
             assert_null(value_get(shapes, shape->key->text));
             value_add(test_arena, shapes, shape->key, shape->value);
         }
@@ -412,5 +383,5 @@ int main(void)
         CASE(every_key_has_a_shape_and_a_doc),
     };
 
-    return cmocka_run_group_tests(tests, set_up, tear_down);
+    return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -4,11 +4,10 @@
 #include "kontrak/base/encoding.h"
 #include "kontrak/demo/demo.h"
 
-#include <netinet/in.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define MAIN_TENANT "Authorization: Bearer demo-token-main-7f3a9c\r\n"
@@ -24,8 +23,7 @@
 struct bench {
     struct event_base *loop;
     struct demo *demo;
-    const char *contract;
-    uint16_t port;
+    const char *contract, *port;
 };
 
 static void stop(void *object)
@@ -47,22 +45,17 @@ static const struct bench *start(const char *fault)
     arena_defer(test_arena, stop, bench);
     bench->contract = demo_contract(test_arena, bench->demo, "/opt/it's/kontrak");
     assert_contains(bench->contract, origin);
-    bench->port = (uint16_t)strtol(strstr(bench->contract, origin) + strlen(origin), NULL, 10);
+    bench->port = strstr(bench->contract, origin) + strlen(origin);
     return bench;
 }
 
 static int send_request(const struct bench *bench, const char *target, const char *headers, const char *body)
 {
-    struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(bench->port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     const char *text = arena_printf(
         test_arena, "%s HTTP/1.1\r\nHost: demo\r\nConnection: close\r\nContent-Length: %zu\r\n%s\r\n%s",
         target, strlen(body), headers, body);
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
 
-    assert_int_equal(connect(fd, (struct sockaddr *)&address, sizeof address), 0);
-    assert_int_equal(write(fd, text, strlen(text)), strlen(text));
-    return fd;
+    return send_to_loopback(bench->port, text);
 }
 
 static const char *await_response(const struct bench *bench, int fd)
@@ -309,11 +302,6 @@ TEST(a_client_fault_is_on_the_command_line_of_the_client)
         "[\"/opt/it's/kontrak\",\"demo\",\"--fault\",\"client-blind\",\"--client\",\"${server_url}\"]");
 }
 
-TEST(the_contract_is_yaml)
-{
-    assert_json(value_get(value_get(yaml(start(NULL)->contract), "rate_limit"), "limit"), "30");
-}
-
 TEST(an_unknown_fault_gets_a_suggestion)
 {
     struct event_base *loop = event_base_new();
@@ -339,7 +327,6 @@ int main(void)
         CASE(a_callback_must_be_on_loopback),
         CASE(a_replay_is_logged_and_counted),
         CASE(a_client_fault_is_on_the_command_line_of_the_client),
-        CASE(the_contract_is_yaml),
         CASE(an_unknown_fault_gets_a_suggestion),
         CASE(a_token_opens_the_api_for_the_right_client_only),
         CASE(read_only_and_expired_tokens_cannot_write),

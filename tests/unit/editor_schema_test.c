@@ -1,7 +1,6 @@
 #include "../support/testing.h"
 
 #include "kontrak/contract/contract.h"
-#include "kontrak/data/document.h"
 #include "kontrak/data/json.h"
 #include "kontrak/schema/schema.h"
 #include "kontrak/script/script.h"
@@ -42,18 +41,12 @@ TEST(every_contract_of_the_project_fits)
     const struct schema *schema = loaded();
     glob_t found;
 
-    assert_int_equal(
-        glob("{scenarios/examples/*,scenarios/presets/*,harness/demo/contract,tests/e2e/contracts/*}.yaml",
-             GLOB_BRACE, NULL, &found),
-        0);
+    assert_int_equal(glob("{scenarios/{examples,examples/*,presets},harness/demo,tests/e2e/contracts}/*.yaml",
+                          GLOB_BRACE, NULL, &found),
+                     0);
     assert_true(found.gl_pathc > 20);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        const struct value *file;
-        struct error err;
-
-        assert_int_equal(document_read(&file, test_arena, found.gl_pathv[i], &err), 0);
-        assert_fits(schema, file, found.gl_pathv[i]);
-    }
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        assert_fits(schema, document_at(found.gl_pathv[i]), found.gl_pathv[i]);
     globfree(&found);
 }
 

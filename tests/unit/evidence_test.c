@@ -1,5 +1,6 @@
 #include "../support/testing.h"
 
+#include "kontrak/base/kept.h"
 #include "kontrak/model/evidence.h"
 
 #include <arpa/inet.h>
@@ -13,17 +14,10 @@
 
 enum { PATIENCE_MS = 10000 };
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 static struct exchange *request_of(const char *method, const char *url, struct bytes body)
 {
-    struct exchange *exchange = exchange_new(ROLE_REQUEST);
+    struct exchange *exchange = test_exchange(ROLE_REQUEST);
 
-    exchange_hold(exchange, test_arena);
-    exchange_release(exchange);
     exchange->method = method;
     exchange->url = url;
     exchange->has_body = body.data != NULL;
@@ -37,11 +31,7 @@ static json_t *item_of(const struct exchange *exchange)
     struct secrets *secrets = secrets_new(test_arena);
 
     secrets_add(secrets, bytes_of(SECRET));
-
-    json_t *item = evidence_of(exchange, secrets, 100, 1);
-
-    arena_defer(test_arena, release_json, item);
-    return item;
+    return json_kept(test_arena, evidence_of(exchange, secrets, 100, 1));
 }
 
 static const char *line_of(const struct exchange *exchange)

@@ -60,16 +60,6 @@ PROPERTY(any_tree_written_as_a_file_fills_in_to_itself, 1000)
     assert_same(filled(yaml(text.data), variable_a(&value_true)), tree);
 }
 
-static const struct jsonpath *path_of(const char *text)
-{
-    const struct jsonpath *path = NULL;
-    struct error err;
-
-    if (jsonpath_parse(&path, test_arena, bytes_of(text), &err) < 0)
-        fail_msg("%s: %s", text, err.cause);
-    return path;
-}
-
 static const struct value *matches(const char *path, const struct value *tree)
 {
     const struct value *found = jsonpath_select(test_arena, path_of(path), tree);

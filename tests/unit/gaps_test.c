@@ -1,4 +1,4 @@
-/* The timing judges, on historys made up from a fixed seed. */
+/* The timing judges, on histories made up from a fixed seed. */
 #include "../support/testing.h"
 
 #include "kontrak/judges/judge.h"

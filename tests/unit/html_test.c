@@ -1,20 +1,11 @@
-/* Run from the repository's root. UPDATE_GOLDEN=1 rewrites golden/page.html. */
-#include "../support/testing.h"
+#include "../support/golden.h"
 
 #include "../../reports/formats.h"
-#include "kontrak/base/file.h"
 #include "kontrak/base/kept.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define GOLDEN "tests/unit/golden/"
 #define HOSTILE "<evil a=\"b\">&lt;\033[2J\r\xc2\x9b\xe2\x80\xae\xe2\x80\xac\xff"
-
-static json_t *sample(void)
-{
-    return json_kept(test_arena, json_load_file(GOLDEN "page.json", 0, NULL));
-}
 
 /* The page without its style and script, which the browser test covers. */
 static const char *body_of(const json_t *result)
@@ -30,56 +21,16 @@ static const char *body_of(const json_t *result)
     return arena_copy(test_arena, start, (size_t)(end - start));
 }
 
-static size_t occurrences(const char *text, const char *part)
-{
-    size_t count = 0, length = strlen(part);
-
-    for (; *text; text++)
-        count += *text == *part && strncmp(text, part, length) == 0;
-    return count;
-}
-
 TEST(page_matches_its_golden_file)
 {
-    const char *body = body_of(sample());
-    FILE *file = getenv("UPDATE_GOLDEN") ? fopen(GOLDEN "page.html", "w") : NULL;
-    struct bytes golden = bytes_of("");
-    struct error err;
-
-    if (file) {
-        fputs(body, file);
-        fclose(file);
-    }
-    assert_int_equal(file_read(&golden, test_arena, GOLDEN "page.html", 1 << 20, &err), 0);
-    assert_string_equal(body, golden.data);
+    assert_golden("page.html", body_of(sample("page")));
 }
 
-/* Puts `stranger` in the place of each value under `parent` in turn, and inspects each page. */
-static void replace_each(json_t *result, json_t *parent, json_t *stranger, void (*inspect)(const char *body))
-{
-    const char *key;
-    json_t *child;
-    size_t i;
-
-    json_array_foreach (parent, i, child) {
-        replace_each(result, json_incref(child), stranger, inspect);
-        json_array_set(parent, i, stranger);
-        inspect(body_of(result));
-        json_array_set_new(parent, i, child);
-    }
-    json_object_foreach (parent, key, child) {
-        replace_each(result, json_incref(child), stranger, inspect);
-        json_object_set(parent, key, stranger);
-        inspect(body_of(result));
-        json_object_set_new(parent, key, child);
-    }
-}
-
-static void assert_inert(const char *body)
+static void assert_inert(const json_t *result)
 {
     static const char *const never[] = {"a=\"b",    ";&lt;\\u001b", "\033", "\r",
                                         "\xc2\x9b", "\xe2\x80\xac", "\xff"};
-    const char *start = strstr(body, "evil");
+    const char *start = strstr(body_of(result), "evil");
 
     for (size_t i = 0; start && i < COUNT_OF(never); i++)
         assert_null(strstr(start, never[i]));
@@ -87,16 +38,18 @@ static void assert_inert(const char *body)
 
 TEST(hostile_text_stays_text_in_every_field)
 {
-    json_t *result = sample(), *hostile = json_kept(test_arena, json_string_nocheck(HOSTILE));
+    json_t *result = sample("page"), *hostile = json_kept(test_arena, json_string_nocheck(HOSTILE));
 
-    replace_each(result, result, hostile, assert_inert);
+    replace_each(result, hostile, assert_inert);
     json_object_set(result, "name", hostile);
     assert_contains(body_of(result),
                     "<h1>&lt;evil a=&quot;b&quot;&gt;&amp;lt;\\u001b[2J\\r\\u009b\\u202e\\u202c\\ufffd</h1>");
 }
 
-static void assert_sound(const char *body)
+static void assert_sound(const json_t *result)
 {
+    const char *body = body_of(result);
+
     assert_contains(body, "</footer>");
     assert_null(strstr(body, "(null)"));
     assert_null(strstr(body, "nan"));
@@ -105,11 +58,11 @@ static void assert_sound(const char *body)
 
 TEST(any_field_may_have_any_value)
 {
-    json_t *result = sample(),
+    json_t *result = sample("page"),
            *strangers = json_kept(test_arena, json_loads("[null, 1e308, -1e308, [{}]]", 0, NULL));
 
     for (size_t i = 0; i < json_array_size(strangers); i++)
-        replace_each(result, result, json_array_get(strangers, i), assert_sound);
+        replace_each(result, json_array_get(strangers, i), assert_sound);
     assert_contains(body_of(json_kept(test_arena, json_object())), "<strong>inconclusive</strong>");
     assert_contains(body_of(strangers), "Nothing was judged");
 }
@@ -169,5 +122,5 @@ int main(void)
         CASE(figures_say_what_they_leave_out),
     };
 
-    return cmocka_run_group_tests_name("html", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,20 +1,7 @@
 #include "../support/testing.h"
 
-#include "kontrak/data/document.h"
 #include "kontrak/data/json.h"
 #include "kontrak/data/jsonpath.h"
-
-#include <unistd.h>
-
-static const struct jsonpath *parsed(const char *text)
-{
-    const struct jsonpath *path = NULL;
-    struct error err;
-
-    if (jsonpath_parse(&path, test_arena, bytes_of(text), &err) < 0)
-        fail_msg("%s: %s", text, err.cause);
-    return path;
-}
 
 static const char *error_of(const char *text)
 {
@@ -27,13 +14,13 @@ static const char *error_of(const char *text)
 
 static const struct value *selected(const char *path, const char *document)
 {
-    return jsonpath_select(test_arena, parsed(path), yaml(document));
+    return jsonpath_select(test_arena, path_of(path), yaml(document));
 }
 
 static const struct value *edited(const char *path, const char *document, const struct value *replacement)
 {
     const struct value *root = yaml(document),
-                       *result = jsonpath_edit(test_arena, parsed(path), root, replacement);
+                       *result = jsonpath_edit(test_arena, path_of(path), root, replacement);
 
     assert_true(value_equal(root, yaml(document)));
     return result;
@@ -56,9 +43,9 @@ TEST(names_indexes_slices_and_descendants_select)
     assert_json(selected("$[-3]", "[1, 2]"), "[]");
     assert_json(selected("$[::-2, 1:3]", "[0, 1, 2, 3]"), "[3,1,1,2]");
     assert_json(selected("$..id", "{id: 1, a: [{id: 2}, {b: {id: 3}}]}"), "[1,2,3]");
-    assert_json(jsonpath_select(test_arena, parsed("$..*"), NULL), "[]");
-    assert_true(jsonpath_is_singular(parsed("$.a[0]['b']")));
-    assert_false(jsonpath_is_singular(parsed("$.a[0,1]")));
+    assert_json(jsonpath_select(test_arena, path_of("$..*"), NULL), "[]");
+    assert_true(jsonpath_is_singular(path_of("$.a[0]['b']")));
+    assert_false(jsonpath_is_singular(path_of("$.a[0,1]")));
 }
 
 TEST(filters_compare_numbers_by_all_their_digits)
@@ -126,7 +113,7 @@ TEST(the_path_of_a_member_selects_it)
     assert_string_equal(jsonpath_member(test_arena, "$", bytes_of("amount")), "$.amount");
     assert_string_equal(jsonpath_member(test_arena, "$.a", bytes_of("b c")), "$.a['b c']");
     FOR_MEMBERS (member, map) {
-        const struct jsonpath *path = parsed(jsonpath_member(test_arena, "$", value_bytes(member->key)));
+        const struct jsonpath *path = path_of(jsonpath_member(test_arena, "$", value_bytes(member->key)));
 
         assert_ptr_equal(value_item(jsonpath_select(test_arena, path, map), 0), member->value);
     }
@@ -152,15 +139,12 @@ static bool passes(const struct value *example)
 TEST(the_compliance_suite_passes)
 {
     static const char file[] = "../shared/suites/jsonpath/cts.json";
-    const struct value *suite = NULL;
-    struct error err;
     size_t passed = 0;
 
-    if (access(file, R_OK) != 0) {
-        print_message("skipped: there is no %s\n", file);
-        skip();
-    }
-    assert_int_equal(document_read(&suite, test_arena, file, &err), 0);
+    skip_without(file);
+
+    const struct value *suite = document_at(file);
+
     FOR_ITEMS (example, value_get(suite, "tests")) {
         if (passes(example))
             passed++;

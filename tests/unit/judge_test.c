@@ -13,10 +13,8 @@ static const char operation[] = "{id: $.id, state: $.state, version: $.v, idempo
 static struct move move_of(const struct value *row)
 {
     const struct value *body = value_get(row, "body"), *headers = value_get(row, "headers");
-    struct exchange *exchange = exchange_new(value_get(row, "read") ? ROLE_READ : ROLE_REQUEST);
+    struct exchange *exchange = test_exchange(value_get(row, "read") ? ROLE_READ : ROLE_REQUEST);
 
-    exchange_hold(exchange, test_arena);
-    exchange_release(exchange);
     exchange->method = "POST";
     exchange->status = value_get(row, "status") ? (int)value_size(value_get(row, "status")) : 200;
     exchange->label = value_text(value_get(row, "label"));

@@ -5,10 +5,9 @@
 #include "kontrak/mock/responses.h"
 #include "kontrak/mock/server.h"
 
-#include <arpa/inet.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static const double POLL = 0.002, PATIENCE = 60;
@@ -25,15 +24,7 @@ static struct scene {
 
 static int call(const char *request)
 {
-    const char *port = strrchr(mock_server_url(scene.server), ':') + 1;
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)strtoul(port, NULL, 10)),
-                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    int connection = socket(AF_INET, SOCK_STREAM, 0);
-
-    assert_int_equal(connect(connection, (struct sockaddr *)&address, sizeof address), 0);
-    assert_int_equal(write(connection, request, strlen(request)), strlen(request));
-    return connection;
+    return send_to_loopback(strrchr(mock_server_url(scene.server), ':') + 1, request);
 }
 
 static int get(const char *path)

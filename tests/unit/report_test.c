@@ -1,5 +1,4 @@
-/* Run from the repository's root. UPDATE_GOLDEN=1 rewrites the files under golden/. */
-#include "../support/testing.h"
+#include "../support/golden.h"
 
 #include "../../reports/formats.h"
 #include "kontrak/base/character.h"
@@ -7,7 +6,6 @@
 #include "kontrak/base/kept.h"
 #include "kontrak/reports/report.h"
 
-#include <ftw.h>
 #include <glob.h>
 #include <pty.h>
 #include <signal.h>
@@ -17,45 +15,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define GOLDEN "tests/unit/golden/"
-
-static json_t *sample(const char *name)
-{
-    return json_kept(test_arena, json_load_file(arena_printf(test_arena, GOLDEN "%s.json", name), 0, NULL));
-}
-
 static json_t *parsed(const char *text)
 {
     return json_kept(test_arena, json_loads(text, 0, NULL));
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-static void remove_folder(void *folder)
-{
-    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
-static const char *in_new_folder(const char *name)
-{
-    char *folder = arena_strdup(test_arena, "/tmp/kontrak-report-XXXXXX");
-
-    assert_non_null(mkdtemp(folder));
-    arena_defer(test_arena, remove_folder, folder);
-    return arena_printf(test_arena, "%s/%s", folder, name);
-}
-
-static const char *contents(const char *path)
-{
-    struct bytes text = bytes_of("");
-    struct error err;
-
-    assert_int_equal(file_read(&text, test_arena, path, 1 << 20, &err), 0);
-    return text.data;
 }
 
 static const char *written(const char *name, const json_t *result)
@@ -130,18 +92,6 @@ static const char *on_terminal(unsigned short width, void (*print)(FILE *out))
     return text.data;
 }
 
-static void assert_golden(const char *name, const char *text)
-{
-    const char *path = arena_printf(test_arena, GOLDEN "%s", name);
-    FILE *file = getenv("UPDATE_GOLDEN") ? fopen(path, "w") : NULL;
-
-    if (file) {
-        fputs(text, file);
-        fclose(file);
-    }
-    assert_string_equal(text, contents(path));
-}
-
 TEST(reports_match_their_golden_files)
 {
     assert_golden("audit.txt", piped(sample("audit")));
@@ -205,15 +155,6 @@ TEST(markdown_keeps_all_but_plain_words_in_code)
                         arena_printf(test_arena, "| %s |\n", cases[i][1]));
 }
 
-static size_t count_of(const char *text, const char *part)
-{
-    size_t count = 0;
-
-    for (const char *at = text; (at = strstr(at, part)); at++)
-        count++;
-    return count;
-}
-
 TEST(markdown_fits_in_a_comment_and_says_what_it_left_out)
 {
     enum { MANY = 600, COMMENT_LIMIT = 65536 };
@@ -233,7 +174,7 @@ TEST(markdown_fits_in_a_comment_and_says_what_it_left_out)
     }
 
     const char *markdown = rendered(render_markdown, result);
-    size_t in_full = count_of(markdown, "\n#### ❌"), in_brief = count_of(markdown, "\n- ❌");
+    size_t in_full = occurrences(markdown, "\n#### ❌"), in_brief = occurrences(markdown, "\n- ❌");
     size_t findings = MANY / 2 + 4;
 
     assert_in_range(strlen(markdown), COMMENT_LIMIT / 2, COMMENT_LIMIT);
@@ -241,7 +182,7 @@ TEST(markdown_fits_in_a_comment_and_says_what_it_left_out)
     assert_contains(markdown, arena_printf(test_arena, " notes, the details of %zu findings, %zu findings, ",
                                            in_brief, findings - in_full - in_brief));
     assert_contains(markdown, " passed checks. The JSON result has everything.\n");
-    assert_int_equal(count_of(markdown, "<details>"), count_of(markdown, "</details>"));
+    assert_int_equal(occurrences(markdown, "<details>"), occurrences(markdown, "</details>"));
 }
 
 static void assert_renders(const json_t *result)
@@ -267,29 +208,6 @@ static void assert_renders(const json_t *result)
         json_object_get(json_object_get(parsed(texts[COUNT_OF(texts) - 1]), "log"), "entries")));
 }
 
-/* Puts `odd` in the place of each value under `node` in turn. */
-static void assert_renders_with(const json_t *result, json_t *node, json_t *odd)
-{
-    const char *key;
-    json_t *value;
-    size_t i;
-
-    json_object_foreach (node, key, value) {
-        json_incref(value);
-        json_object_set(node, key, odd);
-        assert_renders(result);
-        json_object_set_new(node, key, value);
-        assert_renders_with(result, value, odd);
-    }
-    json_array_foreach (node, i, value) {
-        json_incref(value);
-        json_array_set(node, i, odd);
-        assert_renders(result);
-        json_array_set_new(node, i, value);
-        assert_renders_with(result, value, odd);
-    }
-}
-
 TEST(any_field_may_hold_anything)
 {
     json_t *result = sample("gates");
@@ -298,7 +216,7 @@ TEST(any_field_may_hold_anything)
                      json_kept(test_arena, json_string_nocheck("\xff\xc3"))};
 
     for (size_t i = 0; i < COUNT_OF(odd); i++)
-        assert_renders_with(result, result, odd[i]);
+        replace_each(result, odd[i], assert_renders);
 }
 
 static void print_audit(FILE *out)

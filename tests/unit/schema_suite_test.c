@@ -1,7 +1,6 @@
 /* The JSON Schema Test Suite and real OpenAPI documents, where they are at hand. */
 #include "../support/testing.h"
 
-#include "kontrak/data/document.h"
 #include "kontrak/schema/schema.h"
 
 #include <glob.h>
@@ -16,25 +15,14 @@ static void free_paths(void *paths)
     globfree(paths);
 }
 
-static const glob_t *files_or_skip(const char *pattern)
+static const glob_t *files_or_skip(const char *folder)
 {
     glob_t *paths = ARENA_NEW(test_arena, glob_t);
 
-    if (glob(pattern, 0, NULL, paths) != 0) {
-        print_message("skipped: there is no %s\n", pattern);
-        skip();
-    }
+    skip_without(folder);
+    assert_int_equal(glob(arena_printf(test_arena, "%s/*.json", folder), 0, NULL, paths), 0);
     arena_defer(test_arena, free_paths, paths);
     return paths;
-}
-
-static const struct value *read_file(const char *path)
-{
-    const struct value *root = NULL;
-    struct error err;
-
-    assert_int_equal(document_read(&root, test_arena, path, &err), 0);
-    return root;
 }
 
 static void run_group(struct tally *tally, const char *path, const struct value *group)
@@ -70,11 +58,11 @@ static void run_group(struct tally *tally, const char *path, const struct value 
 
 TEST(the_test_suite_passes)
 {
-    const glob_t *paths = files_or_skip("../shared/suites/json-schema/*.json");
+    const glob_t *paths = files_or_skip("../shared/suites/json-schema");
     struct tally tally = {0};
 
     for (size_t i = 0; i < paths->gl_pathc; i++)
-        FOR_ITEMS (group, read_file(paths->gl_pathv[i]))
+        FOR_ITEMS (group, document_at(paths->gl_pathv[i]))
             run_group(&tally, paths->gl_pathv[i], group);
     print_message("%zu right, %zu wrong, %zu need a remote document\n", tally.right, tally.wrong,
                   tally.remote);
@@ -84,10 +72,10 @@ TEST(the_test_suite_passes)
 
 TEST(every_schema_of_real_documents_loads)
 {
-    const glob_t *paths = files_or_skip("../shared/suites/openapi/*.json");
+    const glob_t *paths = files_or_skip("../shared/suites/openapi");
 
     for (size_t i = 0; i < paths->gl_pathc; i++) {
-        const struct value *schemas = value_at(read_file(paths->gl_pathv[i]), "components.schemas");
+        const struct value *schemas = value_at(document_at(paths->gl_pathv[i]), "components.schemas");
         struct schema_library *library = schema_library_new(test_arena);
         const struct schema *schema;
         struct error err;

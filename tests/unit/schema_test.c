@@ -3,10 +3,6 @@
 #include "kontrak/data/number.h"
 #include "kontrak/schema/schema.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 static struct violation violation;
 
 static const struct schema *load(const char *text)
@@ -32,22 +28,6 @@ static void assert_refused(const char *text, const char *message)
 
     assert_int_equal(schema_load(&schema, library, yaml(text), &err), -1);
     assert_contains(error_render(test_arena, &err), message);
-}
-
-static void remove_file(void *path)
-{
-    unlink(path);
-}
-
-static const char *file_with(const char *text)
-{
-    char *path = arena_strdup(test_arena, "/tmp/kontrak-schema-XXXXXX");
-    int file = mkstemp(path);
-
-    assert_true(dprintf(file, "%s", text) > 0);
-    close(file);
-    arena_defer(test_arena, remove_file, path);
-    return path;
 }
 
 TEST(formats_are_asserted)
@@ -116,8 +96,9 @@ TEST(faults_are_placed)
 
 TEST(openapi_3_0_has_its_own_words)
 {
-    const char *file = file_with("{openapi: 3.0.3, components: {schemas: {Amount: "
-                                 "{type: number, nullable: true, minimum: 0, exclusiveMinimum: true}}}}");
+    const char *file = write_file(in_new_folder("schema.yaml"),
+                                  "{openapi: 3.0.3, components: {schemas: {Amount: "
+                                  "{type: number, nullable: true, minimum: 0, exclusiveMinimum: true}}}}");
     const char *amount = arena_printf(test_arena, "%s#/components/schemas/Amount", file);
 
     assert_int_equal(judge(amount, "null"), MATCH_YES);
@@ -131,7 +112,7 @@ TEST(openapi_3_0_has_its_own_words)
 TEST(a_file_is_read_once)
 {
     struct schema_library *library = schema_library_new(test_arena);
-    const struct value *file = yaml(file_with("type: object"));
+    const struct value *file = yaml(write_file(in_new_folder("schema.yaml"), "type: object"));
     const struct schema *first, *second;
     struct error err;
 

@@ -1,9 +1,6 @@
 /* Private and public keys, under each algorithm. */
 #include "signature_testing.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 static const char *const algorithms[] = {"rsa-sha256", "ecdsa-p256-sha256", "ed25519"};
 
 static const struct signing event = {"e1", "1700000000", "http://127.0.0.1/in", .body = {"{}", 2}};
@@ -84,8 +81,7 @@ TEST(a_key_file_may_have_a_bom_and_crlf_and_its_text_is_the_secret)
 {
     struct pems pems = new_pems("ecdsa-p256-sha256");
     struct buffer text = buffer_new(test_arena);
-    char path[] = "/tmp/kontrak-key-XXXXXX";
-    int file = mkstemp(path);
+    const char *path = in_new_folder("key.pem");
 
     buffer_add_string(&text, "\xef\xbb\xbf");
     for (const char *c = pems.private_key; *c; c++) {
@@ -93,15 +89,13 @@ TEST(a_key_file_may_have_a_bom_and_crlf_and_its_text_is_the_secret)
             buffer_add_char(&text, '\r');
         buffer_add_char(&text, *c);
     }
-    assert_int_equal(write(file, text.data, text.length), text.length);
-    close(file);
+    write_file(path, text.data);
 
     const struct signature *signer = loaded_from(section_with("scheme: sendgrid", "secret", path));
     const struct signature *verifier =
         loaded_from(section_with("scheme: sendgrid", "public_key", pems.public_key));
     const struct value *secrets = signature_secrets(test_arena, signer);
 
-    unlink(path);
     assert_null(signature_verify(test_arena, verifier, &event, sign_as(signer, &event).headers).problem);
     assert_true(value_has_text(
         secrets, value_from_bytes(test_arena, (struct bytes){strchr(pems.private_key, '\n') + 1, 64})));

@@ -20,15 +20,6 @@ static const struct signature *signature_of(const char *scheme, const char *secr
         section_with(arena_printf(test_arena, "scheme: %s", scheme), "secret", secret_for(scheme, secret)));
 }
 
-static const struct jsonpath *path_of(const char *text, size_t length)
-{
-    const struct jsonpath *path = NULL;
-    struct error err;
-
-    assert_int_equal(jsonpath_parse(&path, test_arena, (struct bytes){text, length}, &err), 0);
-    return path;
-}
-
 /* A list of the paths that the scheme gives to field(). */
 static const struct value *signed_fields(const struct value *scheme)
 {
@@ -42,13 +33,12 @@ static const struct value *signed_fields(const struct value *scheme)
 
 static const struct value *with_text(const struct value *fields, const struct value *path, const char *text)
 {
-    return jsonpath_edit(test_arena, path_of(path->text, path->count), fields,
-                         value_string(test_arena, text));
+    return jsonpath_edit(test_arena, path_of(path->text), fields, value_string(test_arena, text));
 }
 
 static const char *text_at(const struct value *fields, const struct value *path)
 {
-    return value_item(jsonpath_select(test_arena, path_of(path->text, path->count), fields), 0)->text;
+    return value_item(jsonpath_select(test_arena, path_of(path->text), fields), 0)->text;
 }
 
 static struct delivery any_delivery(const struct member *scheme, enum forgery forgery)

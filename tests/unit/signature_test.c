@@ -61,18 +61,18 @@ static const char *genuine_text(const struct signature *signature)
 }
 
 /* The inputs are those of test case 2 in RFC 2202 and RFC 4231. */
-TEST(each_hmac_gives_its_known_response)
+TEST(each_hmac_gives_its_known_answer)
 {
-    static const char *const responses[][2] = {{"hmac-sha1", "effcdf6ae5eb2fa2d274"},
-                                               {"hmac-sha256", "5bdcc146bf60754e6a04"},
-                                               {"hmac-sha512", "164b7a7bfcf819e2e395"}};
+    static const char *const answers[][2] = {{"hmac-sha1", "effcdf6ae5eb2fa2d274"},
+                                             {"hmac-sha256", "5bdcc146bf60754e6a04"},
+                                             {"hmac-sha512", "164b7a7bfcf819e2e395"}};
 
-    for (size_t i = 0; i < COUNT_OF(responses); i++) {
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
         const char *section = arena_printf(
             test_arena, "{secret: Jefe, algorithm: %s, into: $.s, signed: 'what do ya want for nothing?'}",
-            responses[i][0]);
+            answers[i][0]);
 
-        assert_contains(genuine_text(loaded(section)), responses[i][1]);
+        assert_contains(genuine_text(loaded(section)), answers[i][1]);
     }
 }
 
@@ -217,11 +217,7 @@ TEST(each_item_of_a_batch_is_signed_and_one_can_be_forged)
 
 static bool covers(const char *scheme, const char *body, const char *text)
 {
-    const struct jsonpath *path = NULL;
-    struct error err;
-
-    assert_int_equal(jsonpath_parse(&path, test_arena, bytes_of(text), &err), 0);
-    return signature_covers_field(test_arena, named(scheme), yaml(body), path);
+    return signature_covers_field(test_arena, named(scheme), yaml(body), path_of(text));
 }
 
 TEST(a_scheme_says_which_fields_and_headers_it_covers)
@@ -325,7 +321,7 @@ TEST(errors_have_a_place_and_a_hint_but_never_the_secret)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(each_hmac_gives_its_known_response),
+        CASE(each_hmac_gives_its_known_answer),
         CASE(no_forgery_of_any_scheme_holds_the_genuine_signature),
         CASE(every_scheme_verifies_what_it_signs_and_no_forgery),
         CASE(a_list_that_is_turned_off_leaves_one_signature_in_its_frame),

@@ -4,7 +4,6 @@
 #include "../support/testing.h"
 
 #include "kontrak/base/encoding.h"
-#include "kontrak/data/document.h"
 #include "kontrak/data/json.h"
 #include "kontrak/sign/signature.h"
 
@@ -52,12 +51,7 @@ static inline struct pems new_pems(const char *algorithm)
 
 static inline const struct value *all_schemes(void)
 {
-    const struct value *schemes = NULL;
-    struct error err;
-
-    assert_int_equal(document_embedded(&schemes, test_arena, "scenarios/schemes.yaml", &err), 0);
-    assert_true(value_count(schemes) > 0);
-    return schemes;
+    return embedded("scenarios/schemes.yaml");
 }
 
 /* `shared` if the named scheme takes a shared secret; else a new private key. */

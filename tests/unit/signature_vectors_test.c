@@ -1,8 +1,6 @@
 /* The vendors' published vectors, where the suites are at hand. */
 #include "signature_testing.h"
 
-#include <unistd.h>
-
 /* For a vector whose name is not its scheme's. */
 static const char sections[] =
     "standard-webhooks-v1: {scheme: standard-webhooks}\n"
@@ -102,14 +100,10 @@ static void check_vector(const struct value *vector)
 
 static void check_suite(const char *file)
 {
-    const struct value *suite = NULL;
-    struct error err;
+    skip_without(file);
 
-    if (access(file, R_OK) != 0) {
-        print_message("skipped: there is no %s\n", file);
-        skip();
-    }
-    assert_int_equal(document_read(&suite, test_arena, file, &err), 0);
+    const struct value *suite = document_at(file);
+
     assert_true(value_count(value_get(suite, "vectors")) > 0);
     FOR_ITEMS (vector, value_get(suite, "vectors"))
         check_vector(vector);

@@ -11,12 +11,10 @@ static const char contract_text[] = "{errors: {when: [4xx, 5xx], conflict: 412},
 
 static struct attempt attempt_at(const char *rules, int status, const char *body, bool is_duplicate)
 {
-    struct exchange *exchange = exchange_new(ROLE_REQUEST);
+    struct exchange *exchange = test_exchange(ROLE_REQUEST);
     struct intent *intent = ARENA_NEW(test_arena, struct intent);
     struct actor *actor = ARENA_NEW(test_arena, struct actor);
 
-    exchange_hold(exchange, test_arena);
-    exchange_release(exchange);
     exchange->method = "POST";
     exchange->url = "/orders";
     exchange->status = status;
