@@ -1,8 +1,10 @@
-/* A secret, and the text before and after it. In no spelling may it come through. */
+/* A secret, and the text before and after it. In no spelling may it come through, nor undeclared as the value
+ * of a pair. */
 #include "fuzzing.h"
 
 #include "kontrak/base/encoding.h"
 #include "kontrak/data/json.h"
+#include "kontrak/secrets/learn.h"
 #include "kontrak/secrets/redact.h"
 
 #include <string.h>
@@ -29,11 +31,29 @@ static void check_hidden(struct arena *arena, const struct secrets *secrets, str
         REQUIRE(!bytes_contain(redacted, parts[0]));
 }
 
+/* With nothing declared, so that only names can hide a value. */
+static void check_named(struct arena *arena, const struct bytes parts[INPUT_PARTS])
+{
+    struct secrets *secrets = secrets_new(arena);
+    struct buffer value = buffer_new(arena);
+
+    json_escape(&value, parts[1]);
+
+    const char *pair = arena_printf(arena, "{\"name\": \"token\", \"value\": \"head %s tail\"}", value.data);
+    struct bytes redacted = secrets_redact(arena, secrets, bytes_of(pair));
+
+    REQUIRE(!bytes_contain(redacted, bytes_of("head")) && !bytes_contain(redacted, bytes_of("tail")));
+    secrets_learn_text(secrets, parts[1]);
+    secrets_redact_header(arena, secrets, parts[2].data, parts[1], parts[1].length);
+    secrets_redact_compared(arena, secrets, parts[2].data, parts[1].data);
+}
+
 void fuzz(struct arena *arena, const struct bytes parts[INPUT_PARTS])
 {
     struct secrets *secrets = secrets_new(arena);
     struct buffer percent = buffer_new(arena), json = buffer_new(arena);
 
+    check_named(arena, parts);
     secrets_add(secrets, parts[0]);
     json_decref(secrets_json_string(secrets, parts[1], parts[2].length));
     if (parts[0].length == 0)

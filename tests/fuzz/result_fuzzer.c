@@ -1,9 +1,10 @@
-/* One or two saved results, merged and put through every renderer. */
+/* One or two saved results, merged, held to a third as their baseline, and put through every renderer. */
 #include "fuzzing.h"
 
 #include "../../reports/formats.h"
 #include "kontrak/reports/report.h"
 #include "kontrak/result/baseline.h"
+#include "kontrak/result/field.h"
 #include "kontrak/result/merge.h"
 #include "kontrak/result/stored.h"
 #include "kontrak/result/verdict.h"
@@ -53,6 +54,25 @@ static void check_files(struct arena *arena, const json_t *result)
     rendered(arena, render_markdown, result);
 }
 
+static void check_baseline(struct arena *arena, json_t *result, struct bytes text)
+{
+    struct source file = {"baseline.json", text};
+    struct error err = {0};
+    json_t *earlier, *check, *finding;
+    size_t i, j;
+
+    if (!succeeded(arena, stored_result(&earlier, arena, &file, &err), &err))
+        return;
+    baseline_apply(result, baseline_from_result(arena, earlier));
+    json_array_foreach (json_object_get(result, "checks"), i, check) {
+        if (!field_is(check, "baseline", "known"))
+            continue;
+        REQUIRE(!json_object_get(check, "search"));
+        json_array_foreach (json_object_get(check, "findings"), j, finding)
+            REQUIRE(!field_is(finding, "baseline", "new") && !json_object_get(finding, "new_symptoms"));
+    }
+}
+
 void fuzz(struct arena *arena, const struct bytes parts[INPUT_PARTS])
 {
     struct named_result results[] = {{.name = "one.json"}, {.name = "two.json"}};
@@ -68,8 +88,7 @@ void fuzz(struct arena *arena, const struct bytes parts[INPUT_PARTS])
     }
     if (!succeeded(arena, results_merge(&merged, results, count, &err), &err))
         return;
-    if (count == 2)
-        baseline_apply(merged, baseline_from_result(arena, results[1].result));
+    check_baseline(arena, merged, parts[2]);
     check_printed(merged);
     check_files(arena, merged);
     json_decref(merged);

@@ -16,6 +16,8 @@ TREE = '{a: [1, 2.50, {b: x, c: [null, true]}], b: {c: "${a}", d: "ab.c"}, name:
 EVENT = ("{order_id: o1, status_code: '200', gross_amount: 10.00,"
          " notificationItems: [{NotificationRequestItem: {pspReference: p1}}]}")
 SECRET = "5ec2e75ec2e7a1b2c3d4e5f60718293a4b5c6d7e8f9000112233445566778899"
+TOKEN_URLS = ["a.test/bot12:AB-CD/send", "hooks.a.test/catch/12/abc/", "a.test/webhook/Zq8vK2mP9xL4", "a.test/key/Zq8vK2mP9xL4",
+              "a.test/forms/eyJhIjoxfQ.eyJiIjoyfQ./a", "a.test/intents/pi_3MtwBwLkdIwHu7ix28a3tqPa/b", "a.test/a?qWmZxKpLrTvBnHsDfGjYcUaE"]
 PUNCTUATION = [CUT, "&a ", "*a", "<<: ", "${", "${env.WORD}", "other.yaml", "other.yaml#/", "\\u0000", "\\u001b",
                "\\ud83d\\ude00", "<evil", "1e999", "-1", "9223372036854775807", "null", "true", "[]", "{}"]
 
@@ -80,8 +82,9 @@ def signatures():
 
 
 def secrets():
-    texts = literals("tests/unit/redact_test.c")
-    return [CUT.join([secret, text, "x"]) for text in texts for secret in ("s3cr3t/T0ken+é", "pw")]
+    for text in literals("tests/unit/redact_test.c", "tests/unit/sensitive_test.c"):
+        yield CUT.join(["s3cr3t/T0ken+é", text, "Set-Cookie"])
+        yield CUT.join(["pw", text, "$.pin"])
 
 
 def apis():
@@ -110,12 +113,18 @@ paths:
 def commands():
     yield from files("tests/fixtures/curl/*.txt")
     yield from re.findall(r'"""\s*(curl .*?)"""', files("tests/e2e/test_init_curl.py")[0], re.DOTALL)
+    yield from (f"curl https://{url} -d a=b" for url in TOKEN_URLS)
+    yield """curl a.test/apps -H 'Host: b.test' --json '{"env": [{"name": "PASSWORD", "value": "a"}], "b": "ghp_abcd1234"}'"""
     yield "curl a.test/scans -F 'a=b;type=text/plain' -F c=@d.png --form-string e=f"
     yield "curl a.test/jobs --aws-sigv4 aws:amz:us-east-1:s3 -u a:b -d c=d"
     yield "curl a.test/jobs -H 'Authorization: AWS4-HMAC-SHA256 Credential=a/20240101/b/c/aws4_request' -d c=d"
     yield """curl a.test/jobs -H 'Signature-Input: s=("@method");alg="ed25519"' -d c=d"""
     yield "curl a.test/jobs -H 'X-SIGNATURE: a' -H 'X-PARTNER-ID: b' -H 'X-EXTERNAL-ID: 1' -d c=d"
     yield "curl a.test/refunds -u k: --json @other.yaml" + CUT + '{"amount": 5, "to": "+12025550123"}'
+
+
+def shards(*parts):
+    return [{**part, "shard": {"index": index, "count": len(parts)}} for index, part in enumerate(parts, 1)]
 
 
 def results():
@@ -125,7 +134,21 @@ def results():
             cited = [each for each in result.get("exchanges", []) if each["id"] in check.get("evidence", [])]
             small = {**result, "checks": [check], "exchanges": cited[:2], "checklist": result.get("checklist", [])[:2]}
             yield json.dumps(small)
-            yield CUT.join(json.dumps({**small, "shard": {"index": index, "count": 2}}) for index in (1, 2))
+            yield CUT.join(map(json.dumps, [*shards(small, small), small]))
+
+    def having(**fields):
+        return {"kontrak": 1, "verdict": "pass", "checks": [{"id": "a.b", "subject": "c", "level": "must", **fields}]}
+
+    def broken(*symptoms, **fields):
+        return having(verdict="fail", findings=[{"case": "d", "message": "e", "symptoms": symptoms}], **fields)
+
+    search = {"seed": 1, "histories": 9, "unjudged": 1, "pairs": 4}
+    held = having(verdict="pass", message="it held in 9 histories, with no counter; 1 more could not be judged", search=search)
+    found = broken("outcome", search={**search, "pairs": 5, "moves": "book", "move_count": 1, "saved": "found.yaml"})
+    for first, second, baseline in [(broken("success"), broken("extra effect"), broken("success")),
+                                    (broken("timing"), broken("timing"), broken("timing", "status 404")),
+                                    (held, held, found), (held, found, found)]:
+        yield CUT.join(map(json.dumps, [*shards(first, second), baseline]))
 
 
 # Each target's seeds, and the sources whose short strings are its dictionary.
@@ -136,7 +159,7 @@ TARGETS = {
     "expression": (expressions, ["harness/data/jsonpath_*.c"]),
     "openapi": (apis, ["harness/draft/*.c", "harness/schema/keywords.c", "harness/schema/formats.c"]),
     "redact": (secrets, ["harness/secrets/*.c"]),
-    "result": (results, ["harness/result/*.c", "reports/findings.c", "reports/har.c", "reports/html_timeline.c"]),
+    "result": (results, ["harness/result/*.c", "reports/*.c"]),
     "schema": (schemas, ["harness/schema/*.c"]),
     "script": (scripts, ["harness/steps/*.c", "harness/script/*.c"]),
     "signature": (signatures, ["harness/sign/*.c"]),
