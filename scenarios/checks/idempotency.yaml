@@ -249,13 +249,14 @@ checks:
     why: This is the case that keys exist for, and servers often stop a handler, or skip its last step, when the caller hangs up.
     fix: Finish the work and store its response whether or not the connection is still open.
     saw: after a hang-up, the retry succeeded and the request acted once
+    # Which moments show one fault differs from run to run, so to a baseline they are one case.
     cases:
-      - {title: at once, share: 0}
-      - {title: a quarter of the way, share: 0.25}
-      - {title: half-way, share: 0.5}
-      - {title: three quarters of the way, share: 0.75}
+      - {title: &moments at one or more of four moments, share: 0, moment: hung up at once}
+      - {title: *moments, share: 0.25, moment: hung up a quarter of the way}
+      - {title: *moments, share: 0.5, moment: hung up half-way}
+      - {title: *moments, share: 0.75, moment: hung up three quarters of the way}
     steps:
-      - {call: "${operation}", hangup: 0s, hangup_at: "${case.share}"}
+      - {call: "${operation}", hangup: 0s, hangup_at: "${case.share}", name: "${case.moment}"}
       - wait: 50ms
       - {call: "${operation}", until: "${contract.limits.settle}", expect: {outcome: [success, replay]}, says: after a hang-up the retry did not succeed within limits.settle}
       - {call: "${operation}", says: after a hang-up and a retry the key did not replay}

@@ -121,6 +121,13 @@ def test_a_second_effect_does_not_hide_behind_a_wrong_status(bench, check):
     assert outcome.check(check)["findings"][0]["new_symptoms"] == ["extra effect"]
 
 
+def test_the_moments_of_a_hang_up_are_one_case(bench):
+    contract = bench.contract(bench.serve(Payments(remembers_keys=False)).url, CONTRACT)
+    outcome = bench.run(contract, "--only", "idempotency.lost-response").exits(1)
+    assert len(outcome.check("idempotency.lost-response")["findings"]) == 1
+    assert "hung up at once" in [each.get("label") for each in outcome.result["exchanges"]]
+
+
 def test_cases_with_one_title_are_told_apart(bench):
     shop = Shop(bench, "card")
     shop.contract = bench.contract(shop.server.url, CHECKS.replace("title: cash", "title: card"))
