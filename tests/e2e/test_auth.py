@@ -5,9 +5,9 @@ import json
 import ssl
 from urllib.parse import quote
 
-from support import each, reply
+from support import PING, each, reply
+from support.keys import make_certificate
 
-PING = "- {send: {path: /}, expect: {status: 200}}"
 SECRET = 'hunter/two+"sauce"=9f3k'
 
 
@@ -48,12 +48,6 @@ def test_auth_goes_only_to_the_origin_of_base_url(bench):
     """, top="auth: {bearer: owner-token}\nheaders: {X-Shop: north}").exits(0)
     assert target.requests[0].headers["Authorization"] == "Bearer owner-token"
     assert "Authorization" not in other.requests[0].headers and "X-Shop" not in other.requests[0].headers
-
-
-def make_certificate(bench, name, address):
-    bench.start("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-days", "2", "-subj", f"/CN={name}",
-                "-addext", f"subjectAltName=IP:{address}", "-keyout", f"{name}.key", "-out", f"{name}.pem"
-                ).finish().exits(0)
 
 
 def serve_mutual_tls(bench, address="127.0.0.1"):

@@ -4,6 +4,7 @@ import json
 import shlex
 
 from support import DROP, KONTRAK, Response, each, reply
+from support.keys import make_key
 from support.payments import CONTRACT, Payments
 
 CHECKS = """
@@ -177,10 +178,9 @@ def test_shards_keep_their_baseline_when_merged(bench):
 def test_a_certificate_shows_what_a_baseline_waived(bench):
     shop = Shop(bench, "card")
     waived = shop.save("--baseline", shop.save(), name="waived.json")
-    bench.start("openssl", "genpkey", "-algorithm", "ed25519", "-out", "key.pem").finish().exits(0)
-    bench.start("openssl", "pkey", "-in", "key.pem", "-pubout", "-out", "public.pem").finish().exits(0)
+    make_key(bench, "key")
     bench.write("signed.json", bench.kontrak("certify", waived, "--key", "key.pem").exits(0).stdout)
-    words = ("verify", "signed.json", "--key", "public.pem")
+    words = ("verify", "signed.json", "--key", "key.pub.pem")
     shown = bench.kontrak(*words).exits(0).stdout
     assert "1 check waived" in " ".join(shown.split()) and "cart.pay: baseline" in shown
     policy = bench.write("policy.yaml", "kontrak: 1\nrequire: [cart.pay]\n" + CHECKS)

@@ -4,8 +4,8 @@ import base64
 import json
 import re
 
-from support import Response, each
-from support.bench import ROOT
+from support import ROOT, Response, each
+from support.keys import make_key
 
 SHOP = """
 name: Shop
@@ -15,11 +15,6 @@ checks:
   - {id: shop.open, steps: [{send: {path: /open}, expect: {status: 200}}]}
   - {id: shop.pay, steps: [{send: {path: /pay}, expect: {status: 201}}]}
 """
-
-
-def make_key(bench, name, algorithm="ed25519"):
-    bench.start("openssl", "genpkey", "-algorithm", algorithm, "-out", f"{name}.pem").finish().exits(0)
-    bench.start("openssl", "pkey", "-in", f"{name}.pem", "-pubout", "-out", f"{name}.pub.pem").finish().exits(0)
 
 
 def certify(bench, *flags, answer=Response()):
@@ -144,7 +139,7 @@ def test_a_cut_envelope_or_another_key_does_not_verify(bench):
 
 def test_a_wrong_kind_of_key_is_refused(bench):
     envelope = certify(bench).stdout
-    make_key(bench, "long", "ed448")
+    make_key(bench, "long", ("ed448",))
     bench.kontrak("certify", "saved.json").refuses("--key")
     bench.kontrak("certify", "saved.json", "--key", "long.pem").refuses("long.pem", "Ed25519")
     bench.kontrak("certify", "saved.json", "--key", "signer.pub.pem").refuses("private key")

@@ -5,8 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
-from support import KONTRAK, each
-from support.bench import wait_until
+from support import KONTRAK, each, only
+from support.bench import has_ended, wait_until
 
 PRELUDE = """
 import http.client, json, os, subprocess, sys, time, uuid
@@ -44,8 +44,7 @@ def contract(bench, code, top="", **keys):
 
 
 def audit(bench, code, verdicts, top="", **keys):
-    only = [word for check in verdicts for word in ("--only", check)]
-    outcome = bench.run(contract(bench, code, top, **keys), "--allow-exec", *only, env=own_tmpdir(bench))
+    outcome = bench.run(contract(bench, code, top, **keys), "--allow-exec", *only(*verdicts), env=own_tmpdir(bench))
     assert not list((bench.folder / "tmp").iterdir()), "a client's folders were left behind"
     return outcome.finds(verdicts)
 
@@ -55,17 +54,10 @@ def own_tmpdir(bench):
     return {"TMPDIR": str(bench.folder / "tmp")}
 
 
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
 def assert_no_orphan(bench):
     pids = bench.read("pids").split()
     assert pids
-    wait_until(lambda: not any(map(is_alive, pids)), "the client and its helper to end")
+    wait_until(lambda: all(map(has_ended, pids)), "the client and its helper to end")
 
 
 def test_a_client_needs_allow_exec(bench):

@@ -23,7 +23,7 @@ FAULTS = list_faults()
 def test_clean_demo_passes_everything(bench):
     run = bench.kontrak("demo", "--strict", "--report", "result.json").exits(0)
     assert run.result["verdict"] == "pass"
-    assert [check for check in run.result["checks"] if check["verdict"] not in ("pass", "skip")] == []
+    run.is_clean()
     assert run.selected() == {check for _, check in FAULTS.values()} - set(OTHER_CONTRACTS)
     assert len(run.result["checklist"]) == 20
     assert [item["id"] for item in run.result["checklist"] if item["status"] != "pass"] == ["release-1"]

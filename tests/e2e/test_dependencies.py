@@ -5,17 +5,16 @@ import itertools
 import json
 import socket
 import ssl
-import subprocess
 import threading
 import time
 import uuid
 
-from support import DROP, KONTRAK, Response, each, reply
+from support import BAD_GATEWAY, DROP, KONTRAK, Response, each, reply
 from support.bench import own_check
 from support.browser import Browser
+from support.keys import P256, make_certificate
 
 PROVIDER_KEY = "sk_test_9fQz27LmXw81RbTc"
-BAD_GATEWAY = Response(502, b"<html>Bad gateway</html>")
 
 CONTRACT = """
 limits: {settle: 1s, quiet: 50ms}
@@ -384,11 +383,9 @@ def test_an_oversized_call_leaves_no_verdict(bench):
 
 
 def test_https(bench):
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=psp",
-                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "cert.pem"],
-                   cwd=bench.folder, check=True, capture_output=True)
-    tls = ssl.create_default_context(cafile=bench.folder / "cert.pem")
-    _, got = relay(bench, "{listen: {address: '127.0.0.1:PORT', cert: cert.pem, key: key.pem}, routes: {charge: {path: /c}}}",
+    make_certificate(bench, "psp", algorithm=P256)
+    tls = ssl.create_default_context(cafile=bench.folder / "psp.pem")
+    _, got = relay(bench, "{listen: {address: '127.0.0.1:PORT', cert: psp.pem, key: psp.key}, routes: {charge: {path: /c}}}",
                    lambda port, ref: [call(port, "/c", tls=tls)])
     assert got == [(200, None)]
 

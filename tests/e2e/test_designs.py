@@ -29,7 +29,7 @@ def test_a_duplicate_may_be_refused(bench):
 
 
 def test_where_duplicates_are_refused_only_one_may_succeed(bench):
-    target = till("ids by reference", work=0.1, replay=refuses_duplicates, in_flight=Till.first)
+    target = till("ids by reference", "overlaps", replay=refuses_duplicates, in_flight=Till.first)
     audit(bench, target, "concurrent", top=REFUSES).finds(all_are("fail", "concurrent"))
 
 

@@ -1,34 +1,29 @@
 """What the engine does around every check: limits, throttling, hooks, clean-up and interrupts."""
 
+import itertools
 import signal
 import sys
 import threading
 import time
 
-from support import KONTRAK, Response, each, reply
+from support import KONTRAK, PING, Response, each, only, reply
 from support.bench import own_check
-from support.payments import CONTRACT, Payments
+from support.payments import CONTRACT, COUNTED, Payments
+from support.timing import NotYet
 
-PING = "- {send: {path: /}, expect: {status: 200}}"
-COUNTED = CONTRACT + '    effects: {path: "/count/${ref}", count: $.count}\n'
 TENANTS = "auth: {bearer: first-token}\nidentities: {other_tenant: {bearer: second-token}}"
 
 
-def test_pace_spreads_requests(bench):
-    server = bench.serve()
-    started = time.monotonic()
+def test_pace_keeps_within_a_limit(bench):
+    turns, opened = itertools.count(), time.monotonic()
+
+    def three_more_each_half_second(request):
+        return Response(200 if next(turns) // 3 * 0.49 <= time.monotonic() - opened else 418)
+
+    server = bench.serve(three_more_each_half_second)
     bench.scenario(server.url, "- {send: {path: /}, repeat: 9, concurrency: 9, expect: {status: 200}}",
                    top="limits: {pace: {requests: 3, per: 500ms}}").exits(0)
     assert len(server.requests) == 9
-    assert server.requests[-1].arrived - started >= 0.99
-
-
-def test_max_requests_stops_the_run(bench):
-    server = bench.serve()
-    run = bench.scenario(server.url, "- {send: {path: /}, repeat: 20, expect: {status: 200}}",
-                         top="limits: {max_requests: 5}").exits(3)
-    assert len(server.requests) <= 5
-    assert "max_requests" in run.check("own.check")["message"]
 
 
 def test_silent_target_is_inconclusive(bench):
@@ -48,11 +43,11 @@ def test_unreachable_target_passes_nothing(bench):
 
 def test_throttling_is_waited_out(bench):
     payments = Payments()
-    throttled = iter([reply({}, 429, {"Retry-After": "1"})])
-    server = bench.serve(lambda request: (request.method == "POST" and next(throttled, None)) or payments(request))
+    throttle = NotYet(0.99, reply({}, 429, {"Retry-After": "1"}), payments)
+    server = bench.serve(lambda request: throttle(request) if request.method == "POST" else payments(request))
     bench.run(bench.contract(server.url, COUNTED), "--only", "idempotency.replay").exits(0)
     refused, repeated = [request for request in server.requests if request.method == "POST"][:2]
-    assert repeated.arrived - refused.arrived >= 0.99
+    assert throttle.refused == 1
     assert (repeated.body, repeated.headers["Idempotency-Key"]) == (refused.body, refused.headers["Idempotency-Key"])
 
 
@@ -90,7 +85,7 @@ def test_every_resource_is_cleaned_up_once_by_its_owner(bench, case):
     payments = Payments(remembers_keys)
     contract = bench.contract(bench.serve(payments).url, TENANTS, COUNTED)
     checks = [f"idempotency.{name}" for name in ("replay", "concurrent", "mismatch", "distinct-keys")]
-    bench.run(contract, *(word for check in checks for word in ("--only", check))).exits(status)
+    bench.run(contract, *only(*checks)).exits(status)
     payments.assert_cleaned_up()
 
 

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from support import each, reply
 from support.till import CHARGE, PROBE, TOP, Till, audit, till
+from support.timing import COMPANY_WAIT, Rendezvous
 
 TRUST = "trust_responses: true"
 REQUIRED = "idempotency: {required: true}"
@@ -143,13 +144,15 @@ def test_each_probe_of_a_list_must_hold(bench, case):
 
 
 def test_a_request_with_no_body_is_raced(bench):
+    copies = Rendezvous()
+
     class Unlocked(Till):
         def __call__(self, request):
             if request.method == "GET":
                 return super().__call__(request)
             ref, key = request.target.rpartition("/")[2], self.key(request)
             if key not in self.records:
-                time.sleep(0.1)
+                copies.meet(key)
                 self.ledger.append((self.tenant(request), ref, key))
                 self.records[key] = None
             return reply({"id": key}, 201)
@@ -191,13 +194,12 @@ def test_every_broken_case_is_listed_by_a_name_that_stays(bench):
 
 def test_the_fix_fits_what_was_seen(bench):
     def first(self, request, record):
-        time.sleep(0.1)
-        if record.uses == 1:
+        if not record.contested.wait(COMPANY_WAIT):
             return Till.first(self, request, record)
         record.response = reply({"id": "ch_lost"}, 201)
         return record.response
 
     lost = audit(bench, till(first=first), "concurrent").check("idempotency.concurrent")
-    doubled = audit(bench, till(work=0.1, in_flight=Till.first), "concurrent").check("idempotency.concurrent")
+    doubled = audit(bench, till("overlaps", in_flight=Till.first), "concurrent").check("idempotency.concurrent")
     assert (lost["verdict"], lost["actual"], doubled["verdict"]) == ("fail", "0 effects", "fail")
     assert "atomic" in doubled["fix"] and "atomic" not in lost["fix"]

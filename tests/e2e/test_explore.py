@@ -23,7 +23,7 @@ def budget(bench, requests):
 
 
 def test_the_correct_demo_raises_no_alarm_and_leaves_nothing(bench):
-    run = bench.kontrak("demo", "--explore", "--for", "2s", "--seed", "77", "--save", "found.yaml", "--report", "result.json")
+    run = bench.kontrak("demo", "--explore", *budget(bench, 3000), "--seed", "77", "--save", "found.yaml", "--report", "result.json")
     run.exits(0).finds(ALL_PASS)
     assert run.result["left_behind"] == [{"operation": "book", "ids": [], "unidentified": []}]
     assert "--seed 77" in run.stdout and "histories" in run.check("explore.keys")["message"]
@@ -43,7 +43,7 @@ def test_the_demos_deep_faults_are_found_saved_and_missed_by_an_audit(bench):
 
 def test_a_finding_is_shrunk_and_drawn(bench):
     api = bench.contract(Wallets(bench, "overdrawn").url, CONTRACT, IN_FLIGHT)
-    run = explore(bench, api, "--for", "10s", "--seed", "1", "--only", "explore.invariants", "--save", "found.yaml", "--report", "result.html")
+    run = explore(bench, api, *budget(bench, 3000), "--seed", "1", "--only", "explore.invariants", "--save", "found.yaml", "--report", "result.html")
     check = run.exits(1).check("explore.invariants")
     assert check["search"]["move_count"] <= 6 and check["search"]["saved"] == "found.1 in found.yaml"
     assert "timeline  pay " in run.stdout and "━" in run.stdout and "seed      1\n" in run.stdout
@@ -57,7 +57,7 @@ def test_a_finding_is_shrunk_and_drawn(bench):
        "a gateway that loses responses": (("noisy",), IN_FLIGHT)})
 def test_a_correct_design_raises_no_alarm(bench, case):
     switches, keys = case
-    explore(bench, bench.contract(Wallets(bench, *switches).url, CONTRACT, keys), "--for", "3s").exits(0).finds(ALL_PASS)
+    explore(bench, bench.contract(Wallets(bench, *switches).url, CONTRACT, keys), *budget(bench, 1500)).exits(0).finds(ALL_PASS)
 
 
 @each({"correct": ((), "pass"), "a new key for each attempt": (("fresh-provider-key",), "fail")})

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from support import ROOT, each
+from support import each
 from support.bench import own_check
 
 GOOD_CHECK = own_check("- {send: {path: /, json: {city: Málaga}}, expect: {status: 200}}")
@@ -112,10 +112,3 @@ def test_anchors_merge_and_x_keys_are_ignored(bench):
     top = "x-common: &common {X-One: a, X-Two: b}\nheaders: {<<: *common, X-Two: c}"
     bench.run(bench.contract(server.url, top, GOOD_CHECK)).exits(0)
     assert [server.requests[0].headers[name] for name in ("X-One", "X-Two")] == ["a", "c"]
-
-
-@each({file.name: file for file in sorted((ROOT / "scenarios/examples").glob("*.yaml"))})
-def test_example_is_valid(bench, file):
-    names = re.findall(r"\$\{env\.(\w+)\}", file.read_text())
-    env = {name: bench.serve().url if name.endswith("_URL") else "c2VjcmV0LXZhbHVl" for name in names}
-    bench.kontrak("validate", file, env=env).exits(0)

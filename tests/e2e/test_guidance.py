@@ -3,9 +3,8 @@
 import base64
 import re
 
-from support.bench import ROOT
+from support import ROOT, reply
 from support.payments import CONTRACT, Payments
-from support.server import reply
 
 TOKEN = "sk_test_5f1c9e27d0"
 

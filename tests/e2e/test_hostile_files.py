@@ -4,19 +4,17 @@ import json
 import os
 import re
 
-from support import KONTRAK, Response, Skip, each
+from support import KONTRAK, Response, Skip, each, every_report
 from support.bench import own_check
-from support.hostile import is_sanitized
+from support.hostile import MIB, is_sanitized, start_capped
 
 HEAD = "kontrak: 1\nbase_url: http://127.0.0.1:1\n"
 API = "openapi: 3.1.0\npaths: {/a: {post: {requestBody: {content: {application/json: {schema: %s}}}, responses: {'201': {}}}}}\n"
-MIB = 1 << 20
 
 
 def capped(bench, *words):
-    """Runs kontrak in 1 GiB and 60 s of CPU. ASan needs terabytes of addresses."""
-    memory = "" if is_sanitized() else "ulimit -v 1048576;"
-    return bench.start("sh", "-c", f'{memory} ulimit -t 60; exec "$@"', "sh", KONTRAK, *words).finish()
+    """Runs kontrak in 1 GiB and 60 s of CPU."""
+    return start_capped(bench, *words, shell="ulimit -t 60").finish()
 
 
 def skip_if_sanitized():
@@ -225,8 +223,7 @@ RESULTS = {
 @each(RESULTS)
 def test_result_ends(bench, case):
     make, cause = case
-    reports = [word for extension in ("json", "xml", "md", "html", "har") for word in ("--report", f"out.{extension}")]
-    outcome = capped(bench, "report", save(bench, "saved.json", make()), *reports)
+    outcome = capped(bench, "report", save(bench, "saved.json", make()), *every_report("out"))
     if cause:
         outcome.refuses("saved.json", cause)
     else:

@@ -3,14 +3,14 @@
 import gzip
 import json
 import ssl
-import subprocess
 import time
 
-from support import Response, each, reply
+from support import PING, Response, each, reply
 from support.bench import own_check
 from support.hostile import (DEEP, MIB, OK, UNDER_THE_CAP, WIDE, HoldingServer, RawServer, assert_unsure, endless,
                              is_sanitized, run_confined, whole)
-from support.payments import CONTRACT, Payments
+from support.keys import make_certificate
+from support.payments import CONTRACT, COUNTED, Payments
 
 GZIP = b"Content-Encoding: gzip\r\n"
 BOMB = gzip.compress(gzip.compress(bytes(32 * MIB), 1))
@@ -50,10 +50,9 @@ def test_broken_answer(bench, case):
 
 
 def test_certificate_that_nobody_vouches_for(bench):
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=x", "-keyout", "both.pem",
-                    "-out", "both.pem"], cwd=bench.folder, check=True, capture_output=True)
+    make_certificate(bench, "server")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(bench.folder / "both.pem")
+    tls.load_cert_chain(bench.folder / "server.pem", bench.folder / "server.key")
     assert_unsure(scenario(bench, bench.serve(tls=tls).url, "expect: {status: 200}"), "own.check", "certificate")
 
 
@@ -178,7 +177,7 @@ def test_probe_that_lists_everything_fits(bench):
             return payments(request)
         return Response(200, payments(request).body[:-1] + b', "all": [%s0]}' % (b"0," * 100_000))
 
-    contract = bench.contract(bench.serve(answer).url, CONTRACT + '    effects: {path: "/count/${ref}", count: $.count}')
+    contract = bench.contract(bench.serve(answer).url, COUNTED)
     run_confined(bench, contract, "--only", "idempotency.replay" if is_sanitized() else "idempotency.*").exits(0)
 
 
@@ -214,7 +213,7 @@ def test_unreadable_probe_is_not_zero(bench, case):
 def test_huge_token(bench, auth):
     server = bench.serve(reply({"access_token": "t" * MIB}))
     contract = bench.contract(server.url, f"auth: {{{auth.replace('URL', server.url)}}}",
-                              own_check("- {send: {path: /}, expect: {status: 200}}"))
+                              own_check(PING))
     assert_unsure(run_confined(bench, contract, "--only", "own.check", "--allow-exec"), "own.check", "over 64 KiB")
 
 

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from support import Response, each, reply
 from support.till import CHARGE, OWNER, PROBE, Till, audit, till
+from support.timing import COMPANY_WAIT
 
 QUERY = CHARGE.replace("path: /charges", "path: /charges\n      query: {account: 12, capture: true}")
 REFUND = '  refund:\n    request: {path: /refunds, json: {ref: "${ref}", cents: 700}}\n'
@@ -73,8 +74,7 @@ def waiting(self, request, record):
 
 
 def nobody_wins(self, request, record):
-    time.sleep(0.2)
-    if record.uses > 1:
+    if record.contested.wait(COMPANY_WAIT):
         return reply({}, 409)
     return Till.first(self, request, record)
 
@@ -170,11 +170,11 @@ FALSE = {
         "only the first replay is whole": replaying(lambda body: {"id": body["id"]}, from_use=3),
     },
     "concurrent": {
-        "losers run": till(work=0.2, in_flight=Till.first),
-        "losers run under one id": till("ids by reference", work=0.2, in_flight=Till.first),
-        "losers are refused and charge late": till(work=0.2, **acting("in_flight", after=0.5)),
-        "losers get a 500": till(work=0.2, in_flight=lambda *_: reply({}, 500)),
-        "losers get a success with nothing in it": till(work=0.2, in_flight=lambda *_: reply({}, 201)),
+        "losers run": till("overlaps", in_flight=Till.first),
+        "losers run under one id": till("ids by reference", "overlaps", in_flight=Till.first),
+        "losers are refused and charge late": till("overlaps", **acting("in_flight", after=0.5)),
+        "losers get a 500": till("overlaps", in_flight=lambda *_: reply({}, 500)),
+        "losers get a success with nothing in it": till("overlaps", in_flight=lambda *_: reply({}, 201)),
         "nobody wins": till(first=nobody_wins),
     },
     "mismatch": {
@@ -263,7 +263,7 @@ TRUE = {
         "a charset is added": replaying(headers=lambda first: [*first, ("Content-Type", "Application/JSON; charset=utf-8")]),
         "the lock outlasts the response": till(replay=unlocks_late),
     },
-    "concurrent": {"losers wait": till(work=0.2, in_flight=waiting), "losers are refused": till(work=0.2)},
+    "concurrent": {"losers wait": till("overlaps", in_flight=waiting), "losers are refused": till("overlaps")},
     "mismatch": {
         "400": till(mismatch=lambda *_: reply({}, 400)),
         "takes only what it knows": till(is_valid=lambda self, body: body["lines"][0]["sku"] == "tea" and body["cents"] % 100 == 0),

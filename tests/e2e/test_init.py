@@ -5,9 +5,8 @@ import re
 import urllib.request
 from collections import Counter
 
-from support import each
+from support import each, reply
 from support.drafts import EDITOR_LINE, check_stubs, document, draft, post
-from support.server import reply
 
 DEMO_TOKEN = "demo-token-main-7f3a9c"
 THING = {"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}}}
@@ -49,8 +48,7 @@ def draft_of_demo(bench, *faults):
 
 def test_draft_passes_on_the_demo(bench):
     contract, env = draft_of_demo(bench)
-    run = bench.run(contract, "--strict", env=env).exits(0)
-    assert [check for check in run.result["checks"] if check["verdict"] not in ("pass", "skip")] == []
+    run = bench.run(contract, "--strict", env=env).is_clean().exits(0)
     assert {check["subject"] for check in run.checks("idempotency.concurrent")} == {
         "create_payment", "create_refund", "create_payout", "create_quote"}
     assert run.selected() >= {"idempotency.mismatch", "idempotency.key-required", "schema.request", "schema.response",

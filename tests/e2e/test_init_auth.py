@@ -6,9 +6,8 @@ import hmac
 import re
 
 from support import Response, each, reply
-from support.drafts import document, draft, draft_of_curl, environment, post
+from support.drafts import TEXT, document, draft, draft_of_curl, environment, post
 
-TEXT = {"type": "string"}
 THING = {"required": ["name"], "properties": {"name": TEXT}}
 KEY_ID, SECRET = "AKIDZ8QV2MPXL4EXAMPL", "Zq8vK2mP9xL4/wJ7+rT5"
 SNAP_HEADERS = ("Authorization", "X-TIMESTAMP", "X-SIGNATURE", "X-PARTNER-ID", "X-EXTERNAL-ID")

@@ -4,10 +4,8 @@ import base64
 import re
 from urllib.parse import parse_qsl, unquote
 
-from support import ROOT, each
-from support.bench import KONTRAK
+from support import KONTRAK, ROOT, each, reply
 from support.drafts import draft_of_curl, environment
-from support.server import reply
 
 EXPORTS = ROOT / "tests/fixtures/curl"
 SECRET = "Zq8vK2mP9xL4"

@@ -1,9 +1,7 @@
 """The probes that kontrak init drafts from a document's lists."""
 
 from support import each
-from support.drafts import document, draft, post
-
-TEXT = {"type": "string"}
+from support.drafts import TEXT, document, draft, post
 
 
 def thing(**properties):

@@ -3,9 +3,9 @@
 import json
 
 from support import each
-from support.drafts import document, draft, post
+from support.drafts import TEXT, document, draft, post, returning
 
-TEXT, FLAG, WHOLE = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
+FLAG, WHOLE = {"type": "boolean"}, {"type": "integer"}
 CALLBACK, PHONE = "${callback_url}", "${env.API_PHONE}"
 
 
@@ -124,8 +124,7 @@ def test_payout_with_no_amount_is_only_listed(bench, case):
 
 
 def test_setup_makes_no_payout_without_an_amount(bench):
-    payout = post()
-    payout["responses"]["201"]["content"] = {"application/json": {"schema": fields(id=TEXT)}}
+    payout = returning(post(), fields(id=TEXT))
     made = draft(bench, document({"/payouts": {"post": payout}, "/payouts/{id}/notes": {"post": post()}}))
     assert made.operations == ["create_note"] and "setup:" not in made.text
 

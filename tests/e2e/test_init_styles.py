@@ -1,13 +1,13 @@
-"""Drafts of documents as frameworks and people write them, and of the real ones in ../shared/suites."""
+"""Drafts of documents as frameworks and people write them, and of vendors' own."""
 
+import os
 import re
+from pathlib import Path
 
-from support import ROOT, Skip, each
-from support.drafts import document, draft, post
+from support import Skip, each
+from support.drafts import TEXT, document, draft, post, returning
 
-SUITE = ROOT.parent / "shared/suites"
 MISFIT = "does not fit its schema"
-TEXT = {"type": "string"}
 KEY = {"name": "Idempotency-Key", "in": "header", "schema": TEXT}
 
 FASTAPI = """
@@ -218,8 +218,7 @@ def test_discriminator_names_the_branch(bench):
 def test_setup_makes_each_parent_once(bench):
     def maker(**more):
         operation = post(required(name=TEXT, **more), parameters=[{**KEY, "in": "query"}])
-        operation["responses"]["201"]["content"] = {"application/json": {"schema": required(id=TEXT)}}
-        return {"post": operation}
+        return {"post": returning(operation, required(id=TEXT))}
 
     paths = {"/teams": maker(), "/teams/{team}/boards": maker(), "/teams/{t}/boards/{b}/cards": maker(team_id=TEXT)}
     made = draft(bench, document(paths), "--operation", "create_card").has("key: {query: Idempotency-Key}")
@@ -273,10 +272,12 @@ def test_large_document_enables_the_best_few(bench):
 
 
 def test_real_documents(bench):
-    if not SUITE.is_dir():
-        raise Skip(f"{SUITE} is not there")
+    """OPENAPI_SUITE names a folder whose openapi*/ folders hold them. In openapi/ itself, every body must fit."""
+    if not os.environ.get("OPENAPI_SUITE"):
+        raise Skip("OPENAPI_SUITE is not set")
+    suite = Path(os.environ["OPENAPI_SUITE"]).resolve()
     drafted = probes = 0
-    for file in sorted([*SUITE.glob("openapi*/*.json"), *SUITE.glob("openapi*/*.yaml")]):
+    for file in sorted([*suite.glob("openapi*/*.json"), *suite.glob("openapi*/*.yaml")]):
         best = draft(bench, None, name=str(file))
         names = best.operations + best.others
         everything = draft(bench, None, *[f"--operation={name}" for name in names], name=str(file))
@@ -360,10 +361,6 @@ def test_a_quoted_number_is_read(bench):
     body = required(idempotency_key={"type": "string", "maxLength": "45"}, tree=ref("Node"))
     made = draft(bench, document({"/things": {"post": post(body)}}, schemas=SCHEMAS))
     assert "max_length: 45" in made.text and 'spec.json:1: "maxLength" in a schema must be' in made.text
-
-
-def returning(operation, schema):
-    return {**operation, "responses": {"201": {"content": {"application/json": {"schema": schema}}}}}
 
 
 def test_id_is_not_that_of_a_related_resource(bench):

@@ -4,9 +4,8 @@ import itertools
 import threading
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from support import each
+from support import DROP, Response, each, reply
 from support.drafts import loaded
-from support.server import DROP, Response, reply
 
 TOKEN = "tk_9fQ2mX7vB4nL8sK1dR6w"
 

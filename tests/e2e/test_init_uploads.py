@@ -4,10 +4,9 @@ import json
 import re
 
 from support import ROOT, each, reply
-from support.drafts import document, draft, draft_of_curl, loaded, post
+from support.drafts import TEXT, document, draft, draft_of_curl, loaded, post
 from support.server import parts_of
 
-TEXT = {"type": "string"}
 BINARY = {"type": "string", "format": "binary"}
 REF = re.compile(rb"[A-Za-z0-9]{20}")
 

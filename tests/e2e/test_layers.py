@@ -2,8 +2,7 @@
 
 import shutil
 
-from support import each
-from support.bench import ROOT
+from support import ROOT, each
 
 
 @each({

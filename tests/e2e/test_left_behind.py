@@ -5,10 +5,9 @@ import threading
 import time
 
 from support import DROP, KONTRAK, each, reply
-from support.payments import CONTRACT, Payments
+from support.payments import CONTRACT, COUNTED, PROBE, Payments
 
 NO_CLEANUP = CONTRACT[:CONTRACT.index("    cleanup:")]
-PROBE = '    effects: {path: "/count/${ref}", count: $.count}\n'
 REPLAY = ("--only", "idempotency.replay")
 
 
@@ -32,7 +31,7 @@ def test_a_passing_error_is_outlasted(bench, error):
             return error
         return payments(request)
 
-    run = bench.run(bench.contract(bench.serve(flaky).url, CONTRACT + PROBE), *REPLAY).exits(0)
+    run = bench.run(bench.contract(bench.serve(flaky).url, COUNTED), *REPLAY).exits(0)
     payments.assert_cleaned_up()
     assert run.result["left_behind"] == [{"operation": "pay", "ids": [], "unidentified": []}] and not run.result["notes"]
 
@@ -42,7 +41,7 @@ def test_a_failed_cleanup_is_listed(bench, case):
     status, tries = case
     payments = Payments()
     server = bench.serve(lambda request: reply({}, status) if request.method == "DELETE" else payments(request))
-    run = bench.run(bench.contract(server.url, CONTRACT + PROBE), *REPLAY).exits(0)
+    run = bench.run(bench.contract(server.url, COUNTED), *REPLAY).exits(0)
     assert run.result["left_behind"][0]["ids"] == list(payments.owners)
     assert server.targets().count("/payments/pay_1") == tries and f"got {status}" in run.result["notes"][0]
 
@@ -54,7 +53,7 @@ def test_a_hidden_duplicate_is_unidentified(bench):
         response = payments(request)
         return first.setdefault(request.body, response) if request.method == "POST" else response
 
-    run = bench.run(bench.contract(bench.serve(hiding).url, CONTRACT + PROBE), *REPLAY).exits(1)
+    run = bench.run(bench.contract(bench.serve(hiding).url, COUNTED), *REPLAY).exits(1)
     doubled = {ref for ref in payments.references if payments.references.count(ref) > 1}
     assert doubled and set(run.result["left_behind"][0]["unidentified"]) == doubled
 
@@ -69,7 +68,7 @@ def test_a_write_with_no_response_is_unidentified(bench):
 
 def test_a_retry_identifies_a_write_that_was_hung_up_on(bench):
     payments = Payments()
-    run = bench.run(bench.contract(bench.serve(payments).url, CONTRACT + PROBE), "--only", "idempotency.lost-response")
+    run = bench.run(bench.contract(bench.serve(payments).url, COUNTED), "--only", "idempotency.lost-response")
     assert run.exits(0).result["left_behind"] == [{"operation": "pay", "ids": [], "unidentified": []}]
 
 

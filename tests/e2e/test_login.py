@@ -3,7 +3,7 @@
 import json
 import sys
 
-from support import Response, each, in_turn, reply
+from support import Response, each, in_turn, only, reply
 from support.desk import FORM, LOGIN, PASSWORD, TICKETS, Desk, cookies_of
 
 PLAIN = "auth: {login: {steps: [{path: /app/login, json: {user: north}}]}}"
@@ -11,8 +11,7 @@ PLAIN = "auth: {login: {steps: [{path: /app/login, json: {user: north}}]}}"
 
 def audit(bench, desk, *checks, login=LOGIN, flags=()):
     desk.server = bench.serve(desk)
-    only = [word for check in checks for word in ("--only", check)]
-    return bench.run(bench.contract(desk.server.url, login, TICKETS), *only, *flags)
+    return bench.run(bench.contract(desk.server.url, login, TICKETS), *only(*checks), *flags)
 
 
 def setting(*cookies):
@@ -113,7 +112,8 @@ def test_a_command_may_give_a_code_and_a_login_a_token(bench):
               - {{command: [{sys.executable}, -c, "print('c-493817')"], capture: {{code: $}}}}
               - {{path: /login, json: {{code: "${{code}}"}}, capture: {{pass: $.pass}}}}
             headers: {{Authorization: "Bearer ${{pass}}"}}"""
-    assert "--allow-exec" in json.dumps(vars(bench.scenario(server.url, gets("path: /"), top=top))) and not server.requests
+    bench.scenario(server.url, gets("path: /"), top=top).refuses("--allow-exec")
+    assert not server.requests
     bench.scenario(server.url, gets("path: /"), "--allow-exec", top=top).exits(0)
     assert server.requests[0].json() == {"code": "c-493817"}
     assert server.requests[1].headers["Authorization"] == "Bearer tok-81c7aa"

@@ -2,14 +2,13 @@
 
 import signal
 import threading
-from pathlib import Path
 
-from support import Response, each
-from support.bench import own_check, wait_until
+from support import PING, Response, each, only
+from support.bench import has_ended, own_check, wait_until
 from support.hostile import assert_unsure, run_confined, start_confined
 from support.payments import CONTRACT, Payments
 
-PING = own_check("- {send: {path: /}, expect: {status: 200}}")
+PING_CHECK = own_check(PING)
 OWN = ("--only", "own.check")
 
 
@@ -54,15 +53,7 @@ def test_second_signal_ends_it_and_its_children(bench):
     process.child.send_signal(signal.SIGTERM)
     run = process.finish()
     assert run.status in (130, 143) and run.result is None
-    state = Path(f"/proc/{bench.read('pid').strip()}/stat")
-
-    def has_ended():
-        try:
-            return ") Z" in state.read_text()
-        except OSError:
-            return True
-
-    wait_until(has_ended, "the child to end")
+    wait_until(lambda: has_ended(bench.read("pid").strip()), "the child to end")
 
 
 NO_READER = "mkfifo pipe; exec 8<>pipe 9>pipe 8<&-;"
@@ -71,23 +62,23 @@ NO_READER = "mkfifo pipe; exec 8<>pipe 9>pipe 8<&-;"
 @each({"no reader": f"{NO_READER} exec >&9 2>&9", "closed": "exec <&- >&- 2>&-", "full stderr": "exec 2>/dev/full"})
 def test_output_that_goes_nowhere_keeps_the_verdict(bench, shell):
     server = bench.serve(Response(500))
-    run_confined(bench, bench.contract(server.url, PING), *OWN, "--verbose", shell=shell).exits(1).finds({"own.check": "fail"})
+    run_confined(bench, bench.contract(server.url, PING_CHECK), *OWN, "--verbose", shell=shell).exits(1).finds({"own.check": "fail"})
 
 
 def test_full_disk_under_standard_output(bench):
-    run = run_confined(bench, bench.contract(bench.serve().url, PING), *OWN, shell="exec >/dev/full")
+    run = run_confined(bench, bench.contract(bench.serve().url, PING_CHECK), *OWN, shell="exec >/dev/full")
     run.refuses("standard output", "No space left").finds({"own.check": "pass"})
 
 
 def test_report_that_does_not_fit_leaves_the_old_one(bench):
     bench.write("result.json", '"old"')
-    run = run_confined(bench, bench.contract(bench.serve().url, PING), *OWN, shell="ulimit -f 4; exec >/dev/null")
+    run = run_confined(bench, bench.contract(bench.serve().url, PING_CHECK), *OWN, shell="ulimit -f 4; exec >/dev/null")
     assert run.refuses("result.json", "File too large").result == "old"
     assert not list(bench.folder.glob(".kontrak-*"))
 
 
 def test_too_few_descriptors_for_the_loop(bench):
-    run_confined(bench, bench.contract(bench.serve().url, PING), *OWN, shell="ulimit -n 15").refuses("ulimit -n")
+    run_confined(bench, bench.contract(bench.serve().url, PING_CHECK), *OWN, shell="ulimit -n 15").refuses("ulimit -n")
 
 
 @each({str(limit): limit for limit in (16, 32, 64)})
@@ -102,8 +93,8 @@ def test_race_with_too_few_descriptors(bench, limit):
 @each({str(limit): limit for limit in (16, 32, 64)})
 def test_too_few_descriptors_blame_nobody(bench, limit):
     demo = bench.serve_demo()
-    only = [f"--only={glob}" for glob in ("idempotency.concurrent", "receiver.*", "sender.signature", "client.key")]
-    run = run_confined(bench, bench.write("demo.yaml", demo.contract), *only, "--allow-exec", shell=f"ulimit -n {limit}")
+    chosen = only("idempotency.concurrent", "receiver.*", "sender.signature", "client.key")
+    run = run_confined(bench, bench.write("demo.yaml", demo.contract), *chosen, "--allow-exec", shell=f"ulimit -n {limit}")
     assert run.status in (0, 3)
     for check in run.result["checks"]:
         assert check["verdict"] in ("pass", "skip") or "ulimit -n" in check["message"], check

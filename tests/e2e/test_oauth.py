@@ -6,9 +6,10 @@ import time
 from email.utils import formatdate
 from urllib.parse import parse_qsl, unquote_plus
 
-from support import each, in_turn, reply
+from support import PING, each, in_turn, reply
+from support.keys import P256, RSA, make_key, openssl
+from support.timing import NotYet
 
-PING = "- {send: {path: /}, expect: {status: 200}}"
 SECRET = "hunter/two+sauce=9f3k"
 BY_SECRET = f'client_secret: "{SECRET}"'
 
@@ -45,10 +46,6 @@ def as_der(signature):
     return bytes([0x30, len(sequence)]) + sequence
 
 
-def openssl(bench, *words):
-    bench.start("openssl", *words).finish().exits(0)
-
-
 def test_secret_gets_one_token_for_all_requests(bench):
     api, issuer = bench.serve(), bench.serve(token("first-token"))
     audit(bench, api, issuer, steps=f"{PING}\n{PING}").exits(0)
@@ -61,16 +58,13 @@ def test_secret_gets_one_token_for_all_requests(bench):
     assert [unquote_plus(part) for part in base64.b64decode(pair).decode().split(":")] == ["shop", SECRET]
 
 
-@each({
-    "RS256": ("RS256", "RSA", "rsa_keygen_bits:2048"),
-    "ES256": ("ES256", "EC", "ec_paramgen_curve:P-256"),
-})
+@each({"RS256": ("RS256", RSA), "ES256": ("ES256", P256)})
 def test_private_key_signs_an_assertion(bench, case):
-    algorithm, kind, option = case
-    openssl(bench, "genpkey", "-algorithm", kind, "-pkeyopt", option, "-out", "client.key")
+    algorithm, kind = case
+    make_key(bench, "client", kind)
     api, issuer = bench.serve(), bench.serve(token("first-token"))
     before = time.time()
-    audit(bench, api, issuer, "private_key: client.key").exits(0)
+    audit(bench, api, issuer, "private_key: client.pem").exits(0)
     assert bearers(api) == ["Bearer first-token"]
 
     (request,) = issuer.requests
@@ -86,8 +80,8 @@ def test_private_key_signs_an_assertion(bench, case):
     assert claims["jti"] and claims["exp"] > before
 
     bench.write("signed", f"{head}.{payload}")
-    bench.write("signature", as_der(decode(signature)) if kind == "EC" else decode(signature))
-    openssl(bench, "dgst", "-sha256", "-prverify", "client.key", "-signature", "signature", "signed")
+    bench.write("signature", as_der(decode(signature)) if kind == P256 else decode(signature))
+    openssl(bench, "dgst", "-sha256", "-prverify", "client.pem", "-signature", "signature", "signed")
     assert signature not in bench.read("result.json")
 
 
@@ -102,9 +96,9 @@ def test_assertion_has_its_audience_and_follows_the_issuers_clock(bench):
         answer.headers.append(("Date", formatdate(now, usegmt=True)))
         return answer
 
-    openssl(bench, "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256", "-out", "client.key")
+    make_key(bench, "client", P256)
     api, issuer = bench.serve(), bench.serve(ahead)
-    audit(bench, api, issuer, "private_key: client.key, assertion_audience: the-issuer").exits(0)
+    audit(bench, api, issuer, "private_key: client.pem, assertion_audience: the-issuer").exits(0)
     assert [claims_of(request)["aud"] for request in issuer.requests] == ["the-issuer"] * 2
 
 
@@ -121,10 +115,9 @@ def test_token_is_renewed_before_it_expires(bench):
 
 def test_throttled_token_endpoint_is_waited_out(bench):
     api = bench.serve()
-    issuer = bench.serve(in_turn(reply({}, 429, {"Retry-After": "1"}), token("first-token")))
+    issuer = bench.serve(NotYet(0.99, reply({}, 429, {"Retry-After": "1"}), in_turn(token("first-token"))))
     audit(bench, api, issuer).exits(0)
-    refused, admitted = issuer.requests
-    assert admitted.arrived - refused.arrived >= 1
+    assert len(issuer.requests) == 2
     assert bearers(api) == ["Bearer first-token"]
 
 

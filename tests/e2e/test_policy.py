@@ -4,8 +4,8 @@ import json
 import re
 from datetime import datetime, timedelta, timezone
 
-from support import KONTRAK, ROOT, Response, each, reply
-from test_certificates import make_key
+from support import KONTRAK, ROOT, Response, each, only, reply
+from support.keys import make_key
 
 # What a platform hands out: no address, no credentials and no probe.
 SUITE = """
@@ -277,7 +277,7 @@ operations: {pay: {request: {path: /pay, json: {reference: "${ref}"}, headers: {
 """
 
 
-def certify_pay(bench, suite, partner, *only):
+def certify_pay(bench, suite, partner, *checks):
     """Against an API whose writes are open to all."""
     def script(request):
         is_let_in = request.method == "POST" or request.headers["X-Key"] == "tok-9c1e44"
@@ -285,7 +285,7 @@ def certify_pay(bench, suite, partner, *only):
 
     port = str(bench.reserve_port())
     files = bench.write("suite.yaml", suite.replace("PORT", port)), bench.contract(bench.serve(script).url, partner.replace("PORT", port))
-    bench.kontrak("run", *files, *(word for check in only for word in ("--only", check)), "--report", "saved.json").exits(0)
+    bench.kontrak("run", *files, *only(*checks), "--report", "saved.json").exits(0)
     sign(bench)
 
 

@@ -5,7 +5,7 @@ import json
 import threading
 from urllib.parse import parse_qsl
 
-from support import ROOT, each, reply
+from support import ROOT, each, only, reply
 
 TOKEN = "token-5be1f0c7a2"
 
@@ -198,8 +198,7 @@ class Snap(Dialect):
 def test_snap_bi_wants_a_duplicate_refused(bench, case):
     remembers, verdict = case
     checks = ["idempotency.replay", "idempotency.concurrent", "idempotency.mismatch"]
-    only = [word for check in checks for word in ("--only", check)]
-    audit(bench, "snap-bi", Snap(remembers), *only).finds(dict.fromkeys(checks, verdict))
+    audit(bench, "snap-bi", Snap(remembers), *only(*checks)).finds(dict.fromkeys(checks, verdict))
 
 
 @each({"stripe": "stripe", "square": "square"})

@@ -21,7 +21,7 @@ def test_printed_example_turns_on_the_same_checks(bench, file):
     env = {name: URL if name.endswith("_URL") else SECRET for name in names}
     text = printed(bench, file, env=env)
     assert SECRET not in text and "[redacted]" not in text
-    assert bench.kontrak("validate", "printed.yaml", env=env).stdout == bench.kontrak("validate", file, env=env).stdout
+    assert bench.kontrak("validate", "printed.yaml", env=env).stdout == bench.kontrak("validate", file, env=env).exits(0).stdout
 
 
 def test_print_shows_the_layers_and_what_is_off(bench):

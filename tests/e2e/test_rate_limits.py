@@ -6,8 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
-from support import each
-from support.server import reply
+from support import each, reply
 from support.shop import Shop
 
 LIMIT = 6
@@ -138,22 +137,35 @@ def test_a_storm_that_the_budget_stops_blames_nobody(bench):
     bench.run(contract, "--only", "rate.*").finds({"rate.enforced": "inconclusive", "rate.quota": "inconclusive"})
 
 
+class BatchedCounter:
+    """Its workers all read the count before any raises it. The batch that reaches the limit waits until it is full."""
+
+    def __init__(self, limit, workers, window):
+        self.limit, self.workers, self.window = limit, workers, window
+        self.changed, self.batch, self.count, self.last = threading.Condition(), [], 0, 0
+
+    def __call__(self, request):
+        with self.changed:
+            if time.monotonic() - self.last > 0.9 * self.window:
+                self.count = 0
+            self.last = time.monotonic()
+            if self.count >= self.limit:
+                return reply({}, 429, {"Retry-After": str(self.window)})
+            batch = self.batch
+            batch.append(request)
+            if len(batch) < self.workers:
+                self.changed.wait_for(lambda: self.batch is not batch, 0.05)
+                if self.count + len(batch) >= self.limit:
+                    self.changed.wait_for(lambda: self.batch is not batch, self.window)
+            if self.batch is batch:
+                self.count, self.batch = self.count + len(batch), []
+                self.changed.notify_all()
+            return reply({"id": self.count}, 201)
+
+
 def test_a_counter_that_is_read_and_raised_in_batches_goes_over(bench):
     """Its workers number what a storm finds left after one request, so whole batches would end just at the limit."""
-    limit, workers, admitted, lock = 20, threading.Semaphore(19), [], threading.Lock()
-
-    def api(request):
-        with workers:
-            with lock:
-                seen = sum(at > time.monotonic() - 2 for at in admitted)
-            time.sleep(0.05)
-            if seen >= limit:
-                return reply({}, 429, {"Retry-After": "2"})
-            with lock:
-                admitted.append(time.monotonic())
-            time.sleep(0.01)
-            return reply({"id": len(admitted)}, 201)
-
-    contract = bench.contract(bench.serve(api).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
-                              f"rate_limit: {{operation: pay, limit: {limit}, window: 2s}}")
+    server = bench.serve(BatchedCounter(limit=20, workers=19, window=3))
+    contract = bench.contract(server.url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
+                              "rate_limit: {operation: pay, limit: 20, window: 3s}")
     bench.run(contract, "--only", "rate.quota").finds({"rate.quota": "warn"})

@@ -1,11 +1,10 @@
 """A receiver written here, which verifies events by itself and asks its provider for the true state."""
 
-import hashlib
-import hmac
 import json
 import urllib.request
 
 from support import Response, reply
+from support.keys import github_signature
 
 CONTRACT = """
 auth: {bearer: api-token}
@@ -36,7 +35,7 @@ class FetchingReceiver:
         if request.target.startswith("/state/"):
             state = self.states.get(request.target.removeprefix("/state/"))
             return reply({"status": state}) if state else Response(404)
-        signature = "sha256=" + hmac.new(b"hook-secret", request.body, hashlib.sha256).hexdigest()
+        signature = github_signature("hook-secret", request.body)
         if request.headers["X-Hub-Signature-256"] != signature:
             return Response(401)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -9,6 +9,7 @@ from collections import Counter
 from email.utils import formatdate
 
 from support import Response, each, reply
+from support.timing import COMPANY_WAIT, Rendezvous
 
 STATES = ["drafted", "sent", "paid"]
 CONTRACT = """
@@ -62,7 +63,8 @@ class Receiver:
 
     def __init__(self, *habits, clock=0, date=None):
         self.habits, self.clock, self.date = set(habits), clock, clock if date is None else date
-        self.lock = threading.Lock()
+        self.lock, self.racers = threading.Lock(), Rendezvous()
+        self.stored, self.paid = threading.Condition(self.lock), set()
         self.seen, self.effects, self.states, self.times, self.refusals = set(), Counter(), {}, {}, Counter()
         self.latest, self.running, self.is_failing = {}, Counter(), False
 
@@ -137,9 +139,13 @@ class Receiver:
         if answer := self.contend(event, state):
             return answer
         before = self.rank(invoice)
-        if "lost update" in habits:
-            time.sleep(0.05 if state == "paid" else 0.2)
-        with self.lock:
+        if "lost update" in habits and self.racers.meet(invoice) and state != "paid":
+            with self.stored:
+                self.stored.wait_for(lambda: invoice in self.paid, COMPANY_WAIT)
+        with self.stored:
+            if state == "paid":
+                self.paid.add(invoice)
+                self.stored.notify_all()
             return self.store(event, state, before if "lost update" in habits else self.rank(invoice))
 
     def contend(self, event, state):
@@ -150,9 +156,10 @@ class Receiver:
         with self.lock:
             self.running[name] += 1
             is_loser = self.running[name] > 1
+        has_met = not habits & {"losers get a 500", "all deadlock"} and self.racers.meet(name)  # those pass either way
         time.sleep(0.1)
         with self.lock:
-            is_crowded = is_loser or self.running[name] > 1
+            is_crowded = has_met or is_loser or self.running[name] > 1
             self.running[name] -= 1
         if is_crowded and habits & {"all deadlock", "winner is lost"}:
             return 503 if "all deadlock" in habits else 200

@@ -1,12 +1,11 @@
 """Credentials that run out are renewed, and that excuses no fault of the target's."""
 
-import base64
-import json
 import sys
 import time
 
-from support import Response, each, reply
+from support import Response, each, only, reply
 from support.desk import LOGIN, TICKETS, Desk
+from support.keys import jwt
 
 FETCH = "import json, sys, urllib.request as u; print(json.load(u.urlopen(sys.argv[1]))['access_token'])"
 KINDS = {
@@ -24,8 +23,7 @@ def serve(bench, desk, kind):
 
 
 def audit(bench, desk, kind, *checks, more=""):
-    only = [word for check in checks for word in ("--only", check)]
-    return bench.run(bench.contract(*serve(bench, desk, kind), TICKETS, more), *only, "--allow-exec")
+    return bench.run(bench.contract(*serve(bench, desk, kind), TICKETS, more), *only(*checks), "--allow-exec")
 
 
 def play(bench, desk, kind, *steps):
@@ -160,10 +158,7 @@ def test_step_that_expects_the_refusal_gets_it(bench):
 def test_printed_jwt_is_renewed_before_its_exp(bench):
     class IssuesJwt(Desk):
         def issue(self):
-            claims = {"n": self.logins, "exp": time.time() + (4 if self.logins == 1 else 600)}
-            parts = [base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=")
-                     for part in ({"alg": "HS256"}, claims, "signature")]
-            self.issued.append(".".join(parts))
+            self.issued.append(jwt(n=self.logins, exp=time.time() + (4 if self.logins == 1 else 600)))
             return self.issued[-1]
 
     desk = IssuesJwt()

@@ -9,11 +9,10 @@ import xml.etree.ElementTree as xml
 from datetime import datetime
 from urllib.parse import quote, quote_plus
 
-from support import KONTRAK, Response, Skip, each, reply
-from support.bench import own_check
+from support import KONTRAK, Response, Skip, each, every_report, reply
+from support.bench import REPORT_FORMATS, own_check
 
-EXTENSIONS = ("json", "xml", "md", "har", "html")
-EVERY_REPORT = [word for extension in EXTENSIONS for word in ("--report", f"report.{extension}")]
+EVERY_REPORT = every_report("report")
 ON_GITHUB = {"GITHUB_ACTIONS": "true"}
 FAILING = "- {send: {path: /}, expect: {json: {$.echo: nothing}}}"
 
@@ -147,7 +146,7 @@ SECRET_FORMS = [SECRET, base64.b64encode(SECRET.encode()).decode(), base64.urlsa
 
 
 def assert_no_secret(bench, run):
-    outputs = {name: html.unescape(bench.read(f"report.{name}")) for name in EXTENSIONS}
+    outputs = {name: html.unescape(bench.read(f"report.{name}")) for name in REPORT_FORMATS}
     for name, output in {**outputs, "terminal": run.stdout, "errors": run.stderr}.items():
         for form in SECRET_FORMS:
             assert form[:8] not in output and form[-8:] not in output, f"{form} is in {name}"
@@ -211,7 +210,7 @@ def test_curl_line_sends_the_same_request(bench, request):
     assert again == first, f"{again} is not {first}"
 
 
-@each({extension: extension for extension in EXTENSIONS})
+@each({extension: extension for extension in REPORT_FORMATS})
 def test_report_is_written_whole_or_not_at_all(bench, extension):
     name = bench.write(f"out/report.{extension}", "the old report")
     contract = bench.contract(bench.serve().url, own_check(FAILING))

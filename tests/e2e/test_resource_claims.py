@@ -1,14 +1,14 @@
 """The auth, lifecycle and rollback checks against subtle faults, and against odd designs that are correct."""
 
 import base64
-import hmac
 import itertools
 import json
 import threading
 import time
 import uuid
 
-from support import Response, each, reply
+from support import Response, each, only, reply
+from support.keys import jwt
 
 OWNER, OTHER, READER = "own-7Hq2xK9mPz4Lw8", "oth-3Vb6nR1cYt5Js0", "red-5Fd8gW2aUe7Xi4"
 MOVES = {"pay": (["open"], "paid"), "void": (["open", "held"], "void"), "hold": (["open"], "held"), "ship": (["paid"], "shipped")}
@@ -31,16 +31,7 @@ operations:
               for name, (start, end) in MOVES.items())
 
 
-def encode(part):
-    return base64.urlsafe_b64encode(part if isinstance(part, bytes) else json.dumps(part).encode()).rstrip(b"=").decode()
-
-
-def jwt(claims):
-    signed = f"{encode({'alg': 'HS256'})}.{encode(claims)}"
-    return f"{signed}.{encode(hmac.digest(b'issuer', signed.encode(), 'sha256'))}"
-
-
-JWT = jwt({"sub": "owner"})
+JWT = jwt(sub="owner")
 
 
 class Orders:
@@ -154,7 +145,7 @@ class Orders:
 
 def audit(bench, orders, *checks, auth=f"bearer: {OWNER}", contract=ORDERS):
     path = bench.contract(bench.serve(orders).url, TOP, f"auth: {{{auth}}}", "logs: {path: /log}", contract)
-    return bench.run(path, *(word for check in checks for word in ("--only", check)))
+    return bench.run(path, *only(*checks))
 
 
 AUTH = ("auth.required", "auth.scope", "auth.isolation", "auth.no-echo")
@@ -238,7 +229,7 @@ def test_token_whose_iat_is_set_back(bench, case):
 
     def issue(request):
         now = int(time.time())
-        return reply({"access_token": jwt({"iat": now - back, "exp": now + life}), "expires_in": 900})
+        return reply({"access_token": jwt(iat=now - back, exp=now + life), "expires_in": 900})
 
     url = bench.serve(issue).url
     contract = bench.contract(url, f"auth: {{oauth2: {{token_url: '{url}/token', client_id: a, client_secret: {OWNER}}}}}",

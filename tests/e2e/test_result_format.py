@@ -3,7 +3,7 @@
 import json
 import xml.etree.ElementTree as xml
 
-from support import ROOT, each, reply
+from support import ROOT, each, every_report, only, reply
 
 SCHEMA = ROOT / "docs/result.schema.json"
 # Saved by kontrak 0.1.0. Never make it anew: it stands for the results that users have kept.
@@ -38,8 +38,7 @@ def validated(bench, result):
 def test_shards_and_their_merge_fit_the_schema(bench):
     files = [bench.write("demo.yaml", bench.serve_demo("--fault", "race").contract), bench.write("gates.yaml", GATES)]
     checks = ("idempotency.concurrent", "lifecycle.transitions", "rate.enforced", "sender.signature", "trace.*")
-    only = [word for check in checks for word in ("--only", check)]
-    results = [bench.run(*files, *only, "--shard", f"{index}/2", "--report", f"{index}.json").result for index in (1, 2)]
+    results = [bench.run(*files, *only(*checks), "--shard", f"{index}/2", "--report", f"{index}.json").result for index in (1, 2)]
     for parts in (["1.json", "2.json"], ["1.json"]):
         results.append(bench.kontrak("report", *parts, "--report", "result.json").result)
     results.append(bench.kontrak("report", "1.json", "2.json", "--baseline", "1.json", "--report", "result.json").result)
@@ -75,8 +74,7 @@ def test_damaged_result_does_not_fit_the_schema(bench, case):
 
 
 def test_stored_result_renders_in_every_format(bench):
-    flags = [word for extension in ("json", "xml", "md", "har", "html") for word in ("--report", f"result.{extension}")]
-    run = bench.kontrak("report", STORED, *flags, env={"GITHUB_ACTIONS": "true"}).exits(1)
+    run = bench.kontrak("report", STORED, *every_report("result"), env={"GITHUB_ACTIONS": "true"}).exits(1)
     assert run.result == json.loads(STORED.read_text())
     for output in (run.stdout, *map(bench.read, ("result.xml", "result.md", "result.html"))):
         assert all(text in output for text in ("idempotency.concurrent", "A lock is on its way", "the platform team"))

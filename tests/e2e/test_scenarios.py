@@ -4,6 +4,7 @@ import threading
 
 from support import Response, each, in_turn, reply
 from support.bench import own_check
+from support.timing import NotYet
 
 ORDER = Response(200, b'{"id": "ord_7", "total": 10.50, "note": null, "items": [{"n": 1}, {"n": 2}]}',
                [("X-Tag", "a"), ("X-Tag", "b")])
@@ -71,14 +72,12 @@ def test_polling(bench, case):
 
 
 def test_wait_pauses_between_steps(bench):
-    server = bench.serve()
+    server = bench.serve(NotYet(0.39, Response(409), in_turn(Response())))
     bench.scenario(server.url, """
-        - send: {path: /before}
+        - {send: {path: /}, expect: {status: 409}}
         - wait: 400ms
-        - {send: {path: /after}, expect: {status: 200}}
+        - {send: {path: /}, expect: {status: 200}}
     """).exits(0)
-    before, after = server.requests
-    assert after.arrived - before.arrived >= 0.39
 
 
 def test_finally_runs_after_a_failed_step(bench):

@@ -4,23 +4,17 @@ import base64
 import re
 
 from support import ROOT, each
+from support.keys import ED25519, P256, RSA, make_key
 
 EXAMPLES = sorted((ROOT / "scenarios/examples").rglob("*.yaml"))
 SCHEMES = re.findall(r"^([-\w]+):", (ROOT / "scenarios/schemes.yaml").read_text(), re.M)
-KEY_OPTIONS = {
-    "sendgrid": ["EC", "-pkeyopt", "ec_paramgen_curve:P-256"],
-    "snap-bi-rsa": ["RSA"],
-    "standard-webhooks-ed25519": ["ed25519"],
-    "discord": ["ed25519"],
-    "rfc9421": ["ed25519"],
-}
+KEY_KINDS = {"sendgrid": P256, "snap-bi-rsa": RSA, "standard-webhooks-ed25519": ED25519, "discord": ED25519, "rfc9421": ED25519}
 
 
 def secret_for(bench, scheme):
-    if scheme not in KEY_OPTIONS:
+    if scheme not in KEY_KINDS:
         return bytes(range(32)).hex() if scheme == "adyen" else base64.b64encode(bytes(range(24))).decode()
-    bench.start("openssl", "genpkey", "-algorithm", *KEY_OPTIONS[scheme], "-out", "key.pem").finish().exits(0)
-    return str(bench.folder / "key.pem")
+    return make_key(bench, "key", KEY_KINDS[scheme])
 
 
 @each({scheme: scheme for scheme in SCHEMES})

@@ -1,7 +1,6 @@
 """Secrets that no key of the contract holds by themselves."""
 
-from support import each
-from support.server import reply
+from support import each, reply
 
 SECRET = "hunter2Xy93kd"
 

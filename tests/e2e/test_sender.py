@@ -1,7 +1,5 @@
 """The sender checks against senders unlike the demo's."""
 
-import hashlib
-import hmac
 import http.client
 import json
 import ssl
@@ -10,6 +8,7 @@ import time
 from urllib.parse import urlsplit
 
 from support import each, reply
+from support.keys import github_signature, make_certificate
 
 SECRET = "sender-test-secret"
 CALLBACK = ', callback: "${callback_url}"'
@@ -63,11 +62,10 @@ class Sender:
         port = self.tunnel_port or parts.port
         connection = (http.client.HTTPSConnection("127.0.0.1", port, timeout=5, context=self.tls) if self.tls
                       else http.client.HTTPConnection("127.0.0.1", port, timeout=5))
-        signature = hmac.new(SECRET.encode(), body, hashlib.sha256).hexdigest()
         self.delivered_to.append(url)
         try:
             connection.request("POST", parts.path, body,
-                               {"Content-Type": "application/json", "X-Hub-Signature-256": f"sha256={signature}"})
+                               {"Content-Type": "application/json", "X-Hub-Signature-256": github_signature(SECRET, body)})
             return connection.getresponse().status
         except OSError:
             return 0
@@ -134,8 +132,7 @@ def test_max_wait_makes_an_absence_inconclusive(bench, case):
 
 
 def test_listener_speaks_tls(bench):
-    bench.start("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-days", "2", "-subj", "/CN=listener",
-                "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "tls.key", "-out", "tls.pem").finish().exits(0)
+    make_certificate(bench, "tls")
     sender = Sender(tls=ssl.create_default_context(cafile=bench.folder / "tls.pem"))
     run = audit(bench, bench.serve(sender), "signature", "retries", top="listen: {cert: tls.pem, key: tls.key}")
     run.exits(0).finds(passes("signature", "retries"))

@@ -11,7 +11,7 @@ from contextlib import closing
 from email.utils import formatdate
 from urllib.parse import urlsplit
 
-from support import each, reply
+from support import each, only, reply
 
 KEY = b"sender-claims-test-key"
 
@@ -395,7 +395,7 @@ def test_fixed_path(bench, case):
     shop, verdicts, port = case[0](), case[1], bench.reserve_port()
     shop.fixed_url = f"http://127.0.0.1:{port}/hooks/orders"
     contract = bench.contract(bench.serve(shop).url, FIXED, f'listen: {{address: "127.0.0.1:{port}"}}')
-    bench.run(contract, *[f"--only={check}" for check in verdicts]).finds(verdicts)
+    bench.run(contract, *only(*verdicts)).finds(verdicts)
 
 
 def test_fixed_path_needs_a_fixed_port(bench):

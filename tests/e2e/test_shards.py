@@ -2,8 +2,7 @@
 
 import json
 
-from support import Response, each
-from support.bench import KONTRAK
+from support import KONTRAK, Response, each
 from support.payments import CONTRACT, Payments
 
 SHOP = "checks:\n" + "".join(

@@ -7,6 +7,7 @@ from email.utils import formatdate
 
 from support import each, reply
 from support.desk import TICKETS, Desk
+from support.keys import P256, make_key
 
 SECRET, TOKEN = "sign-4be07c19", "token-d20a6f31"
 SCHEME = f"""signature:
@@ -130,13 +131,9 @@ def test_sigv4_that_is_not_compared_fails_and_its_secret_is_hidden(bench):
     assert SECRET not in bench.kontrak("validate", "--print", "api.yaml").exits(0).stdout
 
 
-def make_key(bench, *options):
-    bench.start("openssl", "genpkey", "-algorithm", *options, "-out", "key.pem").finish().exits(0)
-    return bench.read("key.pem")
-
-
 def test_private_key_is_not_printed(bench):
-    pem = make_key(bench, "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
+    make_key(bench, "key", P256)
+    pem = bench.read("key.pem")
     auth = f"identities: {{signer: {{signature: {{scheme: sendgrid, secret: {pem!r}}}}}}}".replace("'", '"')
     server = bench.serve(reply({"seen": pem.splitlines()[1]}))
     bench.scenario(server.url, "- {send: {path: /, as: signer}, expect: {status: 201}}", top=auth).exits(1)
@@ -154,5 +151,5 @@ def test_private_key_is_not_printed(bench):
 })
 def test_what_cannot_sign_is_a_file_error(bench, case):
     auth, words = case
-    make_key(bench, "ED25519")
+    make_key(bench, "key")
     bench.kontrak("validate", bench.contract("http://127.0.0.1:8080", f"auth: {{{auth}}}")).refuses("api.yaml:3:", words)

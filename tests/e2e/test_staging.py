@@ -1,16 +1,16 @@
 """A correct API passes on a system that is slow, small or a little broken, and a faulty one still fails."""
 
-import base64
 import itertools
-import json
 import threading
 import time
 import uuid
 from collections import Counter
 from email.utils import formatdate
 
-from support import DROP, Response, each, in_turn, reply
+from support import BAD_GATEWAY, DROP, Response, each, in_turn, only, reply
 from support.gateway import forward_to
+from support.keys import jwt
+from support.timing import COMPANY_WAIT
 
 LIMITS = "limits: {settle: 300ms, quiet: 20ms, duplicates: 10}"
 PAY = """
@@ -19,7 +19,7 @@ operations:
     request: {path: /pay, json: {reference: "${ref}", amount: 100}}
     effects: {path: "/count/${ref}", count: $.count}
 """
-BAD_GATEWAY = Response(502, b"<html>Bad gateway</html>")
+PLAIN_PAY = "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}"
 REPLAY, RACE = "idempotency.replay", "idempotency.concurrent"
 
 
@@ -66,22 +66,31 @@ def noisy(api, period, first=0):
 
 
 class Cap:
-    def __init__(self, api, most, refusal):
-        self.api, self.refusal, self.room = api, refusal, threading.Semaphore(most)
+    """Takes `most` requests at once. A write keeps its place for a moment, and up to `wait` for another to be refused."""
+
+    def __init__(self, api, most, refusal, wait=COMPANY_WAIT):
+        self.api, self.refusal, self.wait, self.room = api, refusal, wait, threading.Semaphore(most)
+        self.changed, self.refused = threading.Condition(), 0
 
     def __call__(self, request):
-        if not self.room.acquire(blocking=False):
-            return self.refusal
+        with self.changed:
+            before = self.refused
+            if not self.room.acquire(blocking=False):
+                self.refused += 1
+                self.changed.notify_all()
+                return self.refusal
         try:
-            time.sleep(0.1 if request.method == "POST" else 0)
+            if request.method == "POST":
+                with self.changed:
+                    self.changed.wait_for(lambda: self.refused > before, self.wait)
+                time.sleep(0.1)
             return self.api(request)
         finally:
             self.room.release()
 
 
 def audit(bench, script, *checks, top=LIMITS):
-    only = [word for check in checks for word in ("--only", check)]
-    return bench.run(bench.contract(bench.serve(script).url, top, PAY), *only)
+    return bench.run(bench.contract(bench.serve(script).url, top, PAY), *only(*checks))
 
 
 def notes(outcome):
@@ -98,8 +107,7 @@ def test_no_watcher_judges_noise(bench):
     def api(request):
         return reply({"code": "bad"}, 400) if request.body.endswith(b",") else reply({"id": uuid.uuid4().hex}, 201)
 
-    contract = bench.contract(bench.serve(noisy(api, 1000)).url, "idempotency: false\nerrors: {code: $.code}",
-                              "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}")
+    contract = bench.contract(bench.serve(noisy(api, 1000)).url, "idempotency: false\nerrors: {code: $.code}", PLAIN_PAY)
     bench.run(contract, "--only", "errors.envelope").finds({"errors.envelope": "pass"})
 
 
@@ -188,7 +196,8 @@ def test_the_budget_follows_the_plan(bench):
 def test_a_given_budget_is_a_cap_and_says_what_was_needed(bench):
     server = bench.serve()
     outcome = bench.scenario(server.url, "- {send: {path: /x}, repeat: 30, expect: {status: 200}}", top="limits: {max_requests: 9}")
-    assert "it needs about 30" in outcome.exits(3).check("own.check")["message"]
+    message = outcome.exits(3).check("own.check")["message"]
+    assert "max_requests" in message and "it needs about 30" in message
     assert len(server.requests) == 9
 
 
@@ -209,44 +218,41 @@ def test_a_fault_of_every_replica_is_not_blamed_on_their_number(bench):
     assert "replicas" not in audit(bench, api, REPLAY, top=top).finds({REPLAY: "fail"}).check(REPLAY)["message"]
 
 
-@each({"the odd one": (61, "pass"), "a third": (3, "fail"), "a few in each storm": (8, "fail")})
-def test_gateway_errors_in_a_storm(bench, case):
-    period, verdict = case
-    admitted, lock, turns = [], threading.Lock(), itertools.count(1)
-
-    def api(request):
-        with lock:
-            if sum(at > time.monotonic() - 1 for at in admitted) < 10:
-                admitted.append(time.monotonic())
-                return reply({"id": uuid.uuid4().hex}, 201)
-            return BAD_GATEWAY if next(turns) % period == 2 else reply({}, 429, {"Retry-After": "1"})
-
-    contract = bench.contract(bench.serve(api).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
-                              "rate_limit: {operation: pay, limit: 10, window: 1s}")
-    bench.run(contract, "--only", "rate.enforced").finds({"rate.enforced": verdict})
-
-
 class Limiter:
-    def __init__(self, *refusals, limit=10):
-        self.refusals, self.limit, self.admitted, self.lock = itertools.cycle(refusals), limit, [], threading.Lock()
+    """A sliding window, which gives its refusals in turn."""
+
+    def __init__(self, *refusals, limit, window):
+        self.refusals, self.limit, self.window = itertools.cycle(refusals), limit, window
+        self.admitted, self.lock = [], threading.Lock()
 
     def __call__(self, request):
         with self.lock:
-            if sum(at > time.monotonic() - 2 for at in self.admitted) >= self.limit:
+            if sum(at > time.monotonic() - self.window for at in self.admitted) >= self.limit:
                 return next(self.refusals)
             self.admitted.append(time.monotonic())
             return reply({"id": uuid.uuid4().hex}, 201)
 
 
+WAIT_A_SECOND = reply({}, 429, {"Retry-After": "1"})
+
+
+@each({"the odd one": (61, "pass"), "a third": (3, "fail"), "a few in each storm": (8, "fail")})
+def test_gateway_errors_in_a_storm(bench, case):
+    period, verdict = case
+    api = Limiter(*(BAD_GATEWAY if turn == 1 else WAIT_A_SECOND for turn in range(period)), limit=10, window=1)
+    contract = bench.contract(bench.serve(api).url, PLAIN_PAY, "rate_limit: {operation: pay, limit: 10, window: 1s}")
+    bench.run(contract, "--only", "rate.enforced").finds({"rate.enforced": verdict})
+
+
 LIMITED = reply({}, 429, {"Retry-After": "0"})
 
 
-@each({"a sound limiter": (Limiter(LIMITED, limit=4), "pass"), "a limiter that gives 503s": (Limiter(Response(503), limit=4), "fail"),
-       "one that gives some": (Limiter(LIMITED, Response(503), limit=4), "fail")})
+@each({"a sound limiter": ([LIMITED], "pass"), "a limiter that gives 503s": ([Response(503)], "fail"),
+       "one that gives some": ([LIMITED, Response(503)], "fail")})
 def test_a_storm_that_meets_a_cap_is_sent_on_fewer_connections(bench, case):
-    limiter, verdict = case
-    contract = bench.contract(bench.serve(Cap(limiter, 3, Response(503))).url, "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
-                              "rate_limit: {operation: pay, limit: 4, window: 2s}")
+    refusals, verdict = case
+    limiter = Limiter(*refusals, limit=4, window=2)
+    contract = bench.contract(bench.serve(Cap(limiter, 3, Response(503), wait=0)).url, PLAIN_PAY, "rate_limit: {operation: pay, limit: 4, window: 2s}")
     bench.run(contract, "--only", "rate.enforced").finds({"rate.enforced": verdict})
 
 
@@ -257,7 +263,7 @@ def test_no_watcher_judges_a_burst_that_a_cap_turns_away(bench):
         answer = Response(400) if request.body.endswith(b",") else payments(request)
         return Response(answer.status, answer.body, [("X-Request-Id", uuid.uuid4().hex)])
 
-    outcome = audit(bench, Cap(api, 6, Response(503)), "trace.request-id", top=f"{LIMITS}\nrequest_id: {{header: X-Request-Id}}")
+    outcome = audit(bench, Cap(api, 6, Response(503), wait=0), "trace.request-id", top=f"{LIMITS}\nrequest_id: {{header: X-Request-Id}}")
     outcome.finds({"trace.request-id": "pass"})
 
 
@@ -304,21 +310,8 @@ def test_a_gateway_that_responds_for_a_crashed_target_breaks_no_rule(bench):
 
 
 def test_a_counter_in_each_replica_is_named(bench):
-    def replica():
-        admitted, lock = [], threading.Lock()
-
-        def api(request):
-            with lock:
-                if sum(at > time.monotonic() - 1 for at in admitted) >= 10:
-                    return reply({}, 429, {"Retry-After": "1"})
-                admitted.append(time.monotonic())
-                return reply({"id": uuid.uuid4().hex}, 201)
-
-        return bench.serve(api).url
-
-    urls = [replica() for _ in range(3)]
-    contract = bench.contract(urls[0], "operations: {pay: {request: {path: /pay, json: {amount: 1}}}}",
-                              "rate_limit: {operation: pay, limit: 10, window: 1s}", f"replicas: {urls}")
+    urls = [bench.serve(Limiter(WAIT_A_SECOND, limit=10, window=1)).url for _ in range(3)]
+    contract = bench.contract(urls[0], PLAIN_PAY, "rate_limit: {operation: pay, limit: 10, window: 1s}", f"replicas: {urls}")
     outcome = bench.run(contract, "--only", "rate.quota").finds({"rate.quota": "warn"})
     assert "different replicas" in outcome.check("rate.quota")["message"]
 
@@ -382,9 +375,7 @@ def test_a_read_that_is_turned_away_is_no_event_before_its_commit(bench):
 def test_a_token_from_an_issuer_whose_clock_is_behind_is_kept(bench):
     def issuer(request):
         now = time.time() - 3600
-        parts = [json.dumps(part).encode() for part in ({"alg": "HS256"}, {"exp": int(now) + 600})] + [b"s" * 32]
-        token = ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
-        return reply({"access_token": token}, 200, {"Date": formatdate(now, usegmt=True)})
+        return reply({"access_token": jwt(exp=int(now) + 600)}, 200, {"Date": formatdate(now, usegmt=True)})
 
     tokens = bench.serve(issuer)
     auth = f"auth: {{oauth2: {{token_url: '{tokens.url}/token', client_id: a, client_secret: sec-5d1e77aa}}}}"

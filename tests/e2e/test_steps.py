@@ -1,7 +1,5 @@
 """The verbs of a user's own checks, each against a store that is correct and one that is not."""
 
-import hashlib
-import hmac
 import itertools
 import threading
 import time
@@ -9,7 +7,9 @@ from contextlib import nullcontext
 from urllib.parse import parse_qs, urlsplit
 
 from support import ROOT, each, reply
+from support.keys import github_signature
 from support.shop import Bucket
+from support.timing import Rendezvous
 
 SECRET = "a-secret-for-this-test"
 EXAMPLES = ROOT / "scenarios/examples"
@@ -29,7 +29,7 @@ operations:
 
 class Store:
     def __init__(self, fault=""):
-        self.fault, self.lock = fault, threading.Lock()
+        self.fault, self.lock, self.racers = fault, threading.Lock(), Rendezvous()
         self.things, self.keys, self.events, self.failing = {}, {}, set(), set()
 
     def __call__(self, request):
@@ -46,8 +46,9 @@ class Store:
                 return reply({"orders": [it for it in list(self.things.values()) if [it.get("reference")] == wanted]})
             return self.act(request, self.things[name], action) if name else self.create(request)
 
-    def pause(self):
-        time.sleep(0.15 if self.fault == "no-lock" else 0)
+    def pause(self, subject):
+        if self.fault == "no-lock":
+            self.racers.meet(subject)
 
     def add(self, body, tenant):
         name = f"thing-{time.monotonic_ns()}"
@@ -64,14 +65,14 @@ class Store:
             if self.fault == "acts-late":
                 threading.Timer(0.5, self.add, (body, tenant)).start()
             return reply(self.keys[key][1], 201) if body == self.keys[key][0] else reply({}, 422)
-        self.pause()
+        self.pause(key)
         self.keys[key] = (body, self.add(body, tenant))
         return reply(self.keys[key][1], 201)
 
     def move(self, order, state):
         if order["status"] != "open":
             return reply({}, 409)
-        self.pause()
+        self.pause(order["id"])
         order.update(status=state, receipts=order["receipts"] + (state == "paid"), version=order["version"] + 1)
         return reply(order)
 
@@ -87,12 +88,12 @@ class Store:
         if action:
             if thing["balance"] < 80:
                 return reply({}, 409)
-            self.pause()
+            self.pause(thing["id"])
             thing["balance"] -= 80
         return reply(thing)
 
     def webhook(self, request):
-        right = "sha256=" + hmac.new(SECRET.encode(), request.body, hashlib.sha256).hexdigest()
+        right = github_signature(SECRET, request.body)
         event = request.json()
         order = self.things.get(event["order"])
         if request.headers["X-Hub-Signature-256"] != right and self.fault != "no-signature":

@@ -2,10 +2,8 @@
 
 import json
 
-from support import each
-from support.payments import CONTRACT, Payments
-
-PROBE = '    effects: {path: "/count/${ref}", count: $.count}\n'
+from support import each, only
+from support.payments import CONTRACT, COUNTED, Payments
 
 
 def operations(count):
@@ -33,7 +31,7 @@ def test_a_passing_check_takes_at_most_20_lines(bench, count):
 
 
 def test_verbose_and_the_files_have_the_whole_checklist(bench):
-    contract = bench.contract(bench.serve(Payments()).url, CONTRACT + PROBE)
+    contract = bench.contract(bench.serve(Payments()).url, COUNTED)
     run = bench.run(contract, "--only", "idempotency.distinct-keys", "--only", "trace.*", "--report", "r.md").exits(0)
     whole = bench.kontrak("report", bench.write("saved.json", json.dumps(run.result)), "-v").exits(0).stdout
     for item in run.result["checklist"]:
@@ -57,15 +55,15 @@ def test_checks_without_a_probe_share_one_finding(bench):
 })
 def test_what_is_turned_off_is_not_recommended(bench, case):
     off, is_recommended = case
-    files = bench.contract(bench.serve(Payments()).url, CONTRACT + PROBE), bench.write("off.yaml", f"kontrak: 1\n{off}")
+    files = bench.contract(bench.serve(Payments()).url, COUNTED), bench.write("off.yaml", f"kontrak: 1\n{off}")
     shown = bench.run(*files, "--only", "lifecycle.*", "--only", "idempotency.distinct-keys", "-v").exits(0).stdout
     assert ("add lifecycle" in shown) == ("add lifecycle" in bench.read("result.json")) == is_recommended
 
 
 def test_a_role_that_the_system_may_lack_is_not_recommended(bench):
-    contract = bench.contract(bench.serve(Payments()).url, CONTRACT + PROBE)
-    only = [word for glob in ("idempotency.distinct-keys", "receiver.*", "trace.*") for word in ("--only", glob)]
-    assert "NEXT  add request_id " in bench.run(contract, *only).exits(0).stdout
+    contract = bench.contract(bench.serve(Payments()).url, COUNTED)
+    chosen = only("idempotency.distinct-keys", "receiver.*", "trace.*")
+    assert "NEXT  add request_id " in bench.run(contract, *chosen).exits(0).stdout
 
 
 def test_no_message_is_cut(bench):
@@ -87,6 +85,6 @@ def test_many_results_are_summed_up_and_none_is_lost(bench):
 
 
 def test_keys_that_are_turned_off_are_not_recommended(bench):
-    contract = bench.contract(bench.serve(Payments()).url, CONTRACT + PROBE, "idempotency: false")
+    contract = bench.contract(bench.serve(Payments()).url, COUNTED, "idempotency: false")
     shown = bench.run(contract, "--only", "idempotency.*", "--only", "errors.malformed", "-v").exits(0).stdout
     assert "idempotency is false" in shown and "add idempotency" not in shown

@@ -3,7 +3,7 @@
 import math
 from urllib.parse import parse_qs, urlsplit
 
-from support import each
+from support import each, only
 from support.shop import Bucket, Shop
 
 BY_REF = 'effects: {path: "/count/${ref}", count: $.count}'
@@ -17,20 +17,14 @@ idempotency: {required: true, replay: 200, mismatch: {code: reused}, missing: {c
 """
 
 
-def audit(bench, script, only, probe=BY_REF, top="", body="json", rules=""):
+def audit(bench, script, globs, probe=BY_REF, top="", body="json", rules=""):
     sections = [
         "limits: {settle: 1s, quiet: 50ms, duplicates: 4}",
         top,
         "" if "idempotency" in top else f"idempotency: {{required: true, {rules}}}",
         f'operations:\n  order:\n    request: {{path: /orders, {body}: {{ref: "${{ref}}", amount: 5}}}}\n    {probe}',
     ]
-    return bench.run(bench.contract(bench.serve(script).url, *sections), *(w for glob in only.split() for w in ("--only", glob)))
-
-
-def assert_clean(outcome):
-    troubled = [(c["id"], c["verdict"], c["message"]) for c in outcome.result["checks"] if c["verdict"] not in ("pass", "skip")]
-    assert not troubled, troubled
-    outcome.exits(0)
+    return bench.run(bench.contract(bench.serve(script).url, *sections), *only(*globs.split()))
 
 
 def from_query(request, body):
@@ -66,7 +60,7 @@ TRUST = "trust_responses: true"
 @each({**STYLES, "a probe by id": ({}, {"probe": BY_ID, "top": TRUST}), "no probe": ({}, {"probe": "", "top": TRUST})})
 def test_a_correct_api_passes(bench, style):
     habits, contract = style
-    assert_clean(audit(bench, Shop(**habits), "idempotency.* errors.*", **contract))
+    audit(bench, Shop(**habits), "idempotency.* errors.*", **contract).is_clean().exits(0)
 
 
 @each(STYLES)
@@ -103,7 +97,7 @@ def limit(status=429):
 @each({"429": (429, False), "503 with a date": (503, True), "403": (403, False)})
 def test_a_bucket_that_counts_probes_too_passes(bench, case):
     status, gives_date = case
-    assert_clean(audit(bench, Bucket(Shop(), 6, 0.6, status, gives_date), "rate.* idempotency.replay", top=limit(status)))
+    audit(bench, Bucket(Shop(), 6, 0.6, status, gives_date), "rate.* idempotency.replay", top=limit(status)).is_clean().exits(0)
 
 
 @each({"by ref": ("acts-anyway", BY_REF, "rate.no-effect", 0), "global": ("acts-anyway", GLOBAL, "rate.no-effect", 0),
@@ -131,4 +125,4 @@ def test_with_no_probe_ids_show_that_a_retry_ran_again(bench):
 
 def test_two_operations_may_share_a_lagging_counter(bench):
     second = f'\n  gift:\n    request: {{path: /orders, json: {{ref: "${{ref}}", gift: 1}}}}\n    {GLOBAL}'
-    assert_clean(audit(bench, Shop(lag=0.15), "idempotency.replay idempotency.operation-scope", GLOBAL + second))
+    audit(bench, Shop(lag=0.15), "idempotency.replay idempotency.operation-scope", GLOBAL + second).is_clean().exits(0)

@@ -1,12 +1,11 @@
 """Lifecycles and webhook receivers that are built unlike the demo, each correct and with one fault."""
 
-import hashlib
-import hmac
 import math
 import threading
 import time
 
 from support import Response, each, reply
+from support.keys import github_signature
 from support.shop import Ledger
 
 MOVES = {"pay": ("open", "paid"), "void": ("open", "void"), "refund": ("paid", "refunded")}
@@ -60,15 +59,10 @@ class Invoices:
         return reply(invoice)
 
 
-def troubles(outcome):
-    return {c["id"]: c["message"] for c in outcome.result["checks"] if c["verdict"] not in ("pass", "skip")}
-
-
 @each({"at once": 0, "lagging": 0.3})
 def test_invoices_moved_by_actions_pass(bench, lag):
     outcome = bench.run(bench.contract(bench.serve(Invoices(lag)).url, INVOICES), "--only", "lifecycle.*")
-    assert not troubles(outcome), troubles(outcome)
-    outcome.finds({f"lifecycle.{name}": "pass" for name in ("transitions", "version", "actions", "stale-update")})
+    outcome.is_clean().finds({f"lifecycle.{name}": "pass" for name in ("transitions", "version", "actions", "stale-update")})
 
 
 @each({f"{fault}, lag {lag}": (fault, f"lifecycle.{check}", lag) for lag in (0, 0.3) for fault, check in
@@ -130,7 +124,7 @@ class Receiver:
         return reply({"state": states[-1] if self.fault == "last-wins" else max(states, key=STATES.index)})
 
     def take(self, request):
-        signature = "sha256=" + hmac.new(b"hook-secret", request.body, hashlib.sha256).hexdigest()
+        signature = github_signature("hook-secret", request.body)
         is_genuine = request.headers["X-Hub-Signature-256"] == signature
         if is_genuine or self.fault == "queues-first":
             event = request.json()
@@ -155,8 +149,7 @@ RECEIVERS = {
 def test_a_correct_receiver_passes(bench, style):
     habits, probes = style
     outcome = bench.run(bench.contract(bench.serve(Receiver(**habits)).url, RECEIVER + probes))
-    assert not troubles(outcome), troubles(outcome)
-    outcome.finds({"receiver.forged": "pass"})
+    outcome.is_clean().finds({"receiver.forged": "pass"})
 
 
 @each({f"{fault}, {name}": (fault, check, *style) for name, style in RECEIVERS.items() for fault, check, needs in

@@ -5,8 +5,7 @@ import re
 import uuid
 from datetime import date
 
-from support import each
-from support.server import Response, reply
+from support import Response, each, only, reply
 
 OPERATION = """
 limits: {settle: 300ms, quiet: 20ms, duplicates: 2}
@@ -110,8 +109,8 @@ class Orders:
         return "created", 201, {"id": number, "version": self.versions.setdefault(number, 1)}
 
 
-def audit(bench, target, only, top=TOP):
-    return bench.run(bench.contract(bench.serve(target).url, top, OPERATION), *(w for glob in only.split() for w in ("--only", glob)))
+def audit(bench, target, globs, top=TOP):
+    return bench.run(bench.contract(bench.serve(target).url, top, OPERATION), *only(*globs.split()))
 
 
 def on(names, status=None, headers=None, **members):

@@ -1,7 +1,5 @@
 """Prometheus Alertmanager as a webhook sender. Its URL is in its configuration, and it retries for ever."""
 
-from support.nginx import listens
-
 CONFIGURATION = """
 route: {receiver: audit, group_by: [ref], group_wait: 0s, group_interval: 1s, repeat_interval: 1h}
 receivers:
@@ -30,7 +28,7 @@ def start_alertmanager(bench, listener):
     bench.write("alertmanager.yaml", CONFIGURATION.replace("LISTENER", listener))
     process = bench.start("prometheus-alertmanager", "--config.file=alertmanager.yaml", "--storage.path=data",
                           f"--web.listen-address=127.0.0.1:{port}", "--cluster.listen-address=", "--log.level=error")
-    process.wait_for(lambda: listens(port), "it listened")
+    process.wait_for_port(port)
     return f"http://127.0.0.1:{port}"
 
 

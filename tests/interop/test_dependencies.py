@@ -1,8 +1,7 @@
 """An Express checkout that charges through the stripe SDK, with kontrak in Stripe's place."""
 
-from pathlib import Path
+from peers import start_node
 
-HERE = Path(__file__).resolve().parent
 STRIPE_KEY = "sk_test_interop4eC39HqLyjWD"
 
 CHECKOUT = """
@@ -28,8 +27,8 @@ operations:
 
 def audit(bench, only, *options):
     port = {"STRIPE_PORT": str(bench.reserve_port())}
-    shop = bench.start("node", HERE / "checkout.js", *options, env={**port, "STRIPE_KEY": STRIPE_KEY})
-    return bench.run(bench.contract(shop.output_through("\n").strip(), CHECKOUT), "--only", only, env=port)
+    shop = start_node(bench, "checkout.js", *options, env={**port, "STRIPE_KEY": STRIPE_KEY})
+    return bench.run(bench.contract(shop, CHECKOUT), "--only", only, env=port)
 
 
 def test_stripe_with_a_key_from_the_order(bench):

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from support import ROOT, each
-from support.nginx import listens
 
 PASSWORD = "pw-django-5c17e0"
 
@@ -11,7 +10,7 @@ PASSWORD = "pw-django-5c17e0"
 def audit(bench, password, *switches):
     port = bench.reserve_port()
     process = bench.start("/usr/bin/python3", "-B", Path(__file__).with_name("tickets.py"), str(port), PASSWORD, *switches)
-    process.wait_for(lambda: listens(port), "it listened")
+    process.wait_for_port(port)
     quick = bench.write("quick.yaml", "limits: {settle: 1s}")
     return bench.run(ROOT / "scenarios/examples/login.yaml", quick, "--base-url", f"http://127.0.0.1:{port}",
                      "--only", "auth.*", env={"LOGIN_PASSWORD": password})

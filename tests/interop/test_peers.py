@@ -1,10 +1,9 @@
 """Audits of software that others wrote, with the verdicts that its known behaviour calls for."""
 
-from pathlib import Path
-
+from peers import start_node
+from support import only
 from support.nginx import start_nginx
 
-HERE = Path(__file__).resolve().parent
 WEBHOOK_ENV = {"WEBHOOK_SECRET": "whsec_aW50ZXJvcC13ZWJob29rLXNlY3JldA=="}
 
 ORDERS = """
@@ -49,10 +48,6 @@ def start_limiter(bench):
                        "root www; limit_req zone=api burst=9 nodelay;")
 
 
-def start_node(bench, script, *arguments):
-    return bench.start("node", HERE / script, *arguments, env=WEBHOOK_ENV).output_through("\n").strip()
-
-
 def audit(bench, url, contract, verdicts):
     bench.run(bench.contract(url, contract), env=WEBHOOK_ENV).finds(verdicts).exits(1)
 
@@ -74,12 +69,12 @@ def test_oauth2_mock_server(bench):
 
 
 def test_standardwebhooks(bench):
-    audit(bench, start_node(bench, "receiver.js", "standardwebhooks"), RECEIVER.replace("SCHEME", "standard-webhooks"),
+    audit(bench, start_node(bench, "receiver.js", "standardwebhooks", env=WEBHOOK_ENV), RECEIVER.replace("SCHEME", "standard-webhooks"),
           {"receiver.forged": "pass", "receiver.stale": "pass", "receiver.duplicate": "fail"})
 
 
 def test_stripe(bench):
-    audit(bench, start_node(bench, "receiver.js", "stripe"), RECEIVER.replace("SCHEME", "stripe"),
+    audit(bench, start_node(bench, "receiver.js", "stripe", env=WEBHOOK_ENV), RECEIVER.replace("SCHEME", "stripe"),
           {"receiver.forged": "pass", "receiver.rotation": "pass", "receiver.future": "warn"})
 
 
@@ -93,5 +88,4 @@ client:
 
 def test_curl(bench):
     verdicts = {"client.retry-after": "pass", "client.bounded": "pass", "client.key": "fail"}
-    only = [word for check in verdicts for word in ("--only", check)]
-    bench.run(bench.write("curl.yaml", CURL), "--allow-exec", *only).finds(verdicts).exits(1)
+    bench.run(bench.write("curl.yaml", CURL), "--allow-exec", *only(*verdicts)).finds(verdicts).exits(1)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from support.nginx import listens, start_nginx
+from support.nginx import start_nginx
 
 ORDERS = """
 limits: {settle: 500ms}
@@ -16,10 +16,10 @@ operations:
 def start_stack(bench, keys):
     store, *replicas = (bench.reserve_port() for _ in range(3))
     redis = bench.start("redis-server", "--bind", "127.0.0.1", "--port", str(store), "--save", "")
-    redis.wait_for(lambda: listens(store), "it listened")
+    redis.wait_for_port(store)
     for port in replicas:
         replica = bench.start("/usr/bin/python3", Path(__file__).with_name("replica.py"), str(port), str(store), keys)
-        replica.wait_for(lambda: listens(port), "it listened")
+        replica.wait_for_port(port)
     upstream = "upstream api {" + "".join(f"server 127.0.0.1:{port};" for port in replicas) + "}"
     return bench.contract(start_nginx(bench, upstream, "location / { proxy_pass http://api; }"), ORDERS)
 

@@ -1,39 +1,30 @@
 """The example contracts of the signature schemes, against receivers built on the vendors' own libraries."""
 
-import subprocess
-from pathlib import Path
-
+from peers import start_node
 from support import ROOT, Response, each
+from support.keys import ED25519, P256, RSA, make_key
 
-HERE = Path(__file__).resolve().parent
 EXAMPLES = ROOT / "scenarios/examples/signatures"
 SHARED_SECRET = "interop-auth-token-8c1f"
-KEY_OPTIONS = {
-    "rsa-sha256": ["RSA"],
-    "ecdsa-p256-sha256": ["EC", "-pkeyopt", "ec_paramgen_curve:P-256"],
-    "ed25519": ["ed25519"],
-}
+KEY_KINDS = {"rsa-sha256": RSA, "ecdsa-p256-sha256": P256, "ed25519": ED25519}
 SOUND = {"receiver.accepts": "pass", "receiver.forged": "pass", "receiver.duplicate": "pass"}
 
 
 def new_key(bench, algorithm):
     """What kontrak signs with, and what the receiver verifies with."""
-    if algorithm not in KEY_OPTIONS:
+    if algorithm not in KEY_KINDS:
         return SHARED_SECRET, SHARED_SECRET
-    private = subprocess.check_output(["openssl", "genpkey", "-quiet", "-algorithm", *KEY_OPTIONS[algorithm]], text=True)
-    public = subprocess.check_output(["openssl", "pkey", "-pubout"], input=private, text=True)
-    return str(bench.folder / bench.write("key.pem", private)), public
+    return make_key(bench, "key", KEY_KINDS[algorithm]), bench.read("key.pub.pem")
 
 
 def audit(bench, scheme, keys, *layers, options=()):
-    receiver = bench.start("node", HERE / "signed_receiver.js", scheme, *options, env={"RECEIVER_KEY": keys[1]})
-    return bench.run(EXAMPLES / f"{scheme}.yaml", *layers, "--base-url", receiver.output_through("\n").strip(),
+    receiver = start_node(bench, "signed_receiver.js", scheme, *options, env={"RECEIVER_KEY": keys[1]})
+    return bench.run(EXAMPLES / f"{scheme}.yaml", *layers, "--base-url", receiver,
                      env={"WEBHOOK_KEY": keys[0], "WEBHOOK_SECRET": keys[0]})
 
 
 def test_twilio_draws_no_warning(bench):
-    run = audit(bench, "twilio", new_key(bench, "hmac-sha1")).finds(SOUND).exits(0)
-    assert [check["id"] for check in run.result["checks"] if check["verdict"] not in ("pass", "skip")] == []
+    audit(bench, "twilio", new_key(bench, "hmac-sha1")).finds(SOUND).is_clean().exits(0)
 
 
 def test_sendgrid(bench):
@@ -41,7 +32,7 @@ def test_sendgrid(bench):
     audit(bench, "sendgrid", new_key(bench, "ecdsa-p256-sha256")).finds({**SOUND, "receiver.stale": "fail"}).exits(1)
 
 
-@each({name: name for name in ["hmac-sha256", *KEY_OPTIONS]})
+@each({name: name for name in ["hmac-sha256", *KEY_KINDS]})
 def test_http_message_signatures(bench, algorithm):
     layer = bench.write("algorithm.yaml", f"receiver: {{signature: {{algorithm: {algorithm}}}}}")
     options = [algorithm.replace("rsa-", "rsa-v1_5-")]

@@ -22,6 +22,8 @@ ROOT = Path(__file__).resolve().parents[3]
 KONTRAK = Path(os.environ.get("KONTRAK", ROOT / "build/kontrak")).resolve()
 PATIENCE = 120  # seconds; only a hang gets this far
 INHERITED = ("PATH", "NODE_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS")
+REPORT_FORMATS = ("json", "xml", "md", "har", "html")
+PING = "- {send: {path: /}, expect: {status: 200}}"
 
 Environment = Mapping[str, str] | None
 
@@ -48,6 +50,27 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
         time.sleep(0.02)
 
 
+def only(*checks: str) -> list[str]:
+    return [word for check in checks for word in ("--only", check)]
+
+
+def every_report(stem: str) -> list[str]:
+    """The flags that write STEM.json and each other format."""
+    return [word for extension in REPORT_FORMATS for word in ("--report", f"{stem}.{extension}")]
+
+
+def has_ended(pid: str) -> bool:
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Process:
     """A program whose output goes to files, so that it never blocks on a pipe."""
 
@@ -62,6 +85,9 @@ class Process:
     def wait_for(self, condition: Callable[[], object], what: str) -> None:
         wait_until(lambda: condition() or self.child.poll() is not None, what)
         assert condition(), f"{self.command} ended before {what}"
+
+    def wait_for_port(self, port: int) -> None:
+        self.wait_for(lambda: listens(port), f"it listened on {port}")
 
     def output_through(self, ending: str) -> str:
         self.wait_for(lambda: ending in self.stdout.read_text(), f"{ending!r} was printed")

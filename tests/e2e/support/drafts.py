@@ -10,6 +10,7 @@ from .server import reply
 
 EDITOR_LINE = "# yaml-language-server: $schema=kontrak.schema.json\n"
 UPLOAD = "upload.bin"
+TEXT = {"type": "string"}
 STUB = re.compile(r"^( *)#(?=\w)", re.MULTILINE)
 
 
@@ -21,6 +22,10 @@ def post(schema: Any = None, example: Any = None, status: str = "201", **more: A
     media = {key: value for key, value in (("schema", schema), ("example", example)) if value is not None}
     body = {"requestBody": {"content": {"application/json": media}}} if media else {}
     return {**body, "responses": {status: {"description": "Done."}}, **more}
+
+
+def returning(operation: dict[str, Any], schema: Any) -> dict[str, Any]:
+    return {**operation, "responses": {"201": {"description": "Done.", "content": {"application/json": {"schema": schema}}}}}
 
 
 def environment(names: list[str], url: str = "http://127.0.0.1:1") -> dict[str, str]:

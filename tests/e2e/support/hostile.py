@@ -1,7 +1,6 @@
 """A server that answers with any bytes at all, and kontrak run under the limits of a small machine."""
 
 import functools
-import itertools
 import socketserver
 import threading
 import time
@@ -29,7 +28,7 @@ def endless(head: bytes, piece: bytes, pause: float = 0) -> Iterator[bytes]:
     """Until the peer hangs up, or for a minute."""
     yield head
     deadline = time.monotonic() + 60
-    for _ in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count()):
+    while time.monotonic() < deadline:
         time.sleep(pause)
         yield piece
 
@@ -89,10 +88,14 @@ def is_sanitized() -> bool:
     return b"__asan_init" in KONTRAK.read_bytes()
 
 
-def start_confined(bench: Bench, *words: str, shell: str = "") -> Process:
-    """kontrak run, after those shell commands and in 1 GiB, which AddressSanitizer could not live in."""
+def start_capped(bench: Bench, *words: str, shell: str = "") -> Process:
+    """kontrak, after those shell commands and in 1 GiB, which AddressSanitizer could not live in."""
     cap = "" if is_sanitized() else "ulimit -v 1048576;"
-    return bench.start("sh", "-c", f'{cap} {shell}\nexec "$@"', "sh", KONTRAK, "run", *words, "--report", "result.json")
+    return bench.start("sh", "-c", f'{cap} {shell}\nexec "$@"', "sh", KONTRAK, *words)
+
+
+def start_confined(bench: Bench, *words: str, shell: str = "") -> Process:
+    return start_capped(bench, "run", *words, "--report", "result.json", shell=shell)
 
 
 def run_confined(bench: Bench, *words: str, shell: str = "") -> Outcome:

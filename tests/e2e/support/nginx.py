@@ -1,7 +1,5 @@
 """nginx in a bench's folder, as one process on loopback."""
 
-import socket
-
 from .bench import Bench
 
 CONF = """
@@ -25,14 +23,9 @@ http {
 """
 
 
-def listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 def start_nginx(bench: Bench, settings: str, server: str) -> str:
     """Gives its URL. `settings` go into the http block."""
     port = bench.reserve_port()
     bench.write("nginx.conf", CONF.replace("PORT", str(port)).replace("SETTINGS", settings).replace("SERVER", server))
-    bench.start("nginx", "-p", bench.folder, "-e", "stderr", "-c", "nginx.conf").wait_for(lambda: listens(port), "it listened")
+    bench.start("nginx", "-p", bench.folder, "-e", "stderr", "-c", "nginx.conf").wait_for_port(port)
     return f"http://127.0.0.1:{port}"

@@ -36,5 +36,11 @@ class Outcome:
             assert {check["verdict"] for check in found} == {verdict}, f"expected {check_id} to be {verdict}: {found}"
         return self
 
+    def is_clean(self) -> "Outcome":
+        """Asserts that every check passed or was skipped."""
+        others = [check for check in self.result["checks"] if check["verdict"] not in ("pass", "skip")]
+        assert not others, [(check["id"], check["verdict"], check["message"]) for check in others]
+        return self
+
     def selected(self) -> set[str]:
         return {check["id"] for check in self.result["checks"] if check["verdict"] != "skip"}

@@ -13,6 +13,8 @@ operations:
       json: {reference: "${ref}", amount: 100}
     cleanup: {method: DELETE, path: "/payments/${id}"}
 """
+PROBE = '    effects: {path: "/count/${ref}", count: $.count}\n'
+COUNTED = CONTRACT + PROBE
 
 
 class Payments:

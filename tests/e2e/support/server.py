@@ -40,6 +40,7 @@ class Response:
 Script = Callable[[Request], Response]
 
 DROP = Response(0)  # close the connection with no response
+BAD_GATEWAY = Response(502, b"<html>Bad gateway</html>")
 
 
 def reply(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:

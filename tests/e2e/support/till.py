@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from .bench import Bench
+from .bench import Bench, only
 from .outcome import Outcome
 from .server import Request, Response, reply
+from .timing import COMPANY_WAIT
 
 OWNER, OTHER = "own-7Hq2xK9mPz4Lw8", "oth-3Vb6nR1cYt5Js0"
 TOP = f"""
@@ -38,6 +39,7 @@ class Record:
     response: Response | None = None
     uses: int = 0
     used_at: float = field(default_factory=time.monotonic)
+    contested: threading.Event = field(default_factory=threading.Event)  # a copy has found it in flight
 
 
 class Till:
@@ -119,12 +121,17 @@ class Till:
             return self.first(request, record)
         if record.fingerprint != self.fingerprint(request):
             return self.mismatch(request, record)
-        return self.replay(request, record) if record.response else self.in_flight(request, record)
+        if record.response:
+            return self.replay(request, record)
+        record.contested.set()
+        return self.in_flight(request, record)
 
     def first(self, request: Request, record: Record) -> Response:
         if request.json()["ref"] in self.failing:
             self.failing.remove(request.json()["ref"])
             return self.failure(request, record)
+        if self.has("overlaps"):
+            record.contested.wait(COMPANY_WAIT)
         time.sleep(self.work)
         record.response = self.charge(request)
         return record.response
@@ -177,4 +184,4 @@ def audit(bench: Bench, target: Any, *checks: str, more: str = PROBE, top: str =
     files = [bench.contract(bench.serve(target).url, TOP, operation + lines)]
     if top:
         files.append(bench.write("more.yaml", f"kontrak: 1\n{top}\n"))
-    return bench.run(*files, *(word for check in checks for word in ("--only", check if "." in check else f"idempotency.{check}")))
+    return bench.run(*files, *only(*(check if "." in check else f"idempotency.{check}" for check in checks)))
