@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from support import DROP, KONTRAK, Response, each, reply
+from support import DROP, KONTRAK, Response, each
 from support.keys import make_key
 from support.payments import CONTRACT, Payments
 

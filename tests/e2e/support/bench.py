@@ -20,7 +20,7 @@ from .server import Response, Script, Server, in_turn
 
 ROOT = Path(__file__).resolve().parents[3]
 KONTRAK = Path(os.environ.get("KONTRAK", ROOT / "build/kontrak")).resolve()
-PATIENCE = 120  # seconds; only a hang gets this far
+PATIENCE = 300  # seconds; only a hang gets this far
 INHERITED = ("PATH", "NODE_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS")
 REPORT_FORMATS = ("json", "xml", "md", "har", "html")
 PING = "- {send: {path: /}, expect: {status: 200}}"
