@@ -85,8 +85,6 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first);
 int cli_explore(struct invocation *invocation, const struct contract_text *first);
 int cli_dry_run(struct invocation *invocation, const struct plan *plan);
 bool cli_is_same_file(const char *a, const char *b);
-/* Refuses a flag that would write over one of the operands. */
-int cli_spare_contract(struct invocation *invocation, enum flag flag);
 int cli_check_reports(struct invocation *invocation);
 /* The result that the flag names, or NULL without the flag. Refuses one of a contract with another name. */
 int cli_read_earlier(json_t **out, struct invocation *invocation, enum flag flag, const char *name);

@@ -13,8 +13,6 @@ enum { USUAL_SECONDS = 30, MOST_SEED_DIGITS = 15, RANDOM_SEEDS = 1000000000 };
 
 static int check_save(struct invocation *invocation, const char *path)
 {
-    if (cli_spare_contract(invocation, FLAG_SAVE) < 0)
-        return -1;
     FOR_ITEMS (report, invocation->flags[FLAG_REPORT])
         if (cli_is_same_file(path, report->text))
             return error_set(&invocation->err, "--save and --report both name %s", path);

@@ -19,16 +19,6 @@ bool cli_is_same_file(const char *a, const char *b)
                                  first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
-int cli_spare_contract(struct invocation *invocation, enum flag flag)
-{
-    FOR_ITEMS (path, invocation->flags[flag])
-        for (size_t i = 0; i < invocation->operand_count; i++)
-            if (cli_is_same_file(path->text, invocation->operands[i]))
-                return error_set(&invocation->err, "%s would replace %s, which is part of the contract",
-                                 flag_name(flag), path->text);
-    return 0;
-}
-
 int cli_check_reports(struct invocation *invocation)
 {
     const char *baseline = flag_text(invocation, FLAG_BASELINE);

@@ -90,6 +90,26 @@ static struct command_line command_line_of(struct invocation *invocation, bool i
                                  .other_words = words};
 }
 
+static bool is_part_of(const char *path, const struct contract *contract, const struct invocation *invocation)
+{
+    for (size_t i = 0; i < invocation->operand_count; i++)
+        if (cli_is_same_file(path, invocation->operands[i]))
+            return true;
+    FOR_ITEMS (named, contract_named_files(invocation->arena, contract))
+        if (cli_is_same_file(path, named->text))
+            return true;
+    return false;
+}
+
+static int spare_contract(struct invocation *invocation, enum flag flag, const struct contract *contract)
+{
+    FOR_ITEMS (path, invocation->flags[flag])
+        if (is_part_of(path->text, contract, invocation))
+            return error_set(&invocation->err, "%s would replace %s, which is part of the contract",
+                             flag_name(flag), path->text);
+    return 0;
+}
+
 int cli_audit(struct invocation *invocation, const struct contract_text *first)
 {
     struct command_line command_line = command_line_of(invocation, first != NULL);
@@ -108,14 +128,18 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
     struct plan plan;
     json_t *result, *earlier;
 
-    if (read_shard(&selection, invocation) < 0 || cli_spare_contract(invocation, FLAG_REPORT) < 0 ||
-        cli_check_reports(invocation) < 0 || cli_load_contract(&contract, invocation, first) < 0)
+    if (read_shard(&selection, invocation) < 0 || cli_check_reports(invocation) < 0 ||
+        cli_load_contract(&contract, invocation, first) < 0)
         return -1;
     const char *name = value_text(value_get(contract.root, "name"));
 
     if (cli_read_earlier(&earlier, invocation, FLAG_BASELINE, name) < 0 ||
         read_failed(&selection, invocation, name) < 0 ||
         plan_make(&plan, invocation->arena, &contract, &selection, &invocation->err) < 0)
+        return -1;
+    /* Only the plan has read the schemas that steps name. */
+    if (spare_contract(invocation, FLAG_REPORT, &contract) < 0 ||
+        spare_contract(invocation, FLAG_SAVE, &contract) < 0)
         return -1;
     if (invocation->flags[FLAG_DRY_RUN])
         return cli_dry_run(invocation, &plan);

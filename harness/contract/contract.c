@@ -201,6 +201,30 @@ int contract_load(struct contract *out, struct arena *arena, const struct contra
     return -1;
 }
 
+static void add_uploads(struct arena *arena, struct value *paths, const struct value *tree)
+{
+    FOR_MEMBERS (part, value_get(tree, "multipart"))
+        if (value_is(value_get(part->value, "file"), VALUE_STRING))
+            value_append(arena, paths, value_get(part->value, "file"));
+    FOR_ITEMS (item, tree)
+        add_uploads(arena, paths, item);
+    FOR_MEMBERS (member, tree)
+        add_uploads(arena, paths, member->value);
+}
+
+const struct value *contract_named_files(struct arena *arena, const struct contract *contract)
+{
+    const struct value *log = value_at(contract->root, "logs.file");
+    struct value *paths = value_list(arena);
+
+    FOR_ITEMS (root, schema_library_files(arena, contract->schemas))
+        value_append(arena, paths, value_string(arena, root->place.source->path));
+    add_uploads(arena, paths, contract->root);
+    if (log)
+        value_append(arena, paths, log);
+    return paths;
+}
+
 double contract_budget(const struct value *contract)
 {
     enum { LEAST_BUDGET = 10000 };

@@ -117,6 +117,19 @@ def test_reports_agree_on_a_failure(bench):
     assert "\x1b" not in run.stdout + run.stderr
 
 
+@each({
+    "schema": "operations: {pay: {request: {path: /pay}, response_schema: own.json}}",
+    "schema of a step": "checks: [{id: own.check, steps: [{send: {path: /}, expect: {schema: own.json}}]}]",
+    "upload": "operations: {pay: {request: {path: /pay, multipart: {sheet: {file: own.json}}}}}",
+    "log": "logs: {file: own.json}",
+})
+def test_a_report_does_not_replace_a_file_that_the_contract_names(bench, case):
+    bench.write("own.json", '{"type": "object"}')
+    contract = bench.contract("http://127.0.0.1:1", case)
+    bench.kontrak("run", contract, "--report", "./own.json").refuses("--report would replace")
+    assert bench.read("own.json") == '{"type": "object"}'
+
+
 def test_a_report_does_not_replace_the_contract(bench):
     text = '{"kontrak": 1, "base_url": "http://127.0.0.1:1", "operations": {"pay": {"request": {"path": "/pay"}}}}'
     bench.kontrak("run", bench.write("api.json", text), "--report", "./api.json").refuses("--report would replace")

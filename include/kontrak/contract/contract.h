@@ -34,6 +34,9 @@ struct contract {
 int contract_load(struct contract *out, struct arena *arena, const struct contract_sources *sources,
                   struct error *err);
 
+/* A list of the paths of its schemas, its uploads and the target's log. */
+const struct value *contract_named_files(struct arena *arena, const struct contract *contract);
+
 /* Every secret that the files and the environment tell of, and what each is made from. */
 struct secrets *contract_secrets(struct arena *arena, const struct contract *contract);
 
