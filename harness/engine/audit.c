@@ -166,6 +166,8 @@ static void conclude_watcher(struct job *job)
     finding->met_noise = job->finding.met_noise;
     if (finding->verdict == VERDICT_FAIL)
         finding->met_noise = finding_rests_on_gateway_error(finding);
+    if (finding->verdict == VERDICT_FAIL || watcher->chance_cases->count > 0)
+        finding_add_figure(finding, "chance_cases", watcher->chance_cases);
     finding_copy(&job->finding, finding);
 }
 

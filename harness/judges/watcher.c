@@ -38,6 +38,7 @@ static int compile_patterns(struct watcher *watcher)
 
 int watcher_start(struct watcher *watcher, const struct value *watch)
 {
+    watcher->chance_cases = value_list(watcher->finding.arena);
     watcher->memory = json_kept(watcher->finding.arena, json_object());
     for (size_t i = 0; i < COUNT_OF(folds); i++) {
         if ((watcher->rule = value_get(watch, folds[i].name))) {
@@ -59,6 +60,19 @@ static const char *case_of(const struct exchange *exchange)
 {
     return arena_printf(exchange->arena, "%s%s%s, status %d", exchange->operation ? exchange->operation : "",
                         exchange->operation ? " " : "", role_name(exchange->role), exchange->status);
+}
+
+/* A request that finds its key in flight, or its quota spent, may not do so in the next run. */
+static void note_chance(struct watcher *watcher, const struct exchange *exchange)
+{
+    int status = exchange->status;
+
+    if (status != 409 && status != 423 && status != 425 && status != 429)
+        return;
+    const struct value *name = value_string(exchange->arena, case_of(exchange));
+
+    if (!value_has_text(watcher->chance_cases, name))
+        value_append(watcher->finding.arena, watcher->chance_cases, value_copy(watcher->finding.arena, name));
 }
 
 /* The first failure keeps its place, and later ones are only listed. */
@@ -93,6 +107,7 @@ void watcher_see(struct watcher *watcher, struct exchange *exchange)
     if (exchange->status == 0 || exchange->is_unwatched || exchange->role > ROLE_SEND ||
         (exchange->role == ROLE_SEND && !exchange->is_at_base_url))
         return;
+    note_chance(watcher, exchange);
     if (finding->verdict == VERDICT_FAIL)
         see_after_failure(watcher, exchange);
     if (finding->verdict != VERDICT_PASS)

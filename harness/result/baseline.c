@@ -105,6 +105,8 @@ const json_t *baseline_from_result(struct arena *arena, const json_t *earlier)
                                json_pack("{ss sO* sO* sO*}", "verdict", unwaived_verdict(each), "cases",
                                          cases_of(arena, each), "symptoms", symptoms_of(arena, each), "until",
                                          json_object_get(json_object_get(each, "waiver"), "until")));
+        json_object_update_new(entry,
+                               json_pack("{sO*}", "chance_cases", json_object_get(each, "chance_cases")));
         json_array_append_new(accepted, entry);
     }
     /* What it knew from a baseline of its own, and did not judge, is still known. */
@@ -158,11 +160,20 @@ static json_t *new_symptoms(struct arena *arena, const json_t *finding, const js
     return names_beyond(arena, json_object_get(finding, "symptoms"), known);
 }
 
+/* A case that only comes up by chance is new only if the baseline's run met it too, and it held there. */
+static json_t *new_cases(struct arena *arena, const json_t *check, const json_t *entry)
+{
+    const json_t *unlisted = names_beyond(arena, cases_of(arena, check), json_object_get(entry, "cases"));
+    const json_t *unmet =
+        names_beyond(arena, json_object_get(check, "chance_cases"), json_object_get(entry, "chance_cases"));
+
+    return names_beyond(arena, unlisted, unmet);
+}
+
 /* Marks each finding as new or known, and returns whether all are known. */
 static bool compare_findings(struct arena *arena, json_t *check, const json_t *entry, bool is_covered)
 {
-    const json_t *fresh =
-        set_of(arena, names_beyond(arena, cases_of(arena, check), json_object_get(entry, "cases")));
+    const json_t *fresh = set_of(arena, new_cases(arena, check, entry));
     bool are_known = is_covered && json_object_size(fresh) == 0;
     json_t *finding;
     size_t i;

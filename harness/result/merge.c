@@ -144,6 +144,7 @@ static void add_findings(json_t *into, const json_t *other)
 {
     add_cases(into, "findings", json_object_get(other, "findings"));
     add_cases(into, "unjudged", json_object_get(other, "unjudged"));
+    add_new_items(into, other, "chance_cases");
     if (!verdict_is_broken(into) || !field_is(other, "verdict", "inconclusive"))
         return;
     json_t *doubt = json_pack("[{ss ss}]", "case", "in another run", "message", field_text(other, "message"));

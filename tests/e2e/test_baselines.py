@@ -47,6 +47,27 @@ def standings(outcome):
     return {kind: [each["id"] for each in outcome.result["baseline"][kind]] for kind in ("new", "known", "fixed")}
 
 
+@each({
+    "a conflict that the baseline never met": ((200, b""), 409, "known"),
+    "a conflict that held in the baseline": ((409, b"busy"), 409, "new"),
+    "a server error that the baseline never met": ((200, b""), 500, "new"),
+})
+def test_a_watchers_case_that_comes_by_chance(bench, case):
+    before, status, standing = case
+    trace = b"Traceback (most recent call last)"
+    answers = {"/missing": (404, trace), "/pay": before}
+    server = bench.serve(lambda request: Response(*answers[request.target]))
+    contract = bench.contract(server.url, """
+checks:
+  - id: own.visit
+    steps: [{send: {path: /missing}, expect: {status: 404}}, {send: {path: /pay}, expect: {status: [2xx, 4xx, 5xx]}}]
+""")
+    old = bench.write("old.json", json.dumps(bench.run(contract).finds({"errors.no-internals": "warn"}).result))
+    answers["/pay"] = (status, trace)
+    watcher = bench.run(contract, "--baseline", old).check("errors.no-internals")
+    assert len(watcher["findings"]) == 2 and watcher["baseline"] == standing
+
+
 def test_known_findings_are_waived(bench):
     shop = Shop(bench, "card", "cash", "add")
     old = shop.save()

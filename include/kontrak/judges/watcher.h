@@ -11,10 +11,11 @@ struct watcher {
     struct finding finding;
 
     int (*fold)(struct watcher *watcher, struct exchange *exchange);
-    const struct value *rule; /* its parameters */
-    size_t judged;            /* responses that its rule applied to */
-    double stalled;           /* seconds spent on responses that were slow to judge; the caller keeps it */
-    json_t *memory;           /* an object */
+    const struct value *rule;   /* its parameters */
+    size_t judged;              /* responses that its rule applied to */
+    double stalled;             /* seconds spent on responses that were slow to judge; the caller keeps it */
+    struct value *chance_cases; /* a list of the cases that it met, of those that timing decides on */
+    json_t *memory;             /* an object */
     struct exchange **remembered;
     size_t remembered_count;
     struct exchange *earlier; /* the one that a failing response is at odds with */
