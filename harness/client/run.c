@@ -92,7 +92,8 @@ static struct http_client *open_http(const struct run *run)
                                        });
 }
 
-int run_open(struct run **out, struct arena *arena, const struct contract *contract, struct error *err)
+int run_open(struct run **out, struct arena *arena, const struct contract *contract, struct secrets *secrets,
+             struct error *err)
 {
     struct run *run = *out = ARENA_NEW(arena, struct run);
 
@@ -100,7 +101,7 @@ int run_open(struct run **out, struct arena *arena, const struct contract *contr
         .arena = arena,
         .contract = contract->root,
         .variables = &contract->variables,
-        .secrets = contract_secrets(arena, contract),
+        .secrets = secrets,
         .credentials = secrets_new(arena),
         .guarded = secrets_new(arena),
         .notes = value_list(arena),

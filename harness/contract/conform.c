@@ -30,8 +30,13 @@ static int check_names(bool *needs_run, struct conformer *conformer, const struc
     *needs_run = conformer->is_lenient;
     if (conformer->is_lenient)
         return 0;
-    return template_scope_check(needs_run, conformer->arena, tree, spot.is_late ? spot.scope : NULL,
-                                &conformer->variables, conformer->err);
+
+    struct arena *scratch = arena_new();
+    int rc = template_scope_check(needs_run, scratch, tree, spot.is_late ? spot.scope : NULL,
+                                  &conformer->variables, conformer->err);
+
+    arena_free(scratch);
+    return rc;
 }
 
 static int conform_anything(const struct value **out, struct conformer *conformer, const struct value *tree,

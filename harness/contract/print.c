@@ -183,12 +183,17 @@ static struct bytes without_loopback_ports(struct arena *arena, const char *text
 
 const char *contract_digest(struct arena *arena, const struct contract *contract)
 {
-    struct buffer text = buffer_new(arena);
+    struct arena *scratch = arena_new();
+    struct secrets *secrets = contract_secrets(scratch, contract);
+    struct buffer text = buffer_new(scratch);
 
-    json_write(
-        &text,
-        conceal_secrets(arena, contract, contract_secrets(arena, contract), as_file(arena, contract, false)),
-        JSON_STYLE_COMPACT);
-    json_write(&text, schema_library_files(arena, contract->schemas), JSON_STYLE_COMPACT);
-    return arena_printf(arena, "sha256:%s", sha256_hex(arena, without_loopback_ports(arena, text.data)));
+    json_write(&text, conceal_secrets(scratch, contract, secrets, as_file(scratch, contract, false)),
+               JSON_STYLE_COMPACT);
+    json_write(&text, schema_library_files(scratch, contract->schemas), JSON_STYLE_COMPACT);
+
+    const char *digest =
+        arena_printf(arena, "sha256:%s", sha256_hex(scratch, without_loopback_ports(scratch, text.data)));
+
+    arena_free(scratch);
+    return digest;
 }

@@ -18,6 +18,7 @@
 #include "survey.h"
 
 #include <curl/curl.h>
+#include <malloc.h>
 
 enum { JOBS_AT_ONCE = 512, PARTS_AT_ONCE = 16, TURNS = 4 };
 
@@ -136,13 +137,13 @@ static void start_watchers(struct audit *audit, struct run *run)
 
         if (job->is_done || !value_get(job->check, "watch"))
             continue;
-        job->watcher = ARENA_NEW(audit->arena, struct watcher);
+        job->watcher = ARENA_NEW(run->arena, struct watcher);
         *job->watcher = (struct watcher){.contract = run->contract,
                                          .section = job->parts[0]->subject.section,
                                          .credentials = run->credentials,
-                                         .finding = finding_new(audit->arena)};
+                                         .finding = finding_new(run->arena)};
         watcher_start(job->watcher, value_get(job->check, "watch"));
-        ARENA_PUSH(audit->arena, audit->watchers, audit->watcher_count, job->watcher);
+        ARENA_PUSH(run->arena, audit->watchers, audit->watcher_count, job->watcher);
     }
     run->observe = observe;
     run->show = show;
@@ -252,9 +253,36 @@ static void set_budget(struct run *run, const struct plan *plan)
     run->limits.planned_requests = (size_t)forecast.planned_requests;
 }
 
+static void play(struct audit *audit, struct run *run)
+{
+    run->may_execute = audit->plan->selection->allows_exec;
+    set_budget(run, audit->plan);
+    runner_init(&audit->runner, audit->plan, run);
+    start_watchers(audit, run);
+    if (reads_log(audit->plan))
+        log_open(run);
+    surveys_play(audit->plan, &audit->runner, &audit->activity);
+    if (audit->plan->selection->search)
+        exploration_run(audit->plan, &audit->runner);
+    for (size_t turn = 0; turn < TURNS; turn++) {
+        run_jobs(audit, turn, false);
+        run_jobs(audit, turn, true);
+    }
+    audit->activity = "reading the probes once more";
+    runner_read_again(&audit->runner);
+    runner_close(&audit->runner);
+    audit->activity = "cleaning up";
+    conclude_jobs(audit);
+    noise_note(run);
+    inbox_unsubscribe(run);
+    leftovers_remove(run);
+}
+
 static void conduct(void *argument)
 {
     struct audit *audit = argument;
+    const struct contract *contract = audit->plan->contract;
+    struct arena *run_arena = arena_new();
     struct run *run;
 
     audit->arena = arena_new();
@@ -262,30 +290,13 @@ static void conduct(void *argument)
     if (audit->settings->show_progress)
         keep_watch(audit, event_new(task_loop(), -1, EV_PERSIST, on_tick, audit),
                    &(struct timeval){0, 125000});
-    if (run_open(&run, audit->arena, audit->plan->contract, audit->err) == 0 &&
+    if (run_open(&run, run_arena, contract, contract_secrets(audit->arena, contract), audit->err) == 0 &&
         dependencies_open(run, audit->err) == 0 && provider_open(run, audit->err) == 0) {
-        run->may_execute = audit->plan->selection->allows_exec;
-        set_budget(run, audit->plan);
-        runner_init(&audit->runner, audit->plan, run);
-        start_watchers(audit, run);
-        if (reads_log(audit->plan))
-            log_open(run);
-        surveys_play(audit->plan, &audit->runner, &audit->activity);
-        if (audit->plan->selection->search)
-            exploration_run(audit->plan, &audit->runner);
-        for (size_t turn = 0; turn < TURNS; turn++) {
-            run_jobs(audit, turn, false);
-            run_jobs(audit, turn, true);
-        }
-        audit->activity = "reading the probes once more";
-        runner_read_again(&audit->runner);
-        audit->activity = "cleaning up";
-        conclude_jobs(audit);
-        noise_note(run);
-        inbox_unsubscribe(run);
-        leftovers_remove(run);
+        play(audit, run);
         audit->facts.signal_number = interrupt_signal();
         audit->result = result_build(audit->plan, run, &audit->facts);
+    } else {
+        arena_free(run_arena);
     }
     arena_free(audit->arena);
 }
@@ -301,6 +312,8 @@ int audit_run(json_t **result, struct plan *plan, const struct audit_settings *s
     curl_global_init(CURL_GLOBAL_DEFAULT);
     tasks_run(conduct, &audit);
     curl_global_cleanup();
+    /* Reports are rendered into large blocks, which cannot use the small ones that the run has freed. */
+    malloc_trim(0);
     *result = audit.result;
     return audit.result ? 0 : -1;
 }

@@ -61,10 +61,13 @@ void finding_name_subject(struct finding *finding, const char *subject)
 
 void runner_init(struct runner *runner, const struct plan *plan, struct run *run)
 {
+    struct arena *arena = arena_new();
     size_t checks = 0;
 
-    *runner = (struct runner){
-        run, .recordings = ARENA_ARRAY(run->arena, struct recording, plan->compiler.script_count)};
+    *runner =
+        (struct runner){run,
+                        {.arena = arena},
+                        .recordings = ARENA_ARRAY(arena, struct recording, plan->compiler.script_count)};
     for (size_t i = 0; i < plan->compiler.script_count; i++) {
         const struct script *script = plan->compiler.scripts[i];
 
@@ -73,6 +76,12 @@ void runner_init(struct runner *runner, const struct plan *plan, struct run *run
             runner->recordings[script->uses[j]->number].is_judged |= script->judge != NULL;
     }
     runner->memory = memory_plan_new(run, checks);
+}
+
+void runner_close(struct runner *runner)
+{
+    arena_free(runner->common.arena);
+    *runner = (struct runner){.run = runner->run};
 }
 
 static void release_arena(void *arena)
@@ -90,7 +99,7 @@ static const struct recording *recall(const struct check_run *asker, const struc
         struct check_run making = *asker;
 
         recording->history.arena = recording->arena = arena_new();
-        arena_defer(asker->runner->run->arena, release_arena, recording->arena);
+        arena_defer(asker->runner->common.arena, release_arena, recording->arena);
         making.script = script;
         making.finding = finding_new(recording->arena);
         making.history = recording->is_judged ? &recording->history : NULL;
@@ -228,6 +237,7 @@ void check_run_play(struct check_run *check)
         play_cases(check);
     else
         judge_recordings(check);
+    memory_compact_evidence(&check->finding);
 }
 
 void runner_read_again(struct runner *runner)

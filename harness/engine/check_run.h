@@ -27,6 +27,8 @@ struct check_run {
 };
 
 void runner_init(struct runner *runner, const struct plan *plan, struct run *run);
+/* Frees the recordings and the claims, which makes room for the result. */
+void runner_close(struct runner *runner);
 void check_run_play(struct check_run *check);
 
 /* Reads again what the checks have counted, and gives their jobs what that finds. */

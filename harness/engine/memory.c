@@ -64,3 +64,16 @@ void memory_thin_evidence(struct memory_plan *memory, struct finding *finding)
     }
     finding->evidence_count = kept;
 }
+
+void memory_compact_evidence(struct finding *finding)
+{
+    for (size_t i = 0; i < finding->evidence_count; i++) {
+        struct exchange *exchange = finding->evidence[i];
+
+        /* Another holder may still add to it, and would keep it anyway. */
+        if (exchange->holders > 1)
+            continue;
+        finding->evidence[i] = exchange_transcript(exchange, finding->arena);
+        exchange_let_go(exchange, finding->arena);
+    }
+}

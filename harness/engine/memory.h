@@ -21,3 +21,5 @@ void memory_release(struct memory_plan *memory, size_t claimed);
 
 /* Leaves out bodies, and then exchanges, until the finding's evidence fits its share. */
 void memory_thin_evidence(struct memory_plan *memory, struct finding *finding);
+/* Once it is judged, swaps each exchange that only the finding holds for its transcript. */
+void memory_compact_evidence(struct finding *finding);

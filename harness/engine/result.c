@@ -278,9 +278,9 @@ static void share_headers(json_t *known, const json_t *message)
     }
 }
 
-static json_t *exchanges(struct builder *builder, double run_started)
+/* Each once, in order, and free of the run's memory. */
+static void transcribe_cited(struct builder *builder)
 {
-    json_t *list = json_array(), *known = json_kept(builder->arena, json_object());
     size_t count = 0;
 
     if (builder->cited_count > 0)
@@ -288,8 +288,18 @@ static json_t *exchanges(struct builder *builder, double run_started)
     for (size_t i = 0; i < builder->cited_count; i++)
         if (count == 0 || builder->cited[i] != builder->cited[count - 1])
             builder->cited[count++] = builder->cited[i];
-    for (size_t i = 0; i < count; i++) {
-        json_t *exchange = evidence_of(builder->cited[i], builder->secrets, run_started, count);
+    builder->cited_count = count;
+    for (size_t i = 0; i < count; i++)
+        builder->cited[i] = exchange_transcript(builder->cited[i], builder->arena);
+}
+
+static json_t *exchanges(const struct builder *builder, double run_started)
+{
+    json_t *list = json_array(), *known = json_kept(builder->arena, json_object());
+
+    for (size_t i = 0; i < builder->cited_count; i++) {
+        json_t *exchange =
+            evidence_of(builder->cited[i], builder->secrets, run_started, builder->cited_count);
 
         share_headers(known, json_object_get(exchange, "request"));
         share_headers(known, json_object_get(exchange, "response"));
@@ -343,7 +353,7 @@ static void set_facts(const struct builder *builder, json_t *result, const struc
     json_object_set_new(result, "notes", notes);
 }
 
-json_t *result_build(const struct plan *plan, const struct run *run, const struct run_facts *facts)
+json_t *result_build(const struct plan *plan, struct run *run, const struct run_facts *facts)
 {
     struct builder builder = {.arena = arena_new(), .plan = plan, .secrets = run->secrets};
     json_t *result = json_pack("{si ss}", "kontrak", 1, "version", KONTRAK_VERSION);
@@ -360,6 +370,8 @@ json_t *result_build(const struct plan *plan, const struct run *run, const struc
     json_object_set_new(result, "checks", checks);
     json_object_set_new(result, "checklist", checklist);
     json_object_set_new(result, "contract", contract);
+    transcribe_cited(&builder);
+    arena_free(run->arena);
     json_object_set_new(result, "exchanges", exchanges(&builder, facts->started));
     waivers_apply(result);
     notes_derive(result);

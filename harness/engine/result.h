@@ -10,4 +10,6 @@ struct run_facts {
     int signal_number; /* 0 unless it was interrupted */
 };
 
-json_t *result_build(const struct plan *plan, const struct run *run, const struct run_facts *facts);
+/* Frees the run's arena on the way, so that the exchanges, which are most of a result, can take its place.
+ * The run's secrets must be in another. */
+json_t *result_build(const struct plan *plan, struct run *run, const struct run_facts *facts);

@@ -45,9 +45,7 @@ static void add_mark(struct account *account, struct bytes text)
     FOR_ITEMS (mark, account->marks)
         if (bytes_equal(value_bytes(mark), text))
             return;
-    value_append(
-        arena, account->marks,
-        value_from_bytes(arena, (struct bytes){arena_copy(arena, text.data, text.length), text.length}));
+    value_append(arena, account->marks, value_from_bytes(arena, text));
     /* An earlier call may hold it. */
     account->next_call = account->first_call;
 }

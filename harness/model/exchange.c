@@ -3,6 +3,7 @@
 #include "kontrak/data/form.h"
 #include "kontrak/model/memory_budget.h"
 
+#include <stdint.h>
 #include <string.h>
 
 /* The tree of a body may be forty times its size. */
@@ -63,7 +64,7 @@ static struct exchange *copy_with(const struct exchange *exchange, size_t reques
     struct arena *arena = arena_new();
     struct exchange *copy = ARENA_NEW(arena, struct exchange);
     const char **texts[] = {&copy->method, &copy->url,   &copy->failure, &copy->operation,
-                            &copy->key,    &copy->label, &copy->unread};
+                            &copy->key,    &copy->label, &copy->unread,  &copy->dependency};
 
     *copy = *exchange;
     copy->arena = arena;
@@ -101,6 +102,15 @@ struct exchange *exchange_outline(struct exchange *exchange, struct arena *holde
 
     exchange_hold(outline, holder);
     return outline;
+}
+
+struct exchange *exchange_transcript(struct exchange *exchange, struct arena *holder)
+{
+    bool is_copy = exchange->excerpt == exchange;
+    struct exchange *transcript = is_copy ? exchange : copy_with(exchange, SIZE_MAX, SIZE_MAX);
+
+    exchange_hold(transcript, holder);
+    return transcript;
 }
 
 bool exchange_is_gateway_error(const struct exchange *exchange)

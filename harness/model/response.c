@@ -59,11 +59,8 @@ static struct bytes text_at(struct arena *arena, const struct value *location, c
 
 static const struct value *untrusted_text(struct arena *arena, struct bytes text)
 {
-    const struct value *value = value_string(arena, "");
+    const struct value *value = value_from_bytes(arena, text);
 
-    if (text.length > 0)
-        value =
-            value_from_bytes(arena, (struct bytes){arena_copy(arena, text.data, text.length), text.length});
     value_distrust(value);
     return value;
 }
@@ -104,26 +101,38 @@ static const struct value *look_in_text(const char **gave_up, struct arena *aren
     return value_item(groups, 0);
 }
 
+/* What is found is a part of the body, so the path need not stay in an arena that may be kept as evidence. */
+static const struct value *look_in_tree(const char **gave_up, const struct value *location,
+                                        const struct value *body)
+{
+    struct arena *scratch = arena_new();
+    const struct value *found = NULL;
+    const struct jsonpath *path;
+    struct error ignored;
+
+    if (jsonpath_parse(&path, scratch, value_bytes(location), &ignored) == 0) {
+        const struct value *matches = jsonpath_select(scratch, path, body);
+
+        if (!matches)
+            *gave_up = too_much_work;
+        found = value_item(matches, 0);
+    }
+    arena_free(scratch);
+    return found;
+}
+
 static const struct value *look_up(const char **gave_up, struct arena *arena, const struct value *location,
                                    const struct message *message, const struct value *body)
 {
     const struct value *found = NULL;
-    const struct jsonpath *path;
-    struct error ignored;
 
     FOR_ITEMS (each, location)
         if (!found)
             found = look_up(gave_up, arena, each, message, body);
     if (message && value_is(location, VALUE_MAP))
         return look_in_text(gave_up, arena, location, message);
-    if (body && value_is(location, VALUE_STRING) &&
-        jsonpath_parse(&path, arena, value_bytes(location), &ignored) == 0) {
-        const struct value *matches = jsonpath_select(arena, path, body);
-
-        if (!matches)
-            *gave_up = too_much_work;
-        found = value_item(matches, 0);
-    }
+    if (body && value_is(location, VALUE_STRING))
+        found = look_in_tree(gave_up, location, body);
     return value_is(found, VALUE_NULL) ? NULL : found;
 }
 

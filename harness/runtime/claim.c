@@ -44,11 +44,16 @@ void claims_withdraw(struct case_run *run, const struct step *step)
 void claims_keep(struct case_run *run, void *owner)
 {
     struct run *whole = run->context.run;
+    struct arena *arena = run->common->arena;
+    struct exchange *outlines[KEPT_EVIDENCE] = {0};
 
+    for (size_t i = 0; run->claim_count > 0 && i < run->context.finding.evidence_count && i < KEPT_EVIDENCE;
+         i++)
+        outlines[i] = exchange_outline(run->context.finding.evidence[i], run->context.arena);
     for (size_t i = 0; i < run->claim_count; i++) {
         const struct claim *made = run->claims[i];
-        struct claim *claim = ARENA_NEW(whole->arena, struct claim);
-        struct gauge gauge = gauge_lasting(&made->gauge);
+        struct claim *claim = ARENA_NEW(arena, struct claim);
+        struct gauge gauge = gauge_lasting(arena, &made->gauge);
 
         *claim = (struct claim){.step = made->step,
                                 .actor = gauge.actor,
@@ -59,14 +64,13 @@ void claims_keep(struct case_run *run, void *owner)
                                 .script = run->script,
                                 .the_case = run->plan,
                                 .writes = whole->writes,
-                                .finding = finding_new(whole->arena)};
-        claim->evidence = finding_new(whole->arena);
-        for (size_t j = 0; j < run->context.finding.evidence_count && j < KEPT_EVIDENCE; j++)
-            finding_cite(&claim->evidence,
-                         exchange_outline(run->context.finding.evidence[j], run->context.arena));
+                                .finding = finding_new(arena)};
+        claim->evidence = finding_new(arena);
+        for (size_t j = 0; j < KEPT_EVIDENCE; j++)
+            finding_cite(&claim->evidence, outlines[j]);
         if (claim->gauge.probe->is_shared)
             counter_of(run, claim->gauge.probe)->claim = claim;
-        ARENA_PUSH(whole->arena, run->common->claims, run->common->claim_count, claim);
+        ARENA_PUSH(arena, run->common->claims, run->common->claim_count, claim);
     }
 }
 

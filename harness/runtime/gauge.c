@@ -403,12 +403,12 @@ static void flatten(struct intent *into, const struct scope *scope, const struct
     }
 }
 
-struct gauge gauge_lasting(const struct gauge *gauge)
+struct gauge gauge_lasting(struct arena *arena, const struct gauge *gauge)
 {
     struct run *whole = gauge->context->run;
     const struct intent *owner = gauge->actor->owner;
-    struct actor *actor = ARENA_NEW(whole->arena, struct actor);
-    struct intent *intent = intent_new(whole->arena, whole, owner->subject, owner->tenant);
+    struct actor *actor = ARENA_NEW(arena, struct actor);
+    struct intent *intent = intent_new(arena, whole, owner->subject, owner->tenant);
 
     *actor = (struct actor){gauge->actor->plan,
                             intent,

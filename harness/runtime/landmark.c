@@ -17,7 +17,7 @@ void landmark_note(const struct gauge *gauge)
 
     struct landmark *landmark = ARENA_NEW(arena, struct landmark);
 
-    *landmark = (struct landmark){gauge_lasting(gauge), .reading = {.capacity = 1}};
+    *landmark = (struct landmark){gauge_lasting(arena, gauge), .reading = {.capacity = 1}};
     ARENA_PUSH(arena, common->landmarks, common->landmark_count, landmark);
 }
 

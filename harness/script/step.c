@@ -5,22 +5,24 @@
 static const struct value *for_case(const struct case_source *source, const struct value *written)
 {
     struct arena *arena = source->compiler->arena;
-    const struct value *filled = constants_fill(arena, written, source->built->constants);
+    const struct value *constants = source->built->constants;
 
-    if (filled == written || written->type != VALUE_MAP)
-        return filled;
+    if (written->type != VALUE_MAP)
+        return constants_fill(arena, written, constants);
+    if (value_count(constants) == 0 || !template_is_in(written))
+        return written;
 
     struct value *given = value_map(arena);
 
     given->place = written->place;
-    for (size_t i = 0; i < written->count; i++) {
-        const struct member *member = &written->members[i];
-
+    FOR_MEMBERS (member, written) {
         /* The members of a race get theirs in turn. */
-        if (value_is_text(member->key, "race") && value_is(member->value, VALUE_LIST))
-            value_add(arena, given, member->key, member->value);
-        else if (filled->members[i].value->type != VALUE_NULL || !member->value->is_template)
-            value_add(arena, given, member->key, filled->members[i].value);
+        bool is_race = value_is_text(member->key, "race") && value_is(member->value, VALUE_LIST);
+        const struct value *filled =
+            is_race ? member->value : constants_fill(arena, member->value, constants);
+
+        if (filled->type != VALUE_NULL || !member->value->is_template)
+            value_add(arena, given, member->key, filled);
     }
     return given;
 }

@@ -33,8 +33,10 @@ struct secrets *secrets_new(struct arena *arena)
 {
     struct secrets *secrets = ARENA_NEW(arena, struct secrets);
 
-    *secrets =
-        (struct secrets){.arena = arena, .shortest = SIZE_MAX, .learned.arena = arena, .spared.arena = arena};
+    *secrets = (struct secrets){.arena = arena,
+                                .shortest = SIZE_MAX,
+                                .learned = {arena, .is_searched_for = true},
+                                .spared.arena = arena};
     return secrets;
 }
 

@@ -30,6 +30,12 @@ static size_t prefix_of(const char *text)
     return (size_t)(((prefix ^ (prefix >> 29)) * golden_ratio) >> (64 - PREFIX_BITS));
 }
 
+/* Eight lengths share a bit, which keeps a table that is touched at random small. */
+static size_t band_of(size_t length)
+{
+    return (length - 1) / 8;
+}
+
 /* Where the hash is, or would go. Zero marks a free slot. */
 static uint64_t *slot_of(const struct text_set *set, uint64_t hash)
 {
@@ -81,11 +87,11 @@ static void add_piece(struct text_set *set, struct bytes piece)
         grow(set);
     *slot_of(set, hash) = hash;
     set->count++;
-    if (piece.length < TEXT_SET_SHORTEST)
+    if (!set->is_searched_for || piece.length < TEXT_SET_SHORTEST)
         return;
     if (!set->lengths)
-        set->lengths = ARENA_ARRAY(set->arena, uint64_t, (size_t)1 << PREFIX_BITS);
-    set->lengths[prefix_of(piece.data)] |= (uint64_t)1 << (piece.length - 1);
+        set->lengths = ARENA_ARRAY(set->arena, uint8_t, (size_t)1 << PREFIX_BITS);
+    set->lengths[prefix_of(piece.data)] |= (uint8_t)(1 << band_of(piece.length));
 }
 
 /* The last piece overlaps the one before, so that none is short. */
@@ -113,7 +119,7 @@ void text_set_age(struct text_set *set)
         arena_release_now(set->arena, release, past[generation].table);
     past[generation] = *set;
     past[generation].past = NULL;
-    *set = (struct text_set){set->arena, .lengths = set->lengths, .past = past};
+    *set = (struct text_set){set->arena, .past = past};
 }
 
 bool text_set_has(const struct text_set *set, struct bytes text)
@@ -127,12 +133,15 @@ bool text_set_has(const struct text_set *set, struct bytes text)
 void text_set_mask(const struct text_set *set, const struct text_set *except, bool *mask, struct bytes text)
 {
     for (size_t at = 0; set->lengths && at + TEXT_SET_SHORTEST <= text.length; at++) {
-        uint64_t lengths = set->lengths[prefix_of(text.data + at)], hash = first_hash;
+        unsigned bands = set->lengths[prefix_of(text.data + at)];
+        uint64_t hash = first_hash;
 
-        for (size_t end = at; lengths && end < text.length; end++, lengths >>= 1) {
-            hash = extend(hash, text.data[end]);
-            if ((lengths & 1) && has_hash(set, hash) && !has_hash(except, hash))
-                memset(mask + at, true, end + 1 - at);
+        for (size_t length = 1; bands >> band_of(length) && at + length <= text.length; length++) {
+            hash = extend(hash, text.data[at + length - 1]);
+            if (length < TEXT_SET_SHORTEST || !(bands >> band_of(length) & 1))
+                continue;
+            if (has_hash(set, hash) && !has_hash(except, hash))
+                memset(mask + at, true, length);
         }
     }
 }

@@ -8,13 +8,14 @@
 
 enum { TEXT_SET_SHORTEST = 8, TEXT_SET_PIECE = 64 };
 
-/* Starts zeroed but for its arena. */
+/* Starts zeroed but for its arena and `is_searched_for`. */
 struct text_set {
     struct arena *arena;
     struct arena *table; /* holds the hashes, and is replaced as they grow */
     uint64_t *hashes;
     size_t count, capacity;
-    uint64_t *lengths; /* by the hash of a piece's first bytes: a bit for each length that such a piece has */
+    uint8_t *lengths;     /* by the hash of a piece's first bytes: roughly what lengths such pieces have */
+    bool is_searched_for; /* by text_set_mask(), which alone needs `lengths` */
     bool has_overflowed;
     struct text_set *past; /* the first generation and the last, once it has aged */
 };

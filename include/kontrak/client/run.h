@@ -90,7 +90,8 @@ struct case_context {
 };
 
 /* Call it inside a task. It opens the listener if the contract needs one, and sends nothing. */
-int run_open(struct run **out, struct arena *arena, const struct contract *contract, struct error *err);
+int run_open(struct run **out, struct arena *arena, const struct contract *contract, struct secrets *secrets,
+             struct error *err);
 /* Adds it to `secrets`, `credentials` and `guarded`. */
 void run_add_credential(struct run *run, struct bytes credential);
 /* Its key becomes a secret. A NULL section leaves *out as it is. */

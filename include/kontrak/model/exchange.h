@@ -117,6 +117,10 @@ struct exchange *exchange_excerpt(struct exchange *exchange);
 /* A copy with none of a body that is not small, which `holder` holds. */
 struct exchange *exchange_outline(struct exchange *exchange, struct arena *holder);
 
+/* A copy with both messages and nothing that was read from them, which `holder` holds. Like an excerpt or an
+ * outline, which is its own transcript, it points to nothing outside its arena that a report shows. */
+struct exchange *exchange_transcript(struct exchange *exchange, struct arena *holder);
+
 /* A 502, 503 or 504, or a connection that was reset: what a balancer gives now and then. */
 bool exchange_is_gateway_error(const struct exchange *exchange);
 

@@ -7,8 +7,9 @@
 #include "kontrak/model/history.h"
 #include "kontrak/script/script.h"
 
-/* What the cases of a run have in common. The engine makes it zeroed, and hands it to each. */
+/* What the cases of a run have in common. The engine makes it, and hands it to each. */
 struct common_ground {
+    struct arena *arena; /* lasts until the final reading is over */
     struct counter **counters;
     size_t counter_count;
     struct sentinel **sentinels;

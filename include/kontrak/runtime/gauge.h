@@ -41,7 +41,7 @@ int gauge_judge(const struct gauge *gauge, const struct goal *goal);
 /* Inconclusive, since "the probe WHAT". */
 int gauge_blame_probe(const struct gauge *gauge, const char *what);
 /* A copy that outlives its case. It has no `run` or `context`. */
-struct gauge gauge_lasting(const struct gauge *gauge);
+struct gauge gauge_lasting(struct arena *arena, const struct gauge *gauge);
 
 /* Lets what the target has queued take effect: by `hooks.drain`, or for a counter by waiting. */
 int gauge_let_effects_land(const struct gauge *gauge);
