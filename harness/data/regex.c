@@ -4,23 +4,28 @@
 #include <pcre2.h>
 
 enum { MATCH_LIMIT = 5000000, DEPTH_LIMIT = 250000, HEAP_LIMIT_KIB = 32 << 10, STEP_LIMIT = 100000000 };
-enum { STEPS_PER_ITEM = 4, BYTES_PER_STEP = 16 };
+enum { STEPS_PER_ITEM = 4, BYTES_PER_STEP = 16, JIT_STACK_BYTES = 32 << 10 };
 
 struct regex {
     pcre2_code *code;
+    pcre2_jit_stack *stack; /* of a scanner */
 };
 
 struct effort {
     size_t steps, position;
 };
 
-static void release(void *code)
+static void release(void *argument)
 {
-    pcre2_code_free(code);
+    struct regex *regex = argument;
+
+    pcre2_code_free(regex->code);
+    pcre2_jit_stack_free(regex->stack);
 }
 
-static int compile(const struct regex **out, struct arena *arena, struct bytes pattern, uint32_t more_options,
-                   struct error *err)
+/* NULL if the pattern is bad. */
+static struct regex *compile(struct arena *arena, struct bytes pattern, uint32_t more_options,
+                             struct error *err)
 {
     const uint32_t options = PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C | more_options;
     PCRE2_SPTR text = (PCRE2_SPTR)(pattern.length ? pattern.data : "");
@@ -35,28 +40,34 @@ static int compile(const struct regex **out, struct arena *arena, struct bytes p
         PCRE2_UCHAR cause[160];
 
         pcre2_get_error_message(problem, cause, sizeof cause);
-        return error_set(err, "bad regular expression at offset %zu: %s", offset, (const char *)cause);
+        (void)error_set(err, "bad regular expression at offset %zu: %s", offset, (const char *)cause);
+        return NULL;
     }
 
     struct regex *regex = ARENA_NEW(arena, struct regex);
 
     regex->code = code;
-    arena_defer(arena, release, code);
-    *out = regex;
-    return 0;
+    arena_defer(arena, release, regex);
+    return regex;
 }
 
 int regex_compile(const struct regex **out, struct arena *arena, struct bytes pattern, struct error *err)
 {
-    return compile(out, arena, pattern, PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT, err);
+    *out = compile(arena, pattern, PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT, err);
+    return *out ? 0 : -1;
 }
 
 int regex_compile_scanner(const struct regex **out, struct arena *arena, struct bytes pattern,
                           struct error *err)
 {
-    if (compile(out, arena, pattern, 0, err) < 0)
+    struct regex *regex = compile(arena, pattern, 0, err);
+
+    if (!regex)
         return -1;
-    pcre2_jit_compile((*out)->code, PCRE2_JIT_COMPLETE);
+    pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
+    /* Or it would take as much of each task's stack, whose pages then stay in memory. */
+    regex->stack = pcre2_jit_stack_create(JIT_STACK_BYTES, JIT_STACK_BYTES, NULL);
+    *out = regex;
     return 0;
 }
 
@@ -92,6 +103,7 @@ static enum regex_result search(const struct regex *regex, struct bytes subject,
     pcre2_set_depth_limit(limits, DEPTH_LIMIT);
     pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
     pcre2_set_callout(limits, count_steps, &effort);
+    pcre2_jit_stack_assign(limits, NULL, regex->stack);
 
     int rc = pcre2_match(regex->code, (PCRE2_SPTR)text, subject.length, cursor->position, 0, match, limits);
 

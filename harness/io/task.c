@@ -28,7 +28,6 @@ enum { GUARD_BYTES = 32 << 10, CALLBACKS_BETWEEN_POLLS = 256, MICROSECONDS_BETWE
 static const double SHORTEST_STALL = 0.1;
 
 struct task {
-    ucontext_t beginning;
     jmp_buf place;
     char *stack;
     struct event *resume;
@@ -43,6 +42,7 @@ struct task {
 
 static struct {
     struct event_base *loop;
+    ucontext_t beginning; /* of the latest task to begin */
     jmp_buf place;
     const void *stack;
     size_t stack_size;
@@ -104,7 +104,10 @@ static void enter(struct task *task)
     if (task->has_begun)
         _longjmp(task->place, 1);
     task->has_begun = true;
-    setcontext(&task->beginning);
+    getcontext(&scheduler.beginning);
+    scheduler.beginning.uc_stack = (stack_t){.ss_sp = task->stack + GUARD_BYTES, .ss_size = STACK_BYTES};
+    makecontext(&scheduler.beginning, start, 0);
+    setcontext(&scheduler.beginning);
 }
 
 /* Returns once the task is entered again. */
@@ -163,9 +166,6 @@ void task_spawn(struct task_group *group, task_function *function, void *argumen
     task->group = group;
     task->is_shielded = scheduler.current && scheduler.current->is_shielded;
     task->resume = must_have(event_new(scheduler.loop, -1, 0, on_resume, task));
-    getcontext(&task->beginning);
-    task->beginning.uc_stack = (stack_t){.ss_sp = task->stack + GUARD_BYTES, .ss_size = STACK_BYTES};
-    makecontext(&task->beginning, start, 0);
     LIST_INSERT_HEAD(&scheduler.tasks, task, siblings);
     group->running++;
     event_active(task->resume, EV_TIMEOUT, 0);

@@ -2,18 +2,15 @@
 
 #include <string.h>
 
-const struct value *constants_of_case(const struct case_source *source, const struct value *the_case)
+const struct value *constants_of_script(const struct compiler *compiler, const struct script *script)
 {
-    struct arena *arena = source->compiler->arena;
-    const struct value *root = source->compiler->contract->root;
+    struct arena *arena = compiler->arena;
+    const struct value *root = compiler->contract->root;
     const struct value *sequence = value_at(root, "receiver.sequence");
-    struct subject subject = source->script->subject;
+    struct subject subject = script->subject;
     struct value *constants = value_map(arena);
 
-    /* In a check with no cases, `case` is a name like any other. */
-    if (value_get(source->check, "cases"))
-        value_set(arena, constants, "case", the_case);
-    if (!source->script->is_built_in)
+    if (!script->is_built_in)
         return constants;
     value_set(arena, constants, "contract", root);
     value_set(arena, constants, "subject", subject.section ? subject.section : &value_null);
@@ -22,6 +19,18 @@ const struct value *constants_of_case(const struct case_source *source, const st
         value_set(arena, constants, "first_state", sequence->items[0]);
         value_set(arena, constants, "last_state", sequence->items[sequence->count - 1]);
     }
+    return constants;
+}
+
+const struct value *constants_of_case(const struct case_source *source, const struct value *the_case)
+{
+    /* In a check with no cases, `case` is a name like any other. */
+    if (!value_get(source->check, "cases"))
+        return source->script->constants;
+
+    struct value *constants = value_clone(source->compiler->arena, source->script->constants);
+
+    value_set(source->compiler->arena, constants, "case", the_case);
     return constants;
 }
 

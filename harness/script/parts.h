@@ -9,6 +9,7 @@ const struct value *cases_of_check(struct arena *arena, const struct compiler *c
                                    const struct value *check, struct subject subject);
 
 /* constants.c: `case`, and for a built-in check what it is about. */
+const struct value *constants_of_script(const struct compiler *compiler, const struct script *script);
 const struct value *constants_of_case(const struct case_source *source, const struct value *the_case);
 /* Refuses a key of the case that no step uses. */
 void constants_refuse_unused(struct case_source *source, const struct value *the_case);

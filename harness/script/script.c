@@ -183,6 +183,7 @@ static int compile_cases(struct script *script, struct compiler *compiler, const
     script->has_steps = true;
     script->has_history = value_is_true(value_get(check, "history"));
     script->rounds = value_get(check, "rounds") ? value_size(value_get(check, "rounds")) : 1;
+    script->constants = constants_of_script(compiler, script);
     script->case_count = cases->count;
     script->cases = ARENA_ARRAY(compiler->arena, struct script_case, cases->count);
     for (size_t i = 0; i < cases->count; i++)

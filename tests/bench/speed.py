@@ -99,8 +99,8 @@ def requests_for_each(bench: Bench) -> Iterator[bool]:
 
 def demo_and_report(bench: Bench) -> Iterator[bool]:
     demo = cost_of(bench, KONTRAK, "demo", "--report", "demo.json")
-    yield show("The whole demo", f"wall {demo.wall:.1f} s; {demo.mebibytes:.1f} MiB", "45 s and 64 MiB at most",
-               demo.wall <= 45 and demo.mebibytes <= 64)
+    yield show("The whole demo", f"wall {demo.wall:.1f} s; {demo.mebibytes:.1f} MiB", "45 s and 32 MiB at most",
+               demo.wall <= 45 and demo.mebibytes <= 32)
 
     result = json.loads(bench.read("demo.json"))
     checks, exchanges, step = result["checks"], result["exchanges"], result["exchanges"][-1]["id"]

@@ -29,6 +29,7 @@ struct script {
     const struct script *control; /* must pass first */
     const struct script **uses;   /* recordings to judge, in place of steps of its own */
     size_t use_count;
+    const struct value *constants; /* that all its cases share */
     struct script_case *cases;
     size_t case_count, rounds;
     bool has_steps, has_history;
