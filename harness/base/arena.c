@@ -157,6 +157,24 @@ void arena_release_now(struct arena *arena, void (*release)(void *), void *objec
     }
 }
 
+static void release_arena(void *arena)
+{
+    arena_free(arena);
+}
+
+struct arena *arena_within(struct arena *owner)
+{
+    struct arena *arena = arena_new();
+
+    arena_defer(owner, release_arena, arena);
+    return arena;
+}
+
+void arena_free_within(struct arena *owner, struct arena *arena)
+{
+    arena_release_now(owner, release_arena, arena);
+}
+
 char *arena_copy(struct arena *arena, const char *bytes, size_t length)
 {
     char *copy = arena_alloc(arena, length + 1);

@@ -9,6 +9,7 @@
 #include "kontrak/result/verdict.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -124,6 +125,7 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
                                       .show_progress =
                                           !is_verbose && isatty(STDERR_FILENO) ? show_progress : NULL,
                                       .show_exchange = is_verbose ? show_exchange : NULL};
+    struct arena *planning = arena_within(invocation->arena);
     struct contract contract;
     struct plan plan;
     json_t *result, *earlier;
@@ -135,7 +137,7 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
 
     if (cli_read_earlier(&earlier, invocation, FLAG_BASELINE, name) < 0 ||
         read_failed(&selection, invocation, name) < 0 ||
-        plan_make(&plan, invocation->arena, &contract, &selection, &invocation->err) < 0)
+        plan_make(&plan, planning, &contract, &selection, &invocation->err) < 0)
         return -1;
     /* Only the plan has read the schemas that steps name. */
     if (spare_contract(invocation, FLAG_REPORT, &contract) < 0 ||
@@ -146,6 +148,11 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
     if (audit_run(&result, &plan, &settings, &invocation->err) < 0)
         return -1;
     progress_clear(stderr);
+    /* What a search has found is still to be saved, and is in the plan's arena. */
+    if (!invocation->search)
+        arena_free_within(invocation->arena, planning);
+    /* A report is rendered into one large block, which cannot use the small ones that were freed. */
+    malloc_trim(0);
     if (earlier)
         baseline_apply(result, baseline_from_result(invocation->arena, earlier));
     return cli_publish(invocation, result);

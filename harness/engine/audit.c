@@ -18,7 +18,6 @@
 #include "survey.h"
 
 #include <curl/curl.h>
-#include <malloc.h>
 
 enum { JOBS_AT_ONCE = 512, PARTS_AT_ONCE = 16, TURNS = 4 };
 
@@ -312,8 +311,6 @@ int audit_run(json_t **result, struct plan *plan, const struct audit_settings *s
     curl_global_init(CURL_GLOBAL_DEFAULT);
     tasks_run(conduct, &audit);
     curl_global_cleanup();
-    /* Reports are rendered into large blocks, which cannot use the small ones that the run has freed. */
-    malloc_trim(0);
     *result = audit.result;
     return audit.result ? 0 : -1;
 }

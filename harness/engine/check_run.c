@@ -84,11 +84,6 @@ void runner_close(struct runner *runner)
     *runner = (struct runner){.run = runner->run};
 }
 
-static void release_arena(void *arena)
-{
-    arena_free(arena);
-}
-
 static const struct recording *recall(const struct check_run *asker, const struct script *script)
 {
     struct recording *recording = &asker->runner->recordings[script->number];
@@ -98,8 +93,7 @@ static const struct recording *recall(const struct check_run *asker, const struc
     if (!recording->arena) {
         struct check_run making = *asker;
 
-        recording->history.arena = recording->arena = arena_new();
-        arena_defer(asker->runner->common.arena, release_arena, recording->arena);
+        recording->history.arena = recording->arena = arena_within(asker->runner->common.arena);
         making.script = script;
         making.finding = finding_new(recording->arena);
         making.history = recording->is_judged ? &recording->history : NULL;

@@ -53,24 +53,18 @@ static bool has_hash(const struct text_set *set, uint64_t hash)
     return set->count > 0 && *slot_of(set, hash) != 0;
 }
 
-static void release(void *table)
-{
-    arena_free(table);
-}
-
 static void grow(struct text_set *set)
 {
     const struct text_set old = *set;
 
     set->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
-    set->table = arena_new();
+    set->table = arena_within(set->arena);
     set->hashes = ARENA_ARRAY(set->table, uint64_t, set->capacity);
-    arena_defer(set->arena, release, set->table);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.hashes[i])
             *slot_of(set, old.hashes[i]) = old.hashes[i];
     if (old.table)
-        arena_release_now(set->arena, release, old.table);
+        arena_free_within(set->arena, old.table);
 }
 
 static void add_piece(struct text_set *set, struct bytes piece)
@@ -116,7 +110,7 @@ void text_set_age(struct text_set *set)
     struct text_set *past = set->past ? set->past : ARENA_ARRAY(set->arena, struct text_set, 2);
 
     if (past[generation].table)
-        arena_release_now(set->arena, release, past[generation].table);
+        arena_free_within(set->arena, past[generation].table);
     past[generation] = *set;
     past[generation].past = NULL;
     *set = (struct text_set){set->arena, .past = past};

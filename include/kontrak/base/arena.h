@@ -34,6 +34,10 @@ void arena_defer(struct arena *arena, void (*release)(void *), void *object);
 /* Makes the latest such call now, and not when the arena is freed. */
 void arena_release_now(struct arena *arena, void (*release)(void *), void *object);
 
+/* A new arena that is freed with its owner, or sooner by arena_free_within(). */
+struct arena *arena_within(struct arena *owner) __attribute__((returns_nonnull));
+void arena_free_within(struct arena *owner, struct arena *arena);
+
 /* The bytes that one arena has taken from the system, and that all have. */
 size_t arena_size(const struct arena *arena);
 size_t arenas_size(void);
