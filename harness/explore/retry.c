@@ -50,10 +50,13 @@ int retry_until_known(struct trail *trail, struct entry *entry)
 
     entry->was_repeated = !entry->key;
     for (;;) {
+        /* However late its response comes, a request that left in time shows no stuck key. */
+        bool leaves_in_time = case_clock(context) < polling.deadline;
+
         if (send_again(&record, trail, entry->key ? entry : trail_add_entry(trail, *entry)) < 0)
             return -1;
         if (may_pass(trail, record)) {
-            if (polling_goes_on(&polling))
+            if (polling_goes_on(&polling) || leaves_in_time)
                 continue;
             entry->is_stuck = true;
             return polling_ran_in_full(&polling);

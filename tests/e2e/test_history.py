@@ -47,6 +47,13 @@ def test_an_unknown_outcome_is_sent_again(bench):
     assert [payment.view["status"] for payment in wallets.payments.values()] == ["captured"]
 
 
+def test_a_slow_conflict_that_looks_like_in_flight_is_asked_for_once_more(bench):
+    steps = "[{call: pay}, {call: pay.cancel}, {call: pay.cancel, hangup: 0ms}]"
+    contract = bench.contract(Wallets(bench, "stored-refusals", "slow-repeats").url, CONTRACT,
+                              f"checks: [{{id: own.history, history: true, steps: {steps}}}]")
+    bench.run(contract, "--only", "own.history").exits(0)
+
+
 def test_a_conflict_in_a_race_is_sent_again_alone(bench):
     wallets = Wallets(bench, "busy")
     judge(bench, wallets, "[{call: pay}, {call: pay.capture}, {race: [{call: pay.refund}, {call: pay.refund}]}]", "rounds: 3,").exits(0)

@@ -84,6 +84,8 @@ class Wallets:
 
     def once(self, request: Request, parts: list[str]) -> Response:
         key = request.headers["Idempotency-Key"]
+        if "slow-repeats" in self.on and key in self.keys:
+            time.sleep(2.1)
         with self.guard:
             if key in self.keys:
                 return self.keys[key] or refusal("in_flight")
