@@ -91,8 +91,15 @@ static void *add_block(struct arena *arena, size_t size, bool is_zeroed)
     return block->data;
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* A block for each, so that the sanitizer sees an overrun. */
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    return add_block(arena, size, true);
+}
+#else
 /* Thousands of small arenas live at once, so a block is a small part of its arena, and so is the waste. */
-static inline size_t next_block_size(const struct arena *arena)
+static size_t next_block_size(const struct arena *arena)
 {
     size_t share = arena->size / 8 / FIRST_BLOCK * FIRST_BLOCK;
 
@@ -103,10 +110,6 @@ static inline size_t next_block_size(const struct arena *arena)
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
-#ifdef __SANITIZE_ADDRESS__
-    /* A block for each, so that the sanitizer sees an overrun. */
-    return add_block(arena, size, true);
-#else
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (size > arena->spare_size) {
         size_t block_size = next_block_size(arena);
@@ -119,8 +122,8 @@ void *arena_alloc(struct arena *arena, size_t size)
     arena->spare += size;
     arena->spare_size -= size;
     return memset(arena->spare - size, 0, size);
-#endif
 }
+#endif
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
 {
