@@ -153,7 +153,10 @@ static void add_login_path(struct concealer *concealer, const struct value *path
 
     for (size_t i = 0; i < parts.count; i++) {
         const char *name = parts.items[i].name;
-        struct bytes text = value_bytes(name ? scope_get(concealer->arena, scope, name) : NULL);
+
+        if (!name)
+            continue;
+        struct bytes text = value_bytes(scope_get(concealer->arena, scope, name));
 
         if (text.length == 0 || *text.data == '/')
             continue;
