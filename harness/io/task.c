@@ -12,7 +12,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/queue.h>
+#include <sys/timerfd.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
@@ -23,9 +25,14 @@ enum { STACK_BYTES = 2 << 20 };
 enum { STACK_BYTES = 256 << 10 };
 #endif
 
-enum { GUARD_BYTES = 32 << 10, CALLBACKS_BETWEEN_POLLS = 256, MICROSECONDS_BETWEEN_POLLS = 50000 };
+enum { GUARD_BYTES = 32 << 10, CALLBACKS_BETWEEN_POLLS = 256 };
 
-static const double SHORTEST_STALL = 0.1;
+static const double SHORTEST_STALL = 0.1, SECONDS_BETWEEN_POLLS = 0.05;
+
+/* While it has any timeout, libevent sets a kernel timer anew in each turn of its loop. So it gets a wait's
+ * end only once that is near, and most, such as a request's timeout, never are. */
+static const double NEAR_SECONDS = 1;
+enum { NANOSECONDS_BETWEEN_LOOKS = 500000000 };
 
 struct task {
     jmp_buf place;
@@ -36,6 +43,7 @@ struct task {
     struct task_group *group;
     struct waiters *waiting_in;
     struct task *next_waiter;
+    double far_end; /* of its wait, until libevent has it; else 0 */
     bool was_woken, is_timed, is_shielded, has_begun, has_ended;
     LIST_ENTRY(task) siblings;
 };
@@ -49,7 +57,7 @@ static struct {
     struct task *current;
     LIST_HEAD(, task) tasks;
     volatile sig_atomic_t is_interrupted;
-    double stalled, resumed;
+    double stalled, resumed, polled;
 } scheduler;
 
 struct event_base *task_loop(void)
@@ -70,6 +78,7 @@ static void leave_queue(struct task *task)
     if (waiters->last == task)
         waiters->last = previous;
     task->waiting_in = NULL;
+    task->far_end = 0;
 }
 
 static void wake(struct task *task)
@@ -149,6 +158,11 @@ static void on_resume(evutil_socket_t unused, short events, void *argument)
     __sanitizer_finish_switch_fiber(frames, NULL, NULL);
     scheduler.stalled = tasks_stalled();
     scheduler.current = NULL;
+    /* libevent could see to this, but would read the precise clock after every callback. */
+    if (clock_coarse() - scheduler.polled > SECONDS_BETWEEN_POLLS) {
+        scheduler.polled = clock_coarse();
+        event_base_loopcontinue(scheduler.loop);
+    }
     if (task->has_ended)
         destroy(task);
 }
@@ -171,7 +185,28 @@ void task_spawn(struct task_group *group, task_function *function, void *argumen
     event_active(task->resume, EV_TIMEOUT, 0);
 }
 
-static bool suspend(struct waiters *waiters, const struct timeval *limit)
+static void end_wait_in(struct task *task, double seconds)
+{
+    double whole, fraction = modf(fmax(seconds, 0), &whole);
+
+    task->far_end = 0;
+    event_add(task->resume, &(struct timeval){(time_t)whole, (suseconds_t)(fraction * 1e6)});
+}
+
+static void on_look_ahead(evutil_socket_t timer, short events, void *nothing)
+{
+    struct task *task;
+    uint64_t ticks;
+
+    (void)events, (void)nothing;
+    if (read(timer, &ticks, sizeof ticks) < 0)
+        return;
+    LIST_FOREACH (task, &scheduler.tasks, siblings)
+        if (task->far_end > 0 && task->far_end - clock_monotonic() <= NEAR_SECONDS)
+            end_wait_in(task, task->far_end - clock_monotonic());
+}
+
+static bool suspend(struct waiters *waiters, bool is_timed)
 {
     struct task *task = scheduler.current;
     void *frames __attribute__((unused)) = NULL;
@@ -179,11 +214,9 @@ static bool suspend(struct waiters *waiters, const struct timeval *limit)
     task->waiting_in = waiters;
     task->next_waiter = NULL;
     task->was_woken = false;
-    task->is_timed = limit != NULL;
+    task->is_timed = is_timed;
     *(waiters->last ? &waiters->last->next_waiter : &waiters->first) = task;
     waiters->last = task;
-    if (limit)
-        event_add(task->resume, limit);
     __sanitizer_start_switch_fiber(&frames, scheduler.stack, scheduler.stack_size);
     leave(task);
     __sanitizer_finish_switch_fiber(frames, NULL, NULL);
@@ -192,10 +225,13 @@ static bool suspend(struct waiters *waiters, const struct timeval *limit)
 
 bool task_wait(struct waiters *waiters, double seconds)
 {
-    double whole, fraction = modf(fmin(fmax(seconds, 0), 1e9), &whole);
-
-    return !task_is_interrupted() &&
-           suspend(waiters, &(struct timeval){(time_t)whole, (suseconds_t)(fraction * 1e6)});
+    if (task_is_interrupted())
+        return false;
+    if (seconds > NEAR_SECONDS)
+        scheduler.current->far_end = clock_monotonic() + seconds;
+    else
+        end_wait_in(scheduler.current, seconds);
+    return suspend(waiters, true);
 }
 
 bool task_sleep(double seconds)
@@ -210,7 +246,7 @@ bool task_sleep(double seconds)
 void task_group_wait(struct task_group *group, size_t at_most)
 {
     while (group->running > at_most)
-        suspend(&group->changed, NULL);
+        suspend(&group->changed, false);
 }
 
 void semaphore_acquire(struct semaphore *semaphore)
@@ -218,7 +254,7 @@ void semaphore_acquire(struct semaphore *semaphore)
     if (semaphore->inside < semaphore->capacity)
         semaphore->inside++;
     else
-        suspend(&semaphore->queue, NULL);
+        suspend(&semaphore->queue, false);
 }
 
 void semaphore_release(struct semaphore *semaphore)
@@ -258,6 +294,18 @@ bool task_shield(bool shielded)
     return was;
 }
 
+static struct event *start_looking_ahead(void)
+{
+    const struct timespec period = {0, NANOSECONDS_BETWEEN_LOOKS};
+    int timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    struct event *event = must_have(
+        timer < 0 ? NULL : event_new(scheduler.loop, timer, EV_READ | EV_PERSIST, on_look_ahead, NULL));
+
+    timerfd_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
+    event_add(event, NULL);
+    return event;
+}
+
 void tasks_run(task_function *function, void *argument)
 {
     struct event_config *config = must_have(event_config_new());
@@ -268,14 +316,20 @@ void tasks_run(task_function *function, void *argument)
     /* libcurl drops its socket after each request, and wants it again at once. This makes one call of two. */
     event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
     /* Against a quick target, tasks can wake one another without end. Signals and timers must still come. */
-    event_config_set_max_dispatch_interval(config, &(struct timeval){0, MICROSECONDS_BETWEEN_POLLS},
-                                           CALLBACKS_BETWEEN_POLLS, 0);
+    event_config_set_max_dispatch_interval(config, NULL, CALLBACKS_BETWEEN_POLLS, 0);
     scheduler.loop = must_have(event_base_new_with_config(config));
     scheduler.is_interrupted = false;
     event_config_free(config);
+
+    struct event *looking_ahead = start_looking_ahead();
+
     task_spawn(&group, function, argument);
     while (group.running > 0)
         event_base_loop(scheduler.loop, EVLOOP_ONCE);
+    int timer = event_get_fd(looking_ahead);
+
+    event_free(looking_ahead);
+    close(timer);
     event_base_free(scheduler.loop);
     scheduler.loop = NULL;
 }
