@@ -17,6 +17,11 @@ static bool reorders_or_hides(unsigned code)
     return false;
 }
 
+static bool is_plain(char c)
+{
+    return c >= ' ' && c <= '~';
+}
+
 static locale_t utf8;
 
 void characters_prepare(void)
@@ -28,7 +33,7 @@ void characters_prepare(void)
 struct character character_at(struct bytes text, size_t at)
 {
     /* Nearly all text is this, and a change of locale for each byte is slow. */
-    if (text.data[at] >= ' ' && text.data[at] <= '~')
+    if (is_plain(text.data[at]))
         return (struct character){1, (unsigned)text.data[at], 1, true, true};
     characters_prepare();
 
@@ -51,7 +56,13 @@ struct character character_at(struct bytes text, size_t at)
 
 bool characters_add(struct buffer *out, struct bytes text, size_t max_length)
 {
-    for (size_t at = 0; at < text.length;) {
+    size_t plain = 0;
+
+    while (plain < text.length && plain < max_length && is_plain(text.data[plain]))
+        plain++;
+    buffer_add(out, text.data, plain);
+    max_length -= plain;
+    for (size_t at = plain; at < text.length;) {
         struct character character = character_at(text, at);
         struct bytes kept = character.is_valid && character.code
                                 ? (struct bytes){text.data + at, character.length}

@@ -152,7 +152,8 @@ int cli_audit(struct invocation *invocation, const struct contract_text *first)
     if (!invocation->search)
         arena_free_within(invocation->arena, planning);
     /* A report is rendered into one large block, which cannot use the small ones that were freed. */
-    malloc_trim(0);
+    if (invocation->flags[FLAG_REPORT])
+        malloc_trim(0);
     if (earlier)
         baseline_apply(result, baseline_from_result(invocation->arena, earlier));
     return cli_publish(invocation, result);

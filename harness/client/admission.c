@@ -85,6 +85,10 @@ static struct throttled_route *find_route(const struct persistence *persistence)
 void throttle_wait(struct persistence *persistence)
 {
     struct throttle *throttle = persistence->context->run->throttle;
+
+    /* Nothing has been throttled yet. */
+    if (throttle->resume_at == 0 && persistence->resume_at == 0 && throttle->turn.inside == 0)
+        return;
     bool is_busy = throttle->turn.inside > 0 || throttle->resume_at > clock_monotonic();
 
     if (!persistence->has_turn && !persistence->goes_on_its_own && is_busy && find_route(persistence)) {

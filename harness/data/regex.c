@@ -94,14 +94,17 @@ static int count_steps(pcre2_callout_block *block, void *context)
 static enum regex_result search(const struct regex *regex, struct bytes subject, struct bytes *found,
                                 struct bytes *group, struct regex_cursor *cursor)
 {
-    pcre2_match_context *limits = must_have(pcre2_match_context_create(NULL));
+    static pcre2_match_context *limits;
     pcre2_match_data *match = must_have(pcre2_match_data_create(2, NULL));
     const char *text = subject.length ? subject.data : "";
     struct effort effort = {cursor->steps, cursor->position};
 
-    pcre2_set_match_limit(limits, MATCH_LIMIT);
-    pcre2_set_depth_limit(limits, DEPTH_LIMIT);
-    pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
+    if (!limits) {
+        limits = must_have(pcre2_match_context_create(NULL));
+        pcre2_set_match_limit(limits, MATCH_LIMIT);
+        pcre2_set_depth_limit(limits, DEPTH_LIMIT);
+        pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
+    }
     pcre2_set_callout(limits, count_steps, &effort);
     pcre2_jit_stack_assign(limits, NULL, regex->stack);
 
@@ -119,7 +122,6 @@ static enum regex_result search(const struct regex *regex, struct bytes subject,
     }
     cursor->steps = effort.steps;
     pcre2_match_data_free(match);
-    pcre2_match_context_free(limits);
     if (rc >= 0)
         return REGEX_MATCH;
     return rc == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH : REGEX_GAVE_UP;
