@@ -136,11 +136,6 @@ struct case_run case_run_aside(const struct case_run *asker)
     return run;
 }
 
-bool case_run_depends_on_timing(const struct case_run *run)
-{
-    return run->has_raced || run->plan->traits.keeps_time || run->script->has_history;
-}
-
 void case_run_play(struct case_run *run)
 {
     struct arena *arena = run->context.arena;

@@ -75,7 +75,10 @@ struct case_run {
 struct case_run case_run_aside(const struct case_run *asker);
 
 /* Whether what it has seen so far may differ from run to run. */
-bool case_run_depends_on_timing(const struct case_run *run);
+static inline bool case_run_depends_on_timing(const struct case_run *run)
+{
+    return run->has_raced || run->plan->traits.keeps_time || run->script->has_history;
+}
 
 /* The fields up to `leftovers` are the caller's to set. Plays the steps until one fails, and then `finally`.
  * The outcome is in the context's finding. */
